@@ -1,0 +1,13 @@
+"""Errors whose message is meant for the user: one line with the cause and the mend."""
+
+
+class RobomemError(Exception):
+    """Bad input or set-up. The command line prints the message alone and exits with 2."""
+
+
+class RefusedError(RobomemError):
+    """The memory refused a change and is as it was."""
+
+
+class PeerLostError(RobomemError):
+    """Another node did not answer in time."""

@@ -1,0 +1,44 @@
+"""Facts: what the ledger's events support, and what they once did."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from robomem.records.base import Record
+from robomem.records.events import Proposition
+
+GOAL_MET = "goal_met"  # a derived fact; `metadata["goal"]` is the goal's own predicate
+
+
+class Fact(Record):
+    fact_id: str
+    predicate: str
+    subject_entity_id: str
+    object_entity_id: str | None = None
+    value: Literal["true", "false", "unresolved"]
+    confidence: float
+    evidence_ids: tuple[str, ...]  # events
+    depends_on_fact_ids: tuple[str, ...] = ()  # all are required; empty for a direct fact
+    supersedes_fact_ids: tuple[str, ...] = ()
+    status: Literal["active", "superseded", "invalidated"] = "active"
+    sequence: int
+    invalidated_by_fact_id: str | None = None
+    invalidation_reason: str | None = None
+    metadata: dict[str, str] = Field(default_factory=dict)
+    trajectory_id: str
+
+    @property
+    def proposition(self) -> Proposition:
+        others = () if self.object_entity_id is None else (self.object_entity_id,)
+        return Proposition.of(self.predicate, self.subject_entity_id, *others)
+
+    @property
+    def is_direct(self) -> bool:
+        return not self.depends_on_fact_ids
+
+    @property
+    def goal(self) -> Proposition | None:
+        """The goal that this record says is met."""
+        if self.predicate != GOAL_MET or self.is_direct:
+            return None
+        return self.proposition.but(predicate=self.metadata["goal"])

@@ -1,0 +1,4 @@
+# All that is believed now.
+string rollout_id
+Entity[] entities
+Fact[] facts

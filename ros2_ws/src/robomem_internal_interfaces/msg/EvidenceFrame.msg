@@ -1,0 +1,4 @@
+string frame_id
+string camera
+builtin_interfaces/Time stamp
+uint8[] jpeg

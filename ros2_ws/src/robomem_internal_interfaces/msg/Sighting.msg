@@ -1,0 +1,2 @@
+robomem_interfaces/Proposition relation
+builtin_interfaces/Time since
