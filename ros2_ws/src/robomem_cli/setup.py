@@ -1,0 +1,17 @@
+"""Builds this package under colcon; pip uses the root pyproject.toml."""
+
+from setuptools import find_packages, setup
+
+NAME = "robomem_cli"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={"": ["py.typed", "**/*.xml", "**/*.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+    entry_points={"console_scripts": ["robomem = robomem_cli.main:main"]},
+)
