@@ -1,0 +1,151 @@
+"""Questions that can be put to a memory database, while it is being written or after."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from sqlalchemy import ColumnElement, Row, Table, select, true
+
+from robomem.errors import RobomemError
+from robomem.memory import jsonl, schema
+from robomem.memory.audit import Audit
+from robomem.memory.database import Database
+from robomem.memory.projector import Ending
+from robomem.records import Event, EvidenceFrame, Fact, Record, Rejection, Task
+
+
+class Explanation(Record):
+    fact: Fact
+    support: tuple[Fact, ...]  # all that it rests on, nearest first
+    felled_by: Fact | None  # None while it is active, and for a goal that was dropped
+    events: tuple[Event, ...]  # those that made these facts and the one that ended it, oldest first
+
+
+class MemoryReader:
+    """Read-only. Wherever a rollout is optional, None means all of them."""
+
+    _writable: ClassVar[bool] = False
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._database = Database(Path(path), writable=self._writable)
+        self._run = self._database.connection.execute
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def rollouts(self) -> list[str]:
+        """Their ids, oldest first."""
+        column = schema.rollouts.c
+        return list(self._run(select(column.rollout_id).order_by(column.position)).scalars())
+
+    def task(self, rollout_id: str) -> Task:
+        """As last saved; idle for a rollout that was only imported."""
+        stored = self._rollout(rollout_id).task
+        return self._database.decode(Task, stored) if stored else Task(rollout_id=rollout_id)
+
+    def facts(
+        self, rollout_id: str | None = None, *, include_inactive: bool = False, as_of: str | None = None
+    ) -> list[Fact]:
+        """Oldest first. With the id of an event, as they stood just after it."""
+        column = schema.facts.c
+        query = select(schema.facts).where(self._within(schema.facts, rollout_id)).order_by(column.sequence)
+        position = None if as_of is None else self._event(as_of).position
+        if position is not None:
+            query = query.where(column.made_at <= position)
+            if not include_inactive:
+                query = query.where(column.ended_at.is_(None) | (column.ended_at > position))
+        elif not include_inactive:
+            # Naming the rollouts lets SQLite go straight to the active facts, past all history.
+            every_rollout = column.rollout_id.in_(select(schema.rollouts.c.rollout_id))
+            query = query.where(column.ended_at.is_(None), every_rollout if rollout_id is None else true())
+        return [self._to_fact(row, position) for row in self._run(query).all()]
+
+    def events(self, rollout_id: str | None = None, *, after: str | None = None) -> list[Event]:
+        """Oldest first. With the id of an event, those that came after it."""
+        return list(self._events(rollout_id, 0 if after is None else self._event(after).position))
+
+    def export(self, rollout_id: str | None = None) -> Iterator[str]:
+        """The ledger as JSON Lines, without line ends."""
+        return map(jsonl.to_line, self._events(rollout_id, 0))
+
+    def why(self, fact_id: str) -> Explanation:
+        with self._database.transaction():
+            row = self._fact(fact_id)
+            found = [self._to_fact(row)]
+            seen = {fact_id}
+            for fact in found:
+                parent_ids = [name for name in fact.depends_on_fact_ids if name not in seen]
+                seen.update(parent_ids)
+                found.extend(self._to_fact(self._fact(name)) for name in parent_ids)
+            cause_id = row.invalidated_by_fact_id
+            felled_by = self._to_fact(self._fact(cause_id)) if cause_id else None
+            stored = {event.position: event for event in map(self._event, found[0].evidence_ids)}
+            if row.ended_at is not None:
+                ending = select(schema.events).where(schema.events.c.position == row.ended_at)
+                stored.update((event.position, event) for event in self._run(ending))
+        events = tuple(self._database.decode(Event, stored[position].record) for position in sorted(stored))
+        return Explanation(fact=found[0], support=tuple(found[1:]), felled_by=felled_by, events=events)
+
+    def frame(self, frame_id: str) -> EvidenceFrame:
+        row = self._run(select(schema.frames).where(schema.frames.c.frame_id == frame_id)).first()
+        if row is None:
+            raise RobomemError(f"no frame '{frame_id}' is stored in {self._database.path}")
+        return EvidenceFrame(**row._asdict())
+
+    def rejections(self, rollout_id: str | None = None) -> list[Rejection]:
+        """Oldest first, under the rollout that was current at the time."""
+        table = schema.rejections
+        query = select(table.c.record).where(self._within(table, rollout_id)).order_by(table.c.position)
+        return [self._database.decode(Rejection, stored) for stored in self._run(query).scalars().all()]
+
+    def check(self) -> list[str]:
+        """Replays the ledger. One line for each difference from what is stored."""
+        with self._database.transaction():
+            return list(Audit(self._database).differences())
+
+    def _events(self, rollout_id: str | None, after_position: int) -> Iterator[Event]:
+        table = schema.events
+        query = select(table.c.record).where(
+            self._within(table, rollout_id), table.c.position > after_position
+        )
+        rows = self._run(query.order_by(table.c.position)).scalars()
+        return (self._database.decode(Event, stored) for stored in rows)
+
+    def _within(self, table: Table, rollout_id: str | None) -> ColumnElement[bool]:
+        return true() if rollout_id is None else table.c.rollout_id == self._rollout(rollout_id).rollout_id
+
+    def _rollout(self, rollout_id: str) -> Row[Any]:
+        row = self._run(select(schema.rollouts).where(schema.rollouts.c.rollout_id == rollout_id)).first()
+        if row is None:
+            latest = ", ".join(self.rollouts()[-5:]) or "none"
+            raise RobomemError(f"no rollout '{rollout_id}' in {self._database.path}; the latest: {latest}")
+        return row
+
+    def _event(self, event_id: str) -> Row[Any]:
+        row = self._run(select(schema.events).where(schema.events.c.event_id == event_id)).first()
+        if row is None:
+            raise RobomemError(f"no event '{event_id}' in {self._database.path}; `memory export` lists them")
+        return row
+
+    def _fact(self, fact_id: str) -> Row[Any]:
+        sequence = int(fact_id[1:]) if re.fullmatch(r"f[1-9][0-9]{0,17}", fact_id) else 0
+        row = self._run(select(schema.facts).where(schema.facts.c.sequence == sequence)).first()
+        if row is None:
+            raise RobomemError(
+                f"no fact '{fact_id}' in {self._database.path}; `memory facts --all` lists them"
+            )
+        return row
+
+    def _to_fact(self, row: Row[Any], position: int | None = None) -> Fact:
+        fact = self._database.decode(Fact, row.record)
+        if row.ended_at is None or (position is not None and row.ended_at > position):
+            return fact
+        return fact.but(**{field: getattr(row, field) for field in Ending._fields})

@@ -1,0 +1,79 @@
+"""The tables of a memory database. Records are stored as JSON, beside the columns that find them."""
+
+from sqlalchemy import Column, Index, Integer, LargeBinary, MetaData, Table, Text
+
+APPLICATION_ID = int.from_bytes(b"rmem", "big")
+FORMAT_VERSION = 1
+
+metadata = MetaData()
+
+events = Table(
+    "events",
+    metadata,
+    Column("position", Integer, primary_key=True),  # in the ledger, from 1 and without gaps
+    Column("event_id", Text, nullable=False, unique=True),
+    Column("rollout_id", Text, nullable=False, index=True),
+    Column("gate", Text),  # the one that it passed, which vouches that its frames were stored
+    Column("record", Text, nullable=False),
+)
+
+facts = Table(
+    "facts",
+    metadata,
+    Column("sequence", Integer, primary_key=True),
+    Column("rollout_id", Text, nullable=False),
+    Column("made_at", Integer, nullable=False),  # a position in the ledger
+    Column("record", Text, nullable=False),  # as it was made; the columns below say how it ended
+    Column("ended_at", Integer),
+    Column("status", Text),
+    Column("invalidated_by_fact_id", Text),
+    Column("invalidation_reason", Text),
+    Index("ix_facts_active", "rollout_id", "ended_at"),
+)
+
+rollouts = Table(
+    "rollouts",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("rollout_id", Text, nullable=False, unique=True),
+    Column("goals_at", Integer),  # the position of the event that last set its goals
+    Column("task", Text),  # none for a rollout that was only appended to
+)
+
+entities = Table(
+    "entities",
+    metadata,
+    Column("entity_id", Text, primary_key=True),
+    Column("record", Text, nullable=False),
+)
+
+placement_evidence = Table(
+    "placement_evidence",
+    metadata,
+    Column("entity_id", Text, primary_key=True),
+    Column("stamp_ns", Integer, nullable=False),
+)
+
+frames = Table(
+    "frames",
+    metadata,
+    Column("frame_id", Text, primary_key=True),
+    Column("camera", Text, nullable=False),
+    Column("stamp_ns", Integer, nullable=False),
+    Column("jpeg", LargeBinary, nullable=False),
+)
+
+rejections = Table(
+    "rejections",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("rollout_id", Text, nullable=False, index=True),
+    Column("record", Text, nullable=False),
+)
+
+counters = Table(
+    "counters",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Integer, nullable=False),
+)

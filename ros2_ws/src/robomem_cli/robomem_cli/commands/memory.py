@@ -1,0 +1,83 @@
+"""`robomem memory`: fill, question and check a memory database, with no stack running."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robomem.errors import RobomemError
+from robomem.memory import Memory, MemoryReader
+from robomem_cli.commands.memory_text import explanation_lines, fact_lines, printable
+
+app = typer.Typer(help="Fill, question and check a memory database.", no_args_is_help=True)
+
+_Database = Annotated[Path, typer.Option("--db", help="The memory database.")]
+_Rollout = Annotated[str | None, typer.Option(help="Only this rollout, instead of all.")]
+_Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+_MAX_DIFFERENCES_SHOWN = 50
+
+
+@app.command("import")
+def import_(
+    file: Annotated[Path, typer.Argument(help="Events, one JSON object a line.")], db: _Database
+) -> None:
+    """Append events from JSON Lines, all or nothing."""
+    if not file.exists():  # said before a new database is made for nothing
+        raise RobomemError(f"{file}: no such file; check the path")
+    with Memory(db) as memory:
+        added = memory.import_file(file)
+    typer.echo(f"Imported {added:,} new event{'' if added == 1 else 's'} into {db}.")
+
+
+@app.command()
+def facts(
+    db: _Database,
+    include_inactive: Annotated[bool, typer.Option("--all", help="Fallen records too.")] = False,
+    as_of: Annotated[str | None, typer.Option(metavar="EVENT_ID", help="Just after this event.")] = None,
+    rollout: _Rollout = None,
+    as_json: _Json = False,
+) -> None:
+    """List the active facts."""
+    with MemoryReader(db) as memory:
+        found = memory.facts(rollout, include_inactive=include_inactive, as_of=as_of)
+    if as_json:
+        typer.echo(json.dumps([fact.model_dump(mode="json") for fact in found], indent=2))
+    else:
+        typer.echo("\n".join(fact_lines(found)) or "No facts.")
+
+
+@app.command()
+def why(
+    fact_id: Annotated[str, typer.Argument(help="Such as f3.")], db: _Database, as_json: _Json = False
+) -> None:
+    """Show a fact's support down to its frames and, if it fell, what felled it."""
+    with MemoryReader(db) as memory:
+        explanation = memory.why(fact_id)
+    if as_json:
+        typer.echo(json.dumps(explanation.model_dump(mode="json"), indent=2))
+    else:
+        typer.echo("\n".join(explanation_lines(explanation)))
+
+
+@app.command()
+def export(db: _Database, rollout: _Rollout = None) -> None:
+    """Print the ledger as JSON Lines."""
+    with MemoryReader(db) as memory:
+        for line in memory.export(rollout):
+            typer.echo(line.encode())  # UTF-8 whatever the locale, as import expects
+
+
+@app.command()
+def check(db: _Database) -> None:
+    """Replay the ledger and compare the result with what is stored. Exit 1 on a difference."""
+    with MemoryReader(db) as memory:
+        differences = memory.check()
+    for difference in differences[:_MAX_DIFFERENCES_SHOWN]:
+        typer.echo(printable(difference))
+    if len(differences) > _MAX_DIFFERENCES_SHOWN:
+        typer.echo(f"... and {len(differences) - _MAX_DIFFERENCES_SHOWN:,} more differences")
+    if differences:
+        raise typer.Exit(1)
+    typer.echo("The stored facts match a replay of the ledger.")
