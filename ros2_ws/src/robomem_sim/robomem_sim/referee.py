@@ -1,0 +1,135 @@
+"""Follows an episode from the world's true state: fires its disturbances and scores it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from random import Random
+
+import numpy as np
+
+from robomem.records import TABLE
+from robomem_sim.relations import Body, Relations, Truth
+from robomem_sim.scenario import Scenario
+from robomem_sim.schema import Disturbance, Relation
+from robomem_sim.spots import any_table_spots, container_spot
+from robomem_sim.things import Point, Thing
+from robomem_sim.world import Score
+
+RETRACTED_Z_M = 0.30
+
+_ARM_RADIUS_M = 0.13
+
+
+@dataclass(frozen=True)
+class Teleport:
+    """Turn these things about the vertical through `origin`, then shift them so that it is `destination`."""
+
+    ids: frozenset[str]
+    origin: Point
+    destination: Point
+    turn: float
+
+
+class Referee:
+    def __init__(self, scenario: Scenario, bodies: Mapping[str, Body]) -> None:
+        self._scenario = scenario
+        self._things = {thing.id: thing for thing in scenario.objects}
+        self._rng = Random(f"disturbances {scenario.seed}")
+        self._bodies = bodies
+        self._relations = Relations(bodies)
+        self._lasting = set(self._relations.loose)
+        self._ever = set(self._relations.loose)
+        self._arrivals: list[Truth] = []
+        self._waiting = list(scenario.disturbances)
+        self._fired_s: list[float] = []
+
+    def observe(self, bodies: Mapping[str, Body], *, showing: bool) -> None:
+        """What becomes true during the show is the person's doing, and is left out of the history."""
+        self._bodies = bodies
+        self._relations = Relations(bodies)
+        begun = self._relations.settled - self._lasting
+        self._lasting = (self._lasting & self._relations.loose) | begun
+        self._ever |= begun
+        if not showing:
+            self._arrivals += sorted(filter(self._is_watched, begun), key=str)
+
+    def disturb(self, time_s: float, tool: Point) -> Teleport | None:
+        """The next disturbance that is due. The world applies it, is observed, and asks again."""
+        if tool[2] <= RETRACTED_Z_M or any(body.pinched for body in self._bodies.values()):
+            return None
+        for disturbance in self._waiting:
+            if self._holds(disturbance.when, self._ever) and (teleport := self._plan(disturbance, tool)):
+                self._waiting.remove(disturbance)
+                self._fired_s.append(time_s)
+                return teleport
+        return None
+
+    def score(self, *, show_over: bool) -> Score:
+        # A button springs back, so its goal is to have been pressed.
+        truths = self._relations.settled | {truth for truth in self._ever if truth[0] == "pressed"}
+        faults = [] if show_over else ["The show was not played to its end."]
+        faults += [
+            f"The goal {goal} does not hold." for goal in self._scenario.goal if not self._holds(goal, truths)
+        ]
+        faults += self._history_faults()
+        faults += [
+            f"The disturbance that moves {waiting.move} to {waiting.to} after {waiting.when} never fired."
+            for waiting in self._waiting
+        ]
+        return Score(not faults, tuple(faults), len(self._fired_s), tuple(self._fired_s), show_over)
+
+    def _holds(self, relation: Relation, truths: set[Truth]) -> bool:
+        return any(self._matches(relation, truth) for truth in truths)
+
+    def _matches(self, relation: Relation, truth: Truth) -> bool:
+        predicate, subject, other = truth
+        if (predicate, other) != (relation.predicate, relation.object):
+            return False
+        if relation.look is None:
+            return subject == relation.subject
+        thing = self._things[subject]
+        return thing.shape == relation.look.shape and relation.look.color in (None, thing.color)
+
+    def _is_watched(self, truth: Truth) -> bool:
+        """Like an entry of the history, but for any subject of that shape: the wrong block counts too."""
+        predicate, subject, other = truth
+        return any(
+            (predicate, other) == (entry.predicate, entry.object)
+            and self._things[subject].shape == (entry.look or self._things[str(entry.subject)]).shape
+            for entry in self._scenario.history
+        )
+
+    def _history_faults(self) -> list[str]:
+        for step, (wanted, seen) in enumerate(zip_longest(self._scenario.history, self._arrivals), start=1):
+            if seen is None:
+                return [f"Step {step} of the history, {wanted}, never happened."]
+            happened = f"{seen[0]}({', '.join(filter(None, seen[1:]))})"
+            if wanted is None:
+                return [f"{happened} happened after the history was complete."]
+            if not self._matches(wanted, seen):
+                return [f"Step {step} of the history was {happened}, not {wanted}."]
+        return []
+
+    def _plan(self, disturbance: Disturbance, tool: Point) -> Teleport | None:
+        moved = self._bodies[disturbance.move].footprint
+        ids = frozenset({moved.id, *self._relations.riders(moved.id)})
+        if disturbance.to == TABLE:
+            spot = self._table_spot(moved, tool)
+        else:
+            contents = [self._bodies[name].footprint for name in self._relations.riders(disturbance.to) - ids]
+            spot = container_spot(moved, self._bodies[disturbance.to].footprint, contents, self._rng)
+        if spot is None:
+            return None
+        return Teleport(ids, moved.position, spot.position, spot.yaw - moved.yaw)
+
+    def _table_spot(self, moved: Thing, tool: Point) -> Thing | None:
+        # Its own footprint counts as taken, so that it is seen to move.
+        taken = [body.footprint for body in self._bodies.values()]
+        spots = list(islice(any_table_spots(moved, taken, self._rng), 20))
+        in_view = (spot for spot in spots if not self._arm_hides(spot, tool))
+        return next(chain(in_view, spots), None)
+
+    def _arm_hides(self, spot: Thing, tool: Point) -> bool:
+        sight = np.linspace(spot.position, self._scenario.scene.camera_position, 30)
+        return any(z > tool[2] and math.dist((x, y), tool[:2]) < _ARM_RADIUS_M for x, y, z in sight)

@@ -1,0 +1,85 @@
+"""Loads a scenario: a built-in name or a YAML file, with all that the seed decides drawn."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from robomem.errors import RobomemError
+from robomem.files import read_yaml, suggest, validate
+from robomem_sim.checks import check_references
+from robomem_sim.choreography import NoRoomError, plan_show
+from robomem_sim.draws import settle
+from robomem_sim.layout import layouts
+from robomem_sim.scene import Scene
+from robomem_sim.schema import Disturbance, Relation, ScenarioFile, SceneSwitches
+from robomem_sim.show import Show
+from robomem_sim.things import Thing
+
+_BUILT_IN = Path(__file__).parent / "scenarios"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Only the instruction may reach the stack."""
+
+    name: str
+    seed: int
+    instruction: str
+    objects: tuple[Thing, ...]
+    disturbances: tuple[Disturbance, ...]
+    goal: tuple[Relation, ...]
+    history: tuple[Relation, ...]  # one for each time that it must become true
+    show: Show
+    scene: Scene
+
+    @property
+    def has_show(self) -> bool:
+        return self.show.duration_s > 0
+
+
+def built_in_names() -> list[str]:
+    return sorted(path.stem for path in _BUILT_IN.glob("*.yaml"))
+
+
+def load_scenario(name_or_path: str, seed: int, *, vary_scene: bool = False) -> Scenario:
+    """`vary_scene` switches on all scene variation, and changes nothing else that the seed draws."""
+    path = _find(name_or_path)
+    document = settle(read_yaml(path), Random(f"choices {seed}"), str(path))
+    file = validate(ScenarioFile, document, str(path))
+    try:
+        check_references(file)
+        objects, show = _stage(file, seed)
+    except RobomemError as error:
+        raise RobomemError(f"{path}: {error}") from error
+    return Scenario(
+        name=path.stem,
+        seed=seed,
+        instruction=file.instruction,
+        objects=tuple(objects),
+        disturbances=tuple(file.disturbances),
+        goal=tuple(file.goal),
+        history=tuple(entry.relation for entry in file.history for _ in range(entry.times)),
+        show=show,
+        scene=Scene.draw(SceneSwitches.all(True) if vary_scene else file.scene, Random(f"scene {seed}")),
+    )
+
+
+def _find(name_or_path: str) -> Path:
+    if name_or_path in built_in_names():
+        return _BUILT_IN / f"{name_or_path}.yaml"
+    path = Path(name_or_path)
+    if path.suffix or len(path.parts) > 1 or path.is_file():
+        return path
+    mend = suggest(name_or_path, built_in_names())
+    raise RobomemError(f"'{name_or_path}' is neither a built-in scenario nor a file; {mend}")
+
+
+def _stage(file: ScenarioFile, seed: int) -> tuple[list[Thing], Show]:
+    rng = Random(f"layout {seed}")
+    fault = "objects: too many to fit on the table with room for the gripper; remove some"
+    for objects in layouts(file, rng):
+        try:
+            return objects, plan_show(file.show, objects, seed, rng)
+        except NoRoomError:
+            fault = "show: other objects are in its way; remove some, or leave their positions to the seed"
+    raise RobomemError(fault)

@@ -1,0 +1,51 @@
+"""The conditions that a scenario is seen under: light, table, camera pose and sensor faults."""
+
+import math
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem_sim.schema import SceneSwitches
+from robomem_sim.spots import VIEW_X, VIEW_Y
+from robomem_sim.things import Point
+
+_CAMERA = (1.0, 0.0, 0.85)
+_LOOK_AT = (0.5, 0.0, 0.0)
+_CAMERA_SHIFT_M = 0.05
+_LIGHT_AZIMUTH, _LIGHT_ELEVATION = math.radians(35), math.radians(58)
+
+
+@dataclass(frozen=True)
+class Scene:
+    switches: SceneSwitches
+    seed: int  # for noise, wood grain and the occluder
+    camera_position: Point
+    light_direction: Point  # in which the light travels
+    light_strength: float  # 1 is nominal
+
+    @classmethod
+    def draw(cls, switches: SceneSwitches, rng: Random) -> "Scene":
+        # All is drawn whatever is switched on, so that one switch changes one thing.
+        seed = rng.getrandbits(32)
+        x, y, z = (axis + rng.uniform(-1, 1) * _CAMERA_SHIFT_M * switches.camera_pose for axis in _CAMERA)
+        azimuth = _LIGHT_AZIMUTH + rng.uniform(-1.5, 1.5) * switches.light
+        elevation = _LIGHT_ELEVATION * (1 + rng.uniform(-0.3, 0.3) * switches.light)
+        level = math.cos(elevation)
+        direction = (-level * math.cos(azimuth), -level * math.sin(azimuth), -math.sin(elevation))
+        return cls(switches, seed, (x, y, z), direction, 1 + rng.uniform(-0.3, 0.3) * switches.light)
+
+    def camera_rotation(self) -> NDArray[np.float64]:
+        """From the front camera's optical frame to the base frame."""
+        forward = np.subtract(_LOOK_AT, self.camera_position)
+        right = np.cross(forward, (0, 0, 1))
+        axes = np.column_stack([right, np.cross(forward, right), forward])
+        return np.asarray(axes / np.linalg.norm(axes, axis=0))
+
+    def camera_fovy_deg(self, aspect: float) -> float:
+        """The tightest vertical field of view that shows the whole work area."""
+        corners = np.array([(x, y, 0.0) for x in VIEW_X for y in VIEW_Y])
+        seen = (corners - self.camera_position) @ self.camera_rotation()
+        across, up = np.abs(seen[:, :2] / seen[:, 2:]).max(axis=0)
+        return 2 * math.degrees(math.atan(max(up, across / aspect)))

@@ -1,0 +1,174 @@
+"""The keys and values of a scenario file, once the seed has made its choices."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+
+from robomem.files import suggest
+from robomem.records import ARM, COLORS, PLACEMENTS, TABLE, Record
+
+MAX_OBJECTS = 40
+OBJECT_SHAPES = ("block", "bowl", "tray", "cup", "button")
+PREDICATES = (*sorted(PLACEMENTS), "pressed")
+RESERVED_IDS = {TABLE: TABLE, ARM: ARM, "robot": ARM, "gripper": ARM}
+
+
+def _word(choices: Iterable[str], **spellings: str) -> BeforeValidator:
+    def read(value: object) -> str:
+        word = str(value).strip().lower()
+        word = spellings.get(word, word)
+        if word not in choices:
+            raise ValueError(f"'{value}' is not known; {suggest(word, choices)}")
+        return word
+
+    return BeforeValidator(read)
+
+
+def _read_id(value: object) -> str:
+    if not isinstance(value, str | int | float) or not (name := str(value).strip()):
+        raise ValueError("expected an object's id, such as red_block")
+    return RESERVED_IDS.get(name.lower(), name)
+
+
+Id = Annotated[str, BeforeValidator(_read_id)]
+Color = Annotated[str, _word(COLORS, gray="grey")]
+ShapeName = Annotated[str, _word(OBJECT_SHAPES)]
+Predicate = Annotated[str, _word(PREDICATES, true="on")]  # YAML reads a bare `on` as true
+
+
+class _Section(Record):
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise ValueError(f"expected keys such as '{next(iter(cls.model_fields))}: ...'")
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+
+class ObjectEntry(_Section):
+    id: Id
+    shape: ShapeName
+    color: Color
+    position: tuple[float, float] | None = None
+    copies: Annotated[int, Field(ge=1, le=MAX_OBJECTS)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_position(cls, data: Any) -> Any:
+        position = data.get("position") if isinstance(data, dict) else None
+        if position is not None and not (isinstance(position, list) and len(position) == 2):
+            raise ValueError("write its position as [x, y] in metres, such as [0.5, -0.1]")
+        return data
+
+    @property
+    def ids(self) -> list[str]:
+        return [self.id] if self.copies is None else [f"{self.id}{n + 1}" for n in range(self.copies)]
+
+
+class Look(_Section):
+    """Stands for any object of this shape and, if one is given, this colour."""
+
+    shape: ShapeName
+    color: Color | None = None
+
+    def __str__(self) -> str:
+        return " ".join(word for word in ("any", self.color, self.shape) if word)
+
+
+class Relation(Record):
+    """Written `[predicate, subject, object]`. The subject is an id, or else a look."""
+
+    predicate: Predicate
+    subject: Id | None = None
+    look: Look | None = None
+    object: Id | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_list(cls, data: Any) -> Any:
+        if not isinstance(data, list) or len(data) not in (2, 3) or None in data:
+            raise ValueError("write a relation as [predicate, subject, object], such as [inside, red, bowl]")
+        keys = ("predicate", "look" if isinstance(data[1], dict) else "subject", "object")
+        return dict(zip(keys, data, strict=False))
+
+    @model_validator(mode="after")
+    def _check_arity(self) -> Self:
+        if self.predicate == "pressed" and self.object is not None:
+            raise ValueError("'pressed' takes the button alone: [pressed, button]")
+        if self.predicate != "pressed" and self.object is None:
+            raise ValueError(f"'{self.predicate}' takes two ids: [{self.predicate}, subject, object]")
+        return self
+
+    def __str__(self) -> str:
+        arguments = (self.subject or self.look, self.object)
+        return f"{self.predicate}({', '.join(str(argument) for argument in arguments if argument)})"
+
+
+class Disturbance(_Section):
+    when: Relation
+    move: Id
+    to: Id
+
+
+class HistoryEntry(Record):
+    relation: Relation
+    times: Annotated[int, Field(ge=1, le=100)] = 1
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_relation(cls, data: Any) -> Any:
+        return data if isinstance(data, dict) else {"relation": data}
+
+
+class Cover(_Section):
+    block: Id
+    cup: Id
+
+
+class Shuffle(_Section):
+    swaps: Annotated[int, Field(ge=1, le=20)] | None = None
+
+
+class ShowStep(Record):
+    cue: Color | None = None
+    cover: Cover | None = None
+    shuffle: Shuffle | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_one_act(cls, data: Any) -> Any:
+        if data in ("shuffle", {"shuffle": None}):
+            return {"shuffle": {}}
+        if not isinstance(data, dict) or len(data) != 1 or None in data.values():
+            raise ValueError("a step is one of 'cue: COLOR', 'cover: {block: ID, cup: ID}' and 'shuffle'")
+        return data
+
+
+class SceneSwitches(_Section):
+    light: bool = False
+    wood_grain: bool = False
+    camera_pose: bool = False
+    color_noise: bool = False
+    depth_noise: bool = False
+    depth_holes: bool = False
+    occluder: bool = False
+
+    @classmethod
+    def all(cls, on: bool) -> Self:
+        return cls(**dict.fromkeys(cls.model_fields, on))
+
+
+def _read_switches(value: object) -> object:
+    return SceneSwitches.all(value).model_dump() if isinstance(value, bool) else value
+
+
+class ScenarioFile(_Section):
+    instruction: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    objects: Annotated[list[ObjectEntry], Field(min_length=1)]
+    disturbances: list[Disturbance] = Field(default_factory=list)
+    goal: list[Relation] = Field(default_factory=list)
+    history: list[HistoryEntry] = Field(default_factory=list)
+    show: Annotated[list[ShowStep], Field(max_length=50)] = Field(default_factory=list)
+    scene: Annotated[SceneSwitches, BeforeValidator(_read_switches)] = SceneSwitches()
+    vary: None = None  # already settled; named here so that a misspelling gets the right hint

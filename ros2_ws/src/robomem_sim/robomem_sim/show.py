@@ -1,0 +1,37 @@
+"""A show: the paths along which a person moves cards, cups, blocks and their own hands."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem_sim.things import Point, Thing
+
+# Ids in a file are stripped, so none of them starts with a space.
+HANDS = (" left hand", " right hand")
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    times_s: NDArray[np.float64]
+    points: NDArray[np.float64]  # one row for each time: the middle of the underside
+
+    def at(self, time_s: float) -> Point:
+        x, y, z = (float(np.interp(time_s, self.times_s, axis)) for axis in self.points.T)
+        return x, y, z
+
+
+@dataclass(frozen=True)
+class Show:
+    duration_s: float = 0.0
+    cards: tuple[Thing, ...] = ()
+    tracks: Mapping[str, Track] = field(default_factory=dict)
+
+    def positions(self, time_s: float) -> dict[str, Point]:
+        """All that the person has in hand. A card or a hand that is not listed is out of sight."""
+        return {
+            name: track.at(time_s)
+            for name, track in self.tracks.items()
+            if track.times_s[0] <= time_s < track.times_s[-1]
+        }

@@ -1,0 +1,66 @@
+"""What every simulated world offers, whichever simulator runs it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Targets = Callable[[float], Mapping[str, float]]  # world time in seconds -> joint positions
+
+
+@dataclass(frozen=True)
+class RobotSpec:
+    """An arm with a parallel gripper. Its base is at the origin, on the table top."""
+
+    urdf_path: Path
+    resolve_mesh: Callable[[str], Path]  # from a file name in the URDF, such as package://...
+    arm_joints: tuple[str, ...]
+    home: tuple[float, ...]
+    gripper_joint: str  # the other finger mimics it
+    gripper_open: float
+    tool_link: str  # between the fingertips, z pointing out of the hand
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    camera: str
+    rgb: NDArray[np.uint8]  # rows, columns, 3
+    depth_mm: NDArray[np.uint16]  # along the optical axis; 0 where there is no reading
+    intrinsics: tuple[float, float, float, float]  # fx, fy, cx, cy; the first pixel's centre is (0, 0)
+    camera_to_base: NDArray[np.float64]  # 4x4, from the optical frame (x right, y down, z forward)
+
+
+@dataclass(frozen=True)
+class Score:
+    success: bool
+    faults: tuple[str, ...]  # sentences
+    disturbances_fired: int
+    disturbance_times_s: tuple[float, ...]
+    show_over: bool  # true from the start if there is no show
+
+
+class World(Protocol):
+    """Build, use and close a world on one thread: its graphics context belongs to that thread."""
+
+    @property
+    def time_s(self) -> float: ...
+
+    def advance(self, duration_s: float, targets: Targets) -> None:
+        """Let time pass. A joint that `targets` leaves out keeps its last target."""
+
+    def joints(self) -> dict[str, float]:
+        """Measured positions of the arm's joints and of each finger."""
+
+    def render(self) -> list[View]:
+        """The `front` camera's view, then the `wrist` camera's."""
+
+    def start_show(self) -> None:
+        """Have the person begin the scenario's show. A second call changes nothing."""
+
+    def score(self) -> Score:
+        """The verdict if the episode ended now."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""One package for each simulator. Each implements `robomem_sim.world.World`."""

@@ -1,0 +1,113 @@
+"""The two RGB-D cameras and the light that they see by."""
+
+import math
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem.errors import RobomemError
+from robomem_sim.noise import SensorNoise
+from robomem_sim.scene import Scene
+from robomem_sim.world import View
+
+_NAMES = ("front", "wrist")
+_NEAR_M, _FAR_M = 0.02, 4.0
+_WRIST_POSITION = (0.06, 0.0, -0.09)  # in the tool's frame
+_WRIST_TILT = math.radians(6)  # towards the fingertips
+_WRIST_FOVY_DEG = 72.0
+# Mostly ambient, so that a white face in shade is still brighter than a grey face in full light.
+_AMBIENT, _DIRECT = 0.64, 0.38
+_OPTICAL_TO_GL = np.diag([1.0, -1.0, -1.0])
+
+
+def add_cameras(spec: mujoco.MjSpec, scene: Scene, tool_link: str, image_size: tuple[int, int]) -> None:
+    width, height = image_size
+    spec.worldbody.add_camera(
+        name="front",
+        pos=scene.camera_position,
+        quat=_gl_quaternion(scene.camera_rotation()),
+        fovy=scene.camera_fovy_deg(width / height),
+    )
+    right, forward = (0, 1, 0), (-math.sin(_WRIST_TILT), 0, math.cos(_WRIST_TILT))
+    wrist = _gl_quaternion(np.column_stack([right, np.cross(forward, right), forward]))
+    spec.body(tool_link).add_camera(name="wrist", pos=_WRIST_POSITION, quat=wrist, fovy=_WRIST_FOVY_DEG)
+    spec.worldbody.add_light(
+        type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
+        dir=scene.light_direction,
+        ambient=3 * [_AMBIENT * scene.light_strength],
+        diffuse=3 * [_DIRECT * scene.light_strength],
+        specular=(0, 0, 0),
+        castshadow=False,
+    )
+    visual = spec.visual
+    visual.headlight.active = False
+    visual.global_.offwidth, visual.global_.offheight = image_size
+    visual.quality.offsamples = visual.quality.shadowsize = 0
+    visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = 10, 4, 1
+    spec.stat.extent = 1.0  # the clipping planes are in units of this
+    visual.map.znear, visual.map.zfar = _NEAR_M, _FAR_M
+
+
+class Cameras:
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, scene: Scene) -> None:
+        self._model, self._data = model, data
+        self._width, self._height = model.vis.global_.offwidth, model.vis.global_.offheight
+        self._noise = SensorNoise(scene, (self._width, self._height))
+        try:
+            self._gl = mujoco.GLContext(self._width, self._height)
+            self._gl.make_current()
+            self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+        except Exception as error:  # each OpenGL back end fails in its own way
+            raise RobomemError(
+                f"MuJoCo cannot render ({error}); install EGL: sudo apt-get install libegl1 libgl1-mesa-dri"
+            ) from error
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
+        self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 10)
+        for flag in ("SHADOW", "REFLECTION", "SKYBOX", "HAZE"):
+            self._scene.flags[getattr(mujoco.mjtRndFlag, f"mjRND_{flag}")] = False
+        self._options = mujoco.MjvOption()
+        self._camera = mujoco.MjvCamera()
+        self._camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
+
+    def render(self) -> list[View]:
+        self._gl.make_current()
+        return [self._view(name) for name in _NAMES]
+
+    def close(self) -> None:
+        self._gl.make_current()
+        self._context.free()
+        self._gl.free()
+
+    def _view(self, name: str) -> View:
+        index = self._camera.fixedcamid = self._model.camera(name).id
+        everything = mujoco.mjtCatBit.mjCAT_ALL
+        mujoco.mjv_updateScene(
+            self._model, self._data, self._options, None, self._camera, everything, self._scene
+        )
+        viewport = mujoco.MjrRect(0, 0, self._width, self._height)
+        rgb = np.empty((self._height, self._width, 3), dtype=np.uint8)
+        buffer = np.empty((self._height, self._width), dtype=np.float32)
+        mujoco.mjr_render(viewport, self._scene, self._context)
+        mujoco.mjr_readPixels(rgb, buffer, viewport, self._context)
+        buffer = buffer[::-1]
+        depth_m = _NEAR_M * _FAR_M / (_NEAR_M + buffer * (_FAR_M - _NEAR_M))
+        depth_m[buffer == 0] = 0
+        pose = np.eye(4)
+        pose[:3, :3] = self._data.cam_xmat[index].reshape(3, 3) @ _OPTICAL_TO_GL
+        pose[:3, 3] = self._data.cam_xpos[index]
+        focal = self._height / 2 / math.tan(math.radians(self._model.cam_fovy[index]) / 2)
+        return View(
+            camera=name,
+            rgb=self._noise.color(rgb[::-1].copy()),
+            depth_mm=(self._noise.depth(depth_m) * 1000 + 0.5).astype(np.uint16),
+            intrinsics=(focal, focal, (self._width - 1) / 2, (self._height - 1) / 2),
+            camera_to_base=pose,
+        )
+
+
+def _gl_quaternion(optical_rotation: NDArray[np.float64]) -> NDArray[np.float64]:
+    quaternion = np.empty(4)
+    mujoco.mju_mat2Quat(quaternion, (optical_rotation @ _OPTICAL_TO_GL).ravel())
+    return quaternion

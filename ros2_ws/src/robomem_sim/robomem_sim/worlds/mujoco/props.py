@@ -1,0 +1,180 @@
+"""Builds the table, the things on it and the person's hands in a MuJoCo model."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem_sim.scene import Scene
+from robomem_sim.things import BUTTON_TRAVEL_M, HAND_SIZE_M, RGB, SKIN_RGB, TABLE_RGB, Shape, Thing
+from robomem_sim.worlds.mujoco.contacts import INTANGIBLE, UNDRAWN_GROUP, Layer, solid
+
+OUT_OF_SIGHT = (0.0, 0.0, -20.0)
+
+_BOX, _CYLINDER = mujoco.mjtGeom.mjGEOM_BOX, mujoco.mjtGeom.mjGEOM_CYLINDER
+_MASS_KG = {"block": 0.02, "bowl": 0.06, "tray": 1.0, "cup": 0.03, "button": 0.05}
+_BUTTON_N_M = 400.0
+_TABLE_MIDDLE, _TABLE_HALF_SIZE = (0.45, 0.0, -0.02), (0.9, 1.1, 0.02)
+_ROUND_SIDES = 32
+
+
+def yaw_quaternion(yaw: float) -> tuple[float, float, float, float]:
+    return math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2)
+
+
+def add_table(spec: mujoco.MjSpec, scene: Scene) -> None:
+    plane = mujoco.mjtGeom.mjGEOM_PLANE
+    spec.worldbody.add_geom(type=plane, size=(1, 1, 1), group=UNDRAWN_GROUP, **solid(Layer.TABLE))
+    top = spec.worldbody.add_geom(type=_BOX, pos=_TABLE_MIDDLE, size=_TABLE_HALF_SIZE, **INTANGIBLE)
+    if not scene.switches.wood_grain:
+        top.rgba = (*TABLE_RGB, 1)
+        return
+    grain = _wood_grain(scene.seed)
+    flat = mujoco.mjtTexture.mjTEXTURE_2D
+    texture = spec.add_texture(name="wood", type=flat, width=len(grain), height=len(grain), nchannel=3)
+    texture.data = grain.tobytes()
+    material = spec.add_material(name="wood", texrepeat=(2, 2))
+    material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "wood"
+    top.material = "wood"
+
+
+def add_thing(spec: mujoco.MjSpec, thing: Thing) -> mujoco.MjsBody:
+    """The body's origin is the thing's middle."""
+    size = thing.size
+    x, y, z = thing.position
+    body = spec.worldbody.add_body(pos=(x, y, z + size.height / 2), quat=yaw_quaternion(thing.yaw))
+    half = (size.half_width, size.half_width, size.height / 2)
+    if thing.shape == "block":
+        body.add_geom(type=_BOX, size=half, **solid(Layer.BLOCK))
+    elif thing.shape == "tray":
+        _add_tray(body, size)
+    elif thing.shape == "bowl":
+        _add_bowl(spec, body, size)
+    elif thing.shape == "cup":
+        _add_cup(spec, body, size)
+    else:
+        body.add_geom(type=_CYLINDER, size=half[1:] + (0,), group=UNDRAWN_GROUP, **solid(Layer.BUTTON))
+        _draw_round(spec, body, [(0, -half[2]), (half[0], -half[2]), (half[0], half[2]), (0, half[2])])
+    for geom in body.geoms:
+        geom.rgba = (*RGB[thing.color], 1)
+    body.explicitinertial = True
+    body.mass = _MASS_KG[thing.shape]
+    body.ipos = (0, 0, 0)
+    width2, height2 = half[0] ** 2, half[2] ** 2
+    body.inertia = np.array([width2 + height2, width2 + height2, 2 * width2]) * body.mass / 3
+    if thing.shape == "button":
+        body.gravcomp = 1.0
+        slide = mujoco.mjtJoint.mjJNT_SLIDE
+        joint = body.add_joint(type=slide, axis=(0, 0, 1), range=(-BUTTON_TRAVEL_M, 0), armature=0.2)
+        joint.stiffness[0], joint.damping[0] = _BUTTON_N_M, 20.0
+        stop = solid(Layer.BUTTON)
+        joint.solref_limit, joint.solimp_limit = stop["solref"], stop["solimp"]
+    else:
+        body.add_freejoint()
+    return body
+
+
+def add_card(spec: mujoco.MjSpec, card: Thing) -> mujoco.MjsBody:
+    """Cards and hands are moved by their underside, and touch nothing."""
+    body = spec.worldbody.add_body(mocap=True, pos=OUT_OF_SIGHT, quat=yaw_quaternion(card.yaw))
+    half = (card.size.half_width, card.size.half_width, card.size.height / 2)
+    body.add_geom(type=_BOX, pos=(0, 0, half[2]), size=half, rgba=(*RGB[card.color], 1), **INTANGIBLE)
+    return body
+
+
+def add_hand(spec: mujoco.MjSpec, side: int = 1, *, forearm: bool = False) -> mujoco.MjsBody:
+    """The wrist is towards y times `side`."""
+    body = spec.worldbody.add_body(
+        mocap=True, pos=OUT_OF_SIGHT, quat=yaw_quaternion((1 - side) * math.pi / 2)
+    )
+    width, length, height = HAND_SIZE_M
+    skin = {"rgba": (*SKIN_RGB, 1), **INTANGIBLE}
+    body.add_geom(
+        type=_BOX, pos=(0, length / 4, height / 2), size=(width / 2, length / 4, height / 2), **skin
+    )
+    radius, capsule = height / 2, mujoco.mjtGeom.mjGEOM_CAPSULE
+    for x in np.linspace(radius - width / 2, width / 2 - radius, 4):
+        ends = (x, 0, radius, x, radius - length / 2, radius)
+        body.add_geom(type=capsule, fromto=ends, size=(radius, 0, 0), **skin)
+    if forearm:
+        body.add_geom(type=capsule, fromto=(0, 0.07, 0.03, 0, 0.4, 0.07), size=(0.034, 0, 0), **skin)
+    return body
+
+
+def _add_tray(body: mujoco.MjsBody, size: Shape) -> None:
+    half = (size.half_width, size.half_width, size.floor / 2)
+    body.add_geom(type=_BOX, pos=(0, 0, (size.floor - size.height) / 2), size=half, **solid(Layer.DISH))
+    _add_walls(body, size, 4, size.floor, solid(Layer.DISH))
+
+
+def _add_bowl(spec: mujoco.MjSpec, body: mujoco.MjsBody, size: Shape) -> None:
+    undrawn = {"group": UNDRAWN_GROUP, **solid(Layer.DISH)}
+    # Two crossed squares make the floor: boxes rest on boxes more steadily than on a cylinder.
+    half = (size.half_width / math.sqrt(2), size.half_width / math.sqrt(2), size.floor / 2)
+    middle = (0, 0, (size.floor - size.height) / 2)
+    for yaw in (0, math.pi / 4):
+        body.add_geom(type=_BOX, pos=middle, quat=yaw_quaternion(yaw), size=half, **undrawn)
+    _add_walls(body, size, 20, size.floor / 2, undrawn)
+    outer, inner, top = size.half_width, size.half_width - size.wall, size.height / 2
+    floor = size.floor - top
+    outline = [(0, -top), (outer, -top), (outer, top), (inner, top), (inner, floor), (0, floor)]
+    _draw_round(spec, body, outline)
+
+
+def _add_cup(spec: mujoco.MjSpec, body: mujoco.MjsBody, size: Shape) -> None:
+    outer, inner, top = size.half_width, size.half_width - size.wall, size.height / 2
+    body.add_geom(type=_CYLINDER, size=(outer, top, 0), group=UNDRAWN_GROUP, **solid(Layer.CUP))
+    undrawn = {"group": UNDRAWN_GROUP, **solid(Layer.CUP_WALL)}
+    _add_walls(body, size, 10, 0.0, undrawn)
+    lid = (outer / math.sqrt(2), outer / math.sqrt(2), size.wall)
+    body.add_geom(type=_BOX, pos=(0, 0, top - size.wall), size=lid, **undrawn)
+    ceiling = top - size.wall
+    outline = [(0, ceiling), (inner, ceiling), (inner, -top), (outer, -top), (outer, top), (0, top)]
+    _draw_round(spec, body, outline)
+
+
+def _add_walls(body: mujoco.MjsBody, size: Shape, sides: int, lowest: float, kind: dict[str, Any]) -> None:
+    radius = size.half_width - size.wall / 2
+    half = (size.wall / 2, size.half_width * math.tan(math.pi / sides), (size.height - lowest) / 2)
+    for angle in np.linspace(0, math.tau, sides, endpoint=False):
+        middle = (radius * math.cos(angle), radius * math.sin(angle), lowest / 2)
+        body.add_geom(type=_BOX, pos=middle, quat=yaw_quaternion(angle), size=half, **kind)
+
+
+def _draw_round(spec: mujoco.MjSpec, body: mujoco.MjsBody, outline: Sequence[tuple[float, float]]) -> None:
+    """Spins (radius, z) points, listed anticlockwise, about z. Bands share no vertex, so edges stay sharp."""
+    angles = np.linspace(0, math.tau, _ROUND_SIDES, endpoint=False)
+    vertices: list[tuple[float, float, float]] = []
+    faces: list[tuple[int, int, int]] = []
+    for start, end in pairwise(outline):
+        first = len(vertices)
+        vertices += [
+            (r * math.cos(angle), r * math.sin(angle), z) for r, z in (start, end) for angle in angles
+        ]
+        for side in range(_ROUND_SIDES):
+            here, beside = first + side, first + (side + 1) % _ROUND_SIDES
+            if start[0]:
+                faces.append((here, beside, beside + _ROUND_SIDES))
+            if end[0]:
+                faces.append((here, beside + _ROUND_SIDES, here + _ROUND_SIDES))
+    name = f"round {len(spec.meshes)}"
+    spec.add_mesh(name=name, uservert=np.ravel(vertices), userface=np.ravel(faces), smoothnormal=True)
+    body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, **INTANGIBLE)
+
+
+def _wood_grain(seed: int) -> NDArray[np.uint8]:
+    """Wavy bands and fine streaks. Every wave has a whole number of periods, so the image tiles."""
+    rng = np.random.default_rng(seed)
+    along, across = np.meshgrid(*2 * [np.linspace(0, math.tau, 256, endpoint=False)])
+    drift = sum(
+        rng.uniform(0.02, 0.06) * np.sin(n * along + m * across + rng.uniform(0, math.tau))
+        for n, m in ((1, 0), (1, 2), (2, 1), (3, 3))
+    )
+    bands = sum(np.sin(n * (across + drift) + rng.uniform(0, math.tau)) for n in (3, 11, 19, 31, 47))
+    darkness = (0.4 + 0.14 * bands + rng.normal(0, 0.05, along.shape)).clip(0, 1)[..., np.newaxis]
+    light, dark = np.multiply(TABLE_RGB, 1.04), np.multiply(TABLE_RGB, (0.80, 0.73, 0.66))
+    return np.asarray(255 * (light + darkness * (dark - light)), dtype=np.uint8)

@@ -1,0 +1,164 @@
+"""Plays a scenario in MuJoCo."""
+
+import mujoco
+import numpy as np
+
+from robomem_sim.passerby import Passerby
+from robomem_sim.referee import Referee, Teleport
+from robomem_sim.relations import Body
+from robomem_sim.scenario import Scenario
+from robomem_sim.show import HANDS
+from robomem_sim.world import RobotSpec, Score, Targets, View
+from robomem_sim.worlds.mujoco import props
+from robomem_sim.worlds.mujoco.cameras import Cameras, add_cameras
+from robomem_sim.worlds.mujoco.contacts import TIMESTEP_S
+from robomem_sim.worlds.mujoco.robot import Robot
+
+_STEPS_PER_COMMAND = 4
+_STEPS_PER_OBSERVATION = 20
+_SETTLING_STEPS = 40
+_PASSERBY = " passerby"
+
+
+class MujocoWorld:
+    """A `World`. The robot moves things by contact alone."""
+
+    def __init__(
+        self, scenario: Scenario, robot: RobotSpec, image_size: tuple[int, int] = (320, 240)
+    ) -> None:
+        self._show = scenario.show
+        self._show_began_s: float | None = None
+        self._passerby = Passerby(scenario.scene) if scenario.scene.switches.occluder else None
+        self._things = {thing.id: thing for thing in scenario.objects}
+        self._robot = Robot(robot)
+        self._build(scenario, robot.tool_link, image_size)
+        self._robot.bind(self._model, self._data)
+        mujoco.mj_step(self._model, self._data, _SETTLING_STEPS)
+        self._steps = 0
+        self._due_s = 0.0
+        self._referee = Referee(scenario, self.bodies())
+        self._observe()
+        self._cameras: Cameras | None = Cameras(self._model, self._data, scenario.scene)
+
+    @property
+    def time_s(self) -> float:
+        return round(self._steps * TIMESTEP_S, 9)
+
+    def advance(self, duration_s: float, targets: Targets) -> None:
+        self._due_s += duration_s  # a remainder of less than one step is carried over
+        last = round(self._due_s / TIMESTEP_S)
+        while self._steps < last:
+            steps = min(_STEPS_PER_COMMAND - self._steps % _STEPS_PER_COMMAND, last - self._steps)
+            self._steps += steps
+            self._robot.command(targets(self.time_s), steps * TIMESTEP_S)
+            mujoco.mj_step(self._model, self._data, steps)
+            if self._is_showing:
+                self._perform()
+            if self._steps % _STEPS_PER_OBSERVATION == 0 or self._steps == last:
+                self._observe()
+
+    def joints(self) -> dict[str, float]:
+        return self._robot.joints()
+
+    def render(self) -> list[View]:
+        if self._cameras is None:
+            raise RuntimeError("the world is closed")
+        return self._cameras.render()
+
+    def start_show(self) -> None:
+        if self._show_began_s is None:
+            self._show_began_s = self.time_s
+
+    def score(self) -> Score:
+        played = self._show_began_s is not None and not self._is_showing
+        return self._referee.score(show_over=played or not self._show.duration_s)
+
+    def close(self) -> None:
+        if self._cameras is not None:
+            self._cameras.close()
+            self._cameras = None
+
+    def bodies(self) -> dict[str, Body]:
+        """The ground truth, for the scorer and for tests. It must not reach the stack."""
+        pinched = self._robot.pinched_bodies()
+        data, bodies = self._data, {}
+        for name, index in self._body_ids.items():
+            thing, dof = self._things[name], self._model.body_dofadr[index]
+            velocity = (
+                (0.0, 0.0, 0.0) if thing.shape == "button" else tuple(data.qvel[dof : dof + 3].tolist())
+            )
+            rotation = data.xmat[index].reshape(3, 3).copy()
+            bodies[name] = Body(thing, tuple(data.xpos[index].tolist()), rotation, velocity, index in pinched)
+        return bodies
+
+    @property
+    def _show_time_s(self) -> float:
+        return -1.0 if self._show_began_s is None else self.time_s - self._show_began_s
+
+    @property
+    def _is_showing(self) -> bool:
+        return 0 <= self._show_time_s < self._show.duration_s
+
+    def _build(self, scenario: Scenario, tool_link: str, image_size: tuple[int, int]) -> None:
+        spec = self._robot.spec
+        spec.option.timestep = TIMESTEP_S
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        # With friction much stiffer than the normal force, what is gripped does not ooze out.
+        spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10.0
+        # Things at rest sleep: they cost nothing and cannot creep.
+        spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
+        props.add_table(spec, scenario.scene)
+        add_cameras(spec, scenario.scene, tool_link, image_size)
+        things = {thing.id: props.add_thing(spec, thing) for thing in scenario.objects}
+        puppets = {card.id: props.add_card(spec, card) for card in self._show.cards}
+        puppets |= {hand: props.add_hand(spec) for hand in HANDS if hand in self._show.tracks}
+        if self._passerby:
+            puppets[_PASSERBY] = props.add_hand(spec, self._passerby.side, forearm=True)
+        self._model = spec.compile()
+        self._data = mujoco.MjData(self._model)
+        self._body_ids = {name: body.id for name, body in things.items()}
+        self._mocap_ids = {name: self._model.body_mocapid[body.id] for name, body in puppets.items()}
+
+    def _observe(self) -> None:
+        self._update_poses()
+        bodies = self.bodies()
+        self._referee.observe(bodies, showing=self._is_showing)
+        while not self._is_showing and (
+            teleport := self._referee.disturb(self.time_s, self._robot.tool_position())
+        ):
+            self._teleport(teleport)
+            self._update_poses()
+            bodies = self.bodies()
+            self._referee.observe(bodies, showing=False)
+        if self._passerby:
+            position = self._passerby.hand_position(self.time_s, bodies)
+            self._data.mocap_pos[self._mocap_ids[_PASSERBY]] = position or props.OUT_OF_SIGHT
+            self._update_poses()
+
+    def _update_poses(self) -> None:
+        """A step leaves poses as they were before it; images must agree with the joints reported."""
+        mujoco.mj_kinematics(self._model, self._data)
+        mujoco.mj_comPos(self._model, self._data)
+        mujoco.mj_camlight(self._model, self._data)
+
+    def _perform(self) -> None:
+        positions = self._show.positions(self._show_time_s)
+        for name, index in self._mocap_ids.items():
+            self._data.mocap_pos[index] = positions.get(name, props.OUT_OF_SIGHT)
+        for name in positions.keys() & self._things.keys():
+            thing, joint = self._things[name], self._joint(name)
+            x, y, z = positions[name]
+            joint.qpos[:] = (x, y, z + thing.size.height / 2, *props.yaw_quaternion(thing.yaw))
+            joint.qvel[:] = 0
+
+    def _teleport(self, teleport: Teleport) -> None:
+        turn, offset, orientation = np.array(props.yaw_quaternion(teleport.turn)), np.empty(3), np.empty(4)
+        for name in teleport.ids:
+            joint = self._joint(name)
+            mujoco.mju_rotVecQuat(offset, joint.qpos[:3] - teleport.origin, turn)
+            mujoco.mju_mulQuat(orientation, turn, joint.qpos[3:])
+            joint.qpos[:] = (*(offset + teleport.destination), *orientation)
+            joint.qvel[:] = 0
+
+    def _joint(self, name: str) -> mujoco._structs._MjDataJointViews:
+        return self._data.joint(self._model.body_jntadr[self._body_ids[name]])
