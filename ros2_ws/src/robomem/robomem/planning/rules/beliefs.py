@@ -1,0 +1,123 @@
+"""What the planner takes to be so: the entities, where each is, and the cues that were shown."""
+
+from collections.abc import Iterable, Iterator
+
+from robomem.planning.rules.objections import UnsureError
+from robomem.records import ARM, TABLE, Entity, Proposition, Situation
+
+THE_TABLE = Entity(entity_id=TABLE, shape=TABLE)
+MOVABLE = frozenset({"block", "bowl", "cup"})
+
+
+class Beliefs:
+    """Starts from the memory, and follows the plan's moves as they are made."""
+
+    def __init__(self, situation: Situation, remember: bool) -> None:
+        self.remember = remember
+        self._situation = situation
+        states = ("visible", "hidden", "unresolved") if remember else ("visible",)
+        known = [e for e in situation.entities if e.state in states and e.entity_id not in (TABLE, ARM)]
+        self.entities = sorted(known, key=lambda e: (-e.position[1], e.position[0]))  # left to right
+        self._by_id = {entity.entity_id: entity for entity in (*known, THE_TABLE)}
+        self._holders: dict[str, Entity] = {}
+        self._covers: dict[str, Entity] = {}
+        self._doubted: set[str] = set()  # blocks with an unresolved cover
+        for fact in situation.facts:
+            if fact.status != "active" or fact.subject_entity_id not in self._by_id:
+                continue
+            if fact.value == "true":
+                self.assume(fact.proposition)
+            elif fact.value == "unresolved" and fact.predicate == "covered_by" and remember:
+                self._doubted.add(fact.subject_entity_id)
+
+    def assume(self, relation: Proposition) -> None:
+        if other := self._by_id.get(relation.object or ""):
+            if relation.predicate == "covered_by":
+                self._covers[relation.subject] = other
+            elif relation.predicate in ("inside", "on"):
+                self._holders[relation.subject] = other
+
+    def move(self, thing: Entity, outcome: Proposition | None) -> None:
+        name = thing.entity_id
+        self._holders.pop(name, None)
+        self._doubted.discard(name)
+        self._covers = {
+            block: cup for block, cup in self._covers.items() if name not in (block, cup.entity_id)
+        }
+        if outcome:
+            self.assume(outcome)
+
+    def holds(self, relation: Proposition) -> bool:
+        found = (self._covers if relation.predicate == "covered_by" else self._holders).get(relation.subject)
+        return found is not None and found.entity_id == relation.object
+
+    def is_placed(self, thing: Entity) -> bool:
+        return thing.entity_id in self._holders
+
+    def holder(self, thing: Entity) -> Entity:
+        return self._holders.get(thing.entity_id, THE_TABLE)
+
+    def below(self, thing: Entity) -> Iterator[Entity]:
+        """All that bears the thing, nearest first, short of the table."""
+        for _ in self.entities:  # bounded, whatever the facts say
+            thing = self.holder(thing)
+            if thing == THE_TABLE:
+                return
+            yield thing
+
+    def cover(self, block: Entity) -> Entity | None:
+        return self._covers.get(block.entity_id)
+
+    def check_cover(self, block: Entity, required: bool) -> None:
+        """Asks if the block may be under a cup and it is not known which."""
+        if cup := self.cover(block):
+            unsure = cup.state == "unresolved"
+        else:
+            unsure = block.state != "visible" and (required or block.entity_id in self._doubted)
+        if unsure:
+            raise UnsureError(
+                f"I do not know which cup covers the {block.label}. {self.cups(block.entity_id)}"
+            )
+
+    def check_identity(self, thing: Entity) -> None:
+        self.check_cover(thing, required=False)
+        if thing.state == "unresolved":
+            alike = ", ".join(e.entity_id for e in self.entities if e.label == thing.label)
+            mend = self.cups("BLOCK") if thing.shape == "cup" else f"From left to right they are {alike}."
+            raise UnsureError(f"I cannot tell the {thing.label} from its look-alikes. {mend}")
+
+    def cups(self, block_id: str) -> str:
+        cups = ", ".join(f"{e.entity_id} ({e.label})" for e in self.entities if e.shape == "cup") or "none"
+        return (
+            f"The cups from left to right are: {cups}. An operator can state the fact: "
+            f"`robomem review state covered_by {block_id} CUP`."
+        )
+
+    def cues(self) -> list[str]:
+        """The colour of each thing that appeared and then vanished, in order of appearance."""
+        colors = {entity.entity_id: entity.color for entity in self._situation.entities}
+        deltas = (delta for event in self._situation.events for delta in event.predicate_deltas)
+        showing: dict[str, int] = {}
+        shown: dict[int, str] = {}
+        for index, delta in enumerate(delta for delta in deltas if delta.fact.predicate == "present"):
+            name = delta.fact.subject
+            if delta.after == "true":
+                showing.setdefault(name, index)
+            elif delta.after == "false" and name in showing:
+                shown[showing.pop(name)] = colors.get(name, "")
+        if not shown or not all(shown.values()):
+            seen = "I did not see the colour of every cue" if shown else "I have seen no cues"
+            raise UnsureError(f"{seen}. Give the task with --watch-first, and show them before saying go.")
+        return [shown[index] for index in sorted(shown)]
+
+
+def describe(entities: Iterable[Entity]) -> str:
+    """ "2 red blocks and a white bowl"."""
+    labels = [entity.label for entity in entities]
+    names = [
+        f"{labels.count(label)} {label}s"
+        if labels.count(label) > 1
+        else f"{'an' if label[:1] == 'o' else 'a'} {label}"
+        for label in dict.fromkeys(labels)
+    ]
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:]))) or "nothing"

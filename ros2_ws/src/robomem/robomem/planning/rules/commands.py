@@ -1,0 +1,43 @@
+"""What an instruction says, before anything in it is matched to the scene."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Relation(NamedTuple):
+    link: str  # in, on, under, over, to, from, hiding, holding
+    phrase: "Phrase"
+    is_goal: bool = False  # the wording, such as "onto", cannot tell where a thing is now
+
+
+@dataclass
+class Phrase:
+    """A description of one or more entities."""
+
+    text: str
+    pronoun: str = ""  # it, them, there
+    shape: str = ""  # `thing` for anything movable; empty if the noun is left out
+    color: str = ""
+    side: str = ""
+    plural: bool = False
+    count: int | None = None
+    definite: bool = False  # "the two blocks" are all that there are; "two blocks" are any two
+    echoes: bool = False  # "the blue one": of the shape that was last spoken of
+    other: bool = False
+    hidden: bool = False
+    matching: bool = False  # has the colour of the thing that goes there
+    relations: list[Relation] = field(default_factory=list)
+
+
+@dataclass
+class Command:
+    verb: str
+    text: str
+    negated: bool = False
+    things: list[Phrase] = field(default_factory=list)
+    excepted: list[Phrase] = field(default_factory=list)
+    # Which of these is the destination, and which describe its neighbours, depends on the scene.
+    tail: list[Relation] = field(default_factory=list)
+    particles: set[str] = field(default_factory=set)  # up, down, out, back, order, more and the like
+    times: int | None = None
+    turn: int = 0  # its place in the order of doing, which may not be the order of saying

@@ -1,0 +1,204 @@
+"""Parses clauses into commands."""
+
+from robomem.planning.rules.clauses import Clause, split_clauses
+from robomem.planning.rules.commands import Command, Phrase, Relation
+from robomem.planning.rules.cursor import Cursor
+from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.phrases import (
+    MAX_NESTING,
+    opens_list_item,
+    parse_phrase,
+    starts_count,
+    starts_phrase,
+)
+from robomem.planning.rules.tokens import quote, tokenize
+from robomem.planning.rules.vocabulary import GOAL_LINKS, PARTICLES, PLACE_LINKS, SEPARATORS
+from robomem.records import COLORS
+
+# After these verbs "in the bowl" may be a destination; after the others it only describes.
+_MOVES = frozenset({"put", "drop", "stack", "cover", "fill", "leave"})
+_PARTICLES = PARTICLES | {"order", "recalled", "reversed", "matching"}
+
+
+def parse(instruction: str) -> list[Command]:
+    """The commands in the order of saying."""
+    commands: list[Command] = []
+    verb, watched = "put", False
+    for clause in split_clauses(tokenize(instruction)):
+        if clause.verb == "watch":
+            watched = True
+            continue
+        parsed = _ClauseParser(clause, clause.verb or verb, follows=bool(commands)).parse()
+        for command in parsed:
+            if watched and "order" in command.particles:
+                command.particles.add("recalled")
+        commands += parsed
+        # A clause with no verb has the last one's, unless that one forbade something.
+        verb = "put" if parsed[-1].negated or parsed[-1].verb in ("leave", "repeat") else parsed[-1].verb
+    return commands
+
+
+class _ClauseParser:
+    """Reads things, links and counts from left to right. A thing after a destination starts a new command."""
+
+    def __init__(self, clause: Clause, verb: str, follows: bool) -> None:
+        self._clause = clause
+        self._verb = verb
+        self._follows = follows
+        self._cursor = Cursor(clause.tokens)
+        self._cursor.at = int(bool(clause.verb))
+        self._commands: list[Command] = []
+        self._excepting = False
+        self._begin(clause.lead)
+
+    def parse(self) -> list[Command]:
+        cursor = self._cursor
+        while cursor.peek():
+            joints = set()
+            while joint := cursor.take_from(SEPARATORS):
+                joints.add(joint)
+            self._parse_part(joints)
+        for command in self._commands:
+            self._complete(command)
+        return _order_by_adverbs(self._commands)
+
+    def _begin(self, joints: set[str]) -> None:
+        clause = self._clause
+        self._command = Command(self._verb, quote(clause.tokens), "not" in clause.lead, turn=clause.turn)
+        self._commands.append(self._command)
+        self._excepting = False
+        if "too" in joints:
+            self._command.particles.add("too")
+        if joints & {"then", ".", "before", "after"} and (self._follows or len(self._commands) > 1):
+            self._command.particles.add("likewise")
+
+    def _parse_part(self, joints: set[str]) -> None:
+        cursor, command = self._cursor, self._command
+        forbids = command.negated or command.verb == "leave" or self._excepting
+        if "or" in joints and not forbids:
+            raise CannotError(f'I cannot choose between the two sides of "or" in "{command.text}".')
+        if not cursor.peek():
+            return
+        if starts_count(cursor):
+            self._parse_count()
+        elif cursor.take("except", "not") or ("but" in joints and starts_phrase(cursor)):
+            self._parse_exception()
+        elif cursor.peek() in ("from", "out") and self._parse_source():
+            return
+        elif cursor.peek() in PLACE_LINKS or cursor.peek() in GOAL_LINKS or cursor.peek() == "with":
+            self._parse_link(joints)
+        elif cursor.peek() in _PARTICLES and not (cursor.peek() == "matching" and not command.things):
+            if cursor.peek() in ("back", "down", "out") and joints & {"and", "then"} and command.things:
+                self._begin_with_same_things()
+            self._command.particles.add(cursor.take_from(_PARTICLES))
+        elif starts_phrase(cursor) and command.verb != "repeat":
+            self._parse_thing(joints)
+        else:
+            raise cursor.stuck()
+
+    def _parse_count(self) -> None:
+        cursor = self._cursor
+        if self._command.times is not None:
+            raise cursor.stuck()
+        number = cursor.take(cursor.peek())
+        self._command.times = 1 if number == "one" else int(number)
+        if cursor.take("more"):
+            self._command.particles.add("more")
+        cursor.take("times")
+
+    def _parse_exception(self) -> None:
+        cursor = self._cursor
+        if self._command.tail and cursor.take_from(PLACE_LINKS | GOAL_LINKS.keys()):
+            parse_phrase(cursor)  # "in the bowl, not on the tray" adds nothing
+        elif self._command.things:
+            self._excepting = True
+            self._command.excepted.append(parse_phrase(cursor))
+        else:
+            raise cursor.stuck()
+
+    def _parse_source(self) -> bool:
+        cursor, command = self._cursor, self._command
+        word = cursor.take("from", "out")
+        command.particles.add("out")
+        if word == "out" and not (command.things and starts_phrase(cursor)):
+            cursor.at -= 1
+            return False
+        cursor.take("under")
+        source = Relation("from", parse_phrase(cursor))
+        for phrase in command.excepted[-1:] if self._excepting and command.tail else command.things:
+            if all(relation.link != "from" for relation in phrase.relations):
+                phrase.relations.append(source)
+        self._excepting &= bool(command.tail)
+        return True
+
+    def _parse_link(self, joints: set[str]) -> None:
+        cursor = self._cursor
+        if joints & {"and", "then"} and self._command.tail:
+            self._begin_with_same_things()
+        command = self._command
+        word = cursor.peek()
+        if not command.things or (word == "with" and command.verb not in ("cover", "fill")):
+            raise cursor.stuck()
+        cursor.at += 1
+        if cursor.peek() == "to" and cursor.peek(1) == "there":
+            cursor.at += 1
+        ends = cursor.peek() in ("", *SEPARATORS, *PARTICLES)
+        phrase = Phrase("it", pronoun="it") if ends and word == "in" else parse_phrase(cursor)
+        relation = Relation(GOAL_LINKS.get(word, word), phrase, is_goal=word not in PLACE_LINKS)
+        if word == "with" and command.verb != "cover":  # "fill the bowl with" names the destination first
+            if len(command.things) > 1 or command.tail:
+                raise CannotError(f'I cannot follow "with" in "{command.text}".')
+            command.tail, command.things = [Relation("in", command.things[0], is_goal=True)], [phrase]
+            command.particles.add("with")
+        elif self._excepting and command.tail and not relation.is_goal:
+            command.excepted[-1].relations.append(relation)
+        elif relation.is_goal or command.verb in _MOVES:
+            command.tail.append(relation)
+            self._excepting = False
+            if len(command.tail) > MAX_NESTING:
+                raise CannotError(f'"{command.text}" names more than {MAX_NESTING} places for one thing.')
+        else:
+            (command.excepted if self._excepting else command.things)[-1].relations.append(relation)
+
+    def _parse_thing(self, joints: set[str]) -> None:
+        cursor, command = self._cursor, self._command
+        if command.things and not joints and not opens_list_item(cursor):
+            raise cursor.stuck()
+        phrase = parse_phrase(cursor)
+        has_link = cursor.peek() in PLACE_LINKS or cursor.peek() in GOAL_LINKS
+        moves_on = bool(joints & {"then", "."})
+        if self._excepting and not moves_on and not (command.tail and has_link):
+            command.excepted.append(phrase)
+            return
+        if "with" in command.particles and not has_link:
+            command.things.append(phrase)
+            return
+        if command.tail or command.times is not None or (moves_on and "likewise" in command.particles):
+            if command.things:
+                self._begin(joints)
+        self._command.things.append(phrase)
+
+    def _begin_with_same_things(self) -> None:
+        self._begin(set())
+        self._command.things.append(Phrase("it", pronoun="same"))
+
+    def _complete(self, command: Command) -> None:
+        if not command.things and command.verb != "repeat":
+            if not command.particles & {"down", "back"}:
+                raise CannotError(f'"{command.text}" does not say which thing is meant.')
+            command.things.append(Phrase("it", pronoun="same"))
+        for phrases in (command.things, command.excepted):
+            _share_nouns(phrases)
+
+
+def _share_nouns(phrases: list[Phrase]) -> None:
+    """In "the red and blue blocks" the red ones are blocks too."""
+    for phrase, following in reversed(list(zip(phrases, phrases[1:], strict=False))):
+        if phrase.color in COLORS and not (phrase.shape or phrase.echoes) and following.color:
+            phrase.shape, phrase.echoes = following.shape, following.echoes
+            phrase.plural |= following.plural and following.count is None
+
+
+def _order_by_adverbs(commands: list[Command]) -> list[Command]:
+    """ "Red in the bowl and blue on the tray first"."""
+    return sorted(commands, key=lambda c: ("last" in c.particles) - ("first" in c.particles))

@@ -1,0 +1,169 @@
+"""Turns commands into steps on the entities of the scene."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from robomem.planning.rules.beliefs import MOVABLE, THE_TABLE, Beliefs
+from robomem.planning.rules.commands import Command, Phrase, Relation
+from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.readings import Reading, read
+from robomem.planning.rules.references import References
+from robomem.planning.rules.steps import Step, check_move
+from robomem.records import Entity
+
+
+class Grounder:
+    def __init__(self, beliefs: Beliefs) -> None:
+        self._beliefs = beliefs
+        self._references = References(beliefs)
+        self._context = self._references.context
+        self._homes = {entity: beliefs.holder(entity) for entity in beliefs.entities}
+        self._banned: list[tuple[Entity, Entity]] = []  # a thing, and where it must not go
+
+    @property
+    def guessed(self) -> bool:
+        return self._context.guessed
+
+    def ground(self, commands: list[Command]) -> list[tuple[Command, list[Step]]]:
+        """Each command with its steps, in the order of doing."""
+        for command in commands:
+            self._spare_ahead(command)
+        # "It" looks back in the order of saying, but "the others" are what is left in the order of doing.
+        if any(phrase.other for command in commands for phrase in command.things):
+            commands = sorted(commands, key=lambda command: command.turn)
+        grounded = [(command, self._steps(command)) for command in commands]
+        for step in (step for _, steps in grounded for step in steps):
+            if (step.thing, step.place) in self._banned and step.kind == "move":
+                raise CannotError(f"I am told both to put the {step.thing.label} there and not to.")
+        return sorted(grounded, key=lambda pair: pair[0].turn)
+
+    def _spare_ahead(self, command: Command) -> None:
+        """ "But leave the green one" holds for the commands that were said before it, too."""
+        if not (command.negated or command.verb == "leave") or command.times is not None:
+            return
+        if any(phrase.pronoun or phrase.other or phrase.shape == "thing" for phrase in command.things):
+            return
+        if not command.tail:
+            self._spare(command)
+        elif not any(relation.phrase.pronoun for relation in command.tail) and not command.negated:
+            reading = read(command, self._references)
+            if all(self._beliefs.holder(thing) == place for thing, place in reading.pairs):
+                self._context.spared += reading.things
+
+    def _spare(self, command: Command) -> list[Entity]:
+        references = self._references
+        shapes = ("button",) if command.verb == "press" else ("block", "bowl", "cup")
+        kept = [entity for phrase in command.excepted for entity in references.find(phrase, shapes)]
+        spared: list[Entity] = []
+        for phrase in command.things:
+            # "Leave the rest alone" is still obeyed when there is no rest.
+            with suppress(*([CannotError] if phrase.other else [])):
+                found = (references.find if phrase.side else references.matches)(phrase, shapes)
+                spared += [entity for entity in found if entity not in kept]
+        self._context.spared += spared
+        return spared
+
+    def _steps(self, command: Command) -> list[Step]:
+        if command.verb == "repeat":
+            if command.negated:
+                raise CannotError(f'I cannot follow the negation of "{command.text}".')
+            return []
+        stays = not command.tail or command.tail[0].phrase.pronoun == "there"
+        if (command.negated and not command.tail) or (command.verb == "leave" and stays):
+            if command.negated and command.verb == "leave":
+                raise CannotError(f'"not {command.text}" does not say what to do instead.')
+            spared = self._spare(command) if command.times is None else []
+            # In "don't lift it and put it in the bowl" the second "it" must not reach further back.
+            if command.verb not in ("leave", "touch") or not self._context.recent:
+                self._context.subjects = spared
+                self._context.recent = self._context.recent or spared[:1]
+            return []
+        if command.verb == "touch":
+            raise CannotError(f'I cannot do "{command.text}"; I can put, pick up and press things.')
+        reading = read(_plain(command), self._references)
+        self._remember(reading)
+        if command.negated:
+            self._banned += reading.pairs
+            return []
+        steps = self._steps_for(_plain(command), reading)
+        for step in steps:
+            self._check(step)
+            if step.kind != "press":
+                self._beliefs.move(step.thing, step.outcome if step.kind == "move" else None)
+        return steps
+
+    def _steps_for(self, command: Command, reading: Reading) -> list[Step]:
+        verb, particles, things = command.verb, command.particles, reading.things
+        if verb == "press":
+            if command.tail or any(thing.shape != "button" for thing in things):
+                raise CannotError(f'I can press only buttons, so I cannot do "{command.text}".')
+            return [Step("press", thing) for thing in things]
+        if verb == "stack" and (not reading.pairs or reading.pairs[0][1].shape != "bowl"):
+            if not reading.pairs and len(things) < 2:
+                raise CannotError(f'"{command.text}" does not say what to stack it on.')
+            tower = [*(place for _, place in reading.pairs[:1]), *things]
+            link = reading.link or "on"
+            return [self._move(top, link, base) for base, top in zip(tower, tower[1:], strict=False)]
+        if reading.pairs:
+            places = [place for _, place in reading.pairs if place.shape in ("block", "cup")]
+            if len(set(places)) < len(places):
+                raise CannotError(f'Only one thing fits on the {places[0].label}; say "stack" for a tower.')
+            pairs = reading.pairs
+            if verb == "leave":
+                pairs = [
+                    (thing, place) for thing, place in pairs if self._beliefs.holder(thing) != place
+                ] or [pair for pair in pairs if pair[0] not in self._context.spared]
+            return [self._move(thing, reading.link, place) for thing, place in pairs]
+        if "back" in particles:
+            return [self._move(thing, "on", self._homes.get(thing, THE_TABLE)) for thing in things]
+        if verb in ("lift", "uncover") or (verb == "take" and "out" not in particles):
+            return [replace(self._move(thing), kind="pick", passing=True) for thing in things]
+        if verb in ("remove", "take") or "out" in particles:
+            return [replace(self._move(thing), passing=True) for thing in things]
+        if verb == "drop" or "down" in particles:
+            return [self._move(thing) for thing in things]
+        raise CannotError(f'"{command.text}" does not say where the {things[0].label} is to go.')
+
+    def _move(self, thing: Entity, link: str = "on", place: Entity = THE_TABLE) -> Step:
+        check_move(thing, link, place, self._beliefs)
+        return Step("move", thing, place, reveals_id=self._context.reveals.pop(thing.entity_id, ""))
+
+    def _check(self, step: Step) -> None:
+        beliefs, thing = self._beliefs, step.thing
+        for spared in self._context.spared:
+            # The supervisor would clear a cover or a stack out of the way.
+            in_the_way = beliefs.cover(thing) == spared or (
+                thing.shape != "bowl" and thing in beliefs.below(spared)
+            )
+            if spared == thing or in_the_way:
+                raise CannotError(f"I am told to leave the {spared.label} alone, and would have to touch it.")
+        beliefs.check_identity(thing)
+        beliefs.check_identity(step.place)
+
+    def _remember(self, reading: Reading) -> None:
+        context, things = self._context, reading.things
+        if things[0].shape not in MOVABLE:  # a pressed button is not what a later "it" means
+            context.mentioned += things
+            return
+        places = list(dict.fromkeys(place for _, place in reading.pairs))
+        sources = {self._beliefs.holder(thing) for thing in things} - {THE_TABLE}
+        # After "uncover the block", "it" is the block though the cup was moved.
+        subjects = things if reading.spoken_of is None else reading.spoken_of
+        singles = [group[0] for group in (subjects, places, list(sources)) if len(group) == 1]
+        context.recent = singles + context.recent
+        context.subjects = subjects
+        context.handled += [entity for entity in subjects if entity not in context.handled]
+        context.mentioned += [*things, *places]
+        if len(places) == 1:
+            context.place = places[0]
+
+
+def _plain(command: Command) -> Command:
+    """Rewrites the verbs whose object is not the thing that moves."""
+    if command.verb == "empty" and all(not phrase.relations for phrase in command.things):
+        sources = [Relation("from", phrase) for phrase in command.things]
+        things = [Phrase("anything", shape="thing", plural=True, relations=[source]) for source in sources]
+        return replace(command, verb="remove", things=things)
+    if command.verb == "empty":  # "clear the blocks off the tray"
+        return replace(command, verb="remove")
+    return command

@@ -1,0 +1,145 @@
+"""Parses noun phrases: "the other two red blocks", "the cup with the block under it"."""
+
+from robomem.planning.rules.commands import Phrase, Relation
+from robomem.planning.rules.cursor import Cursor
+from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.vocabulary import NOUNS, PLACE_LINKS, SIDES
+from robomem.records import COLORS
+
+MAX_NESTING = 4
+
+_ADJECTIVES = frozenset({*COLORS, *SIDES, "other", "hidden", "matching"})
+_DETERMINERS = frozenset({"the", "that", "a", "all", "both"})
+_STARTS = frozenset({*_ADJECTIVES, *_DETERMINERS, *NOUNS, "it", "them", "there", "one", "ones"})
+
+
+def starts_phrase(cursor: Cursor) -> bool:
+    return cursor.peek() in _STARTS or (cursor.peek().isdigit() and not starts_count(cursor))
+
+
+def starts_count(cursor: Cursor) -> bool:
+    after = cursor.peek(2) if cursor.peek(1) == "more" else cursor.peek(1)
+    return (cursor.peek().isdigit() or cursor.peek() == "one") and after == "times"
+
+
+def opens_list_item(cursor: Cursor) -> bool:
+    """Whether a phrase can start here with no comma before it. "Cup 2" is not a list."""
+    return cursor.peek() in _DETERMINERS or cursor.peek() in COLORS
+
+
+def parse_phrase(cursor: Cursor, depth: int = 0) -> Phrase:
+    if depth > MAX_NESTING:
+        raise CannotError(f"A description may be nested at most {MAX_NESTING} deep.")
+    start = cursor.at
+    phrase = Phrase("")
+    if pronoun := cursor.take("it", "there"):
+        phrase.pronoun = pronoun
+    else:
+        _parse_head(cursor, phrase)
+        _parse_modifiers(cursor, phrase, depth)
+    phrase.text = cursor.since(start) or "it"
+    return phrase
+
+
+def _parse_head(cursor: Cursor, phrase: Phrase) -> None:
+    said = _parse_determiners(cursor, phrase)
+    while (word := cursor.peek()) in _ADJECTIVES and not (word in COLORS and phrase.color):
+        if word in SIDES and phrase.side:
+            raise cursor.stuck()
+        cursor.at += 1
+        if word in COLORS:
+            phrase.color = word
+        elif word in SIDES:
+            phrase.side = word
+        else:
+            setattr(phrase, word, True)
+        if not phrase.color and cursor.peek().isdigit() and not starts_count(cursor):
+            phrase.count = int(cursor.take(cursor.peek()))  # "the other two"
+    plural = False
+    if noun := cursor.take_from(NOUNS):
+        phrase.shape, plural = NOUNS[noun]
+    elif not starts_count(cursor) and (noun := cursor.take("one", "ones")):
+        phrase.echoes, plural = True, noun == "ones"
+    elif phrase.color or phrase.side or phrase.other:
+        phrase.echoes = not phrase.color
+    elif said & {"them", "both"}:
+        phrase.pronoun = "them"
+    elif "that" in said:
+        phrase.pronoun = "it"
+    elif "all" in said or "one" in said or (phrase.count and "a" not in said):
+        phrase.echoes = True
+    else:
+        raise cursor.stuck()
+    phrase.plural = plural or bool(said & {"all", "them"})
+    # In "both the red and the blue block" the word counts the list, not this phrase.
+    if "both" in said and (plural or phrase.pronoun):
+        phrase.count, phrase.definite = 2, True
+
+
+def _parse_determiners(cursor: Cursor, phrase: Phrase) -> set[str]:
+    said: set[str] = set()
+    while not starts_count(cursor):
+        word = cursor.peek()
+        is_number = word.isdigit() or word == "a" or (word == "one" and said <= {"a"})
+        if word in said or (is_number and phrase.count is not None and word != "one" and "of" not in said):
+            break
+        if is_number:
+            if phrase.count is None:
+                phrase.count = int(word) if word.isdigit() else 1
+                phrase.definite = bool(said)
+            phrase.definite &= "a" not in said
+        elif word == "other" and cursor.peek(1) == "of":
+            phrase.other = True
+        elif ("them" in said and word not in ("all", "both")) or (word not in (*_DETERMINERS, "them") and not (word == "of" and said)):
+            break
+        said.add(word)
+        cursor.at += 1
+    if cursor.take("more"):
+        phrase.other = True
+    return said
+
+
+def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
+    while True:
+        start = cursor.at
+        if cursor.peek() == "," and cursor.peek(1) in ("which", "hiding", "holding"):
+            cursor.at += 1
+        relative = cursor.take("which")
+        if cursor.take("at"):
+            phrase.side = cursor.take_from(SIDES)
+        elif cursor.take("matching"):
+            phrase.matching = True
+        elif relative and cursor.take("left"):
+            phrase.other = True
+        elif relative and (link := cursor.take_from(PLACE_LINKS)):
+            phrase.relations.append(Relation(link, parse_phrase(cursor, depth + 1)))
+        elif link := cursor.take("hiding", "holding"):
+            phrase.relations.append(Relation(link, parse_phrase(cursor, depth + 1)))
+            cursor.take("is")
+        elif relation := _parse_contents(cursor, phrase, depth):
+            phrase.relations.append(relation)
+        else:
+            cursor.at = start
+            return
+
+
+def _parse_contents(cursor: Cursor, phrase: Phrase, depth: int) -> Relation | None:
+    """ "With the block under it" and "that the block is in"."""
+    if phrase.shape == "block" or cursor.tokens[0].word == "fill":  # "fill the bowl with" is a command
+        return None
+    has = cursor.take("with")
+    if not has:
+        cursor.take("that")
+        if "is" not in (cursor.peek(2), cursor.peek(3)):
+            return None
+    if not starts_phrase(cursor):
+        return None
+    contents = parse_phrase(cursor, depth + 1)
+    if not has and not cursor.take("is"):
+        return None
+    # In "the bowl with the block on the tray" the link is not this phrase's.
+    if cursor.peek() in PLACE_LINKS:
+        cursor.at += 1
+        if not cursor.take("it", "them") and starts_phrase(cursor):
+            cursor.at -= 1
+    return Relation("hiding" if phrase.shape == "cup" else "holding", contents)

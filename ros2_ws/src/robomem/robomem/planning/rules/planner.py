@@ -1,0 +1,57 @@
+"""The rules planner: decides from a grammar and the memory, with no model."""
+
+from robomem.planning.rules.beliefs import Beliefs, describe
+from robomem.planning.rules.grammar import parse
+from robomem.planning.rules.grounding import Grounder
+from robomem.planning.rules.objections import MAX_CHARACTERS, CannotError, UnsureError
+from robomem.planning.rules.schedule import schedule
+from robomem.records import Decision, Situation, Subgoal
+
+_STEPS_IN_NOTE = 5
+
+
+class RulesPlanner:
+    """With `remember=False` it knows only the current view and guesses: the baseline for the memory."""
+
+    def __init__(self, remember: bool = True) -> None:
+        self._remember = remember
+
+    def decide(self, situation: Situation) -> Decision:
+        decision = Decision(
+            rollout_id=situation.rollout_id,
+            stamp_ns=situation.stamp_ns,
+            planner="rules",
+            outcome="refuse",
+            note="",
+        )
+        try:
+            subgoals, guessed = self._plan(situation)
+        except CannotError as error:
+            return decision.but(note=f"{error} {_inventory(Beliefs(situation, self._remember))}")
+        except UnsureError as error:
+            return decision.but(outcome="ask", note=str(error))
+        return decision.but(outcome="act", note=_summary(subgoals, guessed), subgoals=subgoals)
+
+    def _plan(self, situation: Situation) -> tuple[tuple[Subgoal, ...], bool]:
+        if (length := len(situation.instruction)) > MAX_CHARACTERS:
+            raise CannotError(f"The instruction has {length:,} characters; the limit is {MAX_CHARACTERS:,}.")
+        grounder = Grounder(Beliefs(situation, self._remember))
+        steps = schedule(grounder.ground(parse(situation.instruction)), Beliefs(situation, self._remember))
+        if not steps:
+            raise CannotError("The instruction asks for no motion.")
+        return tuple(step.subgoal() for step in steps), grounder.guessed
+
+
+def _inventory(beliefs: Beliefs) -> str:
+    hidden = [entity for entity in beliefs.entities if entity.state == "hidden"]
+    seen = describe(entity for entity in beliefs.entities if entity.state != "hidden")
+    return f"I see {seen}" + (f", and remember {describe(hidden)} out of sight." if hidden else ".")
+
+
+def _summary(subgoals: tuple[Subgoal, ...], guessed: bool) -> str:
+    texts = [subgoal.text[0].lower() + subgoal.text[1:] for subgoal in subgoals]
+    if len(texts) > _STEPS_IN_NOTE:
+        plan = f"take {len(texts)} steps: first {texts[0]}, and last {texts[-1]}"
+    else:
+        plan = ", then ".join(texts)
+    return f"With no memory to go by I guessed, and will {plan}." if guessed else f"I will {plan}."

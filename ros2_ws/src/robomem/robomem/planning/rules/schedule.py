@@ -1,0 +1,79 @@
+"""Lays steps out for one hand: joins a pick to its place, and unrolls repetitions."""
+
+from dataclasses import replace
+
+from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
+from robomem.planning.rules.commands import Command
+from robomem.planning.rules.objections import CannotError, check_length
+from robomem.planning.rules.steps import Step
+
+
+def schedule(grounded: list[tuple[Command, list[Step]]], beliefs: Beliefs) -> list[Step]:
+    """`beliefs` are those from before the first step."""
+    fixed: list[Step] = []  # repeated already, so no later count reaches them
+    free: list[Step] = []
+    for command, steps in grounded:
+        if command.negated or (command.verb != "repeat" and not steps):
+            continue
+        steps = _take_over(free, steps)
+        if command.times is None and command.verb != "repeat":
+            free += steps
+        else:
+            start = 0 if command.verb == "repeat" else _start_of_round(free, steps)
+            fixed += free[:start] + _unroll(free[start:] + steps, command)
+            free = []
+        check_length(len(fixed) + len(free))
+    plan = _make_room(fixed + free, beliefs)
+    check_length(len(plan))
+    return plan
+
+
+def _take_over(earlier: list[Step], steps: list[Step]) -> list[Step]:
+    """ "Pick it up and put it in the bowl" is one move. Removes from `earlier` what the steps take over."""
+    joined = []
+    for step in steps:
+        for index in reversed(range(len(earlier))):
+            if not earlier[index].passing or step.kind != "move":
+                break
+            if earlier[index].thing == step.thing:
+                step = replace(step, reveals_id=earlier.pop(index).reveals_id or step.reveals_id)
+                break
+        joined.append(step)
+    return joined
+
+
+def _start_of_round(earlier: list[Step], steps: list[Step]) -> int:
+    """In "put it on the tray and back on the table three times" the count takes in the way there."""
+    returning = {step.thing for step in steps if step.kind == "move" and step.place == THE_TABLE}
+    start = len(earlier)
+    while start and earlier[start - 1].thing in returning:
+        start -= 1
+        returning.remove(earlier[start].thing)
+    return start
+
+
+def _unroll(steps: list[Step], command: Command) -> list[Step]:
+    if not steps:
+        raise CannotError(f'I cannot tell what "{command.text}" is to repeat.')
+    if not command.times:
+        raise CannotError(f'"{command.text}" needs a count of one or more.')
+    rounds = command.times + (command.verb == "repeat" and "more" in command.particles)
+    check_length(rounds * len(steps))
+    placed = {step.thing for step in steps if step.place != THE_TABLE}
+    # The way back to the table is not what is being counted.
+    steps = [replace(s, counted=s.place != THE_TABLE or s.thing not in placed, passing=False) for s in steps]
+    return steps * rounds
+
+
+def _make_room(steps: list[Step], beliefs: Beliefs) -> list[Step]:
+    """Puts down what is in the hand, and takes a thing off the place where it is to be put again."""
+    plan: list[Step] = []
+    for index, step in enumerate(steps):
+        if step.kind == "pick" and index < len(steps) - 1:
+            step = replace(step, kind="move")
+        if step.kind == "move":
+            if step.counted and step.place != THE_TABLE and beliefs.holds(step.outcome):
+                plan.append(Step("move", step.thing))
+            beliefs.move(step.thing, step.outcome)
+        plan.append(step)
+    return plan

@@ -1,0 +1,176 @@
+"""Every word that the planner knows, and the few that the grammar reads them as."""
+
+from robomem.records import COLORS, SHAPES, TABLE
+
+UNKNOWN = "?"
+
+VERBS = frozenset({
+    "put", "drop", "stack", "lift", "take", "remove", "empty", "fill", "cover", "uncover", "press",
+    "leave", "touch", "repeat", "watch",
+})  # fmt: skip
+SEPARATORS = frozenset({",", ".", "and", "then", "but", "or"})
+SIDES = frozenset({"left", "right", "middle"})
+NOUNS = {shape: (shape, False) for shape in (*SHAPES, TABLE, "thing")} | {
+    f"{shape}s": (shape, True) for shape in (*SHAPES, "thing")
+}  # word: shape, and whether it is plural
+
+# These may tell where a thing is now as well as where it is to go; the other links only the latter.
+PLACE_LINKS = frozenset({"in", "on", "under", "over"})
+GOAL_LINKS = {"into": "in", "onto": "on", "to": "to"}
+PARTICLES = frozenset({"up", "down", "out", "back", "alone", "too", "first", "last", "earlier"})
+
+_UNITS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBERS = {word: value for value, word in enumerate(_UNITS.split())}
+NUMBERS |= {
+    f"{ten} {unit}".removesuffix(" zero"): 20 + 10 * index + NUMBERS[unit]
+    for index, ten in enumerate(_TENS.split())
+    for unit in _UNITS.split()[:10]
+}
+
+# What the grammar reads: the ways to say it. A comma parts two ways, `|` gives a choice of one word and
+# `?` makes a word optional. The longest way that matches wins. A word that is read as itself is in `PLAIN`.
+WORDINGS = {
+    "": """
+        please, pls, plz, kindly, thanks|thx|cheers a? lot?, thank you so|very? much?, many thanks, hi, hello,
+        hey, robot, ok, okay, alright, all right then, now, right now|away, just, simply, for me|us, quickly,
+        carefully, gently, slowly, neatly, directly, straight, exactly, only, still, currently, already,
+        can|could|would|will you, would you mind, do you mind, if you can|could|would|will please?,
+        if you dont mind, if possible, would you be so kind as to, be so kind and, go ahead and, lets,
+        i want|need you to, id like|love you to, i would like|love you to, you should|must, try to,
+        you need|have to, your task|job|goal is to, the task|goal is to, be|make sure to|you,
+        remember to, dont forget to, do not forget to, be careful, take care, start|begin by, colored,
+        coloured, in total, in all, altogether, a total of, in a row, one by one, one at a time, in turn,
+        one after another, one after the other, together, to stop|finish, when you get a chance,
+        thats all|it, that is all, goes|go|belongs|belong, should|must go|be, needs|need|has|have to go|be,
+        should|must end up, should|must be put|placed|moved, instead, again, somewhere, anywhere""",
+    UNKNOWN: "next to, on|at the left|right of, to the left|right of, in front of, in the middle|center|centre of",
+    "put": """
+        put|puts|putting, place|placing|placed, move|moving|moved, transfer|transferring|transferred,
+        carry|carrying|carried, bring|bringing|brought, set|setting, add|adding|added,
+        lay, stick, pop, toss, throw, deposit, insert, position, shift, relocate, deliver, transport, pack,
+        gather, collect, sort, arrange, i want|need, id like, i would like, pick up? and place""",
+    "put back": "return|returning|returned",
+    "drop": "drop|dropping|dropped, release, lower, let go of",
+    "stack": "stack|stacking|stacked|pile",
+    "lift": """
+        pick|picking|picked, lift|lifting|lifted, raise, grab|grabbing|grabbed, grasp, hold, fetch|fetching,
+        retrieve, bring|give|hand|get|fetch|pass me, choose, select""",
+    "take": "take|taking|taken, get|getting, pull",
+    "remove": "remove|removing|removed, unload, unstack",
+    "empty": "empty|emptying|emptied, clear|clearing|cleared",
+    "fill": "fill|filling|filled, load|loading|loaded",
+    "cover": "cover|covered, hide",
+    "uncover": "uncover|uncovering|uncovered, reveal|revealing|revealed, expose, show me",
+    "press": "press|pressing|pressed, push|pushing|pushed, hit, tap, click, press|push|tap|click down? on",
+    "leave": "leave|leaving, keep|keeping",
+    "touch": "touch|touching, disturb|disturbing, use",
+    "not touch": "ignore|ignoring, avoid touching|moving?, skip, hands off, stay away from",
+    "not": "not, dont, do not, never, without, not to, remember not to, you must|should not, dont ever",
+    "repeat": """
+        repeat|repeating it|this|that?, repeat|repeating this|that|the action|step|steps|process|motion|cycle,
+        do|doing it|this|that|so""",
+    "repeat 1 more times": "do it|this|that again, repeat it|this|that? again",
+    "watch": """
+        watch|watching|watched, remember, observe|observing, memorize|memorise, look at, pay close? attention,
+        keep track, keep an|your eye|eyes, note, wait for|until|while, follow, track, i will|am, ill,
+        after|once|when the shuffle|shuffling|cups|cues|colours|colors|cards|demonstration|demo""",
+    "then put": "do the same thing? with|for|to, the? same goes? for|with, likewise for?",
+    "then": """
+        then, next, after that|this|which, afterwards|afterward, finally, lastly, later, subsequently, second,
+        secondly, third, thirdly, followed by, last of all, at|in the end, finish|end by,
+        when|once|after done|finished, when|once|after youre|thats|its done|finished,
+        when|once|after you|that|this|it are|is|have done|finished, once|after youve done that,
+        once|after you have done that, after doing that|this|so""",
+    "after": "after, after|once you have?, after|once youve, after having, when you have, when youve",
+    "before": "before, before you, prior to",
+    "earlier": "before that|this, beforehand, before doing that|this|so",
+    "first": "first, firstly, first of all, to start|begin with?, before anything else",
+    "and": "and, &, +, plus, as well as, along|together with, while",
+    "or": "or, nor",
+    "too": "too, also, as well",
+    "except": "except for?, but not, apart from, other than, excluding, with the exception of",
+    "in": "in, inside of?, within",
+    "into": "into, in to",
+    "on": "on, on the? top of, upon, atop",
+    "on it": "on top",
+    "onto": "onto, on to, onto the? top of",
+    "to": "to, over|across to, ->, →",
+    "to there": "in|on|into? there, in|into|on|onto|to the same place",
+    "under": "under, underneath, beneath, hidden under|underneath|beneath|by, covered by",
+    "over": "over, over the? top of",
+    "from": "from, out of, off of, from inside|within|on, from the? top of, from out|off of",
+    "out": "out, off",
+    "down": "down, aside",
+    "back": "back, back? where it was, back? where they were, back to|in its|their original? place|spot",
+    "alone": """
+        alone, be, untouched, where it is, where they are, as it? is, as they are, in place, unmoved""",
+    "which": "that|which is|are sitting|lying?, thats, sitting, lying, resting",
+    "hiding": """
+        that|which? hides|covers|conceals, that|which hide|cover|conceal|hid|covered, under which,
+        that|which? is|are|was? hiding|covering|concealing, thats hiding|covering|concealing, where""",
+    "holding": "that|which? holds|contains, that|which? is? holding|containing",
+    "with": "with, using, that|which has, having",
+    "is": "is hidden|hiding?, was hidden|placed?",
+    "all": "all, every single?, each",
+    "all things": "everything",
+    "other things": "everything|anything else",
+    "things": "things|objects|items, anything, whatever, whats, what is",
+    "thing": "thing|object|item",
+    "a": "a|an|any|either, a single",
+    "a other": "another, 1|one more",
+    "other": "other, remaining, leftover",
+    "other ones": "others, rest, remainder",
+    "other of": "rest|remainder of",
+    "the": "the, the same",
+    "that": "that|this",
+    "them": "them|those|these",
+    "2": "a? pair|couple of",
+    "left": "left|leftmost, left most|hand, far left",
+    "right": "right|rightmost, right most|hand, far right",
+    "middle": "middle|center|centre|central",
+    "at left": "on|at the|your far? left hand? side?, furthest|farthest to? the? left",
+    "at right": "on|at the|your far? right hand? side?, furthest|farthest to? the? right",
+    "at middle": "in the middle|center|centre",
+    "matching": """
+        matching, corresponding, same color|colour|colored|coloured,
+        of|with the|its|their same|matching|own color|colour, of its|their color|colour, by color|colour""",
+    "the matching": "its|their matching|own, the same color|colour|colored|coloured",
+    "1 times": "once",
+    "2 times": "twice",
+    "3 times": "thrice",
+    "1 more times": "once more|again, one|1 more time",
+    "times": "times|time|x|×",
+    "block": "block|cube|brick",
+    "blocks": "blocks|cubes|bricks",
+    "bowl": "bowl|dish",
+    "bowls": "bowls|dishes",
+    "tray": "tray|plate|platter",
+    "trays": "trays|plates|platters",
+    "cup": "cup|mug",
+    "cups": "cups|mugs",
+    "table": "table top|surface?, tabletop, desk",
+    "grey": "grey|gray",
+    "purple": "purple|violet",
+}
+PLAIN = frozenset({
+    *COLORS, *NOUNS, ",", ".", "but", "of", "it", "one", "ones", "both", "up", "last", "more", "hidden",
+})  # fmt: skip
+
+# A phrase about order is free-form, so it is found by its noun and grown over the words that may flank it.
+ORDER_NOUNS = frozenset({"order", "sequence", "pattern"})
+ORDER_OPENERS = frozenset({"in", "following", "matching", "using", "according", "per"})
+ORDER_REVERSED = frozenset({"reverse", "reversed", "opposite", "inverse", "backwards", "backward"})
+ORDER_RECALLED = frozenset({
+    "same", "shown", "showed", "show", "saw", "see", "seen", "appeared", "appear", "displayed", "presented",
+    "demonstrated", "flashed", "cued", "observed", "watched", "remembered", "indicated", "came", "colors",
+    "colours", "color", "colour", "cards", "cues", "lights",
+})  # fmt: skip
+ORDER_ENDINGS = frozenset({"them", "you", "up", "earlier"})
+ORDER_GLUE = frozenset({
+    "the", "that", "this", "of", "as", "in", "to", "which", "they", "i", "were", "was", "are", "have", "just",
+    "exact", "exactly", "correct", "right", "given",
+})  # fmt: skip
