@@ -1,6 +1,9 @@
 # Builds an interface package against the ROS wheels, for Python alone and quickly.
 # Pass it as -DCMAKE_PROJECT_INCLUDE.
 include("${CMAKE_CURRENT_LIST_DIR}/ros_wheels.cmake")
+if(NOT PROJECT_NAME MATCHES "_interfaces$")
+  return()
+endif()
 
 # rclpy loads only the C type supports, and the C++ ones take most of the build's time.
 find_package(ament_cmake REQUIRED)
