@@ -29,7 +29,9 @@ class Database:
         self._depth = 0
         with ExitStack() as opened:
             try:
-                self._file = path.resolve()
+                if path.exists() and not path.is_file():
+                    raise RobomemError(f"{path}: not a file; name the database itself, such as memory.db")
+                self._file = Path(os.path.realpath(path))  # one lock, by whatever name it is opened
                 self.connection = self._open_writer(opened) if writable else self._open_reader(opened)
             except OSError as error:
                 raise RobomemError(f"{path}: {error.strerror}") from error
@@ -84,7 +86,7 @@ class Database:
         if self._file.exists() and not self._can_write():
             raise RobomemError(f"{self.path}: it or its folder is read-only; copy it elsewhere to write")
         self._file.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(f"{self._file}.lock", timeout=0, thread_local=False)
+        lock = FileLock(f"{self._file}-lock", timeout=0, thread_local=False)
         try:
             opened.enter_context(lock)
         except Timeout as error:
@@ -104,8 +106,6 @@ class Database:
 
     def _is_blank(self) -> bool:
         """Whether nothing was ever stored in the file. Any content but ours is refused, unchanged."""
-        if not self._file.is_file():
-            raise RobomemError(f"{self.path}: not a file; name the database itself, such as memory.db")
         with self._connect(self._hands_off()) as connection:
             application_id, version, page_bytes = connection.exec_driver_sql(_IDENTITY).one()
             has_tables = connection.exec_driver_sql("SELECT 1 FROM sqlite_master").first() is not None

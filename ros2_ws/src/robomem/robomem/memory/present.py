@@ -1,6 +1,6 @@
 """What a live stack keeps beside the ledger: its task, its entities, and how fresh its evidence is."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from sqlalchemy import Table, delete, insert, select, update
@@ -72,5 +72,5 @@ class Present:
         self.changes += 1
         self._upsert(schema.counters, [{"name": _CHANGES, "value": self.changes}])
 
-    def _upsert(self, table: Table, rows: list[Mapping[str, object]]) -> None:
+    def _upsert(self, table: Table, rows: Sequence[Mapping[str, object]]) -> None:
         self._run(insert(table).prefix_with("OR REPLACE"), rows)
