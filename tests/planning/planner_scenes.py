@@ -5,7 +5,7 @@ from robomem.records import Delta, Entity, Event, Fact, Proposition, Situation
 
 
 def scene(*things, facts=(), cues=()):
-    """Things are "id color shape [state]", from left to right; facts are "predicate subject object [value]"."""
+    """Things are "id color shape [state]", left to right; facts are "predicate subject object [value]"."""
     entities = []
     for index, thing in enumerate(things):
         name, color, shape, state = [*thing.split(), "visible"][:4]

@@ -16,7 +16,7 @@ PLANS = [
     *rows(
         PLAIN,
         """
-        Put the blue block and the red block in the white bowl, then put the bowl on the tray. | blue>bowl red>bowl bowl>tray
+        Put the blue and the red block in the bowl, then the bowl on the tray. | blue>bowl red>bowl bowl>tray
         drop the red cube into the dish | red>bowl
         Carry the violet mug over to the gray platter | cup>tray
         stack the red brick on top of the blue one | red>blue
@@ -57,7 +57,7 @@ PLANS = [
         put the red block in the bowl before you press the button | red>bowl !button
         press the button, but first put the red block in the bowl | red>bowl !button
         put the red block in the bowl after the blue one | blue>bowl red>bowl
-        First put red in the bowl. Next, put blue on the tray. Finally press the button | red>bowl blue>tray !button
+        First put red in the bowl. Next, lift blue. Finally press the button | red>bowl blue>table !button
         In the bowl, put the red block and the blue block | red>bowl blue>bowl
         fill the bowl with the red and blue blocks | red>bowl blue>bowl
         put the leftmost block on the block on the right | red>green
@@ -70,10 +70,22 @@ PLANS = [
         put the red block on the tray twice | red>tray* red>table red>tray*
         put the red block on the tray 2 times, then press the button | red>tray* red>table red>tray* !button
         pick up the red block and put it down three times | red>table* red>table* red>table*
-        put the red block on the tray and back on the table two times | red>tray* red>table red>tray* red>table
+        put the red block on the tray and back on the table twice | red>tray* red>table red>tray* red>table
         put the red block in the bowl and take it out again, twice | red>bowl* red>table red>bowl* red>table
         pick up the red block and place it on the tray. Repeat this 2 times | red>tray* red>table red>tray*
         put the red block in the bowl and press the button 3 times | red>bowl !button !button !button
+        put the bowl on the tray. Then put red, then blue, in the bowl | bowl>tray red>bowl blue>bowl
+        1. put the red block in the bowl 2. put the bowl on the tray | red>bowl bowl>tray
+        put red in the bowl. Once it's in, move the whole bowl to the tray | red>bowl bowl>tray
+        put red in the bowl, and when the red block is in the bowl, press the button | red>bowl !button
+        put the blocks that aren't green in the bowl | red>bowl blue>bowl
+        put the blocks in the bowl but don't put the green one in | red>bowl blue>bowl
+        put the red block in the bowl along with the blue one | red>bowl blue>bowl
+        put the red block in the bowl instead of the blue one | red>bowl
+        find the red block and put it in the bowl | red>bowl
+        put red in the bowl and move the bowl (with the block inside) onto the tray | red>bowl bowl>tray
+        push the button twice and then stop | !button !button
+        build a tower with the red and blue blocks | blue>red
         press the button and repeat that two more times | !button !button !button
         """,
     ),
@@ -89,6 +101,8 @@ PLANS = [
         pick up the block in the bowl | ^red
         put the block that is on the table in the bowl | green>bowl
         put the bowl with the red block in it on the tray | bowl>tray
+        move the red block in the bowl and the blue block on the tray to the table | red>table blue>table
+        put the blocks that are not in the bowl on the tray | blue>tray green>tray
         empty the bowl | red>table
         move everything from the tray into the bowl | blue>bowl
         put all the blocks in the bowl except the one on the tray | red>bowl green>bowl
@@ -119,6 +133,9 @@ PLANS = [
         After the shuffle, reveal the red block | ^c2?red
         Watch me cover the block and move the cups. Lift the cup hiding the block | ^c2?red
         uncover the red block and put it in the bowl | c2>table?red red>bowl
+        keep your eye on the red block. When the cups stop, lift the cup that's covering it | ^c2?red
+        find the cup containing the block and lift it | ^c2?red
+        take the cup off the red block | c2>table?red
         fetch the red block | ^red
         lift the rightmost cup | ^c3
         """,
@@ -130,6 +147,8 @@ PLANS = [
         place the blocks in the bowl in the order shown | r1>bowl b>bowl r2>bowl g>bowl
         Remember the sequence and put the cubes in the bowl in reverse order | g>bowl r2>bowl b>bowl r1>bowl
         put the blocks, in the order you saw them, into the bowl | r1>bowl b>bowl r2>bowl g>bowl
+        watch the cards and repeat the sequence by putting blocks in the bowl | r1>bowl b>bowl r2>bowl g>bowl
+        put one block of each colour in the bowl in the same order | r1>bowl b>bowl r2>bowl g>bowl
         place the blocks in the order shown | r1>bowl b>bowl r2>bowl g>bowl
         """,
     ),
@@ -147,7 +166,7 @@ REFUSALS = [
         put the big red block in the bowl | "big"
         put the red block next to the bowl | next
         put the red block in the bowl if it is empty | "if"
-        put the red block to the left of the bowl | of the bowl
+        put the red block to the left of the bowl | to the left of
         put the red or the blue block in the bowl | "or"
         put the first block in the bowl | first
         put the orange block in the bowl | "the orange block"
@@ -163,6 +182,11 @@ REFUSALS = [
         pick up the button | cannot move the yellow button
         put the red block on the button | cannot hold
         put the red and blue blocks on the green block | Only one thing
+        when the red block is in the bowl, press the button | cannot wait
+        put the red block on the tray, then move the bowl | where the white bowl
+        remember that green must stay. Put the blocks in the bowl | "must"
+        stop putting the red block in the bowl | "stop"
+        put the 0 blocks in the bowl | names nothing
         press the red block | only buttons
         leave the red block alone and put the red block in the bowl | leave the red block alone
         don't pick up the red block and put it in the bowl | red block
@@ -220,7 +244,9 @@ def test_case_punctuation_and_politeness_change_nothing():
     chance = random.Random(0)
     for situation, instruction, expected in PLANS * 4:
         text = instruction.rstrip(".")
-        text = chance.choice((text, text.replace(",", ""), text.replace(" ", "  "), text.replace("'", "’")))
+        text = chance.choice(
+            (text, text.replace(",", ""), text.replace(" ", "  "), text.replace("'", "\u2019"))
+        )
         opening = chance.choice(("", "Please ", "Could you please ", "Hey robot, ", "\ufeff", '"'))
         ending = chance.choice(("", ".", "!!", "?", ", please.", ". Thanks!", " thank you\r\n", "…"))
         text = chance.choice((str.lower, str.upper, str.title, str.swapcase))(opening + text + ending)

@@ -1,4 +1,4 @@
-"""The offline planner: tokens -> clauses -> commands -> steps -> subgoals, a module for each arrow."""
+"""The offline planner: text -> tokens -> clauses -> commands -> steps on entities -> subgoals."""
 
 from robomem.planning.rules.planner import RulesPlanner
 

@@ -112,7 +112,7 @@ class Beliefs:
 
 
 def describe(entities: Iterable[Entity]) -> str:
-    """ "2 red blocks and a white bowl"."""
+    """Such as "2 red blocks and a white bowl"."""
     labels = [entity.label for entity in entities]
     names = [
         f"{labels.count(label)} {label}s"

@@ -5,11 +5,15 @@ from dataclasses import dataclass, field
 
 from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.tokens import Token, lexicon, quote
-from robomem.planning.rules.vocabulary import GOAL_LINKS, PLACE_LINKS, SEPARATORS, UNKNOWN, VERBS
+from robomem.planning.rules.vocabulary import GOAL_LINKS, NOUNS, PLACE_LINKS, SEPARATORS, UNKNOWN, VERBS
+from robomem.records import COLORS
 
 _LEADS = SEPARATORS | {"before", "after", "earlier", "first", "last", "not", "too"}
+_SUGGESTED = frozenset({*COLORS, *NOUNS, "put", "lift", "press"})
 _PEOPLE = frozenset({"i", "me", "we", "someone", "person", "ill", "i will", "i am"})
-_CONDITIONS = frozenset({"if", "unless", "no", "nothing", "otherwise"})
+_CONDITIONS = frozenset(
+    {"if", "unless", "no", "otherwise", "must", "should", "cannot", "cant", "stays", "stay"}
+)
 
 
 @dataclass
@@ -59,7 +63,7 @@ def _starts_clause(lead: list[str], clause: Clause) -> bool:
 
 
 def _is_fronted(clause: Clause) -> bool:
-    """ "In the bowl, put the red block"."""
+    """As in "in the bowl, put the red block"."""
     return not clause.verb and clause.tokens[0].word in {*PLACE_LINKS, *GOAL_LINKS, "from", "order"}
 
 
@@ -90,10 +94,12 @@ def _end_of_watching(tokens: list[Token], start: int) -> int:
     for at in range(start, len(tokens)):
         word, typed = tokens[at]
         told_of_person |= typed in _PEOPLE
-        if typed in _CONDITIONS or word == "reversed" or (at == start + 1 and typed == "out"):
+        if typed in _CONDITIONS or word in ("reversed", "except") or (at == start + 1 and typed == "out"):
             raise CannotError(f'I cannot follow "{typed or word}" in "{quote(tokens[start : at + 3])}".')
         if word in (".", "then", "not"):
             return at if word == "not" or told_of_person else min(at, _before_command(tokens, first_verb, at))
+        if word == "order" and tokens[at - 1].word in SEPARATORS:
+            return at
         if at > start and word in VERBS and not told_of_person:
             if tokens[at - 1].word in SEPARATORS:
                 return at
@@ -110,9 +116,9 @@ def _before_command(tokens: list[Token], verb: int, end: int) -> int:
 def _check_words(clause: Clause) -> None:
     for word, typed in clause.tokens:
         if word == UNKNOWN and clause.verb != "watch":
-            known = sorted(wording[0] for wording in lexicon() if len(wording) == 1)
-            close = difflib.get_close_matches(typed[:40], known, n=1, cutoff=0.8)
-            hint = f' (did you mean "{close[0]}"?)' if close else ""
+            known = [w[0] for w, meaning in lexicon().items() if len(w) == 1 and meaning in _SUGGESTED]
+            close = difflib.get_close_matches(typed[:40], [w for w in known if w[0] == typed[0]], 1, 0.75)
+            hint = f' (did you mean "{close[0]}"?)' if close and len(typed) > 3 else ""
             raise CannotError(f'I do not understand "{typed[:40]}"{hint}.')
 
 

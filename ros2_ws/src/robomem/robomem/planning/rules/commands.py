@@ -38,6 +38,8 @@ class Command:
     excepted: list[Phrase] = field(default_factory=list)
     # Which of these is the destination, and which describe its neighbours, depends on the scene.
     tail: list[Relation] = field(default_factory=list)
+    # In "the block in the bowl and the one on the tray to the table", the first may share the destination.
+    shared: list[Relation] = field(default_factory=list)
     particles: set[str] = field(default_factory=set)  # up, down, out, back, order, more and the like
     times: int | None = None
     turn: int = 0  # its place in the order of doing, which may not be the order of saying

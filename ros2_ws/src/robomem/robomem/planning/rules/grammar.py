@@ -1,5 +1,7 @@
 """Parses clauses into commands."""
 
+from itertools import pairwise
+
 from robomem.planning.rules.clauses import Clause, split_clauses
 from robomem.planning.rules.commands import Command, Phrase, Relation
 from robomem.planning.rules.cursor import Cursor
@@ -16,8 +18,8 @@ from robomem.planning.rules.vocabulary import GOAL_LINKS, PARTICLES, PLACE_LINKS
 from robomem.records import COLORS
 
 # After these verbs "in the bowl" may be a destination; after the others it only describes.
-_MOVES = frozenset({"put", "drop", "stack", "cover", "fill", "leave"})
-_PARTICLES = PARTICLES | {"order", "recalled", "reversed", "matching"}
+_MOVES = frozenset({"put", "drop", "stack", "cover", "fill", "leave", "given"})
+_PARTICLES = PARTICLES | {"order", "recalled", "reversed", "matching", "assorted"}
 
 
 def parse(instruction: str) -> list[Command]:
@@ -27,6 +29,7 @@ def parse(instruction: str) -> list[Command]:
     for clause in split_clauses(tokenize(instruction)):
         if clause.verb == "watch":
             watched = True
+            commands += _watched_block(clause)
             continue
         parsed = _ClauseParser(clause, clause.verb or verb, follows=bool(commands)).parse()
         for command in parsed:
@@ -34,8 +37,24 @@ def parse(instruction: str) -> list[Command]:
                 command.particles.add("recalled")
         commands += parsed
         # A clause with no verb has the last one's, unless that one forbade something.
-        verb = "put" if parsed[-1].negated or parsed[-1].verb in ("leave", "repeat") else parsed[-1].verb
+        verb = (
+            "put"
+            if parsed[-1].negated or parsed[-1].verb in ("leave", "repeat", "given")
+            else parsed[-1].verb
+        )
     return commands
+
+
+def _watched_block(clause: Clause) -> list[Command]:
+    """After "watch the red block", "it" is that block."""
+    match [token.word for token in clause.tokens[1:] if token.word not in ("of", "on", "the")]:
+        case ["block", *_]:
+            color = ""
+        case [color, "block", *_] if color in COLORS:
+            pass
+        case _:
+            return []
+    return [Command("watch", quote(clause.tokens), things=[Phrase("the block", shape="block", color=color)])]
 
 
 class _ClauseParser:
@@ -60,6 +79,9 @@ class _ClauseParser:
             self._parse_part(joints)
         for command in self._commands:
             self._complete(command)
+        goals = [relation for relation in self._commands[-1].tail[1:] if relation.is_goal]
+        for command in self._commands[:-1]:
+            command.shared = goals
         return _order_by_adverbs(self._commands)
 
     def _begin(self, joints: set[str]) -> None:
@@ -67,9 +89,10 @@ class _ClauseParser:
         self._command = Command(self._verb, quote(clause.tokens), "not" in clause.lead, turn=clause.turn)
         self._commands.append(self._command)
         self._excepting = False
-        if "too" in joints:
+        if joints & {"too", "plus"}:
             self._command.particles.add("too")
-        if joints & {"then", ".", "before", "after"} and (self._follows or len(self._commands) > 1):
+        continues = len(self._commands) > 1 or (self._follows and not clause.verb)
+        if continues and joints & {"then", ".", "before", "after"}:
             self._command.particles.add("likewise")
 
     def _parse_part(self, joints: set[str]) -> None:
@@ -77,7 +100,7 @@ class _ClauseParser:
         forbids = command.negated or command.verb == "leave" or self._excepting
         if "or" in joints and not forbids:
             raise CannotError(f'I cannot choose between the two sides of "or" in "{command.text}".')
-        if not cursor.peek():
+        if not cursor.peek() or (command.verb == "given" and cursor.take("is")):
             return
         if starts_count(cursor):
             self._parse_count()
@@ -173,9 +196,9 @@ class _ClauseParser:
         if "with" in command.particles and not has_link:
             command.things.append(phrase)
             return
-        if command.tail or command.times is not None or (moves_on and "likewise" in command.particles):
-            if command.things:
-                self._begin(joints)
+        is_whole = command.tail or command.times is not None or (moves_on and "likewise" in command.particles)
+        if command.things and is_whole:
+            self._begin(joints)
         self._command.things.append(phrase)
 
     def _begin_with_same_things(self) -> None:
@@ -187,18 +210,20 @@ class _ClauseParser:
             if not command.particles & {"down", "back"}:
                 raise CannotError(f'"{command.text}" does not say which thing is meant.')
             command.things.append(Phrase("it", pronoun="same"))
+        if "assorted" in command.particles and "order" not in command.particles:
+            raise CannotError(f'I cannot follow "of each colour" in "{command.text}"; list the colours.')
         for phrases in (command.things, command.excepted):
             _share_nouns(phrases)
 
 
 def _share_nouns(phrases: list[Phrase]) -> None:
     """In "the red and blue blocks" the red ones are blocks too."""
-    for phrase, following in reversed(list(zip(phrases, phrases[1:], strict=False))):
+    for phrase, following in reversed(list(pairwise(phrases))):
         if phrase.color in COLORS and not (phrase.shape or phrase.echoes) and following.color:
             phrase.shape, phrase.echoes = following.shape, following.echoes
             phrase.plural |= following.plural and following.count is None
 
 
 def _order_by_adverbs(commands: list[Command]) -> list[Command]:
-    """ "Red in the bowl and blue on the tray first"."""
+    """As in "red in the bowl and blue on the tray first"."""
     return sorted(commands, key=lambda c: ("last" in c.particles) - ("first" in c.particles))

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 from robomem.planning.rules.beliefs import MOVABLE, THE_TABLE, Beliefs
 from robomem.planning.rules.commands import Command, Phrase, Relation
@@ -32,13 +33,18 @@ class Grounder:
         if any(phrase.other for command in commands for phrase in command.things):
             commands = sorted(commands, key=lambda command: command.turn)
         grounded = [(command, self._steps(command)) for command in commands]
-        for step in (step for _, steps in grounded for step in steps):
-            if (step.thing, step.place) in self._banned and step.kind == "move":
-                raise CannotError(f"I am told both to put the {step.thing.label} there and not to.")
-        return sorted(grounded, key=lambda pair: pair[0].turn)
+        allowed = [(command, self._allowed(command, steps)) for command, steps in grounded]
+        return sorted(allowed, key=lambda pair: pair[0].turn)
+
+    def _allowed(self, command: Command, steps: list[Step]) -> list[Step]:
+        """A ban makes an exception to "the blocks", but contradicts "the red block"."""
+        banned = [step for step in steps if step.kind == "move" and (step.thing, step.place) in self._banned]
+        if banned and not all(phrase.plural and phrase.count is None for phrase in command.things):
+            raise CannotError(f"I am told both to put the {banned[0].thing.label} there and not to.")
+        return [step for step in steps if step not in banned]
 
     def _spare_ahead(self, command: Command) -> None:
-        """ "But leave the green one" holds for the commands that were said before it, too."""
+        """A closing "but leave the green one" holds for the commands that were said before it, too."""
         if not (command.negated or command.verb == "leave") or command.times is not None:
             return
         if any(phrase.pronoun or phrase.other or phrase.shape == "thing" for phrase in command.things):
@@ -68,6 +74,10 @@ class Grounder:
             if command.negated:
                 raise CannotError(f'I cannot follow the negation of "{command.text}".')
             return []
+        if command.verb == "watch":
+            with suppress(CannotError):  # with no memory, a covered block is unknown
+                self._remember(read(command, self._references))
+            return []
         stays = not command.tail or command.tail[0].phrase.pronoun == "there"
         if (command.negated and not command.tail) or (command.verb == "leave" and stays):
             if command.negated and command.verb == "leave":
@@ -94,6 +104,12 @@ class Grounder:
 
     def _steps_for(self, command: Command, reading: Reading) -> list[Step]:
         verb, particles, things = command.verb, command.particles, reading.things
+        if verb == "given" and not (
+            reading.pairs and all(p in self._beliefs.below(t) for t, p in reading.pairs)
+        ):
+            raise CannotError(f'I cannot wait for "{command.text}": no earlier step brings that about.')
+        if verb == "given" or (verb == "find" and not command.tail):
+            return []
         if verb == "press":
             if command.tail or any(thing.shape != "button" for thing in things):
                 raise CannotError(f'I can press only buttons, so I cannot do "{command.text}".')
@@ -103,7 +119,7 @@ class Grounder:
                 raise CannotError(f'"{command.text}" does not say what to stack it on.')
             tower = [*(place for _, place in reading.pairs[:1]), *things]
             link = reading.link or "on"
-            return [self._move(top, link, base) for base, top in zip(tower, tower[1:], strict=False)]
+            return [self._move(top, link, base) for base, top in pairwise(tower)]
         if reading.pairs:
             places = [place for _, place in reading.pairs if place.shape in ("block", "cup")]
             if len(set(places)) < len(places):

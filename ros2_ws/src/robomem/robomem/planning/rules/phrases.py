@@ -90,7 +90,9 @@ def _parse_determiners(cursor: Cursor, phrase: Phrase) -> set[str]:
             phrase.definite &= "a" not in said
         elif word == "other" and cursor.peek(1) == "of":
             phrase.other = True
-        elif ("them" in said and word not in ("all", "both")) or (word not in (*_DETERMINERS, "them") and not (word == "of" and said)):
+        elif ("them" in said and word not in ("all", "both")) or (
+            word not in (*_DETERMINERS, "them") and not (word == "of" and said)
+        ):
             break
         said.add(word)
         cursor.at += 1
@@ -102,7 +104,7 @@ def _parse_determiners(cursor: Cursor, phrase: Phrase) -> set[str]:
 def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
     while True:
         start = cursor.at
-        if cursor.peek() == "," and cursor.peek(1) in ("which", "hiding", "holding"):
+        if cursor.peek() == "," and cursor.peek(1) in ("which", "hiding", "holding", "with"):
             cursor.at += 1
         relative = cursor.take("which")
         if cursor.take("at"):
@@ -114,6 +116,7 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
         elif relative and (link := cursor.take_from(PLACE_LINKS)):
             phrase.relations.append(Relation(link, parse_phrase(cursor, depth + 1)))
         elif link := cursor.take("hiding", "holding"):
+            link = "hiding" if phrase.shape == "cup" else link
             phrase.relations.append(Relation(link, parse_phrase(cursor, depth + 1)))
             cursor.take("is")
         elif relation := _parse_contents(cursor, phrase, depth):
@@ -124,7 +127,7 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
 
 
 def _parse_contents(cursor: Cursor, phrase: Phrase, depth: int) -> Relation | None:
-    """ "With the block under it" and "that the block is in"."""
+    """Parses "with the block under it" and "that the block is in"."""
     if phrase.shape == "block" or cursor.tokens[0].word == "fill":  # "fill the bowl with" is a command
         return None
     has = cursor.take("with")

@@ -1,5 +1,6 @@
 """Settles which things one command is about, and where each is to go."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from robomem.planning.rules.beliefs import MOVABLE
@@ -20,16 +21,13 @@ class Reading:
 
 
 def read(command: Command, references: References) -> Reading:
-    """ "The block in the bowl on the tray" can be cut in two places; the scene must allow just one."""
+    """There are two ways to cut "the block in the bowl on the tray"; the scene must allow just one."""
     if command.verb == "uncover":
         return _read_uncovering(command, references)
-    tail = command.tail
-    if not tail and command.particles & {"likewise", "too"} and references.context.place:
-        if command.verb == "put" and not command.particles & {"down", "back", "out"}:
-            tail = [Relation("on", Phrase("there", pronoun="there"), is_goal=True)]
-    if not tail and _follows_cues(command) and command.verb == "put":
-        only = Phrase("the bowl or tray to put them in")
-        tail = [Relation("in", only, is_goal=True)]
+    tail = command.tail or _implied_destination(command, references)
+    if tail and command.shared and not any(relation.is_goal for relation in tail):
+        with suppress(CannotError):  # it is not there now, so that is where it is to go
+            return _read_cut(command, tail + command.shared, len(tail), references)
     if not tail:
         return Reading(_things(command, references, None))
     cuts = [index for index, relation in enumerate(tail) if relation.is_goal]
@@ -46,6 +44,16 @@ def read(command: Command, references: References) -> Reading:
     if not readings:
         raise errors[-1]
     return readings[0]
+
+
+def _implied_destination(command: Command, references: References) -> list[Relation]:
+    if command.verb not in ("put", "drop", "fill") or command.particles & {"down", "back", "out"}:
+        return []
+    if command.particles & {"likewise", "too"} and references.context.place:
+        return [Relation("on", Phrase("there", pronoun="there"), is_goal=True)]
+    if _follows_cues(command):
+        return [Relation("in", Phrase("the bowl or tray to put them in"), is_goal=True)]
+    return []
 
 
 def _read_uncovering(command: Command, references: References) -> Reading:
@@ -163,7 +171,9 @@ def _it(phrase: Phrase, command: Command, references: References) -> list[Entity
 def _place(phrase: Phrase, link: str, things: list[Entity], references: References) -> Entity:
     context = references.context
     if phrase.pronoun:
-        shapes = _CONTAINERS if link == "in" or len(things) > 1 else (*_CONTAINERS, "block", "cup")
+        shapes: tuple[str, ...] = (
+            _CONTAINERS if link == "in" or len(things) > 1 else (*_CONTAINERS, "block", "cup")
+        )
         shapes = ("tray",) if things[0].shape == "bowl" else shapes
         found = [entity for entity in context.recent if entity.shape in shapes and entity not in things][:1]
         if phrase.pronoun == "there" and context.place:
@@ -180,7 +190,7 @@ def _place(phrase: Phrase, link: str, things: list[Entity], references: Referenc
 
 
 def _follows_cues(command: Command) -> bool:
-    """ "Red, blue and green, in that order" gives the order itself."""
+    """A list, as in "red, blue and green, in that order", gives the order itself."""
     return "recalled" in command.particles or ("order" in command.particles and len(command.things) == 1)
 
 

@@ -32,6 +32,8 @@ class References:
 
     def find(self, phrase: Phrase, shapes: Sequence[str] = (), avoid: Sequence[Entity] = ()) -> list[Entity]:
         """`shapes` stand in for a missing noun, likeliest first. `avoid` yields where there is a choice."""
+        if phrase.count == 0:
+            raise CannotError(f'"{phrase.text}" names nothing.')
         found = self.matches(phrase, shapes)
         if phrase.side:
             return _by_side(phrase, found)
@@ -80,11 +82,14 @@ class References:
             self.beliefs.check_cover(block, required=True)
             if (cup := self.beliefs.cover(block)) and cup in cups:
                 self.context.reveals[cup.entity_id] = block.entity_id
+                self.context.mentioned.append(block)
                 found.append(cup)
         return found
 
     def _is_in_sight(self, phrase: Phrase) -> bool:
-        return bool(phrase.pronoun or (phrase.color and self._by_looks(phrase, ("block",))))
+        return bool(
+            (phrase.pronoun and self.context.recent) or (phrase.color and self._by_looks(phrase, ("block",)))
+        )
 
     def _is_hidden(self, entity: Entity) -> bool:
         return entity.state != "visible" or self.beliefs.cover(entity) is not None
@@ -118,7 +123,8 @@ class References:
     def _related(self, candidates: list[Entity], relation: Relation) -> list[Entity]:
         link, phrase, _ = relation
         beliefs = self.beliefs
-        if link in ("hiding", "over"):
+        lifts_cover = link in ("from", "on") and phrase.shape == "block" and candidates[0].shape == "cup"
+        if link in ("hiding", "over") or lifts_cover:
             return self.cups_over(phrase, [entity for entity in candidates if entity.shape == "cup"])
         if link == "holding":
             holders = [beliefs.holder(entity) for entity in self.matches(phrase, ("block",))]
@@ -152,7 +158,7 @@ class References:
 
     def _choose(self, phrase: Phrase, found: list[Entity], avoid: Sequence[Entity]) -> list[Entity]:
         free = [entity for entity in found if entity not in self.context.spared]
-        if not phrase.count or len(free) < phrase.count:
+        if len(free) < (phrase.count or 1):
             raise CannotError(f'For "{phrase.text}" I have {describe(free)} to choose from.')
         free.sort(key=lambda e: (e in avoid, e in self.context.handled, e.state != "visible"))
         return free[: phrase.count]
@@ -162,7 +168,7 @@ def _by_side(phrase: Phrase, found: list[Entity]) -> list[Entity]:
     count = 1 if phrase.count is None else phrase.count
     spare = len(found) - count
     start = {"left": 0, "middle": spare // 2, "right": spare}[phrase.side]
-    unclear = not count or spare < 0 or (phrase.plural and phrase.count is None)
+    unclear = spare < 0 or (phrase.plural and phrase.count is None)
     unclear |= phrase.side == "middle" and spare % 2 == 1
     for edge in (start, start + count):
         if not unclear and 0 < edge < len(found):

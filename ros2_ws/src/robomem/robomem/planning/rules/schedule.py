@@ -29,7 +29,7 @@ def schedule(grounded: list[tuple[Command, list[Step]]], beliefs: Beliefs) -> li
 
 
 def _take_over(earlier: list[Step], steps: list[Step]) -> list[Step]:
-    """ "Pick it up and put it in the bowl" is one move. Removes from `earlier` what the steps take over."""
+    """Makes one move of "pick it up and put it in the bowl", and removes the pick from `earlier`."""
     joined = []
     for step in steps:
         for index in reversed(range(len(earlier))):

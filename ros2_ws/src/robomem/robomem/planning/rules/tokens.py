@@ -10,7 +10,7 @@ from robomem.planning.rules import vocabulary as words
 from robomem.records import COLORS
 
 _PIECE = re.compile(r"(?<!\w)-?\d+(?:\.\d+)?|\d+|[^\W\d_]+|->|\S")
-_APOSTROPHES = str.maketrans("", "", "'’‘`´\ufeff\u200b")
+_APOSTROPHES = str.maketrans("", "", "'`\u2019\u2018\u00b4\ufeff\u200b")
 _MARKS = dict.fromkeys(".!?;…", ".") | dict.fromkeys(",:()[]—–", ",") | dict.fromkeys('"“”«»-_*•', "")
 
 
@@ -30,6 +30,8 @@ def tokenize(text: str) -> list[Token]:
         if first:
             tokens += [Token(first, " ".join(pieces[at : at + length])), *(Token(w, "") for w in others)]
         at += length
+    while tokens and tokens[-1].word in (*words.SEPARATORS, "stop"):  # anywhere else, "stop" means something
+        tokens.pop()
     return tokens
 
 
@@ -50,7 +52,8 @@ def lexicon() -> dict[tuple[str, ...], str]:
 
 def _split(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text.translate(_APOSTROPHES)).casefold()
-    text = re.sub(r"(^|[\n.;:,])\s*(step )?\d{1,2}[.):]\s+(?=\w)", ". ", text)  # the numbers of a list
+    if re.search(r"\b1[.):]\s.*\b2[.):]\s", text, re.DOTALL):  # a numbered list
+        text = re.sub(r"\b(step )?\d{1,2}[.):]\s+(?=\w)", ". ", text)
     text = re.sub(r"\bx(\d+)\b", r"\1 times", text)
     return [mark for piece in _PIECE.findall(text) if (mark := _MARKS.get(piece, piece))]
 

@@ -6,9 +6,9 @@ UNKNOWN = "?"
 
 VERBS = frozenset({
     "put", "drop", "stack", "lift", "take", "remove", "empty", "fill", "cover", "uncover", "press",
-    "leave", "touch", "repeat", "watch",
+    "leave", "touch", "repeat", "watch", "find", "given",
 })  # fmt: skip
-SEPARATORS = frozenset({",", ".", "and", "then", "but", "or"})
+SEPARATORS = frozenset({",", ".", "and", "then", "but", "or", "plus"})
 SIDES = frozenset({"left", "right", "middle"})
 NOUNS = {shape: (shape, False) for shape in (*SHAPES, TABLE, "thing")} | {
     f"{shape}s": (shape, True) for shape in (*SHAPES, "thing")
@@ -44,10 +44,13 @@ WORDINGS = {
         you need|have to, your task|job|goal is to, the task|goal is to, be|make sure to|you,
         remember to, dont forget to, do not forget to, be careful, take care, start|begin by, colored,
         coloured, in total, in all, altogether, a total of, in a row, one by one, one at a time, in turn,
-        one after another, one after the other, together, to stop|finish, when you get a chance,
+        one after another, one after the other, together, when you get a chance,
         thats all|it, that is all, goes|go|belongs|belong, should|must go|be, needs|need|has|have to go|be,
-        should|must end up, should|must be put|placed|moved, instead, again, somewhere, anywhere""",
-    UNKNOWN: "next to, on|at the left|right of, to the left|right of, in front of, in the middle|center|centre of",
+        should|must end up, should|must be put|placed|moved, instead, again, somewhere, anywhere,
+        whole, entire, in any order, and|with its contents, with everything in it""",
+    UNKNOWN: """
+        next to, on|at|to the left|right of, in front of, in the middle|center|centre of,
+        the first|second|third|next|last|empty|top|bottom""",
     "put": """
         put|puts|putting, place|placing|placed, move|moving|moved, transfer|transferring|transferred,
         carry|carrying|carried, bring|bringing|brought, set|setting, add|adding|added,
@@ -55,7 +58,7 @@ WORDINGS = {
         gather, collect, sort, arrange, i want|need, id like, i would like, pick up? and place""",
     "put back": "return|returning|returned",
     "drop": "drop|dropping|dropped, release, lower, let go of",
-    "stack": "stack|stacking|stacked|pile",
+    "stack": "stack|stacking|stacked|pile, build|make a tower|stack|pile with|of|from|using",
     "lift": """
         pick|picking|picked, lift|lifting|lifted, raise, grab|grabbing|grabbed, grasp, hold, fetch|fetching,
         retrieve, bring|give|hand|get|fetch|pass me, choose, select""",
@@ -69,19 +72,33 @@ WORDINGS = {
     "leave": "leave|leaving, keep|keeping",
     "touch": "touch|touching, disturb|disturbing, use",
     "not touch": "ignore|ignoring, avoid touching|moving?, skip, hands off, stay away from",
-    "not": "not, dont, do not, never, without, not to, remember not to, you must|should not, dont ever",
+    "not": """
+        not, dont, do not, never, without, not to, remember not to, you must|should not, dont ever,
+        be|make sure not to, be|make sure you dont, be|make sure to not, instead of, rather than""",
+    "stop": "to? stop, youre done",
+    "find": "find|locate|identify, look for",
+    "then given the": "once|when the",
+    "then given both": "once|when both",
+    "then given all": "once|when all",
+    "then given it": "once|when|after it is, once|when|after its",
+    "then given them": "once|when|after they are, once|when|after theyre",
+    "order recalled": """
+        for each|every color|colour|cue|card shown?, of those|these colors|colours,
+        of the colors|colours shown, repeat|copy|reproduce|recreate the|that sequence|order|pattern by""",
+    "assorted": "of each color|colour",
     "repeat": """
         repeat|repeating it|this|that?, repeat|repeating this|that|the action|step|steps|process|motion|cycle,
         do|doing it|this|that|so""",
     "repeat 1 more times": "do it|this|that again, repeat it|this|that? again",
     "watch": """
         watch|watching|watched, remember, observe|observing, memorize|memorise, look at, pay close? attention,
-        keep track, keep an|your eye|eyes, note, wait for|until|while, follow, track, i will|am, ill,
+        keep track, keep an|your eye|eyes, wait for|until|while, follow, track, i will|am, ill,
+        the cups will be|get shuffled|moved|swapped|mixed, the cups are|get shuffled|swapped|mixed,
         after|once|when the shuffle|shuffling|cups|cues|colours|colors|cards|demonstration|demo""",
-    "then put": "do the same thing? with|for|to, the? same goes? for|with, likewise for?",
+    "then too put": "do the same thing? with|for|to, the? same goes? for|with, likewise for?",
     "then": """
         then, next, after that|this|which, afterwards|afterward, finally, lastly, later, subsequently, second,
-        secondly, third, thirdly, followed by, last of all, at|in the end, finish|end by,
+        secondly, third, thirdly, followed by, last of all, at|in the end, finish|end by, to finish,
         when|once|after done|finished, when|once|after youre|thats|its done|finished,
         when|once|after you|that|this|it are|is|have done|finished, once|after youve done that,
         once|after you have done that, after doing that|this|so""",
@@ -89,10 +106,15 @@ WORDINGS = {
     "before": "before, before you, prior to",
     "earlier": "before that|this, beforehand, before doing that|this|so",
     "first": "first, firstly, first of all, to start|begin with?, before anything else",
-    "and": "and, &, +, plus, as well as, along|together with, while",
+    "and": "and, &, +, while",
+    "plus": "plus, as well as, along|together with",
     "or": "or, nor",
     "too": "too, also, as well",
-    "except": "except for?, but not, apart from, other than, excluding, with the exception of",
+    "except": """
+        except for?, but not, apart from, other than, excluding, with the exception of,
+        that|which is|are not, that|which isnt|arent""",
+    "except ones which in": "that|which is|are not already? in, that|which isnt|arent already? in",
+    "except ones which on": "that|which is|are not already? on, that|which isnt|arent already? on",
     "in": "in, inside of?, within",
     "into": "into, in to",
     "on": "on, on the? top of, upon, atop",
@@ -114,7 +136,7 @@ WORDINGS = {
         that|which? is|are|was? hiding|covering|concealing, thats hiding|covering|concealing, where""",
     "holding": "that|which? holds|contains, that|which? is? holding|containing",
     "with": "with, using, that|which has, having",
-    "is": "is hidden|hiding?, was hidden|placed?",
+    "is": "is|are hidden|hiding?, was hidden|placed?",
     "all": "all, every single?, each",
     "all things": "everything",
     "other things": "everything|anything else",
@@ -125,7 +147,7 @@ WORDINGS = {
     "other": "other, remaining, leftover",
     "other ones": "others, rest, remainder",
     "other of": "rest|remainder of",
-    "the": "the, the same",
+    "the": "the, the same|filled|full|loaded",
     "that": "that|this",
     "them": "them|those|these",
     "2": "a? pair|couple of",
