@@ -28,7 +28,7 @@ _LIFT = np.array([0.0, 0.0, 0.09])  # clears the other cups
 _WIDEST_ARC_M = 0.095
 _CLEARANCE_M = 0.015
 # The hand lies on one half of the cup, so that the other half stays in view.
-_GRIP = np.array([0.0, HAND_SIZE_M[1] / 2, SHAPES["cup"].height])
+_GRIP = np.array([0.0, HAND_SIZE_M[1] / 2 - 0.003, SHAPES["cup"].height])
 _OFFSTAGE = np.array([0.1, 0.75, 0.25])
 
 _Path = NDArray[np.float64]

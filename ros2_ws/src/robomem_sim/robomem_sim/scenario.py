@@ -54,7 +54,7 @@ def load_scenario(name_or_path: str, seed: int, *, vary_scene: bool = False) -> 
     return Scenario(
         name=path.stem,
         seed=seed,
-        instruction=file.instruction,
+        instruction=" ".join(file.instruction.split()),
         objects=tuple(objects),
         disturbances=tuple(file.disturbances),
         goal=tuple(file.goal),

@@ -1,6 +1,9 @@
 """The two RGB-D cameras and the light that they see by."""
 
+from __future__ import annotations  # `mujoco.GLContext` is absent where OpenGL failed to load
+
 import math
+import weakref
 
 import mujoco
 import numpy as np
@@ -62,6 +65,10 @@ class Cameras:
             raise RobomemError(
                 f"MuJoCo cannot render ({error}); install EGL: sudo apt-get install libegl1 libgl1-mesa-dri"
             ) from error
+        self.close = weakref.finalize(self, _free, self._gl, self._context)
+        self.close.atexit = False  # EGL may be shut down by then
+        for texture in self._context.texture[: model.ntex]:
+            _stop_filtering(int(texture))
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 10)
@@ -72,13 +79,9 @@ class Cameras:
         self._camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
 
     def render(self) -> list[View]:
-        self._gl.make_current()
+        if not self.close.alive:
+            raise RuntimeError("the world is closed")
         return [self._view(name) for name in _NAMES]
-
-    def close(self) -> None:
-        self._gl.make_current()
-        self._context.free()
-        self._gl.free()
 
     def _view(self, name: str) -> View:
         index = self._camera.fixedcamid = self._model.camera(name).id
@@ -89,6 +92,7 @@ class Cameras:
         viewport = mujoco.MjrRect(0, 0, self._width, self._height)
         rgb = np.empty((self._height, self._width, 3), dtype=np.uint8)
         buffer = np.empty((self._height, self._width), dtype=np.float32)
+        self._gl.make_current()
         mujoco.mjr_render(viewport, self._scene, self._context)
         mujoco.mjr_readPixels(rgb, buffer, viewport, self._context)
         buffer = buffer[::-1]
@@ -105,6 +109,22 @@ class Cameras:
             intrinsics=(focal, focal, (self._width - 1) / 2, (self._height - 1) / 2),
             camera_to_base=pose,
         )
+
+
+def _stop_filtering(texture: int) -> None:
+    """A CPU takes half as long again to draw a frame with a filtered texture."""
+    from OpenGL import GL  # fails to import where there is no OpenGL, which is reported before this
+
+    GL.glBindTexture(GL.GL_TEXTURE_2D, texture)
+    for which in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
+        GL.glTexParameteri(GL.GL_TEXTURE_2D, which, GL.GL_NEAREST)
+
+
+def _free(gl: mujoco.GLContext, context: mujoco.MjrContext) -> None:
+    """MuJoCo frees buffers in whichever context is current, which may be another world's."""
+    gl.make_current()
+    context.free()
+    gl.free()
 
 
 def _gl_quaternion(optical_rotation: NDArray[np.float64]) -> NDArray[np.float64]:

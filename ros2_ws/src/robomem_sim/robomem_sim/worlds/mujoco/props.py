@@ -57,7 +57,7 @@ def add_thing(spec: mujoco.MjSpec, thing: Thing) -> mujoco.MjsBody:
     elif thing.shape == "cup":
         _add_cup(spec, body, size)
     else:
-        body.add_geom(type=_CYLINDER, size=half[1:] + (0,), group=UNDRAWN_GROUP, **solid(Layer.BUTTON))
+        body.add_geom(type=_CYLINDER, size=(*half[1:], 0), group=UNDRAWN_GROUP, **solid(Layer.BUTTON))
         _draw_round(spec, body, [(0, -half[2]), (half[0], -half[2]), (half[0], half[2]), (0, half[2])])
     for geom in body.geoms:
         geom.rgba = (*RGB[thing.color], 1)
@@ -169,7 +169,7 @@ def _draw_round(spec: mujoco.MjSpec, body: mujoco.MjsBody, outline: Sequence[tup
 def _wood_grain(seed: int) -> NDArray[np.uint8]:
     """Wavy bands and fine streaks. Every wave has a whole number of periods, so the image tiles."""
     rng = np.random.default_rng(seed)
-    along, across = np.meshgrid(*2 * [np.linspace(0, math.tau, 256, endpoint=False)])
+    along, across = np.meshgrid(*2 * [np.linspace(0, math.tau, 512, endpoint=False)])
     drift = sum(
         rng.uniform(0.02, 0.06) * np.sin(n * along + m * across + rng.uniform(0, math.tau))
         for n, m in ((1, 0), (1, 2), (2, 1), (3, 3))

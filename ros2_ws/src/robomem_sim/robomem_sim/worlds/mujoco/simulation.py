@@ -38,7 +38,7 @@ class MujocoWorld:
         self._due_s = 0.0
         self._referee = Referee(scenario, self.bodies())
         self._observe()
-        self._cameras: Cameras | None = Cameras(self._model, self._data, scenario.scene)
+        self._cameras = Cameras(self._model, self._data, scenario.scene)
 
     @property
     def time_s(self) -> float:
@@ -61,8 +61,6 @@ class MujocoWorld:
         return self._robot.joints()
 
     def render(self) -> list[View]:
-        if self._cameras is None:
-            raise RuntimeError("the world is closed")
         return self._cameras.render()
 
     def start_show(self) -> None:
@@ -74,9 +72,7 @@ class MujocoWorld:
         return self._referee.score(show_over=played or not self._show.duration_s)
 
     def close(self) -> None:
-        if self._cameras is not None:
-            self._cameras.close()
-            self._cameras = None
+        self._cameras.close()
 
     def bodies(self) -> dict[str, Body]:
         """The ground truth, for the scorer and for tests. It must not reach the stack."""

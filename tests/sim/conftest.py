@@ -1,0 +1,37 @@
+"""Scenario files and worlds for the simulation's tests."""
+
+import pytest
+import yaml
+from scripted_arm import PANDA, ScriptedArm
+
+from robomem_sim.scenario import load_scenario
+from robomem_sim.worlds.mujoco import MujocoWorld
+
+
+@pytest.fixture
+def scenario_of(tmp_path):
+    """Objects are given as `name="color shape"` or `name="color shape x y"`; other keys as YAML text."""
+
+    def load(text="goal: [[on, a, table]]", *, seed=0, **objects):
+        entries = []
+        for name, words in objects.items():
+            color, shape, *position = words.split()
+            entries.append({"id": name, "color": color, "shape": shape, "position": position or None})
+        path = tmp_path / "mine.yaml"
+        path.write_text(yaml.safe_dump({"instruction": "Do it.", "objects": entries}) + text)
+        return load_scenario(str(path), seed)
+
+    return load
+
+
+@pytest.fixture
+def arm_in():
+    worlds = []
+
+    def build(scenario):
+        worlds.append(MujocoWorld(scenario, PANDA))
+        return ScriptedArm(worlds[-1])
+
+    yield build
+    for world in worlds:
+        world.close()

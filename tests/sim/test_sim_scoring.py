@@ -1,0 +1,110 @@
+"""Episodes played from the ground truth get the verdict that they deserve."""
+
+import math
+
+import pytest
+
+from robomem_sim.scenario import load_scenario
+
+
+def test_revise_succeeds_only_after_the_repair(arm_in):
+    scenario = load_scenario("revise", 0)
+    arm = arm_in(scenario)
+    slots = {"first": -0.025, "second": 0.025}
+    for name, dx in slots.items():
+        arm.put(name, "bowl", dx)
+    arm.put("bowl", "tray")
+    assert ["never fired" in fault for fault in arm.world.score().faults] == [True]
+    arm.retract()
+    taken = scenario.disturbances[0].move
+    assert arm.world.score().faults == (f"The goal inside({taken}, bowl) does not hold.",)
+    assert abs(arm.where(taken)[2]) < 0.001
+    arm.put(taken, "bowl", slots[taken])
+    arm.retract()
+    score = arm.world.score()
+    assert (score.success, score.disturbances_fired, len(score.disturbance_times_s)) == (True, 1, 1)
+
+
+def test_a_disturbance_takes_a_bowl_with_its_stack_and_waits_for_an_empty_hand(scenario_of, arm_in):
+    text = """
+disturbances:
+  - {when: [on, b, a], move: bowl, to: tray}
+  - {when: [at, bowl, tray], move: c, to: bowl}
+goal: [[on, b, a], [inside, b, bowl], [at, b, tray], [inside, c, bowl]]
+"""
+    objects = {"a": "red block 0.53 0", "b": "blue block", "c": "green block", "tray": "grey tray"}
+    arm = arm_in(scenario_of(text, bowl="white bowl 0.5 0", **objects))
+    arm.pick("b")
+    arm.place(*arm.where("a")[:2], 0.005 + 0.032)
+    spot = arm.where("c")
+    arm.pick("c")
+    arm.retract()
+    assert arm.world.score().disturbances_fired == 0
+    arm.place(*spot)
+    arm.retract()
+    arm.wait(1)
+    score = arm.world.score()
+    assert score.faults == ()
+    assert score.disturbance_times_s[0] == score.disturbance_times_s[1]
+
+
+@pytest.mark.parametrize(
+    ("rounds", "presses", "fault"),
+    [(2, 1, None), (1, 1, "was pressed(button), not on(block, tray)"), (2, 2, "after the history")],
+)
+def test_count_wants_the_exact_number(arm_in, rounds, presses, fault):
+    scenarios = (load_scenario("count", seed) for seed in range(20))
+    arm = arm_in(next(scenario for scenario in scenarios if "2 times" in scenario.instruction))
+    home = arm.where("block")
+    for done in range(rounds):
+        if done:
+            arm.pick("block")
+            arm.place(*home)
+        arm.put("block", "tray")
+    for _ in range(presses):
+        arm.press("button")
+    assert [fault in sentence for sentence in arm.world.score().faults] == ([True] if fault else [])
+
+
+def test_a_light_touch_does_not_press_the_button(scenario_of, arm_in):
+    arm = arm_in(scenario_of("goal: [[pressed, a]]", a="red button"))
+    arm.press("a", depth=0.002)
+    assert not arm.world.score().success
+    arm.press("a", depth=0.006)
+    assert arm.world.score().success
+    assert abs(arm.where("a")[2]) < 0.0005
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+def test_recall_order_is_scored_by_colour_and_order(arm_in, backwards):
+    scenario = load_scenario("recall-order", 1)
+    arm = arm_in(scenario)
+    arm.world.start_show()
+    arm.wait(scenario.show.duration_s + 0.1)
+    colors = [card.color for card in scenario.show.cards]
+    assert colors != colors[::-1]
+    blocks = [thing for thing in scenario.objects if thing.shape == "block"]
+    for color, dx in zip(colors[::-1] if backwards else colors, (-0.043, 0, 0.043), strict=True):
+        block = next(thing for thing in blocks if thing.color == color)
+        blocks.remove(block)
+        arm.put(block.id, "bowl", dx)
+    assert arm.world.score().success != backwards
+
+
+@pytest.mark.parametrize("peek", [False, True])
+def test_the_block_travels_with_its_cup_and_a_peek_fails(arm_in, peek):
+    scenario = load_scenario("shell-game", 2)
+    arm = arm_in(scenario)
+    arm.wait(1)
+    assert not arm.world.score().show_over
+    arm.world.start_show()
+    arm.wait(scenario.show.duration_s + 0.1)
+    assert arm.world.score().show_over
+    assert math.dist(arm.where("block"), arm.where("cup1")) < 0.001
+    if peek:
+        spot = arm.where("cup2")
+        arm.pick("cup2")
+        arm.place(*spot)
+    arm.pick("cup1")
+    wrong = "Step 1 of the history was held_by(cup2, arm), not held_by(cup1, arm)."
+    assert arm.world.score().faults == ((wrong,) if peek else ())
