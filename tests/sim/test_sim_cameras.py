@@ -85,7 +85,7 @@ def test_a_hand_hides_part_of_each_moving_cup(arm_in):
         hidden += [
             1 - area_seen(c) / whole for c in cups if np.abs(arm.where(c.id) - before[c]).max() > 0.001
         ]
-        arm.wait(0.5)
+        arm.wait(0.9)
     assert min(hidden) > 0.25 and max(hidden) < 0.7
     assert not shows(arm.world.render()[0], SKIN_RGB).any()
 

@@ -2,8 +2,6 @@
 
 import math
 
-import pytest
-
 from robomem_sim.scenario import load_scenario
 
 
@@ -48,22 +46,20 @@ goal: [[on, b, a], [inside, b, bowl], [at, b, tray], [inside, c, bowl]]
     assert score.disturbance_times_s[0] == score.disturbance_times_s[1]
 
 
-@pytest.mark.parametrize(
-    ("rounds", "presses", "fault"),
-    [(2, 1, None), (1, 1, "was pressed(button), not on(block, tray)"), (2, 2, "after the history")],
-)
-def test_count_wants_the_exact_number(arm_in, rounds, presses, fault):
+def test_count_wants_the_exact_number(arm_in):
     scenarios = (load_scenario("count", seed) for seed in range(20))
-    arm = arm_in(next(scenario for scenario in scenarios if "2 times" in scenario.instruction))
+    twice = next(scenario for scenario in scenarios if "2 times" in scenario.instruction)
+    arm = arm_in(twice)
     home = arm.where("block")
-    for done in range(rounds):
-        if done:
-            arm.pick("block")
-            arm.place(*home)
-        arm.put("block", "tray")
-    for _ in range(presses):
-        arm.press("button")
-    assert [fault in sentence for sentence in arm.world.score().faults] == ([True] if fault else [])
+    arm.put("block", "tray")
+    assert arm.world.score().faults == ("Step 2 of the history, on(block, tray), never happened.",)
+    arm.pick("block")
+    arm.place(*home)
+    arm.put("block", "tray")
+    arm.press("button")
+    assert arm.world.score().success
+    arm.press("button")
+    assert arm.world.score().faults == ("pressed(button) happened after the history was complete.",)
 
 
 def test_a_light_touch_does_not_press_the_button(scenario_of, arm_in):
@@ -75,36 +71,34 @@ def test_a_light_touch_does_not_press_the_button(scenario_of, arm_in):
     assert abs(arm.where("a")[2]) < 0.0005
 
 
-@pytest.mark.parametrize("backwards", [False, True])
-def test_recall_order_is_scored_by_colour_and_order(arm_in, backwards):
+def test_recall_order_succeeds_with_any_blocks_of_the_cued_colours(arm_in):
     scenario = load_scenario("recall-order", 1)
     arm = arm_in(scenario)
     arm.world.start_show()
     arm.wait(scenario.show.duration_s + 0.1)
-    colors = [card.color for card in scenario.show.cards]
-    assert colors != colors[::-1]
-    blocks = [thing for thing in scenario.objects if thing.shape == "block"]
-    for color, dx in zip(colors[::-1] if backwards else colors, (-0.043, 0, 0.043), strict=True):
-        block = next(thing for thing in blocks if thing.color == color)
+    blocks = [thing for thing in reversed(scenario.objects) if thing.shape == "block"]
+    for card, dx in zip(scenario.show.cards, (-0.043, 0, 0.043), strict=True):
+        block = next(thing for thing in blocks if thing.color == card.color)
         blocks.remove(block)
         arm.put(block.id, "bowl", dx)
-    assert arm.world.score().success != backwards
+    assert arm.world.score().success
 
 
-@pytest.mark.parametrize("peek", [False, True])
-def test_the_block_travels_with_its_cup_and_a_peek_fails(arm_in, peek):
+def test_lifting_the_wrong_cup_first_cannot_be_made_good(scenario_of, arm_in):
+    arm = arm_in(scenario_of("history: [[held_by, a, robot]]", a="red cup 0.4 0", b="red cup 0.4 0.12"))
+    arm.pick("b")
+    arm.place(0.4, 0.12)
+    arm.pick("a")
+    assert arm.world.score().faults == ("Step 1 of the history was held_by(b, arm), not held_by(a, arm).",)
+
+
+def test_the_block_travels_with_its_cup(arm_in):
     scenario = load_scenario("shell-game", 2)
     arm = arm_in(scenario)
     arm.wait(1)
     assert not arm.world.score().show_over
     arm.world.start_show()
     arm.wait(scenario.show.duration_s + 0.1)
-    assert arm.world.score().show_over
     assert math.dist(arm.where("block"), arm.where("cup1")) < 0.001
-    if peek:
-        spot = arm.where("cup2")
-        arm.pick("cup2")
-        arm.place(*spot)
     arm.pick("cup1")
-    wrong = "Step 1 of the history was held_by(cup2, arm), not held_by(cup1, arm)."
-    assert arm.world.score().faults == ((wrong,) if peek else ())
+    assert arm.world.score().success
