@@ -1,7 +1,9 @@
 """Episodes played from the ground truth get the verdict that they deserve."""
 
 import math
+from dataclasses import replace
 
+from robomem_sim.referee import Referee
 from robomem_sim.scenario import load_scenario
 
 
@@ -82,6 +84,15 @@ def test_recall_order_succeeds_with_any_blocks_of_the_cued_colours(arm_in):
         blocks.remove(block)
         arm.put(block.id, "bowl", dx)
     assert arm.world.score().success
+
+
+def test_a_bounce_is_no_second_arrival(scenario_of, arm_in):
+    scenario = scenario_of("history: [[inside, a, bowl]]", a="red block 0.4 0.2", bowl="red bowl 0.5 0")
+    bodies = arm_in(scenario).world.bodies()
+    referee = Referee(scenario, bodies)
+    for z in (0.021, 0.07, 0.021):
+        referee.observe(bodies | {"a": replace(bodies["a"], middle=(0.5, 0.0, z))}, showing=False)
+    assert referee.score(show_over=True).success
 
 
 def test_lifting_the_wrong_cup_first_cannot_be_made_good(scenario_of, arm_in):

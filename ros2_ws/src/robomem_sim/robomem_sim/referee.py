@@ -49,7 +49,10 @@ class Referee:
         self._bodies = bodies
         self._relations = Relations(bodies)
         begun = self._relations.settled - self._lasting
-        self._lasting = (self._lasting & self._relations.loose) | begun
+        # A block that is jostled above the rim and falls back has not arrived twice.
+        steady = {subject for _, subject, _ in self._relations.settled}
+        ended = {truth for truth in self._lasting - self._relations.loose if truth[1] in steady}
+        self._lasting = (self._lasting - ended) | begun
         self._ever |= begun
         if not showing:
             self._arrivals += sorted(filter(self._is_watched, begun), key=str)
