@@ -79,6 +79,9 @@ triples = st.builds(
     st.sampled_from(PAIRS),
 )
 deltas = st.tuples(triples, st.sampled_from(["true", "true", "true", "false", "unknown"]))
+# Chance alone seldom builds a nest that has a place, and that is where most rules meet.
+NEST = [(("covered_by", "a", "b"), "true"), (("inside", "b", "c"), "true"), (("at", "c", "p"), "true")]
+steps = st.lists(deltas, min_size=1, max_size=3) | st.just(NEST)
 rollout_numbers = count()
 
 
@@ -89,9 +92,7 @@ rollout_numbers = count()
     database=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
-@given(
-    st.lists(st.lists(deltas, min_size=1, max_size=3), min_size=8, max_size=16), st.sets(triples, max_size=6)
-)
+@given(st.lists(steps, min_size=8, max_size=16), st.sets(triples, max_size=6))
 def test_the_projector_agrees_with_a_naive_recomputation(memory, history, wanted):
     rollout_id, direct = f"run{next(rollout_numbers)}", {}
     with memory.transaction():
