@@ -18,7 +18,7 @@ from robomem_eval.benchmarks.result import Result
 def bench(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
     events: Annotated[
-        int, typer.Option(min=memory.SHORT_LEDGER, help="Length of the long ledger; an event takes 1 kB.")
+        int, typer.Option(min=memory.SHORT_LEDGER, help="Length of the long ledger; 1.3 kB an event.")
     ] = memory.LONG_LEDGER,
     folder: Annotated[
         Path | None,
