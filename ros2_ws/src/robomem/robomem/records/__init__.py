@@ -1,15 +1,75 @@
 """Plain, frozen values that every other part of the stack shares."""
 
-from robomem.records.base import SECOND_NS, Pose, Record, Vector
+from robomem.records.base import SECOND_NS, Name, Pose, Record, Vector, new_id
 from robomem.records.decisions import Decision, Situation, Usage
 from robomem.records.entities import ARM, COLORS, SHAPES, TABLE, Entity
 from robomem.records.events import GOALS_SET, PLACEMENTS, STATES, TASK_STARTED, Delta, Event, Proposition
 from robomem.records.facts import GOAL_MET, Fact
 from robomem.records.frames import Frame, FrameSet
-from robomem.records.proposals import MIN_CONFIDENCE, MIN_SEPARATION_NS, EvidenceFrame, Gate, Measurement, Observation, Proposal, Receipt, Rejection, Verdict
+from robomem.records.proposals import (
+    MIN_CONFIDENCE,
+    MIN_SEPARATION_NS,
+    EvidenceFrame,
+    Gate,
+    Measurement,
+    Observation,
+    Proposal,
+    Receipt,
+    Rejection,
+    Verdict,
+)
 from robomem.records.scenes import Grounding, Scene, Sighting
 from robomem.records.skills import Attempt, Skill, SkillError, SkillResult, Target
 from robomem.records.state import MemoryState
 from robomem.records.tasks import ENDED, Status, Subgoal, Task
 
-__all__ = ["ARM", "COLORS", "ENDED", "GOALS_SET", "GOAL_MET", "MIN_CONFIDENCE", "MIN_SEPARATION_NS", "PLACEMENTS", "SECOND_NS", "SHAPES", "STATES", "TABLE", "TASK_STARTED", "Attempt", "Decision", "Delta", "Entity", "Event", "EvidenceFrame", "Fact", "Frame", "FrameSet", "Gate", "Grounding", "Measurement", "MemoryState", "Observation", "Pose", "Proposal", "Proposition", "Receipt", "Record", "Rejection", "Scene", "Sighting", "Situation", "Skill", "SkillError", "SkillResult", "Status", "Subgoal", "Target", "Task", "Usage", "Vector", "Verdict"]
+__all__ = [
+    "ARM",
+    "COLORS",
+    "ENDED",
+    "GOALS_SET",
+    "GOAL_MET",
+    "MIN_CONFIDENCE",
+    "MIN_SEPARATION_NS",
+    "PLACEMENTS",
+    "SECOND_NS",
+    "SHAPES",
+    "STATES",
+    "TABLE",
+    "TASK_STARTED",
+    "Attempt",
+    "Decision",
+    "Delta",
+    "Entity",
+    "Event",
+    "EvidenceFrame",
+    "Fact",
+    "Frame",
+    "FrameSet",
+    "Gate",
+    "Grounding",
+    "Measurement",
+    "MemoryState",
+    "Name",
+    "Observation",
+    "Pose",
+    "Proposal",
+    "Proposition",
+    "Receipt",
+    "Record",
+    "Rejection",
+    "Scene",
+    "Sighting",
+    "Situation",
+    "Skill",
+    "SkillError",
+    "SkillResult",
+    "Status",
+    "Subgoal",
+    "Target",
+    "Task",
+    "Usage",
+    "Vector",
+    "Verdict",
+    "new_id",
+]

@@ -1,5 +1,6 @@
 """What all records share: they are frozen, and they refuse fields that they do not know."""
 
+import secrets
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -10,6 +11,10 @@ Name = Annotated[str, Field(min_length=1, max_length=256)]
 Confidence = Annotated[float, Field(ge=0, le=1)]
 Stamp = Annotated[int, Field(ge=0, lt=2**63)]
 Vector = tuple[float, float, float]
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{secrets.token_hex(6)}"
 
 
 class Record(BaseModel):

@@ -1,10 +1,10 @@
 """Events: the entries of the ledger."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from robomem.records.base import Confidence, Name, Record, Stamp
+from robomem.records.base import Confidence, Name, Record, Stamp, new_id
 
 PLACEMENTS = frozenset({"inside", "on", "at", "covered_by", "held_by"})
 STATES = frozenset({"present", "pressed"})  # predicates of one entity
@@ -61,3 +61,15 @@ class Event(Record):
     summary: str = ""  # one line for people
     goals: tuple[Proposition, ...] = ()
     metadata: dict[str, str] = Field(default_factory=dict)
+
+    @classmethod
+    def new(cls, rollout_id: str, event_type: str, summary: str, **fields: Any) -> "Event":
+        """An event to propose. It has its id now, so that a retry is a duplicate; memory will stamp it."""
+        return cls(
+            event_id=new_id("e"),
+            trajectory_id=rollout_id,
+            timestamp_ns=0,
+            event_type=event_type,
+            summary=summary,
+            **fields,
+        )

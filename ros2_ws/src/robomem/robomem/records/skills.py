@@ -68,8 +68,7 @@ class SkillError(IntEnum):
     STALE_DATA = 6
     OLD_EPOCH = 7
     NOT_REACHED = 8
-    BUSY = 9
-    PEER_LOST = 10
+    PEER_LOST = 9
 
 
 class SkillResult(Record):

@@ -17,7 +17,7 @@ class Subgoal(Record):
 
     subgoal_id: str = ""  # given by the supervisor
     text: str
-    status: Literal["pending", "active", "done", "skipped"] = "pending"
+    status: Literal["pending", "active", "done", "skipped", "replaced"] = "pending"
     origin: Literal["nominal", "repair", "clearing"] = "nominal"
     trigger_event_id: str = ""  # the event that made a repair necessary
     counted: bool = False  # doing it twice is an error, so it is never repeated blindly

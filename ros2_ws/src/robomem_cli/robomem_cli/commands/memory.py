@@ -8,7 +8,8 @@ import typer
 
 from robomem.errors import RobomemError
 from robomem.memory import Memory, MemoryReader
-from robomem_cli.commands.memory_text import explanation_lines, fact_lines, printable
+from robomem_cli.commands.memory_text import explanation_lines, fact_lines
+from robomem_cli.text import printable
 
 app = typer.Typer(help="Fill, question and check a memory database.", no_args_is_help=True)
 

@@ -4,11 +4,7 @@ from collections.abc import Iterator
 
 from robomem.memory import Explanation
 from robomem.records import SECOND_NS, Event, Fact
-
-
-def printable(text: str) -> str:
-    """Stored text may come from any file, so its control characters are shown and not obeyed."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+from robomem_cli.text import printable
 
 
 def fact_lines(facts: list[Fact]) -> Iterator[str]:

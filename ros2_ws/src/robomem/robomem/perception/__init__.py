@@ -1,0 +1,5 @@
+"""From colour and depth to entities, relations, grasps and verdicts."""
+
+from robomem.perception.observer import Observer
+
+__all__ = ["Observer"]

@@ -1,0 +1,69 @@
+"""The parts that the observer's proposals share: deltas, wording and evidence."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+from robomem.perception.track import GONE, Track
+from robomem.recording.evidence import as_evidence
+from robomem.records import Delta, Event, FrameSet, Gate, Observation, Proposal, Proposition
+
+_WORDS = {"inside": "in", "on": "on", "covered_by": "under", "held_by": "held by"}
+
+
+def believed_placements(entity_id: str, beliefs: Collection[Proposition]) -> list[Proposition]:
+    return [belief for belief in beliefs if belief.subject == entity_id and belief.predicate in _WORDS]
+
+
+def deltas_for(track: Track, beliefs: Collection[Proposition]) -> list[Delta]:
+    """What must change for the beliefs to agree with the track's reading."""
+    reading = track.reading
+    if reading is None:
+        return []
+    present = Proposition.of("present", track.id)
+    placed = believed_placements(track.id, beliefs)
+    changes: dict[Proposition, Literal["true", "false"]] = {
+        ended: "false" for ended in placed if ended != reading
+    }
+    if reading.predicate == GONE:
+        if placed or present in beliefs:
+            changes[present] = "false"
+    else:
+        if reading not in beliefs:
+            changes[reading] = "true"
+        if reading.predicate == "on" and (changes or reading.but(predicate="at") not in beliefs):
+            changes[reading.but(predicate="at")] = "true"
+        if track.appeared and present not in beliefs:
+            changes[present] = "true"
+    if reading.predicate == "covered_by":  # it still rests where it did, and the move supersedes that belief
+        changes = {fact: after for fact, after in changes.items() if fact.predicate != "on"}
+    confidence = round(track.confidence, 2)
+    return [
+        Delta(fact=fact, before="true" if fact in beliefs else "unknown", after=after, confidence=confidence)
+        for fact, after in changes.items()
+    ]
+
+
+def phrase(relation: Proposition, tracks: Mapping[str, Track]) -> str:
+    """Such as 'in the white bowl'."""
+    other = relation.object or ""
+    return f"{_WORDS[relation.predicate]} the {tracks[other].entity.label if other in tracks else other}"
+
+
+def proposal(gate: Gate, event: Event, looks: Sequence[FrameSet]) -> Proposal:
+    frames = as_evidence(looks)
+    deltas = event.predicate_deltas
+    event = event.but(
+        entity_ids=tuple(dict.fromkeys(name for delta in deltas for name in delta.fact.arguments)),
+        evidence_refs=(*event.evidence_refs, *(frame.frame_id for frame in frames)),
+        confidence=min((delta.confidence for delta in deltas), default=0.0),
+        memory_training_eligible=True,
+    )
+    observations = tuple(
+        Observation(
+            observation_id=look.frames[0].frame_id,
+            stamp_ns=look.stamp_ns,
+            frame_ids=tuple(frame.frame_id for frame in look.frames),
+        )
+        for look in looks
+    )
+    return Proposal(gate=gate, event=event, observations=observations, frames=frames)

@@ -1,0 +1,67 @@
+"""Detections that match no entity. One that keeps still, on something, becomes an entity."""
+
+import math
+from collections.abc import Collection, Sequence
+
+from robomem.perception.geometry import supports_under, surface_z
+from robomem.perception.shapes import Detection
+from robomem.records import Entity
+
+# Height over width. Anything else is in the air, or a part of something larger.
+_PROPORTIONS = {
+    "block": (0.6, 1.5),
+    "bowl": (0.15, 0.7),
+    "tray": (0.02, 0.15),
+    "cup": (0.8, 1.8),
+    "button": (0.3, 1.0),
+    "card": (0.05, 0.3),
+}
+_STILL_M = 0.008
+
+
+class Newcomers:
+    def __init__(self) -> None:
+        self._since_ns: dict[Detection, int] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._since_ns)
+
+    def update(self, detections: Sequence[Detection], now_ns: int) -> None:
+        before, self._since_ns = self._since_ns, {}
+        for new in detections:
+            same = (
+                ns
+                for old, ns in before.items()
+                if old.shape == new.shape and math.dist(old.top, new.top) < _STILL_M
+            )
+            self._since_ns[new] = next(same, now_ns)
+
+    def still_since(self, stamp_ns: int) -> list[Detection]:
+        """Lowest first, so that a support is known before what it carries."""
+        still = [detection for detection, since_ns in self._since_ns.items() if since_ns <= stamp_ns]
+        return sorted(
+            still, key=lambda detection: (detection.shape not in ("tray", "bowl"), detection.top[2])
+        )
+
+    def remove(self, detection: Detection) -> None:
+        del self._since_ns[detection]
+
+
+def as_entity(detection: Detection, known: Collection[Entity], table_z_m: float) -> Entity | None:
+    """The detection with the next free id, unless its height over its support does not suit its shape."""
+    x, y, top_z = detection.top.tolist()
+    present = [entity for entity in known if entity.state in ("visible", "hidden")]
+    surfaces = map(surface_z, supports_under(detection.top[:2], max(detection.size_m) / 2, present))
+    bottom_z = next((z for z in surfaces if z < top_z - 0.004), table_z_m)
+    shape = detection.shape or ""
+    low, high = _PROPORTIONS[shape]
+    if not low < (top_z - bottom_z) / max(detection.size_m) < high:
+        return None
+    return Entity(
+        entity_id=f"{shape}_{sum(entity.shape == shape for entity in known) + 1}",
+        shape=shape,
+        color=detection.color,
+        position=(x, y, bottom_z),
+        size=(*detection.size_m, top_z - bottom_z),
+        yaw=detection.yaw,
+    )

@@ -1,0 +1,200 @@
+"""The observer: owns the scene, and is all that the rest of the stack sees of perception."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem.config import RobotConfig
+from robomem.perception import changes, verifier
+from robomem.perception.annotation import annotate
+from robomem.perception.claims import deltas_for
+from robomem.perception.grounding import Grounder, GroundingError
+from robomem.perception.hand import Hand
+from robomem.perception.table import Table, find_table
+from robomem.perception.track import GONE, Track
+from robomem.perception.tracker import Tracker
+from robomem.perception.view import View
+from robomem.recording.evidence import as_evidence
+from robomem.records import (
+    MIN_SEPARATION_NS,
+    Entity,
+    FrameSet,
+    Grounding,
+    MemoryState,
+    Proposal,
+    Proposition,
+    Scene,
+    Sighting,
+    Skill,
+    Task,
+)
+from robomem.robot.body import Body, Posture
+
+_MAX_GAP_NS = 600_000_000  # between frames; cups can be swapped in a longer one
+_FIRST_LOOK_NS = 300_000_000
+_MOVED_M = 0.01
+_AT_REST = 0.003  # change in the tool's pose between frames, in metres and radians
+
+
+class Observer:
+    """Not thread-safe. Call `recall` with the memory's state, then `see` with each set of frames."""
+
+    def __init__(self, robot: RobotConfig) -> None:
+        self._robot = robot
+        self._body = Body(robot)
+        self._hand = Hand(robot.gripper.fingertip_m)
+        self._tracker = Tracker(self._hand)
+        self._tracks = self._tracker.tracks
+        self._memory: MemoryState | None = None
+        self._beliefs: frozenset[Proposition] = frozenset()
+        self._latest: tuple[FrameSet, Posture, Table] | None = None
+        self._watching_since_ns = 0  # without a gap
+
+    @property
+    def entities(self) -> tuple[Entity, ...]:
+        return self._tracker.entities
+
+    def recall(self, memory: MemoryState) -> None:
+        before = self._memory
+        if before and memory.revision <= before.revision:
+            return
+        self._memory, self._beliefs = memory, memory.beliefs
+        if before is None:
+            for entity in memory.entities:
+                state = "hidden" if entity.state == "visible" else entity.state
+                self._tracks[entity.entity_id] = Track(entity.but(state=state, seen_ns=0))
+        if before is None or before.task.rollout_id != memory.task.rollout_id:
+            for track in self._tracks.values():
+                track.appeared = False
+                if (
+                    track.cover_id
+                    and Proposition.of("covered_by", track.id, track.cover_id) not in self._beliefs
+                ):
+                    self._tracker.doubt([self._tracks[track.cover_id]])
+        known = {fact.fact_id for fact in before.facts} if before else set()
+        for fact in memory.facts:  # an operator may know what the cameras lost
+            if (
+                fact.predicate == "covered_by"
+                and fact.fact_id not in known
+                and fact.subject_entity_id in self._tracks
+            ):
+                track = self._tracks[fact.subject_entity_id]
+                if fact.value == "true" and track.entity.state != "visible":
+                    track.cover_id, track.entity = fact.object_entity_id, track.entity.but(state="hidden")
+                elif track.cover_id == fact.object_entity_id:
+                    self._tracker.doubt([self._tracks[track.cover_id or ""]])
+
+    def see(self, frames: FrameSet) -> None:
+        last_frames, last_posture, last_table = self._latest or (None, None, None)
+        if last_frames and frames.stamp_ns == last_frames.stamp_ns:
+            return
+        table = find_table(frames.frames[0], self._robot.workspace) or last_table
+        if table is None:
+            return
+        if last_frames is None or not 0 < frames.stamp_ns - last_frames.stamp_ns <= _MAX_GAP_NS:
+            self._watching_since_ns = frames.stamp_ns
+            self._tracker.doubt(self._tracks.values())
+            for track in self._tracks.values():
+                track.forget()
+        posture = self._body.posture(frames.joints)
+        self._latest = (frames, posture, table)
+        # A camera on the hand is trusted only at rest: in motion, a small error in time is a large one in space.
+        at_rest = (
+            last_posture is None or np.abs(posture.tool_to_base - last_posture.tool_to_base).max() < _AT_REST
+        )
+        usable = frames.frames if at_rest else frames.frames[:1]
+        views = [View(frame, table, posture, self._robot.workspace) for frame in usable]
+        believed_held = next(
+            (belief.subject for belief in self._beliefs if belief.predicate == "held_by"), None
+        )
+        self._hand.update(self._tracks, posture, frames, believed_held)
+        if at_rest:
+            self._hand.confirm(views, posture, frames)
+        self._tracker.update(views, frames, table.z_m)
+        self._tracker.scene_known |= frames.stamp_ns - self._watching_since_ns >= _FIRST_LOOK_NS
+
+    def propose(self) -> Proposal | None:
+        """The next event that the memory lacks."""
+        if not self._memory or not self._latest:
+            return None
+        rollout_id = self._memory.task.rollout_id
+        for track in self._tracks.values():
+            if lost := changes.propose_lost(track, self._beliefs, rollout_id, self._latest[0]):
+                return lost
+        return changes.propose(self._changed(), self._tracks, self._beliefs, rollout_id)
+
+    def poses_outdated(self) -> bool:
+        """Whether the scene has come to rest otherwise than the memory has it stored."""
+        outdated = any(
+            math.dist(old.position, track.entity.position) > _MOVED_M
+            or (old.state == "unresolved") != (track.entity.state == "unresolved")
+            for old in (self._memory.entities if self._memory else ())
+            if (track := self._tracks.get(old.entity_id)) and not self._hand.carries(track)
+        )
+        return outdated and bool((scene := self.look()) and scene.settled)
+
+    def annotate(self) -> NDArray[np.uint8] | None:
+        """The lead camera's picture with each entity marked."""
+        return annotate(self._latest[0].frames[0], self.entities) if self._latest else None
+
+    def look(self, *, with_frames: bool = False) -> Scene | None:
+        if not self._latest:
+            return None
+        frames = self._latest[0]
+        now_ns, tracks = frames.stamp_ns, self._tracks.values()
+        moving = any(0 <= now_ns - track.moved_ns < MIN_SEPARATION_NS for track in tracks)
+        young = now_ns - self._watching_since_ns < _FIRST_LOOK_NS
+        return Scene(
+            stamp_ns=now_ns,
+            settled=not (young or moving or self._tracker.newcomers or self._changed()),
+            entities=self.entities,
+            sightings=tuple(
+                Sighting(relation=track.reading, since_ns=track.since_ns)
+                for track in tracks
+                if track.reading and track.reading.predicate != GONE and track.read_at(now_ns)
+            ),
+            frames=as_evidence([frames]) if with_frames else (),
+        )
+
+    def ground(self, skill: Skill) -> Grounding:
+        if not self._latest:
+            return Grounding(reason="no camera shows the table")
+        frames, posture, table = self._latest
+        standing = [
+            track.entity
+            for track in self._tracks.values()
+            if track.entity.state in ("visible", "hidden") and not self._hand.carries(track)
+        ]
+        held = self._hand.held.entity if self._hand.held else None
+        try:
+            grounded = Grounder(self._robot, standing, held, posture.tool_to_base, table.z_m).ground(skill)
+        except GroundingError as error:
+            return Grounding(reason=str(error), stamp_ns=frames.stamp_ns)
+        return Grounding(skill=grounded, stamp_ns=frames.stamp_ns, frames=as_evidence([frames]))
+
+    def verify(self, task: Task, since_ns: int) -> Proposal | None:
+        """A verdict on the task's open attempt; None before the first frame."""
+        if not self._latest or not task.attempt:
+            return None
+        return verifier.verify(
+            task,
+            task.attempt,
+            self._tracks,
+            self._beliefs,
+            since_ns=since_ns,
+            watching_since_ns=self._watching_since_ns,
+            latest=self._latest[0],
+        )
+
+    def _changed(self) -> list[Track]:
+        """Entities that are seen otherwise than believed, apart from those that a skill is to account for."""
+        attempt = self._memory and self._memory.task.attempt
+        busy = (
+            {attempt.skill.subject_id, *(p.subject for p in attempt.skill.postconditions)}
+            if attempt
+            else set()
+        )
+        now_ns = self._latest[0].stamp_ns if self._latest else 0
+        current = [track for track in self._tracks.values() if track.id not in busy and track.read_at(now_ns)]
+        return [track for track in current if deltas_for(track, self._beliefs)]

@@ -1,0 +1,83 @@
+"""One frame as coloured points that stand above the table and are not the robot."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem.config import Box
+from robomem.perception.colors import UNNAMED, hues_of
+from robomem.perception.rays import project, rays_of
+from robomem.perception.table import Table
+from robomem.records import Frame
+from robomem.robot.body import Posture
+from robomem.robot.transforms import Array
+
+_ABOVE_TABLE_M = 0.005
+_COARSEST_M = 0.0045  # a picture with more detail than this needs is thinned
+_AROUND_WORKSPACE_M = 0.12
+_KERNEL = np.ones((3, 3), np.uint8)
+
+
+class View:
+    def __init__(self, frame: Frame, table: Table, posture: Posture, workspace: Box) -> None:
+        self.frame = frame
+        sample = frame.depth_m[::16, ::16]
+        typical_m = float(np.median(sample[sample > 0])) if sample.any() else 1.0
+        self._stride = stride = max(int(_COARSEST_M * frame.intrinsics[0] / typical_m), 1)
+        self._depth = np.ascontiguousarray(frame.depth_m[::stride, ::stride])
+        self.shape = self._depth.shape
+        depth, rays = self._depth.ravel(), rays_of(frame, stride)
+        levelled = frame.camera_to_base[:3].astype(np.float32)  # z is made to be square to the table
+        levelled[2] = table.plane @ frame.camera_to_base + [0, 0, 0, table.z_m]
+        self._z = (levelled[2, :3] @ rays) * depth + levelled[2, 3]
+
+        pixels = np.flatnonzero((self._z > table.z_m + _ABOVE_TABLE_M) & (depth > 0))
+        points = levelled[:, :3] @ (rays.take(pixels, axis=1) * depth[pixels]) + levelled[:, 3:]
+        on_robot = posture.contains(points)
+        self._robot = self._mask(pixels[on_robot])
+        rgb = frame.rgb[::stride, ::stride].reshape(-1, 3).take(pixels, axis=0)
+        hues = hues_of(rgb)
+        foreign = self._mask(pixels[(hues == UNNAMED) & ~on_robot])
+        self._occluders = self._robot | cv2.morphologyEx(foreign, cv2.MORPH_OPEN, _KERNEL)
+        keep = (hues != UNNAMED) & ~on_robot
+        for axis in (0, 1):
+            keep &= points[axis] > workspace.min[axis] - _AROUND_WORKSPACE_M
+            keep &= points[axis] < workspace.max[axis] + _AROUND_WORKSPACE_M
+
+        self.points: NDArray[np.float32] = points.compress(keep, axis=1)  # 3, n
+        self.pixels, self.hues, self.rgb = pixels[keep], hues[keep], rgb.compress(keep, axis=0)
+        self.pitch_m = depth[self.pixels] * (stride / frame.intrinsics[0])  # between neighbouring points
+
+    def borders_occluder(self) -> NDArray[np.bool_]:
+        """Which points lie beside the picture's edge, or beside the robot or a hand that is in front."""
+        in_front = np.where(self._occluders.view(bool), self._depth, np.float32(99))
+        nearest = cv2.erode(in_front, _KERNEL, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+        return np.asarray(nearest.ravel()[self.pixels] < self._depth.ravel()[self.pixels] + 0.01)
+
+    def sees_past(self, points: Array, by_m: float) -> bool:
+        """Whether most of these points (3, n) are plainly empty: their pixels show something lower."""
+        pixels = self._pixels_at(points)
+        lower = (pixels >= 0) & (self._depth.ravel()[pixels] > 0) & (self._z[pixels] < points[2] - by_m)
+        return bool(lower.mean() > 0.7)
+
+    def robot_hides(self, points: Array) -> bool:
+        pixels = self._pixels_at(points)
+        return bool(((pixels >= 0) & (self._robot.ravel()[pixels] > 0)).any())
+
+    def count(self, hue: int, low: Array, high: Array) -> int:
+        """How many points of this hue lie in a box."""
+        points = self.points.compress(self.hues == hue, axis=1)
+        return int(((points > low[:, None]) & (points < high[:, None])).all(axis=0).sum())
+
+    def _pixels_at(self, points: Array) -> NDArray[np.intp]:
+        """Flat pixel indices; -1 outside the picture."""
+        columns, rows = np.rint(project(self.frame, points) / self._stride).astype(np.intp)
+        height, width = self.shape
+        return np.where(
+            (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height), rows * width + columns, -1
+        )
+
+    def _mask(self, pixels: NDArray[np.intp]) -> NDArray[np.uint8]:
+        mask = np.zeros(self.shape, np.uint8)
+        mask.ravel()[pixels] = 1
+        return mask

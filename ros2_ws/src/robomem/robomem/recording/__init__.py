@@ -1,0 +1,1 @@
+"""Frames: pairing them as they arrive, and keeping them as pictures and video."""

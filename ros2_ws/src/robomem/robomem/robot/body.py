@@ -1,0 +1,54 @@
+"""The space that the robot fills, so that perception does not take it for an object."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem.config import RobotConfig
+from robomem.robot.kinematics import Kinematics
+from robomem.robot.transforms import Array
+
+_MARGIN_M = 0.006  # for depth noise and calibration error
+
+
+@dataclass(frozen=True, eq=False)
+class Posture:
+    tool_to_base: Array
+    gripper_width_m: float
+    boxes_to_base: Array  # boxes, 4, 4
+    half_sizes: Array  # boxes, 3
+
+    def contains(self, points: NDArray[np.float32]) -> NDArray[np.bool_]:
+        """Which of the points (3, n) lie on the robot."""
+        inside = np.zeros(points.shape[1], dtype=bool)
+        if not inside.size:
+            return inside
+        rotations, centres = self.boxes_to_base[:, :3, :3], self.boxes_to_base[:, :3, 3]
+        reach = np.einsum("bij,bj->bi", np.abs(rotations), self.half_sizes)
+        lows, highs = centres - reach, centres + reach
+        for box in np.flatnonzero(((lows < points.max(axis=1)) & (highs > points.min(axis=1))).all(axis=1)):
+            near = np.flatnonzero((points[2] > float(lows[box, 2])) & ~inside)
+            local = rotations[box].T @ (points.take(near, axis=1) - centres[box, :, None])
+            inside[near] = (np.abs(local) < self.half_sizes[box, :, None]).all(axis=0)
+        return inside
+
+
+class Body:
+    def __init__(self, robot: RobotConfig) -> None:
+        self._robot = robot
+        self._kinematics = Kinematics(robot)
+        self._boxes = self._kinematics.urdf.collision_boxes()
+        self._boxes_to_links = np.array([box.box_to_link for box in self._boxes]).reshape(-1, 4, 4)
+        self._half_sizes = np.array([box.half_size for box in self._boxes]).reshape(-1, 3) + _MARGIN_M
+
+    def posture(self, joints: Mapping[str, float]) -> Posture:
+        poses = self._kinematics.link_poses(joints)
+        links_to_base = np.array([poses[box.link] for box in self._boxes]).reshape(-1, 4, 4)
+        return Posture(
+            tool_to_base=poses[self._robot.tool_link],
+            gripper_width_m=self._robot.gripper.width_at(joints[self._robot.gripper.joint]),
+            boxes_to_base=links_to_base @ self._boxes_to_links,
+            half_sizes=self._half_sizes,
+        )

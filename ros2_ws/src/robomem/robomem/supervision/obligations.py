@@ -1,0 +1,90 @@
+"""Goals: which ones a plan commits to, which are broken, and when they count as seen."""
+
+from collections.abc import Iterable
+
+from robomem.records import MemoryState, Proposition, Scene, Subgoal, Task
+
+CONFIRM_NS = 500_000_000
+_CONTAINED = ("inside", "covered_by")
+
+
+def goals_of(subgoals: Iterable[Subgoal]) -> tuple[Proposition, ...]:
+    """What is to hold at the end. A goal that the plan itself undoes is none, nor is a counted move."""
+    goals: list[Proposition] = []
+    for subgoal in subgoals:
+        if subgoal.origin == "nominal" and subgoal.status not in ("skipped", "replaced"):
+            goals = [goal for goal in goals if not _disturbs(subgoal, goal) and goal.predicate != "held_by"]
+            goals += [goal for goal in subgoal.postconditions if not (subgoal.counted and goal.object)]
+    return tuple(goals)
+
+
+def unsupported(task: Task, state: MemoryState) -> list[Proposition]:
+    met = {fact.goal for fact in state.facts}
+    return [goal for goal in task.goals if goal not in met]
+
+
+def broken(task: Task, state: MemoryState, dependencies: str) -> list[Proposition]:
+    """Goals without support that no queued work will see to."""
+    match dependencies:
+        case "explicit":
+            lacking = unsupported(task, state)
+        case "recompute":
+            direct = {fact.proposition for fact in state.facts if fact.is_direct and fact.value == "true"}
+            lacking = [goal for goal in task.goals if not _follows(goal, direct)]
+        case _:
+            lacking = []
+    queued = [subgoal for subgoal in task.subgoals if subgoal.is_open]
+    return [goal for goal in lacking if not any(_disturbs(subgoal, goal) for subgoal in queued)]
+
+
+def repair_for(goal: Proposition, task: Task, state: MemoryState) -> Subgoal:
+    """The subgoal that met the goal, once more."""
+    original = next(subgoal for subgoal in reversed(task.subgoals) if goal in subgoal.postconditions)
+    about = [fact for fact in state.facts if fact.is_direct and fact.subject_entity_id in goal.arguments]
+    trigger = max(about, key=lambda fact: (fact.proposition == goal, fact.sequence), default=None)
+    return Subgoal(
+        text=original.text,
+        origin="repair",
+        trigger_event_id=trigger.evidence_ids[0] if trigger else "",
+        skills=original.skills,
+    )
+
+
+def unseen(task: Task, scene: Scene, retracted_ns: int) -> list[str]:
+    """What the cameras have not borne out for long enough since the arm drew back."""
+    steady = {
+        s.relation for s in scene.sightings if scene.stamp_ns - max(s.since_ns, retracted_ns) >= CONFIRM_NS
+    }
+    seen_ids = {relation.subject for relation in steady}
+    hidden_ids = {entity.entity_id for entity in scene.entities if entity.state == "hidden"}
+    lacking = []
+    for goal in task.goals:
+        through_container = (
+            goal.predicate in _CONTAINED and goal.subject in hidden_ids and goal.object in seen_ids
+        )
+        if goal.object and goal not in steady and not through_container:
+            lacking.append(str(goal))
+    last = next((subgoal for subgoal in reversed(task.subgoals) if subgoal.status == "done"), None)
+    if last and last.reveals_id and last.reveals_id not in seen_ids:
+        lacking.append(f"{last.reveals_id} where its cover was")
+    return lacking
+
+
+def _disturbs(subgoal: Subgoal, goal: Proposition) -> bool:
+    """Whether the subgoal decides the goal anew: it acts on its subject, or takes its cover away."""
+    acted_on = subgoal.skills[0].subject_id
+    return acted_on == goal.subject or (goal.predicate == "covered_by" and acted_on == goal.object)
+
+
+def _follows(goal: Proposition, direct: set[Proposition]) -> bool:
+    carriers = [goal.subject]
+    for carrier in carriers:
+        if goal.but(arguments=(carrier, *goal.arguments[1:])) in direct:
+            return True
+        if goal.predicate == "at":
+            carriers += [
+                fact.arguments[1]
+                for fact in direct
+                if fact.subject == carrier and fact.predicate in _CONTAINED
+            ]
+    return False

@@ -1,0 +1,158 @@
+"""What an operator can say, and what it does to the task."""
+
+from collections.abc import Sequence
+
+from robomem.errors import RobomemError
+from robomem.files import suggest
+from robomem.records import ENDED, Delta, Event, Proposal, Proposition, Record, Situation, Task
+from robomem.supervision import obligations, queue
+from robomem.supervision.journal import Journal
+from robomem.supervision.peers import Peers
+
+ANSWERS = ("confirm", "deny", "retry", "skip", "abort", "state", "amend", "pause", "continue")
+
+
+class Answer(Record):
+    answer: str
+    deltas: tuple[Delta, ...] = ()
+    instruction: str = ""
+    operator_name: str = ""
+
+
+class Operator:
+    def __init__(self, peers: Peers, journal: Journal) -> None:
+        self._peers = peers
+        self._journal = journal
+
+    def apply(self, answer: Answer) -> str:
+        """What was done, in words. Raises RobomemError, changing nothing, if the answer does not fit."""
+        task, word = self._journal.task, answer.answer
+        if word not in ANSWERS:
+            raise RobomemError(f"unknown answer '{word}'; {suggest(word, ANSWERS)}")
+        if word == "state":
+            return self._state(answer)
+        if word == "continue":
+            return self._continue(answer)
+        if task.status == "idle" or task.status in ENDED:
+            raise RobomemError(f"there is no task to {word}")
+        match word:
+            case "abort":
+                self._journal.set_status("cancelled", "aborted by the operator")
+                return "The task is cancelled."
+            case "pause" if task.status in ("planning", "running"):
+                self._note(
+                    answer, "pauses the task", task.but(status="paused", reason="paused by the operator")
+                )
+                return "The arm pauses once its current skill is over."
+            case "amend" if task.subgoals:
+                return self._amend(answer)
+            case "confirm" | "deny" | "retry" | "skip" if task.status == "review":
+                return self._review(answer)
+        raise RobomemError(f"'{word}' does not apply while the task's status is '{task.status}'")
+
+    def _continue(self, answer: Answer) -> str:
+        task = self._journal.task
+        if task.status == "review":
+            raise RobomemError("the task is in review; answer confirm, deny, retry, skip, state or abort")
+        self._peers.release_stop()
+        if task.status in ("paused", "watching"):
+            self._note(answer, "says go", _resumed(task))
+        return "The arm may move."
+
+    def _state(self, answer: Answer) -> str:
+        if not answer.deltas:
+            raise RobomemError("'state' needs a fact, such as: inside block_1 bowl_1")
+        task = self._journal.task
+        goes_on = task.status == "review" and not task.attempt
+        self._assert(answer, answer.deltas, _fresh_start(task) if goes_on else task)
+        return "The fact is recorded."
+
+    def _amend(self, answer: Answer) -> str:
+        task, state = self._journal.task, self._peers.state()
+        situation = Situation(
+            rollout_id=task.rollout_id,
+            instruction=answer.instruction,
+            entities=state.entities,
+            facts=state.facts,
+        )
+        decision = self._peers.decide(situation)
+        if decision.outcome != "act":
+            raise RobomemError(decision.note)
+        self._note(answer, f"amends the task: {answer.instruction}", task)
+        self._journal.set_queue(queue.amend(task, decision.subgoals))
+        return decision.note
+
+    def _review(self, answer: Answer) -> str:
+        task, word = self._journal.task, answer.answer
+        subgoal = queue.current(task)
+        if word == "retry":
+            self._note(answer, "asks for another try", _fresh_start(task))
+        elif subgoal is None:
+            self._review_goals(answer)
+        elif word == "skip":
+            self._note(answer, f"skips: {subgoal.text}", task)
+            for same in task.subgoals:  # a repair that is given up takes its goal with it
+                if same is subgoal or (subgoal.origin == "repair" and same.skills == subgoal.skills):
+                    task = queue.update(task, same.but(status="skipped"))
+            self._journal.set_queue(_resumed(task).but(attempt=None))
+        else:
+            claims = task.attempt.skill.postconditions if task.attempt else subgoal.postconditions
+            if word == "deny":
+                self._assert(answer, _deltas(claims, holds=False), _fresh_start(task))
+            else:
+                last = subgoal if task.attempt else subgoal.but(skills_done=len(subgoal.skills) - 1)
+                self._assert(answer, _deltas(claims, holds=True), _resumed(queue.advance(task, last)))
+        return "The task goes on." if self._journal.task.status not in ENDED else "The task is over."
+
+    def _review_goals(self, answer: Answer) -> None:
+        """The work is done, but the cameras could not bear the goals out."""
+        task = self._journal.task
+        if not task.subgoals or answer.answer == "skip":
+            raise RobomemError(f"there is nothing to {answer.answer}; answer state, retry or abort")
+        if answer.answer == "deny":
+            self._journal.set_status("failed", "the operator denied that the goals are met")
+            return
+        if task.goals:
+            self._assert(answer, _deltas(task.goals, holds=True), task)
+        if not obligations.unsupported(task, self._peers.state()):
+            self._journal.set_status("succeeded", "the operator confirmed every goal")
+
+    def _assert(self, answer: Answer, deltas: Sequence[Delta], task: Task) -> None:
+        event = Event.new(
+            task.rollout_id,
+            "operator_statement",
+            "The operator states: " + ", ".join(f"{delta.fact} is {delta.after}" for delta in deltas),
+            action_type=answer.answer,
+            actor="operator",
+            source="operator",
+            entity_ids=tuple(dict.fromkeys(name for delta in deltas for name in delta.fact.arguments)),
+            predicate_deltas=tuple(delta.but(evidence_required=False) for delta in deltas),
+            metadata={"operator": answer.operator_name},
+        )
+        receipt = self._journal.submit(Proposal(gate="operator", event=event), task)
+        if receipt.outcome == "rejected":
+            raise RobomemError(receipt.reason)
+
+    def _note(self, answer: Answer, what: str, task: Task) -> None:
+        self._journal.record(
+            "operator_answer",
+            f"The operator {what}",
+            task,
+            action_type=answer.answer,
+            actor="operator",
+            source="operator",
+            metadata={"operator": answer.operator_name},
+        )
+
+
+def _deltas(claims: Sequence[Proposition], *, holds: bool) -> list[Delta]:
+    return [Delta(fact=claim, after="true" if holds else "false") for claim in claims]
+
+
+def _resumed(task: Task) -> Task:
+    return task.but(status="running" if task.subgoals else "planning", reason="")
+
+
+def _fresh_start(task: Task) -> Task:
+    subgoal = queue.current(task)
+    return _resumed(queue.restart(task, subgoal, failures=0) if subgoal else task)

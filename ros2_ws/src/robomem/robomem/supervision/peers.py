@@ -1,0 +1,46 @@
+"""What the supervisor needs from the other nodes. A call to a lost peer waits until it is back."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from robomem.records import (
+    Attempt,
+    Decision,
+    Event,
+    Grounding,
+    MemoryState,
+    Proposal,
+    Receipt,
+    Scene,
+    Situation,
+    Skill,
+    SkillResult,
+    Task,
+)
+
+
+class Peers(Protocol):
+    def state(self) -> MemoryState:
+        """The newest that is known; never older than the last commit."""
+
+    def open_rollout(self, rollout_id: str, *, remember: bool) -> None: ...
+
+    def commit(self, proposal: Proposal, task: Task | None) -> Receipt: ...
+
+    def events(self, rollout_id: str) -> Sequence[Event]: ...
+
+    def look(self, after_ns: int, *, with_frames: bool = False) -> Scene: ...
+
+    def ground(self, skill: Skill) -> Grounding: ...
+
+    def verify(self, task: Task, since_ns: int) -> Proposal: ...
+
+    def decide(self, situation: Situation) -> Decision: ...
+
+    def execute(self, attempt: Attempt, keep_going: Callable[[], bool]) -> SkillResult:
+        """Runs the attempt. Calls `keep_going` whenever there is news, and cancels once it returns false."""
+
+    def release_stop(self) -> None: ...
+
+    def wait(self) -> None:
+        """Block until there may be news, for a fraction of a second at most."""

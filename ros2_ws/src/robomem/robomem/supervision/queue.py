@@ -1,0 +1,97 @@
+"""The queue's rules, as functions from one task to the next."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from robomem.records import ARM, TABLE, Entity, Proposition, Skill, Subgoal, Task
+
+
+def insert(task: Task, index: int, subgoals: Iterable[Subgoal]) -> Task:
+    """Subgoals are never removed, so counting them gives fresh ids."""
+    fresh = [
+        subgoal.but(subgoal_id=f"s{n}") for n, subgoal in enumerate(subgoals, start=len(task.subgoals) + 1)
+    ]
+    return task.but(subgoals=(*task.subgoals[:index], *fresh, *task.subgoals[index:]))
+
+
+def update(task: Task, changed: Subgoal) -> Task:
+    return task.but(
+        subgoals=tuple(changed if s.subgoal_id == changed.subgoal_id else s for s in task.subgoals)
+    )
+
+
+def current(task: Task) -> Subgoal | None:
+    """The active subgoal, or else the one that runs next."""
+    return next((subgoal for subgoal in task.subgoals if subgoal.is_open), None)
+
+
+def advance(task: Task, subgoal: Subgoal) -> Task:
+    """The subgoal's next skill has been verified."""
+    done = subgoal.skills_done + 1
+    status = "done" if done == len(subgoal.skills) else "active"
+    return update(task, subgoal.but(skills_done=done, status=status)).but(attempt=None)
+
+
+def restart(task: Task, subgoal: Subgoal, *, failures: int) -> Task:
+    return update(task, subgoal.but(status="pending", skills_done=0, failures=failures)).but(attempt=None)
+
+
+def add_repair(task: Task, repair: Subgoal) -> Task:
+    """Right after the active subgoal if they share an entity, else after all nominal work."""
+    subgoals = task.subgoals
+    if any(subgoal.is_open and subgoal.postconditions == repair.postconditions for subgoal in subgoals):
+        return task
+    begun = [index for index, subgoal in enumerate(subgoals) if subgoal.status in ("active", "done")]
+    index = len(subgoals)
+    if begun and (subgoals[begun[-1]].entity_ids & repair.entity_ids) - {TABLE}:
+        index = begun[-1] + 1
+        # Earlier repairs keep their turn, and what was cleared is used before anything is put back on it.
+        while index < len(subgoals) and (
+            subgoals[index].origin == "repair" or subgoals[index - 1].origin == "clearing"
+        ):
+            index += 1
+    return insert(task, index, [repair])
+
+
+def amend(task: Task, subgoals: Sequence[Subgoal]) -> Task:
+    """New subgoals take the place of pending ones that act on the same entities, or else go last."""
+    pending = [old for old in task.subgoals if old.status == "pending"]
+    replaced = [old for old in pending if any(_moves(old) == _moves(new) for new in subgoals)]
+    task = insert(task, task.subgoals.index(replaced[0]) if replaced else len(task.subgoals), subgoals)
+    for old in replaced:
+        task = update(task, old.but(status="replaced"))
+    return task
+
+
+def clearing_for(
+    subgoal: Subgoal, beliefs: Collection[Proposition], entities: Mapping[str, Entity]
+) -> Subgoal | None:
+    """What must be put on the table first: something in the hand, a cover, or the top of a stack."""
+    moved = _moves(subgoal)
+    needed = [moved, *(skill.target.entity_id for skill in subgoal.skills)]
+    for belief in sorted(beliefs, key=lambda belief: (belief.predicate != "held_by", str(belief))):
+        obstacle = None
+        if belief.predicate == "held_by" and belief.subject != moved:
+            obstacle = belief.subject
+        elif belief.predicate == "covered_by" and belief.subject in needed:
+            obstacle = belief.object
+        elif belief.predicate == "on" and belief.object in needed and _is_stack(belief, entities):
+            obstacle = belief.subject
+        if obstacle and obstacle != moved:
+            aside = Skill.place(obstacle, TABLE, Proposition.of("on", obstacle, TABLE))
+            text = f"Put the {entities[obstacle].label} aside"
+            return Subgoal(text=text, origin="clearing", skills=(Skill.pick(obstacle), aside))
+    return None
+
+
+def activate(task: Task, subgoal: Subgoal, beliefs: Collection[Proposition]) -> Task:
+    """What is already in the hand need not be picked up."""
+    in_hand = Proposition.of("held_by", _moves(subgoal), ARM) in beliefs and len(subgoal.skills) > 1
+    return update(task, subgoal.but(status="active", skills_done=int(in_hand)))
+
+
+def _moves(subgoal: Subgoal) -> str:
+    return subgoal.skills[0].subject_id
+
+
+def _is_stack(belief: Proposition, entities: Mapping[str, Entity]) -> bool:
+    return belief.object in entities and entities[belief.arguments[1]].shape != "tray"

@@ -1,0 +1,224 @@
+"""The supervisor's state machine. Its state is the task in the database, so a new one can take over."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import SimpleQueue
+
+from robomem.config import SupervisorConfig
+from robomem.errors import RobomemError
+from robomem.records import ENDED, TASK_STARTED, Situation, SkillError, Subgoal, Task, new_id
+from robomem.supervision import obligations, queue
+from robomem.supervision.journal import DeposedError, Journal
+from robomem.supervision.motions import InterruptionError, Motions
+from robomem.supervision.operator import Answer, Operator
+from robomem.supervision.peers import Peers
+
+_CONFIRM_GLANCES = 12
+
+
+class Supervisor:
+    """One thread calls `step` for ever. `start` and `tell` may be called from any."""
+
+    def __init__(self, peers: Peers, config: SupervisorConfig, epoch: int) -> None:
+        self._peers = peers
+        self._config = config
+        self._journal = Journal(peers, epoch)
+        self._motions = Motions(peers, self._journal, self._keep_going)
+        self._operator = Operator(peers, self._journal)
+        self._inbox: SimpleQueue[tuple[Callable[[], str], Future[str]]] = SimpleQueue()
+        self._must_look = True  # before anything moves, after a start, an interruption or a wait
+        self._in_step = False
+        self._waiting_for = ""
+        self._questioned: set[str] = set()  # repeated subgoals that an operator has been asked about
+        if self.busy:
+            self._journal.record("task_resumed", "Takes the task up again from the database")
+
+    @property
+    def task(self) -> Task:
+        return self._journal.task
+
+    @property
+    def busy(self) -> bool:
+        return self.task.status != "idle" and self.task.status not in ENDED
+
+    def start(self, instruction: str, *, watch_first: bool = False, remember: bool = True) -> Future[str]:
+        """The future gives the task's rollout id."""
+
+        def begin() -> str:
+            if self.busy or self._in_step:
+                raise RobomemError(f"another task is under way: {self.task.instruction}")
+            self._peers.open_rollout(new_id("r"), remember=remember)
+            self._journal.task = self._peers.state().task
+            task = self.task.but(instruction=instruction, status="watching" if watch_first else "planning")
+            self._journal.record(TASK_STARTED, f"Task: {instruction}", task, actor="operator")
+            self._questioned.clear()
+            return task.rollout_id
+
+        return self._post(begin)
+
+    def tell(self, answer: Answer) -> Future[str]:
+        return self._post(lambda: self._operator.apply(answer))
+
+    def step(self) -> None:
+        self._read_inbox()
+        self._in_step = True
+        try:
+            match self.task.status:
+                case "watching":
+                    self._motions.glance()
+                case "planning":
+                    self._plan()
+                case "running":
+                    self._run()
+                case _:
+                    self._must_look, self._in_step = True, False
+                    self._peers.wait()
+            self._waiting_for = ""
+        except InterruptionError as interruption:
+            self._interrupted(interruption)
+        finally:
+            self._in_step = False
+
+    def _plan(self) -> None:
+        scene = self._motions.look()
+        events = list(self._peers.events(self.task.rollout_id))
+        start = next(index for index, event in enumerate(events) if event.event_type == TASK_STARTED)
+        situation = Situation(
+            rollout_id=self.task.rollout_id,
+            instruction=self.task.instruction,
+            stamp_ns=scene.stamp_ns,
+            entities=scene.entities,
+            facts=self._peers.state().facts,
+            events=tuple(events[start:]),
+        )
+        decision = self._peers.decide(situation)
+        self._journal.record("note", decision.note, actor="planner", source=decision.planner)
+        if decision.outcome == "act":
+            status = "running" if self.task.status == "planning" else self.task.status
+            self._journal.set_queue(queue.insert(self.task, 0, decision.subgoals).but(status=status))
+            self._must_look, self._motions.retracted_ns = False, scene.stamp_ns
+        else:
+            self._journal.set_status("review" if decision.outcome == "ask" else "failed", decision.note)
+
+    def _run(self) -> None:
+        self._queue_repairs()
+        subgoal = queue.current(self.task)
+        if self._must_look:
+            self._motions.look()
+            self._must_look = False
+        elif subgoal and self.task.attempt:
+            self._judge(subgoal)
+        elif subgoal and subgoal.status == "active":
+            if obstacle := self._motions.attempt(subgoal):
+                self._fail(subgoal, obstacle)
+        elif self._motions.retracted_ns is None:
+            self._motions.retract()
+            self._must_look = True
+        elif subgoal:
+            self._begin(subgoal)
+        else:
+            self._finish(self._motions.retracted_ns)
+
+    def _begin(self, subgoal: Subgoal) -> None:
+        task, state = self.task, self._peers.state()
+        entities = {entity.entity_id: entity for entity in state.entities}
+        repeats = sum(s.origin != "nominal" and s.skills == subgoal.skills for s in task.subgoals)
+        if not subgoal.counted and state.beliefs.issuperset(subgoal.postconditions):
+            done = queue.update(task, subgoal.but(status="done"))
+            self._journal.record("subgoal_met", f"Already so: {subgoal.text}", done)
+        elif repeats > self._config.max_repairs and subgoal.subgoal_id not in self._questioned:
+            self._questioned.add(subgoal.subgoal_id)
+            self._journal.set_status("review", f"this keeps being undone: {subgoal.text}")
+        elif clearing := queue.clearing_for(subgoal, state.beliefs, entities):
+            cleared = queue.insert(task, task.subgoals.index(subgoal), [clearing])
+            self._journal.record("clearing_queued", f"First: {clearing.text}", cleared)
+        else:
+            self._journal.record(
+                "subgoal_started", subgoal.text, queue.activate(task, subgoal, state.beliefs)
+            )
+
+    def _judge(self, subgoal: Subgoal) -> None:
+        outcome, reason = self._motions.judge(subgoal)
+        if outcome == "ambiguous" and subgoal.counted and subgoal.skills_done == len(subgoal.skills) - 1:
+            self._journal.set_status("review", f"cannot tell whether this was done: {subgoal.text}; {reason}")
+        elif outcome != "success":
+            self._fail(subgoal, reason)
+
+    def _fail(self, subgoal: Subgoal, reason: str) -> None:
+        task = queue.restart(self.task, subgoal, failures=subgoal.failures + 1)
+        self._journal.record("skill_failed", f"Did not work: {reason}", task, expected=False)
+        self._must_look = self._motions.retracted_ns is not None
+        if subgoal.failures >= self._config.max_retries:
+            self._journal.set_status(
+                "review", f"failed {subgoal.failures + 1} times: {subgoal.text}; {reason}"
+            )
+
+    def _finish(self, retracted_ns: int) -> None:
+        first = self._peers.look(self._motions.now_ns, with_frames=True)
+        for _ in range(_CONFIRM_GLANCES):
+            scene = self._motions.glance(with_frames=True)
+            self._queue_repairs()
+            if queue.current(self.task) or self.task.status != "running":
+                return
+            lacking = obligations.unseen(self.task, scene, retracted_ns)
+            if not scene.settled:
+                lacking.append("the scene at rest")
+            elif unmet := obligations.unsupported(self.task, self._peers.state()):
+                self._journal.set_status("failed", f"nothing supports {', '.join(map(str, unmet))}")
+                return
+            if not lacking:
+                break
+        if lacking:
+            self._journal.set_status("review", f"cannot see {', '.join(lacking)}", scene.frames)
+        elif skipped := [subgoal.text for subgoal in self.task.subgoals if subgoal.status == "skipped"]:
+            self._journal.set_status("failed", f"all is done but what the operator skipped: {skipped[0]}")
+        else:
+            self._journal.set_status("succeeded", "every goal has support", first.frames + scene.frames)
+
+    def _queue_repairs(self) -> None:
+        state = self._peers.state()
+        for goal in obligations.broken(self.task, state, self._config.dependencies):
+            repair = obligations.repair_for(goal, self.task, state)
+            self._journal.record(
+                "repair_queued",
+                f"{goal} has lost its support; repair queued: {repair.text}",
+                queue.add_repair(self.task, repair),
+                entity_ids=goal.arguments,
+                metadata={"trigger_event_id": repair.trigger_event_id},
+            )
+
+    def _interrupted(self, interruption: InterruptionError) -> None:
+        self._must_look, self._motions.retracted_ns = True, None
+        if interruption.code == SkillError.OLD_EPOCH:
+            raise DeposedError(str(interruption))
+        if not self.busy:
+            return
+        if interruption.code in (SkillError.STOPPED, SkillError.SAFETY_VIOLATION):
+            self._journal.set_status("paused", f"{interruption}; nothing moves until `robomem continue`")
+        elif interruption.code in (SkillError.STALE_DATA, SkillError.PEER_LOST):
+            if self._waiting_for != str(interruption):
+                self._journal.record("arm_held", f"Holds the arm: {interruption}", expected=False)
+            self._waiting_for = str(interruption)
+            self._peers.wait()
+        else:
+            self._journal.set_status("review", str(interruption))
+
+    def _keep_going(self) -> bool:
+        """While a skill runs, answers are still taken and repairs queued. The active subgoal stays as it is."""
+        self._read_inbox()
+        if self.task.status == "running":
+            self._queue_repairs()
+        return self.busy
+
+    def _post(self, action: Callable[[], str]) -> Future[str]:
+        future: Future[str] = Future()
+        self._inbox.put((action, future))
+        return future
+
+    def _read_inbox(self) -> None:
+        while not self._inbox.empty():
+            action, future = self._inbox.get()
+            try:
+                future.set_result(action())
+            except RobomemError as error:
+                future.set_exception(error)

@@ -1,0 +1,41 @@
+"""`robomem demo`: one narrated episode."""
+
+import shlex
+
+import typer
+
+from robomem_cli import options
+from robomem_cli.story import Story
+from robomem_cli.text import printable
+from robomem_eval.episode import Episode
+from robomem_ros import graph
+
+
+def demo(
+    scenario: options.Scenario = None,
+    seed: options.Seed = None,
+    out: options.Out = None,
+    config_file: options.ConfigFile = None,
+    paced: options.Paced = False,
+    vary_scene: options.VaryScene = False,
+    separate: options.Separate = False,
+) -> None:
+    """Play one narrated episode in simulation. Exit 0 only if the scorer agrees that it succeeded."""
+    clock = "paced" if paced else "stepped"
+    config = options.configured(config_file, scenario=scenario, seed=seed, clock=clock, vary_scene=vary_scene)
+    episode = Episode(config, composed=not separate, video=True)
+    folder, story = out or graph.new_folder(), Story()
+    say = story.console.print
+
+    def on_start(domain: int, _: object) -> None:
+        say(f"Listen in with: ROS_DOMAIN_ID={domain} ros2 topic echo /robomem/facts\n", style="dim")
+
+    result = episode.run(folder, on_start, story.tell)
+    if result.success:
+        say("\nThe scorer, which reads the world itself, agrees.", style="bold green")
+    else:
+        verdict = "The scorer disagrees" if result.false_success else f"No success ({result.status})"
+        say(f"\n{verdict}: {printable(result.cause)}", style="bold red")
+    say(f"Video:  {folder / graph.VIDEO}")
+    say(f"Memory: robomem memory facts --all --db {shlex.quote(str(folder / graph.DATABASE))}")
+    raise typer.Exit(0 if result.success else 1)

@@ -1,0 +1,56 @@
+"""`robomem up`: starts the stack, and keeps it up."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robomem_cli import options
+from robomem_cli.text import printable
+from robomem_ros import graph
+from robomem_ros.client import Client
+from robomem_ros.network import confine
+from robomem_ros.processes import Processes
+
+
+def up(
+    config_file: options.ConfigFile = None,
+    scenario: options.Scenario = None,
+    seed: options.Seed = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="The folder to write to. An earlier run's is taken up again. [default: a new one]"),
+    ] = None,
+    namespace: options.Namespace = graph.NAMESPACE,
+    composed: Annotated[bool, typer.Option("--composed", help="Run the nodes in one process.")] = False,
+) -> None:
+    """Start the stack, and the world if the config is for a simulation. A node that dies is restarted."""
+    config = options.configured(config_file, scenario=scenario, seed=seed)
+    namespace, instruction = graph.checked_namespace(namespace), "INSTRUCTION"
+    if config.simulation:
+        from robomem_sim.scenario import load_scenario
+
+        instruction = load_scenario(config.simulation.scenario, config.simulation.seed).instruction
+    folder = out or graph.new_folder()
+    confine(config.network)
+    with Processes(
+        graph.describe(config, folder, composed=composed), folder, namespace=namespace
+    ) as processes:
+        try:
+            with Client(namespace) as client:
+                while not client.ready:
+                    _tend(processes)
+            typer.echo(f"The stack is up in {namespace}, and writes to {folder}. Ctrl-C ends it.")
+            typer.echo(f'Give it a task: robomem do "{printable(instruction)}"')
+            while True:
+                _tend(processes)
+        except ChildProcessError as error:
+            typer.echo(f"robomem: {error}", err=True)
+            raise typer.Exit(1) from error
+
+
+def _tend(processes: Processes) -> None:
+    time.sleep(0.1)
+    for name in processes.tend():
+        typer.echo(f"The {name} process died, and has been restarted.", err=True)

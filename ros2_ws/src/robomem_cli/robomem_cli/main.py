@@ -1,0 +1,58 @@
+"""Finds the command, and turns errors into one line and an exit status."""
+
+import signal
+import sys
+from importlib import import_module
+
+import typer
+
+from robomem.errors import RobomemError
+from robomem_cli.text import printable
+
+# The module and attribute of each command, and its line in the help.
+_COMMANDS = {
+    "demo": ("demo.demo", "Play one narrated episode in simulation."),
+    "eval": ("evaluate.evaluate", "Run many episodes and score them."),
+    "up": ("up.up", "Start the stack."),
+    "do": ("do.do", "Give a running stack a task, and follow it."),
+    "review": ("review.review", "Answer a review, state a fact, or amend the task."),
+    "pause": ("review.pause", "Pause after the current skill."),
+    "continue": ("review.go_on", "Go on after a pause, a stop or --watch-first."),
+    "stop": ("review.stop", "Brake the arm at once."),
+    "memory": ("memory.app", "Fill, question and check a memory database."),
+    "bench": ("bench.bench", "Run the micro-benchmarks, each beside its baseline."),
+}
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends the children just as Ctrl-C does
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` would have it ignored
+    try:
+        sys.exit(_app(sys.argv[1:2])(prog_name="robomem", standalone_mode=False) or 0)
+    except RobomemError as error:
+        _refuse(str(error))
+    except typer.TyperException as error:
+        _refuse(f"{error.format_message()} See --help.")
+    except (typer.Abort, KeyboardInterrupt):
+        sys.exit(130)
+
+
+def _app(wanted: list[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(help="A memory for a robot arm.")(lambda: None)
+    for name, (location, summary) in _COMMANDS.items():
+        if name not in wanted:
+            app.command(name, help=summary)(lambda: None)
+            continue
+        module, attribute = location.split(".")
+        command = getattr(import_module(f"robomem_cli.commands.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def _refuse(message: str) -> None:
+    print(f"robomem: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

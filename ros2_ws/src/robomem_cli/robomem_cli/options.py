@@ -1,0 +1,39 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from robomem.config import Config, SimulationConfig, load_config
+from robomem.errors import RobomemError
+from robomem_bringup import config_dir
+
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", help="The robot's YAML file. [default: a simulated Panda]")
+]
+Scenario = Annotated[str | None, typer.Option(help="A built-in name or a YAML file. [default: revise]")]
+Seed = Annotated[
+    int | None, typer.Option(min=0, help="Draws the layout and all else that varies. [default: 0]")
+]
+Out = Annotated[Path | None, typer.Option(help="The folder to write to. [default: a new one under ./runs]")]
+Namespace = Annotated[str, typer.Option(help="The stack's ROS namespace.")]
+Paced = Annotated[
+    bool, typer.Option("--paced", help="Run the world in real time, instead of in step with the stack.")
+]
+VaryScene = Annotated[
+    bool, typer.Option("--vary-scene", help="Vary light, table, camera pose and noise, and add a passer-by.")
+]
+Separate = Annotated[bool, typer.Option("--separate", help="Give each node its own process.")]
+
+
+def configured(file: Path | None, **simulation: Any) -> Config:
+    """The config, with those of the simulation's settings that the command line gives."""
+    config = load_config(file or config_dir() / "panda_sim.yaml")
+    changes = {name: value for name, value in simulation.items() if value is not None and value is not False}
+    if config.simulation is None:
+        if changes:
+            raise RobomemError(f"{file} is for a real arm; add a `simulation` section to simulate it")
+        return config
+    settings: SimulationConfig = config.simulation.but(**changes)
+    return config.but(simulation=settings.but(scenario=settings.scenario or "revise"))

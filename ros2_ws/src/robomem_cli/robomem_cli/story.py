@@ -1,0 +1,56 @@
+"""Tells a task's events in the terminal as they happen."""
+
+from contextlib import suppress
+
+from rich.console import Console
+from rich.text import Text
+
+from robomem.errors import PeerLostError
+from robomem.records import SECOND_NS, Event
+from robomem_cli.text import printable
+from robomem_ros.client import Client
+
+_UNTOLD = ("skill_started", "skill_ended")
+_VOICES = {
+    "task_started": ("task", "bold"),
+    "note": ("plan", "cyan"),
+    "goals_set": ("plan", "cyan"),
+    "observation": ("sees", ""),
+    "subgoal_started": ("next", "blue"),
+    "skill_completed": ("did", "green"),
+    "repair_queued": ("repair", "bold magenta"),
+    "task_succeeded": ("done", "bold green"),
+    "task_review": ("review", "bold yellow"),
+    "task_failed": ("end", "bold red"),
+    "task_cancelled": ("end", "bold red"),
+}
+
+
+class Story:
+    def __init__(self) -> None:
+        self.console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+        self._start_ns = 0
+
+    def tell(self, event: Event, client: Client) -> None:
+        if event.event_type in _UNTOLD:
+            return
+        self._start_ns = self._start_ns or event.timestamp_ns
+        surprise = not event.expected
+        voice, style = _VOICES.get(event.event_type, ("!", "bold yellow") if surprise else ("", ""))
+        clock = f"{(event.timestamp_ns - self._start_ns) / SECOND_NS:6.1f} s"
+        self._line(clock, voice, event.summary.removeprefix("Task: "), style)
+        if surprise and event.predicate_deltas:
+            with suppress(PeerLostError):
+                self._tell_fallen(event, client)
+
+    def _tell_fallen(self, event: Event, client: Client) -> None:
+        facts = client.facts(event.trajectory_id, include_inactive=True, as_of=event.event_id)
+        made = {fact.fact_id for fact in facts if fact.is_direct and event.event_id in fact.evidence_ids}
+        fallen = [fact for fact in facts if fact.invalidated_by_fact_id in made and fact.value == "true"]
+        if names := [f"{f.fact_id} " + (f"goal {f.goal}" if f.goal else str(f.proposition)) for f in fallen]:
+            self._line("", "falls", ", ".join(names), "yellow")
+
+    def _line(self, clock: str, voice: str, text: str, style: str) -> None:
+        self.console.print(
+            Text.assemble((f"{clock:>8}  ", "dim"), (f"{voice:<7}", style), (printable(text), style))
+        )

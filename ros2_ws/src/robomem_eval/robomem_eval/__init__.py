@@ -1,0 +1,1 @@
+"""Episodes, batches of them, and benchmarks."""

@@ -1,0 +1,153 @@
+"""One episode: a world and the stack in a ROS domain of their own, one task, and the scorer's verdict."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from robomem.config import Config
+from robomem.errors import PeerLostError
+from robomem.records import SECOND_NS, Event, Record
+from robomem_internal_interfaces.srv import Score
+from robomem_ros import graph, names
+from robomem_ros.client import Client
+from robomem_ros.convert import from_time
+from robomem_ros.network import private_domain
+from robomem_ros.processes import Processes
+from robomem_sim.scenario import Scenario, load_scenario
+
+_START_LIMIT_S = 120.0
+_TASK_LIMIT_S = 900.0
+_CALL_S = 3.0
+
+
+class EpisodeResult(Record):
+    seed: int
+    success: bool  # the stack claimed it, and the scorer agrees
+    false_success: bool = False  # the stack claimed it, and the scorer does not
+    status: str  # the stack's own word, or `crashed` or `timeout`
+    cause: str = ""
+    disturbances_fired: int = 0
+    repairs: int = 0
+    repair_latencies_s: tuple[float, ...] = ()  # from a disturbance to its repair being queued
+    model_calls: int = 0
+    images: int = 0
+    tokens: int = 0
+    simulated_s: float = 0.0
+    wall_s: float = 0.0  # from the task's start to its end
+
+
+class _OverError(Exception):
+    """The episode ends here, though its task has not."""
+
+
+class _ScoringClient(Client):
+    def score(self, config: Config) -> Any:
+        return self._call(Score, names.inner(config, "score"))
+
+
+class Episode:
+    """Set `abandoned` to end it from another thread."""
+
+    def __init__(self, config: Config, *, composed: bool = True, video: bool = False) -> None:
+        assert config.simulation is not None
+        simulation = config.simulation
+        self.scenario: Scenario = load_scenario(
+            simulation.scenario, simulation.seed, vary_scene=simulation.vary_scene
+        )
+        self.abandoned = threading.Event()
+        self._config = config.but(network="localhost")
+        self._composed, self._video = composed, video
+
+    def run(
+        self,
+        folder: Path,
+        on_start: Callable[[int, Processes], None] = lambda domain, processes: None,
+        on_event: Callable[[Event, Client], None] = lambda event, client: None,
+    ) -> EpisodeResult:
+        _set_earlier_run_aside(folder)
+        described = graph.describe(self._config, folder, composed=self._composed, video=self._video)
+        with (
+            private_domain() as domain,
+            Processes(described, folder, domain=domain) as processes,
+            _ScoringClient(domain=domain, timeout_s=_CALL_S) as client,
+        ):
+            try:
+                self._wait_for_stack(processes, client)
+                on_start(domain, processes)
+                return self._play(processes, client, on_event)
+            except (ChildProcessError, PeerLostError, _OverError) as error:
+                return EpisodeResult(
+                    seed=self.scenario.seed, success=False, status="crashed", cause=str(error)
+                )
+
+    def _wait_for_stack(self, processes: Processes, client: _ScoringClient) -> None:
+        deadline = time.monotonic() + _START_LIMIT_S
+        while time.monotonic() < deadline and not self.abandoned.wait(0.02):
+            processes.tend()
+            with suppress(PeerLostError):
+                if client.ready and client.score(self._config).running:
+                    return
+        raise _OverError(f"the stack did not start within {_START_LIMIT_S:.0f} s")
+
+    def _play(
+        self, processes: Processes, client: _ScoringClient, on_event: Callable[[Event, Client], None]
+    ) -> EpisodeResult:
+        start_s, before = time.monotonic(), client.score(self._config)
+        events: list[Event] = []
+
+        def attend() -> None:
+            """The episode plays the operator, who says go after the show and answers nothing else."""
+            processes.tend()
+            status = client.task.status
+            if (
+                status in ("review", "paused")
+                or self.abandoned.is_set()
+                or time.monotonic() - start_s > _TASK_LIMIT_S
+            ):
+                raise _OverError
+            with suppress(PeerLostError):
+                if status == "watching" and client.score(self._config).show_over:
+                    client.answer("continue")
+
+        rollout_id = client.start(self.scenario.instruction, watch_first=self.scenario.has_show)
+        with suppress(_OverError):
+            for event in client.follow(rollout_id, attend):
+                events.append(event)
+                on_event(event, client)
+        wall_s, task, score = time.monotonic() - start_s, client.task, client.score(self._config)
+        claimed = task.status == "succeeded"
+        repairs = [event.timestamp_ns for event in events if event.event_type == "repair_queued"]
+        return EpisodeResult(
+            seed=self.scenario.seed,
+            success=claimed and score.success,
+            false_success=claimed and not score.success,
+            status="timeout" if wall_s > _TASK_LIMIT_S else task.status,
+            cause="; ".join(score.faults) if claimed else task.reason,
+            disturbances_fired=score.disturbances_fired,
+            repairs=len(repairs),
+            repair_latencies_s=_latencies([from_time(stamp) for stamp in score.disturbance_stamps], repairs),
+            simulated_s=round(score.elapsed_s - before.elapsed_s, 2),
+            wall_s=round(wall_s, 2),
+        )
+
+
+def _set_earlier_run_aside(folder: Path) -> None:
+    """A new world needs an empty memory, and the old one is not ours to delete."""
+    earlier = [*folder.glob(f"{graph.DATABASE}*"), *folder.glob(graph.VIDEO)]
+    if earlier:
+        aside = Path(mkdtemp(prefix="earlier-", dir=folder))
+        for path in earlier:
+            path.rename(aside / path.name)
+
+
+def _latencies(disturbed_ns: Sequence[int], repaired_ns: Sequence[int]) -> tuple[float, ...]:
+    """For each disturbance that a repair followed before the next one."""
+    latencies = []
+    for start_ns, end_ns in zip(disturbed_ns, [*disturbed_ns[1:], 2**63], strict=False):
+        if following := [stamp_ns for stamp_ns in repaired_ns if start_ns <= stamp_ns < end_ns]:
+            latencies.append((following[0] - start_ns) / SECOND_NS)
+    return tuple(latencies)

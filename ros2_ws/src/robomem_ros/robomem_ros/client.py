@@ -1,0 +1,183 @@
+"""A Python client for a running stack."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+import rclpy
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from std_srvs.srv import Trigger
+
+from robomem.errors import PeerLostError, RobomemError
+from robomem.records import ENDED, Delta, Event, Fact, Task
+from robomem_interfaces import msg, srv
+from robomem_interfaces.action import RunTask
+from robomem_ros.calls import call
+from robomem_ros.convert import from_message, to_message
+from robomem_ros.graph import NAMESPACE, checked_namespace
+from robomem_ros.names import LATCHED, RELIABLE
+from robomem_ros.network import confine
+
+_WAIT_S = 0.1
+
+
+class Client:
+    """It keeps to this host unless ROS_AUTOMATIC_DISCOVERY_RANGE says otherwise."""
+
+    def __init__(
+        self, namespace: str = NAMESPACE, *, domain: int | None = None, timeout_s: float = 10.0
+    ) -> None:
+        self._namespace, self._timeout_s = checked_namespace(namespace), timeout_s
+        if "ROS_AUTOMATIC_DISCOVERY_RANGE" not in os.environ:
+            confine()
+        self._context = rclpy.Context()
+        rclpy.init(
+            args=["--ros-args", "--disable-external-lib-logs"], context=self._context, domain_id=domain
+        )
+        self._node = rclpy.create_node(
+            f"client_{os.getpid()}",
+            namespace=self._namespace,
+            context=self._context,
+            start_parameter_services=False,
+        )
+        self._task: Task | None = None
+        self._news = threading.Event()
+        self._clients: dict[str, Any] = {}
+        self._run_task = ActionClient(self._node, RunTask, "run_task")
+        self._node.create_subscription(msg.Queue, "queue", self._on_queue, LATCHED)
+        self._node.create_subscription(msg.Event, "events", lambda _: self._news.set(), RELIABLE)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self._node)
+        self._open = True
+        self._spinner = threading.Thread(target=self._spin, daemon=True)
+        self._spinner.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._open = False
+        self._executor.wake()
+        self._spinner.join()
+        self._run_task.destroy()
+        self._node.destroy_node()
+        self._executor.shutdown()
+        self._context.try_shutdown()
+
+    @property
+    def ready(self) -> bool:
+        """Whether a stack has been found."""
+        return self._task is not None and self._run_task.server_is_ready()
+
+    @property
+    def task(self) -> Task:
+        """The current task, or the last one."""
+        self._until(lambda: self._task is not None)
+        assert self._task is not None
+        return self._task
+
+    def run(self, instruction: str, *, remember: bool = True) -> Task:
+        """Carries the instruction out, and returns the task as it ended."""
+        for _ in self.follow(self.start(instruction, remember=remember)):
+            pass
+        return self.task
+
+    def start(self, instruction: str, *, watch_first: bool = False, remember: bool = True) -> str:
+        """Starts a task and returns its rollout id."""
+        self._until(lambda: self.ready)
+        before = self.task
+
+        async def send() -> Any:
+            goal = RunTask.Goal(instruction=instruction, watch_first=watch_first, remember=remember)
+            handle = await self._run_task.send_goal_async(goal)
+            return (await handle.get_result_async()).result
+
+        def started() -> bool:
+            task = self.task
+            fresh = before.status == "idle" or task.rollout_id != before.rollout_id
+            return fresh and task.status != "idle" and task.instruction == instruction
+
+        result = self._executor.create_task(send)
+        self._until(lambda: started() or (result.done() and not result.result().rollout_id))
+        if not started():
+            raise RobomemError(result.result().message)
+        return self.task.rollout_id
+
+    def follow(self, rollout_id: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[Event]:
+        """Every event of the rollout in order, until its task ends. It outlasts a restart of any node."""
+        after, behind, over = "", True, False
+        while behind or not over:
+            over = self.task.rollout_id != rollout_id or self.task.status in ENDED
+            if behind or over:
+                try:
+                    for event in self.events(rollout_id, after=after):
+                        after = event.event_id
+                        yield event
+                    behind = False
+                except PeerLostError:
+                    behind = True
+            on_wait()
+            if not over and self._news.wait(_WAIT_S):
+                self._news.clear()
+                behind = True
+
+    def events(self, rollout_id: str = "", *, after: str = "") -> list[Event]:
+        response = self._query(srv.GetEvents, "get_events", rollout_id=rollout_id, after_event_id=after)
+        return [from_message(Event, event) for event in response.events]
+
+    def facts(self, rollout_id: str = "", *, include_inactive: bool = False, as_of: str = "") -> list[Fact]:
+        response = self._query(
+            srv.GetFacts, "get_facts", rollout_id=rollout_id, all=include_inactive, as_of_event_id=as_of
+        )
+        return [from_message(Fact, fact) for fact in response.facts]
+
+    def answer(self, answer: str, *deltas: Delta, instruction: str = "", operator_name: str = "") -> str:
+        """Gives an operator's answer (see Review.srv), and returns what came of it."""
+        response = self._call(
+            srv.Review,
+            "review",
+            answer=answer,
+            deltas=deltas,
+            instruction=instruction,
+            operator_name=operator_name,
+        )
+        if not response.accepted:
+            raise RobomemError(response.message)
+        return str(response.message)
+
+    def stop(self) -> str:
+        """Brakes the arm at once. Nothing moves until the answer `continue`."""
+        return str(self._call(Trigger, "stop").message)
+
+    def _query(self, kind: Any, name: str, **fields: Any) -> Any:
+        response = self._call(kind, name, **fields)
+        if response.error:
+            raise RobomemError(response.error)
+        return response
+
+    def _call(self, kind: Any, name: str, **fields: Any) -> Any:
+        if name not in self._clients:
+            self._clients[name] = self._node.create_client(kind, name)
+        self._until(self._clients[name].service_is_ready)
+        return call(self._clients[name], to_message(kind.Request, **fields), self._timeout_s)
+
+    def _until(self, condition: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + self._timeout_s
+        while not condition():
+            if time.monotonic() > deadline:
+                raise PeerLostError(f"no stack answers in {self._namespace}; start one with `robomem up`")
+            time.sleep(0.01)
+
+    def _on_queue(self, message: Any) -> None:
+        self._task = from_message(Task, message)
+        self._news.set()
+
+    def _spin(self) -> None:
+        while self._open:
+            self._executor.spin_once(timeout_sec=_WAIT_S)

@@ -1,0 +1,76 @@
+"""The one description of the graph, read by `robomem up`, by episodes and by the launch files."""
+
+import re
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from robomem.config import Config, SimulationConfig
+from robomem.errors import RobomemError
+
+NAMESPACE = "/robomem"
+NODES = ("memory", "camera", "observer", "planner", "executor", "supervisor")
+DATABASE, VIDEO = "memory.db", "episode.mp4"
+_CONFIG = "config.yaml"
+
+
+@dataclass(frozen=True)
+class Process:
+    """Runs in the run's folder, as `ros2 run PACKAGE EXECUTABLE` or as `python -m PACKAGE`."""
+
+    name: str
+    package: str
+    executable: str
+    arguments: tuple[str, ...]
+    respawn: bool = True  # the stack's nodes take up their work again; a world cannot
+
+
+def new_folder() -> Path:
+    """A fresh folder under ./runs."""
+    stem = time.strftime("%Y%m%d-%H%M%S")
+    for count in range(1, 1000):
+        folder = Path("runs", stem if count == 1 else f"{stem}-{count}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise RobomemError(
+                f"cannot make {folder}: {error.strerror}; choose a folder with --out"
+            ) from error
+        return folder
+    raise RobomemError("cannot make a folder under ./runs; choose one with --out")
+
+
+def checked_namespace(namespace: str) -> str:
+    if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*/?", namespace, re.ASCII):
+        raise RobomemError(f"'{namespace}' is not a ROS namespace; use letters, digits, _ and /")
+    return f"/{namespace.strip('/')}"
+
+
+def describe(config: Config, folder: Path, *, composed: bool = False, video: bool = False) -> list[Process]:
+    """Writes the stack's config into the folder, and lists the processes to start there."""
+    simulation = config.simulation
+    blind = config.but(simulation=simulation and SimulationConfig(clock=simulation.clock))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        blind.save(folder / _CONFIG)
+    except OSError as error:
+        raise RobomemError(f"cannot write to {folder}: {error.strerror}") from error
+    groups = {name: (name,) for name in NODES}
+    if composed:  # on hardware, nothing may hold the executor up
+        groups = (
+            {"stack": NODES} if simulation else {"stack": (*NODES[:4], NODES[5]), "executor": ("executor",)}
+        )
+    options = ("--config", _CONFIG, "--db", DATABASE, *(("--video", VIDEO) if video else ()))
+    processes = [Process(name, "robomem_ros", "nodes", (*nodes, *options)) for name, nodes in groups.items()]
+    if simulation:
+        scenario = (
+            str(Path(simulation.scenario).resolve())
+            if Path(simulation.scenario).is_file()
+            else simulation.scenario
+        )
+        world = ("--config", _CONFIG, f"--scenario={scenario}", f"--seed={simulation.seed}")
+        world += ("--vary-scene",) if simulation.vary_scene else ()
+        processes.append(Process("world", "robomem_sim", "world", world, respawn=False))
+    return processes

@@ -1,0 +1,29 @@
+"""The `nodes` executable: runs the named nodes in one process."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+from robomem.config import Config
+from robomem_ros.graph import NODES
+from robomem_ros.nodes.base import StackNode
+from robomem_ros.runner import run
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="nodes", description="Run one or more of robomem's nodes.")
+    parser.add_argument("nodes", nargs="+", choices=NODES)
+    parser.add_argument("--db", type=Path, default=Path("memory.db"), help="the memory node's database")
+    parser.add_argument("--video", type=Path, help="an MP4 file for the camera node to write")
+    run(parser, _build)
+
+
+def _build(arguments: argparse.Namespace, config: Config) -> list[StackNode]:
+    files = {"memory": [arguments.db], "camera": [arguments.video]}
+    # Imported by name, so that a process loads only what its own nodes need.
+    return [
+        getattr(import_module(f"robomem_ros.nodes.{name}"), f"{name.title()}Node")(
+            config, *files.get(name, [])
+        )
+        for name in arguments.nodes
+    ]

@@ -1,0 +1,19 @@
+"""Where topics live, and with what quality of service."""
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from robomem.config import Config
+
+RELIABLE = QoSProfile(depth=10)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+HISTORY = QoSProfile(depth=200, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def inner(config: Config, name: str) -> str:
+    """Between nodes, and hidden. A simulated stack has its own, so it cannot reach a real executor."""
+    return f"_{'sim' if config.simulation else 'stack'}/{name}"
+
+
+def driver(config: Config, topic: str) -> str:
+    """In simulation even an absolute name moves under `sim/`, so no config can aim it at a real driver."""
+    return f"sim/{topic.lstrip('/')}" if config.simulation else topic

@@ -1,0 +1,46 @@
+"""Who can hear the stack: by default this host alone, and for an episode nobody else at all."""
+
+import os
+import random
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from robomem.errors import RobomemError
+
+_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+_WAYS_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY")
+_DOMAINS = range(20, 101)  # the ports of higher ones are in Linux's ephemeral range
+_PORTS_PROBED = 80  # a domain's multicast ports, and those of its first 35 participants
+
+
+def confine(network: str = "localhost") -> None:
+    """Call before ROS is initialised; child processes inherit it."""
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = network.upper()
+    if network == "localhost":
+        for name in _WAYS_OUT:
+            os.environ.pop(name, None)
+        os.environ.setdefault(_PROFILE, str(Path(__file__).with_name("localhost.xml")))
+
+
+@contextmanager
+def private_domain() -> Iterator[int]:
+    """A ROS domain that is not the user's, that nothing on this host is in, and that no other episode gets."""
+    for name in (_PROFILE, "FASTDDS_DEFAULT_PROFILES_FILE"):  # a user's profile may name other hosts
+        os.environ.pop(name, None)
+    confine()
+    for domain in random.sample(_DOMAINS, len(_DOMAINS)):
+        with ExitStack() as claim:
+            try:
+                # An abstract socket is a lock that goes with its process and leaves no file.
+                claim.enter_context(socket.socket(socket.AF_UNIX)).bind(f"\0robomem-domain-{domain}")
+                for port in range(_PORTS_PROBED):
+                    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+                        probe.bind(("127.0.0.1", 7400 + 250 * domain + port))
+            except OSError:
+                continue
+            if str(domain) != os.environ.get("ROS_DOMAIN_ID", "").strip().lstrip("0"):
+                yield domain
+                return
+    raise RobomemError("no ROS domain on this host is free; run fewer episodes at once")

@@ -1,0 +1,1 @@
+"""One file for each node: parameters, conversions and callbacks, and no logic."""

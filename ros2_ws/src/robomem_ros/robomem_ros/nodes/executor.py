@@ -1,0 +1,78 @@
+"""The executor node: the skill action, and the stop that works without any other node."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from std_msgs.msg import UInt64
+from std_srvs.srv import Trigger
+
+from robomem.config import Config
+from robomem.execution import Executor
+from robomem.records import Attempt
+from robomem_internal_interfaces.action import RunSkill
+from robomem_ros.arms.trajectory_topic import TrajectoryTopicDriver
+from robomem_ros.convert import from_message, to_message
+from robomem_ros.names import RELIABLE
+from robomem_ros.nodes.base import StackNode
+
+_HEARTBEAT_S = 0.25
+
+
+class ExecutorNode(StackNode):
+    def __init__(self, config: Config) -> None:
+        super().__init__("executor", config)
+        self._skills = Executor(config.robot, TrajectoryTopicDriver(self), stepped=config.stepped)
+        self._worker = ThreadPoolExecutor(max_workers=1)
+        self._goals: list[Any] = []
+        self.create_subscription(
+            UInt64, self.inner("epoch"), lambda beat: self._skills.hear(beat.data), RELIABLE
+        )
+        self.create_service(Trigger, "stop", self._stop)
+        self.create_service(Trigger, self.inner("release"), self._release)
+        self.create_timer(_HEARTBEAT_S, self._beat)
+        ActionServer(
+            self,
+            RunSkill,
+            self.inner("run_skill"),
+            self._run,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            callback_group=ReentrantCallbackGroup(),
+            result_timeout=10,  # every status message lists all goals that are kept
+        )
+
+    def come_to_rest(self) -> None:
+        self._skills.stop("the executor was shut down")
+        self._worker.submit(lambda: None).result()
+
+    async def _run(self, goal: Any) -> Any:
+        attempt = from_message(Attempt, goal.request.attempt)
+        self._skills.hear(goal.request.epoch)
+        self._goals.append(goal)
+        work = self._worker.submit(
+            self._skills.run, attempt, goal.request.epoch, lambda: goal.is_cancel_requested
+        )
+        try:
+            result = await self.outcome_of(work)
+        finally:
+            self._goals.remove(goal)
+        if goal.is_cancel_requested:
+            goal.canceled()
+        elif result.error_code:
+            goal.abort()
+        else:
+            goal.succeed()
+        return to_message(RunSkill.Result, result, error_code=int(result.error_code))
+
+    def _beat(self) -> None:
+        for goal in self._goals:
+            goal.publish_feedback(RunSkill.Feedback())
+
+    def _stop(self, *_: Any) -> Any:
+        self._skills.stop("stopped by the operator")
+        return Trigger.Response(success=True, message="The arm is stopped until `robomem continue`.")
+
+    def _release(self, *_: Any) -> Any:
+        self._skills.release()
+        return Trigger.Response(success=True)

@@ -1,0 +1,115 @@
+"""The memory node: the database's only writer, and the source of the public topics."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from rclpy.parameter import Parameter
+
+from robomem.config import Config
+from robomem.errors import RobomemError
+from robomem.memory import Memory
+from robomem.records import SECOND_NS, Entity, Event, MemoryState, Proposal, Record, Task
+from robomem_interfaces import msg, srv
+from robomem_internal_interfaces import msg as inner_msg
+from robomem_internal_interfaces import srv as inner_srv
+from robomem_ros.convert import from_message, to_message
+from robomem_ros.names import HISTORY, LATCHED
+from robomem_ros.nodes.base import StackNode
+
+
+class _Commit(Record):
+    entities: tuple[Entity, ...]
+    proposal: Proposal | None
+    task: Task | None
+
+
+class MemoryNode(StackNode):
+    def __init__(self, config: Config, database: Path) -> None:
+        self._memory = Memory(database)
+        sim_time = Parameter("use_sim_time", value=config.simulation is not None)
+        super().__init__("memory", config, parameter_overrides=[sim_time])
+        self._clock_ns = 0
+        self._published: MemoryState | None = None
+        self._state_message: Any = None
+        self._events = self.create_publisher(msg.Event, "events", HISTORY)
+        self._rejections = self.create_publisher(msg.Rejection, "rejections", HISTORY)
+        self._facts = self.create_publisher(msg.Facts, "facts", LATCHED)
+        self._queue = self.create_publisher(msg.Queue, "queue", LATCHED)
+        self._state = self.create_publisher(inner_msg.MemoryState, self.inner("state"), LATCHED)
+        self.create_service(inner_srv.Commit, self.inner("commit"), self._commit)
+        self.create_service(inner_srv.OpenRollout, self.inner("open_rollout"), self._open_rollout)
+        self._serve(srv.GetFacts, "get_facts", self._get_facts)
+        self._serve(srv.GetEvents, "get_events", self._get_events)
+        self._serve(srv.GetEvents, self.inner("get_events"), self._get_events)
+        self._serve(srv.Why, "why", lambda request: vars(self._memory.why(request.fact_id)))
+        self._serve(srv.GetFrame, "get_frame", lambda request: vars(self._memory.frame(request.frame_id)))
+        self._publish(())
+
+    def close(self) -> None:
+        self._memory.close()
+
+    def _commit(self, request: Any, _: Any) -> Any:
+        commit = from_message(_Commit, request)
+        seen_ns = (
+            max((frame.stamp_ns for frame in commit.proposal.frames), default=0) if commit.proposal else 0
+        )
+        result = self._memory.commit(now_ns=max(self._now_ns(), seen_ns), **vars(commit))
+        if result.rejection:
+            self._rejections.publish(to_message(msg.Rejection, result.rejection))
+        response = to_message(inner_srv.Commit.Response, result.receipt)
+        response.state = self._publish(result.events)
+        return response
+
+    def _open_rollout(self, request: Any, response: Any) -> Any:
+        events = self._memory.open_rollout(
+            request.rollout_id, remember=request.remember, now_ns=self._now_ns()
+        )
+        response.state = self._publish(events)
+        return response
+
+    def _get_facts(self, request: Any) -> dict[str, Any]:
+        as_of = request.as_of_event_id or None
+        return {
+            "facts": self._memory.facts(self._rollout(request), include_inactive=request.all, as_of=as_of)
+        }
+
+    def _get_events(self, request: Any) -> dict[str, Any]:
+        return {"events": self._memory.events(self._rollout(request), after=request.after_event_id or None)}
+
+    def _rollout(self, request: Any) -> str:
+        return str(request.rollout_id or self._memory.state().task.rollout_id)
+
+    def _serve(self, kind: Any, name: str, query: Callable[[Any], dict[str, Any]]) -> None:
+        def answer(request: Any, _: Any) -> Any:
+            try:
+                return to_message(kind.Response, **query(request))
+            except RobomemError as error:
+                return kind.Response(error=str(error))
+
+        self.create_service(kind, name, answer)
+
+    def _now_ns(self) -> int:
+        before_ns, self._clock_ns = self._clock_ns, int(self.get_clock().now().nanoseconds)
+        if self._clock_ns < before_ns - SECOND_NS:
+            self._memory.clock_jumped_back()
+        return self._clock_ns
+
+    def _publish(self, events: Iterable[Event]) -> Any:
+        """Publishes what has changed, and returns the state as a message."""
+        before, state = self._published, self._memory.state()
+        if before is None or state.revision != before.revision:
+            message = self._state_message = to_message(inner_msg.MemoryState, state)
+            self._state.publish(message)
+            rollout_id = state.task.rollout_id
+            if before is None or (before.facts, before.entities) != (state.facts, state.entities):
+                self._facts.publish(
+                    msg.Facts(rollout_id=rollout_id, entities=message.entities, facts=message.facts)
+                )
+            if before is None or before.task != state.task:
+                self._queue.publish(message.task)
+        for event in events:
+            self.get_logger().info(event.summary)
+            self._events.publish(to_message(msg.Event, event))
+        self._published = state
+        return self._state_message

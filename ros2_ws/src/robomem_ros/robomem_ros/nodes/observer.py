@@ -1,0 +1,107 @@
+"""The observer node: feeds frames to perception, proposes what changed, and answers the supervisor."""
+
+import threading
+from collections import deque
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from robomem.config import Config
+from robomem.errors import RobomemError
+from robomem.perception import Observer
+from robomem.records import MemoryState, Skill, Task
+from robomem_internal_interfaces import msg, srv
+from robomem_ros.calls import call
+from robomem_ros.convert import from_message, from_time, to_message, to_time
+from robomem_ros.images import to_frame_set, to_image
+from robomem_ros.names import LATCHED, RELIABLE
+from robomem_ros.nodes.base import StackNode
+
+_BACKLOG = 5  # frame sets; older ones are dropped
+_COMMIT_S = 1.0
+
+
+class ObserverNode(StackNode):
+    def __init__(self, config: Config) -> None:
+        super().__init__("observer", config)
+        self._observer = Observer(config.robot)
+        self._turn = threading.Lock()  # guards the observer
+        self._arrived = threading.Event()
+        self._backlog: deque[Any] = deque(maxlen=_BACKLOG)
+        self._memory: MemoryState | None = None
+        self._taken_ns = -1
+        self._commit = self.create_client(srv.Commit, self.inner("commit"))
+        self._taken = self.create_publisher(Time, self.inner("taken"), RELIABLE)
+        self._view = self.create_publisher(Image, "view", 1)
+        self.create_subscription(msg.MemoryState, self.inner("state"), self._on_state, LATCHED)
+        self.create_subscription(msg.FrameSet, self.inner("frames"), self._on_frames, RELIABLE)
+        self.create_service(srv.Look, self.inner("look"), self._look)
+        self.create_service(srv.Ground, self.inner("ground"), self._ground)
+        self.create_service(srv.Verify, self.inner("verify"), self._verify)
+        self.loops.append(self._work)
+
+    def _on_state(self, message: Any) -> None:
+        with self._turn:
+            if self._memory is None or message.revision > self._memory.revision:
+                self._memory = from_message(MemoryState, message)
+                self._observer.recall(self._memory)
+
+    def _on_frames(self, message: Any) -> None:
+        self._backlog.append(message)
+        self._arrived.set()
+
+    def _work(self) -> None:
+        while not self.closing.is_set():
+            self._arrived.wait(0.1)
+            self._arrived.clear()
+            while self._backlog and self._memory:  # ids must come from the memory before any is given out
+                try:
+                    self._take(self._backlog.popleft())
+                except RobomemError as error:
+                    self.get_logger().warning(str(error), throttle_duration_sec=5)
+
+    def _take(self, message: Any) -> None:
+        frames = to_frame_set(message)
+        with self._turn:
+            self._observer.see(frames)
+        self._report()
+        with self._turn:
+            self._taken_ns = frames.stamp_ns
+            picture = self._observer.annotate() if self._view.get_subscription_count() else None
+        stamp = to_time(frames.stamp_ns)
+        self._taken.publish(stamp)
+        if picture is not None:
+            self._view.publish(
+                to_image(picture, "rgb8", Header(stamp=stamp, frame_id=frames.frames[0].camera))
+            )
+
+    def _report(self) -> None:
+        """Proposes until the memory agrees or refuses; then, at rest, stores poses that have changed."""
+        while True:
+            with self._turn:
+                proposal, entities = self._observer.propose(), self._observer.entities
+                if proposal is None and not self._observer.poses_outdated():
+                    return
+            response = call(
+                self._commit, to_message(srv.Commit.Request, entities=entities, proposal=proposal), _COMMIT_S
+            )
+            self._on_state(response.state)
+            if proposal is None or response.outcome != "accepted":
+                return
+
+    def _look(self, request: Any, response: Any) -> Any:
+        with self._turn:
+            ready = self._taken_ns >= from_time(request.after)
+            scene = self._observer.look(with_frames=request.with_frames) if ready else None
+        return to_message(srv.Look.Response, scene, ready=True) if scene else response
+
+    def _ground(self, request: Any, _: Any) -> Any:
+        with self._turn:
+            return to_message(srv.Ground.Response, self._observer.ground(from_message(Skill, request.skill)))
+
+    def _verify(self, request: Any, _: Any) -> Any:
+        with self._turn:
+            proposal = self._observer.verify(from_message(Task, request.task), from_time(request.since))
+        return to_message(srv.Verify.Response, proposal=proposal)

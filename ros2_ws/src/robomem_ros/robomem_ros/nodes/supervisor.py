@@ -1,0 +1,138 @@
+"""The supervisor node: the task action and the operator's services."""
+
+import time
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from std_msgs.msg import UInt64
+from std_srvs.srv import Trigger
+
+from robomem.config import Config
+from robomem.errors import RobomemError
+from robomem.records import ENDED, Task
+from robomem.supervision import Answer, Supervisor
+from robomem_interfaces.action import RunTask
+from robomem_interfaces.srv import Review
+from robomem_ros.convert import from_message, to_message
+from robomem_ros.names import RELIABLE
+from robomem_ros.nodes.base import StackNode
+from robomem_ros.nodes.supervisor_peers import ClosingError, RosPeers
+
+_HEARTBEAT_S = 0.25
+_RESULT_CODES = {"succeeded": RunTask.Result.NONE, "cancelled": RunTask.Result.CANCELLED}
+
+
+class SupervisorNode(StackNode):
+    def __init__(self, config: Config) -> None:
+        super().__init__("supervisor", config)
+        self._peers = RosPeers(self)
+        self._supervisor: Future[Supervisor] = Future()  # made once the memory has spoken
+        self._followed: tuple[Any, Task, Future[Task]] | None = None  # goal, last feedback, end
+        self._epoch = self.create_publisher(UInt64, self.inner("epoch"), RELIABLE)
+        group = ReentrantCallbackGroup()
+        self.create_timer(_HEARTBEAT_S, self._beat)
+        self.create_service(Review, "review", self._review, callback_group=group)
+        for word in ("pause", "continue"):
+            self.create_service(Trigger, word, self._trigger(word), callback_group=group)
+        ActionServer(
+            self, RunTask, "run_task", self._run_task, cancel_callback=self._cancel, callback_group=group
+        )
+        self.loops.append(self._supervise)
+
+    def _supervise(self) -> None:
+        with suppress(ClosingError):
+            # The clock outranks an executor's memory of an epoch from another database.
+            self._peers.epoch = max(self._peers.state().task.epoch + 1, time.time_ns() // 1_000_000)
+            supervisor = Supervisor(self._peers, self.config.supervisor, self._peers.epoch)
+            self._supervisor.set_result(supervisor)
+            while True:
+                supervisor.step()
+
+    def _beat(self) -> None:
+        if self._peers.epoch:
+            self._epoch.publish(UInt64(data=self._peers.epoch))
+        if self._followed:
+            (goal, shown, end), task = self._followed, self._supervisor.result().task
+            if task.rollout_id == shown.rollout_id and task != shown:
+                goal.publish_feedback(to_message(RunTask.Feedback, queue=task))
+                self._followed = (goal, task, end)
+            if task.status in ENDED:
+                self._end_goal()
+
+    def _end_goal(self) -> None:
+        if self._followed:
+            self._followed[2].set_result(self._followed[1])
+            self._followed = None
+
+    async def _run_task(self, goal: Any) -> Any:
+        request, supervisor = goal.request, await self.outcome_of(self._supervisor)
+        self._beat()  # the task before may have ended since the last one
+        try:
+            started = supervisor.start(
+                request.instruction, watch_first=request.watch_first, remember=request.remember
+            )
+            self._peers.wake()
+            rollout_id = await self.outcome_of(started)
+        except RobomemError as error:
+            goal.abort()
+            code = RunTask.Result.BUSY if supervisor.busy else RunTask.Result.INVALID
+            return RunTask.Result(error_code=code, message=str(error))
+        self._end_goal()
+        end: Future[Task] = Future()
+        self._followed = (goal, Task(rollout_id=rollout_id), end)
+        task = await self.outcome_of(end)
+        if task.status == "succeeded":
+            goal.succeed()
+        elif goal.is_cancel_requested:
+            goal.canceled()
+        else:
+            goal.abort()
+        code = _RESULT_CODES.get(task.status, RunTask.Result.FAILED)
+        return RunTask.Result(error_code=code, message=task.reason, rollout_id=rollout_id)
+
+    def _cancel(self, _: Any) -> Any:
+        if not self._supervisor.done():
+            return CancelResponse.REJECT
+        self._supervisor.result().tell(Answer(answer="abort"))
+        self._peers.wake()
+        return CancelResponse.ACCEPT
+
+    async def _review(self, request: Any, _: Any) -> Any:
+        try:
+            answer = from_message(Answer, _with_defaults(request))
+        except ValueError:
+            return Review.Response(
+                message="a fact needs a predicate, one or two entity ids, and true, false or unknown"
+            )
+        accepted, message = await self._tell(answer)
+        return Review.Response(accepted=accepted, message=message)
+
+    def _trigger(self, word: str) -> Any:
+        async def answer(*_: Any) -> Any:
+            accepted, message = await self._tell(Answer(answer=word))
+            return Trigger.Response(success=accepted, message=message)
+
+        return answer
+
+    async def _tell(self, answer: Answer) -> tuple[bool, str]:
+        reply = (await self.outcome_of(self._supervisor)).tell(answer)
+        self._peers.wake()
+        try:
+            return True, await self.outcome_of(reply)
+        except RobomemError as error:
+            return False, str(error)
+
+
+def _with_defaults(request: Any) -> Any:
+    """An operator types only the fact, and its value if that is not true."""
+    for delta in request.deltas:
+        delta.before, delta.after, delta.confidence, delta.direct = (
+            "unknown",
+            delta.after or "true",
+            1.0,
+            True,
+        )
+    return request

@@ -1,0 +1,159 @@
+"""The supervisor's peers, over ROS."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.action import ActionClient
+from std_srvs.srv import Trigger
+
+from robomem.errors import PeerLostError
+from robomem.records import (
+    Attempt,
+    Decision,
+    Event,
+    Grounding,
+    MemoryState,
+    Proposal,
+    Receipt,
+    Scene,
+    Situation,
+    Skill,
+    SkillError,
+    SkillResult,
+    Task,
+)
+from robomem_interfaces.srv import GetEvents
+from robomem_internal_interfaces import msg, srv
+from robomem_internal_interfaces.action import RunSkill
+from robomem_ros.calls import call
+from robomem_ros.convert import from_message, to_message
+from robomem_ros.names import LATCHED
+from robomem_ros.nodes.base import StackNode
+
+_CALL_S = 2.0
+_WAIT_S = 0.1
+_LOOK_AGAIN_S = 0.005
+
+
+class ClosingError(Exception):
+    """The node is shutting down."""
+
+
+class RosPeers:
+    def __init__(self, node: StackNode) -> None:
+        self.epoch = 0
+        self._node = node
+        self._news = threading.Event()
+        self._lock = threading.Lock()
+        self._state: MemoryState | None = None
+        self._executor_heard_s = 0.0
+        services = {
+            "commit": srv.Commit,
+            "open_rollout": srv.OpenRollout,
+            "get_events": GetEvents,
+            "look": srv.Look,
+            "ground": srv.Ground,
+            "verify": srv.Verify,
+            "decide": srv.Decide,
+            "release": Trigger,
+        }
+        self._clients = {name: node.create_client(kind, node.inner(name)) for name, kind in services.items()}
+        self._skills = ActionClient(node, RunSkill, node.inner("run_skill"))
+        node.create_subscription(msg.MemoryState, node.inner("state"), self._on_state, LATCHED)
+
+    def state(self) -> MemoryState:
+        while self._state is None:
+            self.wait()
+        return self._state
+
+    def open_rollout(self, rollout_id: str, *, remember: bool) -> None:
+        self._on_state(self._call("open_rollout", rollout_id=rollout_id, remember=remember).state)
+
+    def commit(self, proposal: Proposal, task: Task | None) -> Receipt:
+        response = self._call("commit", proposal=proposal, task=task)
+        self._on_state(response.state)
+        return Receipt(outcome=response.outcome, reason=response.reason)
+
+    def events(self, rollout_id: str) -> list[Event]:
+        return [
+            from_message(Event, event) for event in self._call("get_events", rollout_id=rollout_id).events
+        ]
+
+    def look(self, after_ns: int, *, with_frames: bool = False) -> Scene:
+        pause_s = _LOOK_AGAIN_S
+        while not (response := self._call("look", after_ns=after_ns, with_frames=with_frames)).ready:
+            time.sleep(pause_s)
+            pause_s = min(pause_s * 1.5, _WAIT_S)
+        return from_message(Scene, response)
+
+    def ground(self, skill: Skill) -> Grounding:
+        self.look(0)  # an observer that has just restarted has no scene yet
+        return from_message(Grounding, self._call("ground", skill=skill))
+
+    def verify(self, task: Task, since_ns: int) -> Proposal:
+        while not (proposal := self._call("verify", task=task, since_ns=since_ns).proposal).gate:
+            self.wait()
+        return from_message(Proposal, proposal)
+
+    def decide(self, situation: Situation) -> Decision:
+        return from_message(Decision, self._call("decide", **vars(situation)).decision)
+
+    def release_stop(self) -> None:
+        self._call("release")
+
+    def execute(self, attempt: Attempt, keep_going: Callable[[], bool]) -> SkillResult:
+        """An attempt is sent once. If its result is lost, the supervisor looks at what happened."""
+        handles: list[Any] = []
+
+        async def run() -> Any:
+            goal = to_message(RunSkill.Goal, attempt=attempt, epoch=self.epoch)
+            handles.append(await self._skills.send_goal_async(goal, feedback_callback=self._on_feedback))
+            return (await handles[0].get_result_async()).result
+
+        while not self._skills.server_is_ready():
+            self.wait()
+        # Action clients are not thread-safe, so they are used only on the node's own thread.
+        spinner = self._node.executor
+        self._executor_heard_s, task = time.monotonic(), spinner.create_task(run)
+        task.add_done_callback(lambda _: self._news.set())
+        while not task.done():
+            if time.monotonic() - self._executor_heard_s > self._node.config.robot.stale_after_s:
+                task.cancel()
+                if handles:
+                    spinner.create_task(handles[0].cancel_goal_async)
+                return SkillResult(error_code=SkillError.PEER_LOST, message="the executor has fallen silent")
+            if not keep_going() and handles:
+                spinner.create_task(handles[0].cancel_goal_async)
+            self.wait()
+        return from_message(SkillResult, task.result())
+
+    def wait(self) -> None:
+        self._news.wait(_WAIT_S)
+        self._news.clear()
+        if self._node.closing.is_set():
+            raise ClosingError
+
+    def wake(self) -> None:
+        self._news.set()
+
+    def _on_feedback(self, _: Any) -> None:
+        self._executor_heard_s = time.monotonic()
+
+    def _on_state(self, message: Any) -> None:
+        with self._lock:
+            if self._state is None or message.revision > self._state.revision:
+                self._state = from_message(MemoryState, message)
+                self._news.set()
+
+    def _call(self, name: str, **fields: Any) -> Any:
+        """Every one of these calls can be repeated without harm."""
+        client = self._clients[name]
+        request = to_message(client.srv_type.Request, **fields)
+        while not self._node.closing.is_set():
+            try:
+                return call(client, request, _CALL_S)
+            except PeerLostError as error:
+                self._node.get_logger().warning(f"{error}; waiting for it", throttle_duration_sec=10)
+        raise ClosingError

@@ -1,0 +1,99 @@
+"""Runs nodes in this process until a signal, or until one of their threads fails."""
+
+import argparse
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import remove_ros_args
+
+from robomem.config import Config, load_config
+from robomem.errors import RobomemError
+from robomem_ros.graph import NAMESPACE
+from robomem_ros.network import confine
+from robomem_ros.nodes.base import StackNode
+
+_JOIN_S = 3.0
+
+
+def run(
+    parser: argparse.ArgumentParser, build: Callable[[argparse.Namespace, Config], Sequence[StackNode]]
+) -> NoReturn:
+    """Exits with 2 on bad input or set-up, which a restart would not mend, and with 1 on a crash."""
+    parser.add_argument("--config", type=Path, required=True, help="the robot's YAML file")
+    arguments = parser.parse_args(remove_ros_args(sys.argv)[1:])
+    ending = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: ending.set())
+    try:
+        config = load_config(arguments.config)
+        confine(config.network)
+        # The first remapping wins, so a namespace on the command line does. Our own signal handlers
+        # keep ROS up until the arm has been told to stop.
+        rclpy.init(
+            args=[*sys.argv, "--ros-args", "-r", f"__ns:={NAMESPACE}"],
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
+        code = _spin(build(arguments, config), ending)
+    except RobomemError as error:
+        print(f"error: {error}", file=sys.stderr)
+        code = 2
+    sys.stdout.flush()
+    os._exit(code)  # a thread that still waits on a lost peer must not hold the process up
+
+
+def _spin(nodes: Sequence[StackNode], ending: threading.Event) -> int:
+    codes = [0]
+
+    def start(work: Callable[[], None]) -> threading.Thread:
+        def guarded() -> None:
+            try:
+                work()
+            except RobomemError as error:
+                print(f"error: {error}", file=sys.stderr)
+                codes.append(2)
+            except Exception:
+                if not ending.is_set():
+                    traceback.print_exc()
+                    codes.append(1)
+            ending.set()
+
+        thread = threading.Thread(target=guarded, daemon=True)
+        thread.start()
+        return thread
+
+    # One executor each: composed nodes then wait on one another exactly as separate ones do.
+    executors = [SingleThreadedExecutor() for _ in nodes]
+    for node, executor in zip(nodes, executors, strict=True):
+        executor.add_node(node)
+    spinners = [start(executor.spin) for executor in executors]
+    loops = [start(loop) for node in nodes for loop in node.loops]
+    ending.wait()
+    for node in nodes:
+        node.come_to_rest()
+    for node in nodes:
+        node.closing.set()
+    deadline = time.monotonic() + _JOIN_S
+    _join(loops, deadline)
+    for executor in executors:
+        executor.shutdown(timeout_sec=0)
+    _join(spinners, deadline + 1)
+    for node in nodes:
+        node.close()
+        node.destroy_node()
+    rclpy.shutdown()
+    return max(codes)
+
+
+def _join(threads: Sequence[threading.Thread], deadline: float) -> None:
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0.0))

@@ -1,0 +1,158 @@
+"""The world node: runs a world in real time (paced), or only when the stack moves or holds (stepped)."""
+
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from trajectory_msgs.msg import JointTrajectory
+
+from robomem.config import Config, RobotConfig
+from robomem.records import SECOND_NS
+from robomem.robot.urdf import resolve
+from robomem_interfaces.msg import Queue
+from robomem_internal_interfaces.srv import Score
+from robomem_ros.convert import from_time, to_message
+from robomem_ros.names import LATCHED, RELIABLE
+from robomem_ros.nodes.base import StackNode
+from robomem_sim.controller import Controller
+from robomem_sim.scenario import Scenario
+from robomem_sim.sensors import Sensors
+from robomem_sim.world import RobotSpec, World
+
+_FRAME_S = 0.1
+_JOINT_STATES_A_FRAME = 2  # when paced
+_REPEAT_S = 0.25  # a waiting world repeats itself, for watchdogs and for nodes that have just started
+
+
+class WorldNode(StackNode):
+    def __init__(self, config: Config, scenario: Scenario) -> None:
+        super().__init__("world", config)
+        robot = config.robot
+        self._scenario = scenario
+        self._origin_ns = time.time_ns() // SECOND_NS * SECOND_NS
+        self._sensors = Sensors(self)
+        self._arm = Controller(dict(zip(robot.joints, robot.home, strict=True)))
+        self._gripper = Controller({robot.gripper.joint: robot.gripper.open_position})
+        self._news = threading.Event()
+        self._commands: list[tuple[Controller, JointTrajectory]] = []
+        self._taken_ns = -1
+        self._audience = False
+        self._score = Score.Response()
+        for controller, topic in (
+            (self._arm, robot.trajectory_topic),
+            (self._gripper, robot.gripper.trajectory_topic),
+        ):
+            self.create_subscription(
+                JointTrajectory, self.driver_topic(topic), partial(self._on_command, controller), RELIABLE
+            )
+        self.create_subscription(Time, self.inner("taken"), self._on_taken, RELIABLE)
+        if scenario.has_show:
+            self.create_subscription(Queue, "queue", self._on_queue, LATCHED)
+        self.create_service(Score, self.inner("score"), lambda *_: self._score)
+        self.loops.append(self._run)
+
+    def _run(self) -> None:
+        from robomem_sim.worlds.mujoco import MujocoWorld  # its graphics context belongs to this thread
+
+        world = MujocoWorld(self._scenario, _spec(self.config.robot))
+        try:
+            self._judge(world)
+            (self._step if self.config.stepped else self._pace)(world)
+        finally:
+            world.close()
+
+    def _pace(self, world: World) -> None:
+        due_s, period_s = time.monotonic(), _FRAME_S / _JOINT_STATES_A_FRAME
+        while not self.closing.is_set():
+            for tick in range(_JOINT_STATES_A_FRAME):
+                self._sensors.publish(
+                    self._stamp_ns(world.time_s), world.joints(), [] if tick else world.render()
+                )
+                due_s = max(
+                    due_s + period_s, time.monotonic() - _FRAME_S
+                )  # a starved world slows, and does not rush
+                self.closing.wait(due_s - time.monotonic())
+                self._take_commands(world)
+                self._advance(world, period_s)
+
+    def _step(self, world: World) -> None:
+        def has_motion() -> bool:
+            self._take_commands(world)
+            return self._arm.end_s > world.time_s + 1e-6
+
+        shown = (self._stamp_ns(world.time_s), world.joints(), world.render())
+        while not self.closing.is_set():
+            publish = partial(self._sensors.publish, *shown)
+            shown_ns = shown[0]
+            publish()
+            self._until(has_motion, publish)
+            # The next frame is made while the stack works on the last, and held back until that is taken.
+            self._advance(world, _FRAME_S)
+            shown = (self._stamp_ns(world.time_s), world.joints(), world.render())
+            self._until(partial(self._is_taken, shown_ns), publish)
+
+    def _until(self, condition: Callable[[], bool], repeat: Callable[[], None]) -> None:
+        repeat_at_s = time.monotonic() + _REPEAT_S
+        while not condition() and not self.closing.is_set():
+            self._news.wait(_REPEAT_S / 2)
+            self._news.clear()
+            if time.monotonic() > repeat_at_s:
+                repeat()
+                repeat_at_s = time.monotonic() + _REPEAT_S
+
+    def _advance(self, world: World, duration_s: float) -> None:
+        if self._audience:
+            world.start_show()
+        world.advance(duration_s, lambda time_s: self._arm.at(time_s) | self._gripper.at(time_s))
+        self._judge(world)
+
+    def _judge(self, world: World) -> None:
+        score = world.score()
+        stamps_ns = [self._stamp_ns(at_s) for at_s in score.disturbance_times_s]
+        self._score = to_message(
+            Score.Response,
+            **vars(score),
+            running=True,
+            disturbance_stamps_ns=stamps_ns,
+            elapsed_s=world.time_s,
+        )
+
+    def _take_commands(self, world: World) -> None:
+        while self._commands:
+            controller, trajectory = self._commands.pop(0)
+            if not controller.accept(trajectory, world.time_s, self._origin_ns):
+                self.get_logger().error(f"refused a trajectory for {', '.join(trajectory.joint_names)}")
+
+    def _stamp_ns(self, time_s: float) -> int:
+        return self._origin_ns + round(time_s * 1000) * 1_000_000
+
+    def _is_taken(self, stamp_ns: int) -> bool:
+        return self._taken_ns >= stamp_ns
+
+    def _on_command(self, controller: Controller, trajectory: JointTrajectory) -> None:
+        self._commands.append((controller, trajectory))
+        self._news.set()
+
+    def _on_taken(self, stamp: Time) -> None:
+        self._taken_ns = from_time(stamp)
+        self._news.set()
+
+    def _on_queue(self, queue: Any) -> None:
+        """The person begins the show when the robot says that it is watching."""
+        self._audience |= queue.status == "watching"
+
+
+def _spec(robot: RobotConfig) -> RobotSpec:
+    urdf = resolve(robot.urdf)
+    return RobotSpec(
+        urdf_path=urdf,
+        resolve_mesh=partial(resolve, folder=urdf.parent),
+        arm_joints=robot.joints,
+        home=robot.home,
+        gripper_joint=robot.gripper.joint,
+        gripper_open=robot.gripper.open_position,
+        tool_link=robot.tool_link,
+    )
