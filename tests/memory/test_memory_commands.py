@@ -5,9 +5,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from memory_shorthand import event, goals
 from typer.testing import CliRunner
 
+from memory_shorthand import event, goals
 from robomem.errors import RobomemError
 from robomem.memory import MemoryReader
 from robomem_cli.commands.memory import app

@@ -1,8 +1,8 @@
 """Each check of each gate, and what a commit keeps."""
 
 import pytest
-from memory_shorthand import ENTITIES, delta, frame, look, ns, phrases, sighting
 
+from memory_shorthand import ENTITIES, delta, frame, look, ns, phrases, sighting
 from robomem.memory import Memory
 from robomem.records import Attempt, Entity, Measurement, Skill, Verdict
 

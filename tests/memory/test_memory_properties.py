@@ -7,8 +7,8 @@ from itertools import count
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from memory_shorthand import event, goals, phrases
 
+from memory_shorthand import event, goals, phrases
 from robomem.errors import RefusedError
 
 PREFIXES = {"true": "", "false": "not ", "unknown": "maybe "}

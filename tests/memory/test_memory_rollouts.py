@@ -1,8 +1,8 @@
 """The current rollout, across tasks and restarts."""
 
 import pytest
-from memory_shorthand import ENTITIES, goals, ns, phrases, sighting
 
+from memory_shorthand import ENTITIES, goals, ns, phrases, sighting
 from robomem.errors import RefusedError
 from robomem.memory import Memory
 

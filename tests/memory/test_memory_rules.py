@@ -4,8 +4,8 @@ import inspect
 import sys
 
 import pytest
-from memory_shorthand import delta, event, goals, phrase, phrases
 
+from memory_shorthand import delta, event, goals, phrase, phrases
 from robomem.errors import RefusedError, RobomemError
 
 LOADED = ["inside cube dish", "at dish mat"]

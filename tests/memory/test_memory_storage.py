@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from memory_shorthand import ENTITIES, event, goals, phrases, sighting
 
+from memory_shorthand import ENTITIES, event, goals, phrases, sighting
 from robomem.errors import RobomemError
 from robomem.memory import Memory, MemoryReader
 from robomem_eval.benchmarks import memory as benchmark

@@ -1,8 +1,8 @@
 """What the rules planner makes of the memory, what it does without one, and the records that it gives."""
 
 import pytest
-from planner_scenes import CUED, CUPS, PLAIN, SHELLS, decide, plan, scene
 
+from planner_scenes import CUED, CUPS, PLAIN, SHELLS, decide, plan, scene
 from robomem.records import Proposition, Skill, Subgoal
 
 LIFT = "lift the cup that hides the red block"

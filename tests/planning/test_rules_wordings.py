@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from planner_scenes import CUED, LOADED, PLAIN, SHELLS, TWINS, decide, plan
 
+from planner_scenes import CUED, LOADED, PLAIN, SHELLS, TWINS, decide, plan
 from robomem.planning.rules.tokens import lexicon
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 import yaml
-from scripted_arm import PANDA, ScriptedArm
 
 from robomem_sim.scenario import load_scenario
 from robomem_sim.worlds.mujoco import MujocoWorld
+from scripted_arm import PANDA, ScriptedArm
 
 
 @pytest.fixture

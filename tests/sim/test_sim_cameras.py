@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scripted_arm import PANDA
 
 from robomem.errors import RobomemError
 from robomem.records import COLORS
 from robomem_sim.scenario import load_scenario
 from robomem_sim.things import RGB, SKIN_RGB, TABLE_RGB
 from robomem_sim.worlds.mujoco import MujocoWorld
+from scripted_arm import PANDA
 
 
 def points_in_base(view):

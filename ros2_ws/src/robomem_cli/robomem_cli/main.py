@@ -19,6 +19,9 @@ _COMMANDS = {
     "pause": ("review.pause", "Pause after the current skill."),
     "continue": ("review.go_on", "Go on after a pause, a stop or --watch-first."),
     "stop": ("review.stop", "Brake the arm at once."),
+    "doctor": ("doctor.doctor", "Check cameras, calibration, arm and servers without moving anything."),
+    "policy": ("policy.app", "Try a policy server."),
+    "watch": ("watch.watch", "List the frames of a video that change near some points."),
     "memory": ("memory.app", "Fill, question and check a memory database."),
     "bench": ("bench.bench", "Run the micro-benchmarks, each beside its baseline."),
 }

@@ -7,6 +7,7 @@ import typer
 
 from robomem.config import Config, SimulationConfig, load_config
 from robomem.errors import RobomemError
+from robomem.files import validate
 from robomem_bringup import config_dir
 
 ConfigFile = Annotated[
@@ -25,6 +26,18 @@ VaryScene = Annotated[
     bool, typer.Option("--vary-scene", help="Vary light, table, camera pose and noise, and add a passer-by.")
 ]
 Separate = Annotated[bool, typer.Option("--separate", help="Give each node its own process.")]
+Planner = Annotated[str | None, typer.Option(metavar="rules|vlm", help="[default: the config's]")]
+Executor = Annotated[
+    str | None, typer.Option(metavar="direct|moveit|moveit_py|openpi|g05", help="[default: the config's]")
+]
+
+
+def overridden(config: Config, **sections: dict[str, str | None]) -> Config:
+    """The config with the settings that the command line gives, checked as the file's own are."""
+    document = config.model_dump(mode="json")
+    for section, settings in sections.items():
+        document[section] |= {name: value for name, value in settings.items() if value is not None}
+    return validate(Config, document, "the command line")
 
 
 def configured(file: Path | None, **simulation: Any) -> Config:

@@ -1,6 +1,7 @@
 """Records to messages and back. A message's fields are its record's, by name.
 
-`x_ns` in a record is the Time `x`; None is an empty string or an empty `[<=1]` array; a dict is a KeyValue array.
+`x_ns` in a record is the Time `x`; None is an empty string or an empty `[<=1]` array;
+a dict is a KeyValue array.
 """
 
 import array
@@ -32,7 +33,7 @@ def from_time(stamp: Time) -> int:
 def to_message(kind: Any, record: Record | None = None, **fields: Any) -> Any:
     """Fields that neither the record nor the keywords have keep their defaults."""
     given = {**vars(record), **fields} if record else fields
-    values = {}
+    values: dict[str, Any] = {}
     for name, (element, form) in _layout(kind).items():
         value = given.get(f"{name}_ns" if element is Time else name)
         if value is None:
@@ -64,10 +65,11 @@ def _element(kind: Any, value: Any) -> Any:
 
 
 def _plain(message: Any) -> Any:
-    if isinstance(message, _TUPLES):
-        return [getattr(message, axis) for axis in _layout(type(message))]
+    kind: Any = type(message)
+    if kind in _TUPLES:
+        return [getattr(message, axis) for axis in _layout(kind)]
     values: dict[str, Any] = {}
-    for name, (element, form) in _layout(type(message)).items():
+    for name, (element, form) in _layout(kind).items():
         value = getattr(message, name)
         if element is Time and form == "one":
             values[f"{name}_ns"] = from_time(value)

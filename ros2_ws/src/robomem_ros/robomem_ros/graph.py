@@ -57,7 +57,7 @@ def describe(config: Config, folder: Path, *, composed: bool = False, video: boo
         blind.save(folder / _CONFIG)
     except OSError as error:
         raise RobomemError(f"cannot write to {folder}: {error.strerror}") from error
-    groups = {name: (name,) for name in NODES}
+    groups: dict[str, tuple[str, ...]] = {name: (name,) for name in NODES}
     if composed:  # on hardware, nothing may hold the executor up
         groups = (
             {"stack": NODES} if simulation else {"stack": (*NODES[:4], NODES[5]), "executor": ("executor",)}
@@ -70,7 +70,7 @@ def describe(config: Config, folder: Path, *, composed: bool = False, video: boo
             if Path(simulation.scenario).is_file()
             else simulation.scenario
         )
-        world = ("--config", _CONFIG, f"--scenario={scenario}", f"--seed={simulation.seed}")
-        world += ("--vary-scene",) if simulation.vary_scene else ()
-        processes.append(Process("world", "robomem_sim", "world", world, respawn=False))
+        world = ["--config", _CONFIG, f"--scenario={scenario}", f"--seed={simulation.seed}"]
+        world += ["--vary-scene"] if simulation.vary_scene else []
+        processes.append(Process("world", "robomem_sim", "world", tuple(world), respawn=False))
     return processes

@@ -26,7 +26,7 @@ def confine(network: str = "localhost") -> None:
 
 @contextmanager
 def private_domain() -> Iterator[int]:
-    """A ROS domain that is not the user's, that nothing on this host is in, and that no other episode gets."""
+    """A ROS domain that is not the user's, that nothing on this host is in, and no other episode gets."""
     for name in (_PROFILE, "FASTDDS_DEFAULT_PROFILES_FILE"):  # a user's profile may name other hosts
         os.environ.pop(name, None)
     confine()

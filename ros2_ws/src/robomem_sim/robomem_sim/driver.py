@@ -9,9 +9,8 @@ from typing import Any
 from builtin_interfaces.msg import Time
 from trajectory_msgs.msg import JointTrajectory
 
-from robomem.config import Config, RobotConfig
+from robomem.config import Config
 from robomem.records import SECOND_NS
-from robomem.robot.urdf import resolve
 from robomem_interfaces.msg import Queue
 from robomem_internal_interfaces.srv import Score
 from robomem_ros.convert import from_time, to_message
@@ -57,7 +56,7 @@ class WorldNode(StackNode):
     def _run(self) -> None:
         from robomem_sim.worlds.mujoco import MujocoWorld  # its graphics context belongs to this thread
 
-        world = MujocoWorld(self._scenario, _spec(self.config.robot))
+        world = MujocoWorld(self._scenario, RobotSpec.of(self.config.robot))
         try:
             self._judge(world)
             (self._step if self.config.stepped else self._pace)(world)
@@ -143,16 +142,3 @@ class WorldNode(StackNode):
     def _on_queue(self, queue: Any) -> None:
         """The person begins the show when the robot says that it is watching."""
         self._audience |= queue.status == "watching"
-
-
-def _spec(robot: RobotConfig) -> RobotSpec:
-    urdf = resolve(robot.urdf)
-    return RobotSpec(
-        urdf_path=urdf,
-        resolve_mesh=partial(resolve, folder=urdf.parent),
-        arm_joints=robot.joints,
-        home=robot.home,
-        gripper_joint=robot.gripper.joint,
-        gripper_open=robot.gripper.open_position,
-        tool_link=robot.tool_link,
-    )

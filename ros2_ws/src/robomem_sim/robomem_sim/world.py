@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from robomem.config import RobotConfig
+from robomem.robot.urdf import resolve
 
 Targets = Callable[[float], Mapping[str, float]]  # world time in seconds -> joint positions
 
@@ -22,6 +26,19 @@ class RobotSpec:
     gripper_joint: str  # the other finger mimics it
     gripper_open: float
     tool_link: str  # between the fingertips, z pointing out of the hand
+
+    @classmethod
+    def of(cls, robot: RobotConfig) -> "RobotSpec":
+        urdf = resolve(robot.urdf)
+        return cls(
+            urdf_path=urdf,
+            resolve_mesh=partial(resolve, folder=urdf.parent),
+            arm_joints=robot.joints,
+            home=robot.home,
+            gripper_joint=robot.gripper.joint,
+            gripper_open=robot.gripper.open_position,
+            tool_link=robot.tool_link,
+        )
 
 
 @dataclass(frozen=True, eq=False)

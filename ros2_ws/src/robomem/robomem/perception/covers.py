@@ -27,8 +27,8 @@ def follow(
     doubted: set[Track] = set()
     for fragment in fragments:
         fits = {cup: _misfit(cup, fragment, now_ns) for cup in cups if cup.hue == fragment.blob.hue}
-        best, *others = sorted(fits, key=fits.__getitem__) or [None]
-        if best and fits[best] < _FOLLOW_M:
+        if fits and min(fits.values()) < _FOLLOW_M:
+            best, *others = sorted(fits, key=fits.__getitem__)
             claimed.setdefault(best, []).append(fragment)
             if others and fits[others[0]] - fits[best] < _CLEAR_WIN_M:
                 doubted |= {best, others[0]}

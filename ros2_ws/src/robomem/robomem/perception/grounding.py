@@ -177,7 +177,7 @@ def _bearing(position: Sequence[float] | Array) -> float:
 
 
 def _yaws(position: Array, aligned: float, count: int) -> list[float]:
-    """Evenly spread over the half turn that faces away from the base, which keeps the wrist off its limits."""
+    """Evenly spread over the half turn facing away from the base, to keep the wrist off its limits."""
     start = _bearing(position) - math.pi / 2
     return [start + (aligned + i * math.pi / count - start) % math.pi for i in range(count)]
 

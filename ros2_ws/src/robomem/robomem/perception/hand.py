@@ -82,11 +82,11 @@ class Hand:
         for carrier in carriers:
             for rider in tracks.values():
                 reading = rider.reading
-                if reading and reading.predicate in ("inside", "on") and reading.object == carrier:
-                    if rider not in self._load:
-                        position = base_to_tool @ [*rider.entity.position, 1.0] + squared - was
-                        self._load[rider] = (position, rider.entity.yaw - yaw_of(posture.tool_to_base))
-                        carriers.append(rider.id)
+                rides = reading and reading.predicate in ("inside", "on") and reading.object == carrier
+                if rides and rider not in self._load:
+                    position = base_to_tool @ [*rider.entity.position, 1.0] + squared - was
+                    self._load[rider] = (position, rider.entity.yaw - yaw_of(posture.tool_to_base))
+                    carriers.append(rider.id)
         track.forget()
 
     def _note_press(self, button: Track, posture: Posture, frames: FrameSet) -> None:

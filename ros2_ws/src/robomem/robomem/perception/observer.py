@@ -99,7 +99,7 @@ class Observer:
                 track.forget()
         posture = self._body.posture(frames.joints)
         self._latest = (frames, posture, table)
-        # A camera on the hand is trusted only at rest: in motion, a small error in time is a large one in space.
+        # A camera on the hand is trusted only at rest: in motion, a small error in time is large in space.
         at_rest = (
             last_posture is None or np.abs(posture.tool_to_base - last_posture.tool_to_base).max() < _AT_REST
         )

@@ -38,7 +38,7 @@ class View:
         rgb = frame.rgb[::stride, ::stride].reshape(-1, 3).take(pixels, axis=0)
         hues = hues_of(rgb)
         foreign = self._mask(pixels[(hues == UNNAMED) & ~on_robot])
-        self._occluders = self._robot | cv2.morphologyEx(foreign, cv2.MORPH_OPEN, _KERNEL)
+        self._occluders = np.maximum(self._robot, cv2.morphologyEx(foreign, cv2.MORPH_OPEN, _KERNEL))
         keep = (hues != UNNAMED) & ~on_robot
         for axis in (0, 1):
             keep &= points[axis] > workspace.min[axis] - _AROUND_WORKSPACE_M

@@ -12,7 +12,7 @@ SHAPES = ("block", "bowl", "tray", "cup", "button", "card")
 
 
 class Entity(Record):
-    """`hidden` is out of sight, `gone` was seen not to be there, `unresolved` may be any of its look-alikes."""
+    """`hidden`: out of sight. `gone`: seen not to be there. `unresolved`: may be any of its look-alikes."""
 
     entity_id: str
     shape: str  # one of SHAPES; the table and the arm have their id as their shape

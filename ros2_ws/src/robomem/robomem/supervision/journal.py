@@ -1,4 +1,4 @@
-"""The supervisor's copy of its task. Every change reaches the database first, with an event that tells why."""
+"""The supervisor's copy of its task. Every change reaches the database first, with an event that says why."""
 
 from typing import Any
 

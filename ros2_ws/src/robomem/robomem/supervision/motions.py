@@ -85,7 +85,7 @@ class Motions:
         return None
 
     def judge(self, subgoal: Subgoal) -> tuple[str, str]:
-        """The outcome of the open attempt and the reason. On success the queue advances in the same commit."""
+        """The outcome of the open attempt and the reason. A success advances the queue in the same commit."""
         since_ns = self.now_ns
         for glance in range(_MAX_GLANCES):
             if glance == 2 and self.retracted_ns is None:  # the arm itself may be in the way

@@ -204,7 +204,7 @@ class Supervisor:
             self._journal.set_status("review", str(interruption))
 
     def _keep_going(self) -> bool:
-        """While a skill runs, answers are still taken and repairs queued. The active subgoal stays as it is."""
+        """While a skill runs, answers are taken and repairs queued. The active subgoal stays as it is."""
         self._read_inbox()
         if self.task.status == "running":
             self._queue_repairs()

@@ -16,6 +16,8 @@ def demo(
     seed: options.Seed = None,
     out: options.Out = None,
     config_file: options.ConfigFile = None,
+    planner: options.Planner = None,
+    executor: options.Executor = None,
     paced: options.Paced = False,
     vary_scene: options.VaryScene = False,
     separate: options.Separate = False,
@@ -23,6 +25,7 @@ def demo(
     """Play one narrated episode in simulation. Exit 0 only if the scorer agrees that it succeeded."""
     clock = "paced" if paced else "stepped"
     config = options.configured(config_file, scenario=scenario, seed=seed, clock=clock, vary_scene=vary_scene)
+    config = options.overridden(config, planner={"kind": planner}, executor={"kind": executor})
     episode = Episode(config, composed=not separate, video=True)
     folder, story = out or graph.new_folder(), Story()
     say = story.console.print

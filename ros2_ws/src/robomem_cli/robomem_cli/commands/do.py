@@ -29,8 +29,13 @@ def do(
 ) -> None:
     """Give a running stack a task, and follow it. Ctrl-C stops the arm. Exit 0 only on success."""
     story, go = Story(), threading.Event()
+
+    def wait_for_enter() -> None:
+        if sys.stdin.readline():
+            go.set()
+
     if watch_first:
-        threading.Thread(target=lambda: sys.stdin.readline() and go.set(), daemon=True).start()
+        threading.Thread(target=wait_for_enter, daemon=True).start()
     with Client(namespace) as client:
 
         def attend() -> None:

@@ -22,9 +22,11 @@ def evaluate(
     scenario: options.Scenario = None,
     seeds: Annotated[str, typer.Option(metavar="A-B", help="From A to B, inclusive; or one seed.")] = "0-9",
     world: Annotated[Literal["mujoco"], typer.Option()] = "mujoco",
-    planner: Annotated[Literal["rules"] | None, typer.Option()] = None,
-    executor: Annotated[Literal["direct"], typer.Option()] = "direct",
-    memory: Annotated[Literal["full", "none"] | None, typer.Option(help="What the planner is shown.")] = None,
+    planner: options.Planner = None,
+    executor: options.Executor = None,
+    memory: Annotated[
+        str | None, typer.Option(metavar="full|loglook|note-only|none", help="What the planner is shown.")
+    ] = None,
     dependencies: Annotated[
         Literal["explicit", "recompute", "direct-only"] | None,
         typer.Option(help="How broken goals are found."),
@@ -40,11 +42,11 @@ def evaluate(
     """Run many episodes and score them. Exit 0 when they ran, whatever their outcome."""
     clock = "paced" if paced else "stepped"
     config = options.configured(config_file, scenario=scenario, clock=clock, vary_scene=vary_scene)
-    config = config.but(
-        planner=config.planner.but(
-            kind=planner or config.planner.kind, memory=memory or config.planner.memory
-        ),
-        supervisor=config.supervisor.but(dependencies=dependencies or config.supervisor.dependencies),
+    config = options.overridden(
+        config,
+        planner={"kind": planner, "memory": memory},
+        executor={"kind": executor},
+        supervisor={"dependencies": dependencies},
     )
     with nullcontext(out) if out else TemporaryDirectory(prefix="robomem-eval-") as folder:
         results = run_batch(

@@ -22,11 +22,14 @@ def up(
         Path | None,
         typer.Option(help="The folder to write to. An earlier run's is taken up again. [default: a new one]"),
     ] = None,
+    planner: options.Planner = None,
+    executor: options.Executor = None,
     namespace: options.Namespace = graph.NAMESPACE,
     composed: Annotated[bool, typer.Option("--composed", help="Run the nodes in one process.")] = False,
 ) -> None:
     """Start the stack, and the world if the config is for a simulation. A node that dies is restarted."""
     config = options.configured(config_file, scenario=scenario, seed=seed)
+    config = options.overridden(config, planner={"kind": planner}, executor={"kind": executor})
     namespace, instruction = graph.checked_namespace(namespace), "INSTRUCTION"
     if config.simulation:
         from robomem_sim.scenario import load_scenario

@@ -42,7 +42,7 @@ class MemoryNode(StackNode):
         self._serve(srv.GetFacts, "get_facts", self._get_facts)
         self._serve(srv.GetEvents, "get_events", self._get_events)
         self._serve(srv.GetEvents, self.inner("get_events"), self._get_events)
-        self._serve(srv.Why, "why", lambda request: vars(self._memory.why(request.fact_id)))
+        self._serve(srv.Why, "why", self._why)
         self._serve(srv.GetFrame, "get_frame", lambda request: vars(self._memory.frame(request.frame_id)))
         self._publish(())
 
@@ -76,6 +76,10 @@ class MemoryNode(StackNode):
 
     def _get_events(self, request: Any) -> dict[str, Any]:
         return {"events": self._memory.events(self._rollout(request), after=request.after_event_id or None)}
+
+    def _why(self, request: Any) -> dict[str, Any]:
+        explanation = self._memory.why(request.fact_id)
+        return {**vars(explanation), "felled_by": [explanation.felled_by] if explanation.felled_by else []}
 
     def _rollout(self, request: Any) -> str:
         return str(request.rollout_id or self._memory.state().task.rollout_id)

@@ -1,0 +1,55 @@
+"""The whole file: all sections, and the checks that span them."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import yaml
+from pydantic import Field, model_validator
+
+from robomem.config.cameras import CameraConfig, RecordingConfig
+from robomem.config.executor import ExecutorConfig
+from robomem.config.perception import PerceptionConfig
+from robomem.config.planner import PlannerConfig
+from robomem.config.policy import PolicyConfig
+from robomem.config.robot import RobotConfig
+from robomem.config.simulation import SimulationConfig
+from robomem.config.supervisor import SupervisorConfig
+from robomem.files import read_yaml, validate
+from robomem.records import Record
+
+
+class Config(Record):
+    robot: RobotConfig
+    cameras: Annotated[tuple[CameraConfig, ...], Field(min_length=1)]  # the first is fixed and sees it all
+    supervisor: SupervisorConfig = SupervisorConfig()
+    planner: PlannerConfig = PlannerConfig()
+    perception: PerceptionConfig = PerceptionConfig()
+    recording: RecordingConfig = RecordingConfig()
+    executor: ExecutorConfig = ExecutorConfig()
+    policy: PolicyConfig | None = None
+    simulation: SimulationConfig | None = None
+    network: Literal["localhost", "subnet"] = "localhost"
+
+    @model_validator(mode="after")
+    def _cameras_differ(self) -> Self:
+        if len({camera.name for camera in self.cameras}) < len(self.cameras):
+            raise ValueError("two cameras have the same name")
+        return self
+
+    @property
+    def stepped(self) -> bool:
+        return self.simulation is not None and self.simulation.clock == "stepped"
+
+    def save(self, path: Path) -> None:
+        path.write_text(yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False), encoding="utf-8")
+
+
+def load_config(path: Path) -> Config:
+    """Files that the config names are found from its own folder."""
+    config = validate(Config, read_yaml(path), str(path))
+    folder = path.resolve().parent
+    if not config.robot.urdf.startswith("package://"):
+        config = config.but(robot=config.robot.but(urdf=str(folder / config.robot.urdf)))
+    if config.simulation and (scenario := folder / config.simulation.scenario).is_file():
+        config = config.but(simulation=config.simulation.but(scenario=str(scenario)))
+    return config

@@ -1,0 +1,13 @@
+"""How hard the supervisor tries before it asks."""
+
+from typing import Literal
+
+from pydantic import NonNegativeInt
+
+from robomem.records import Record
+
+
+class SupervisorConfig(Record):
+    max_retries: NonNegativeInt = 2  # of one subgoal, before review
+    max_repairs: NonNegativeInt = 4  # of one goal, before review
+    dependencies: Literal["explicit", "recompute", "direct-only"] = "explicit"
