@@ -14,6 +14,7 @@ from robomem.supervision.operator import Answer, Operator
 from robomem.supervision.peers import Peers
 
 _CONFIRM_GLANCES = 12
+_MAX_INSTRUCTION = 10_000
 
 
 class Supervisor:
@@ -30,6 +31,7 @@ class Supervisor:
         self._in_step = False
         self._waiting_for = ""
         self._questioned: set[str] = set()  # repeated subgoals that an operator has been asked about
+        self._offered: Subgoal | None = None  # whose next skill awaits approval
         if self.busy:
             self._journal.record("task_resumed", "Takes the task up again from the database")
 
@@ -45,13 +47,19 @@ class Supervisor:
         """The future gives the task's rollout id."""
 
         def begin() -> str:
+            if not instruction.strip():
+                raise RobomemError("the instruction is empty; say what the arm is to do")
+            if len(instruction) > _MAX_INSTRUCTION:
+                raise RobomemError(
+                    f"the instruction is longer than {_MAX_INSTRUCTION:,} characters; split it"
+                )
             if self.busy or self._in_step:
                 raise RobomemError(f"another task is under way: {self.task.instruction}")
             self._peers.open_rollout(new_id("r"), remember=remember)
             self._journal.task = self._peers.state().task
             task = self.task.but(instruction=instruction, status="watching" if watch_first else "planning")
             self._journal.record(TASK_STARTED, f"Task: {instruction}", task, actor="operator")
-            self._questioned.clear()
+            self._questioned, self._offered = set(), None
             return task.rollout_id
 
         return self._post(begin)
@@ -109,8 +117,7 @@ class Supervisor:
         elif subgoal and self.task.attempt:
             self._judge(subgoal)
         elif subgoal and subgoal.status == "active":
-            if obstacle := self._motions.attempt(subgoal):
-                self._fail(subgoal, obstacle)
+            self._attempt(subgoal)
         elif self._motions.retracted_ns is None:
             self._motions.retract()
             self._must_look = True
@@ -136,6 +143,18 @@ class Supervisor:
             self._journal.record(
                 "subgoal_started", subgoal.text, queue.activate(task, subgoal, state.beliefs)
             )
+
+    def _attempt(self, subgoal: Subgoal) -> None:
+        """Approval comes before grounding, so that the poses are fresh however late it is given."""
+        if self._config.approve_each_skill and self._offered != subgoal:
+            self._offered, skill = subgoal, subgoal.skills[subgoal.skills_done]
+            self._journal.set_status(
+                "paused", f"`robomem continue` approves '{skill.kind}' of: {subgoal.text}"
+            )
+            return
+        self._offered = None
+        if obstacle := self._motions.attempt(subgoal):
+            self._fail(subgoal, obstacle)
 
     def _judge(self, subgoal: Subgoal) -> None:
         outcome, reason = self._motions.judge(subgoal)
