@@ -33,7 +33,7 @@ class GuardedArm:
         self._gripper = robot.gripper
         self._driver = driver
         self._end: Array | None = None
-        self._raise_if_interrupted = raise_if_interrupted
+        self.raise_if_interrupted = raise_if_interrupted
         # A stepped world runs all that it is sent and then waits, so its segments need not overlap or brake.
         self._renew_s, self._brake_s = (_SEGMENT_S, 0.0) if stepped else (_RENEW_S, _BRAKE_S)
 
@@ -54,7 +54,7 @@ class GuardedArm:
 
     def follow(self, trajectory: Trajectory) -> None:
         self._guard.check(trajectory, self.q)
-        self._raise_if_interrupted()
+        self.raise_if_interrupted()
         start_ns = last_ns = self.read().stamp_ns
         renew_at_s = 0.0
         while True:
@@ -66,7 +66,7 @@ class GuardedArm:
                 self._end = trajectory.positions[-1]
                 return
             try:
-                self._raise_if_interrupted()
+                self.raise_if_interrupted()
             except SkillFaultError:
                 self._brake(trajectory.segment(elapsed_s, 0.0, _BRAKE_S), now_ns)
                 raise
@@ -83,7 +83,7 @@ class GuardedArm:
         self.follow(hold(q, duration_s))
 
     def start_grip(self, width_m: float) -> None:
-        self._raise_if_interrupted()
+        self.raise_if_interrupted()
         self._driver.grip(self._gripper.position_for(width_m), _GRIP_S)
 
     def grip(self, width_m: float) -> None:

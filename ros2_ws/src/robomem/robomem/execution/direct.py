@@ -20,6 +20,8 @@ _CLEAR_OF_TABLE_M = 0.18
 
 
 class Direct:
+    chunks = 0
+
     def __init__(self, robot: RobotConfig, arm: GuardedArm) -> None:
         self._robot = robot
         self._arm = arm

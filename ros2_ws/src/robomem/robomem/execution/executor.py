@@ -3,10 +3,11 @@
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from robomem.config import RobotConfig
+from robomem.config import ExecutorConfig, RobotConfig
 from robomem.execution.arm import GuardedArm
+from robomem.execution.back_end import BackEnd
 from robomem.execution.direct import Direct
 from robomem.execution.driver import Driver
 from robomem.execution.fault import SkillFaultError
@@ -26,11 +27,14 @@ class Executor:
         *,
         stepped: bool,
         clock: Callable[[], float] = time.monotonic,
+        config: ExecutorConfig | None = None,
+        back_ends: Mapping[str, Callable[[GuardedArm], BackEnd]] | None = None,
     ) -> None:
+        """`back_ends` builds each that `config` names, but `direct`."""
+        self._config = config or ExecutorConfig(kind="direct")
         self._arm = GuardedArm(
             robot, driver, stepped=stepped, raise_if_interrupted=self._raise_if_interrupted
         )
-        self._back_end = Direct(robot, self._arm)
         self._stale_after_s = robot.stale_after_s
         self._clock = clock
         self._one_at_a_time = threading.Lock()
@@ -39,6 +43,8 @@ class Executor:
         self._newest_epoch = self._running_epoch = 0
         self._supervisor_heard_s = clock()
         self._cancelled: Callable[[], bool] = lambda: False
+        self._back_ends: dict[str, BackEnd] = {"direct": Direct(robot, self._arm)}
+        self._back_ends |= {name: build(self._arm) for name, build in (back_ends or {}).items()}
 
     def stop(self, reason: str) -> None:
         """Brake, and refuse every skill until `release`."""
@@ -63,14 +69,18 @@ class Executor:
             return self._results[attempt.attempt_id]
 
     def _try(self, attempt: Attempt) -> SkillResult:
+        back_end, chunks = self._back_ends[self._config.back_end_for(attempt.skill.kind)], 0
         try:
             self._raise_if_interrupted()
-            self._back_end.run(attempt.skill)
+            try:
+                back_end.run(attempt.skill)
+            finally:
+                chunks = back_end.chunks
         except SkillFaultError as fault:
             if fault.code == SkillError.SAFETY_VIOLATION:
                 self.stop(str(fault))
-            return SkillResult(error_code=fault.code, message=str(fault))
-        return SkillResult()
+            return SkillResult(error_code=fault.code, message=str(fault), chunks=chunks)
+        return SkillResult(chunks=chunks)
 
     def _measure(self, result: SkillResult) -> SkillResult:
         try:
@@ -80,7 +90,7 @@ class Executor:
                 gripper_width_m=self._arm.gripper_width_m,
             )
         except SkillFaultError as fault:
-            return result if result.error_code else SkillResult(error_code=fault.code, message=str(fault))
+            return result if result.error_code else result.but(error_code=fault.code, message=str(fault))
 
     def _raise_if_interrupted(self) -> None:
         if self._stopped_because:

@@ -1,6 +1,8 @@
 """The executor node: the skill action, and the stop that works without any other node."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
@@ -23,7 +25,16 @@ _HEARTBEAT_S = 0.25
 class ExecutorNode(StackNode):
     def __init__(self, config: Config) -> None:
         super().__init__("executor", config)
-        self._skills = Executor(config.robot, TrajectoryTopicDriver(self), stepped=config.stepped)
+        self._skills = Executor(
+            config.robot,
+            TrajectoryTopicDriver(self),
+            stepped=config.stepped,
+            config=config.executor,
+            back_ends={
+                name: partial(import_module(f"robomem_ros.back_ends.{name}").build, self)
+                for name in config.executor.back_ends - {"direct"}
+            },
+        )
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._goals: list[Any] = []
         self.create_subscription(

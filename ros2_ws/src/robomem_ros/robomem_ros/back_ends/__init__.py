@@ -1,0 +1,1 @@
+"""One file for each back end that needs ROS. Each has `build(node, arm) -> BackEnd`."""
