@@ -2,6 +2,7 @@
 
 from robomem.config.cameras import CameraConfig, RecordingConfig
 from robomem.config.executor import ExecutorConfig
+from robomem.config.model import ModelConfig
 from robomem.config.perception import PerceptionConfig
 from robomem.config.planner import PlannerConfig
 from robomem.config.policy import PolicyConfig
@@ -16,6 +17,7 @@ __all__ = [
     "Config",
     "ExecutorConfig",
     "GripperConfig",
+    "ModelConfig",
     "PerceptionConfig",
     "PlannerConfig",
     "PolicyConfig",

@@ -1,5 +1,6 @@
 """What a planner is shown, and what it decides."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from robomem.records.base import Record
@@ -25,7 +26,28 @@ class Usage(Record):
     input_tokens: int = 0
     cached_tokens: int = 0
     output_tokens: int = 0
-    estimated: bool = False
+    estimated: bool = False  # some of it is not the server's own count
+
+    @classmethod
+    def of(cls, events: Iterable[Event]) -> "Usage":
+        """The sum of what these events' metadata say was spent."""
+        spent = (event.metadata for event in events if "model_calls" in event.metadata)
+        return sum(
+            (cls.model_validate({name: said[name] for name in cls.model_fields}) for said in spent), cls()
+        )
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """For the event that the calls led to."""
+        return {name: str(value).lower() for name, value in self}
+
+    def __add__(self, other: "Usage") -> "Usage":
+        counts = {name: value + getattr(other, name) for name, value in self}
+        return Usage.model_validate(counts | {"estimated": self.estimated or other.estimated})
 
 
 class Decision(Record):

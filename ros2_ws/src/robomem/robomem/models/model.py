@@ -1,0 +1,66 @@
+"""The interface that every model offers, and the estimate of what a call costs."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem.records import Record, Usage
+
+CUT_OFF = "the reply was cut off at the output limit"
+_JPEG_QUALITY = 90
+_CHARACTERS_PER_TOKEN = 4
+_PATCH_PX = 32  # the side of the square that Qwen3-VL and OpenAI's patch-based models spend a token on
+
+
+@dataclass(frozen=True)
+class Picture:
+    jpeg: bytes
+    width: int
+    height: int
+
+    @classmethod
+    def of(cls, rgb: NDArray[np.uint8]) -> "Picture":
+        bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+        jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
+        return cls(jpeg, width=rgb.shape[1], height=rgb.shape[0])
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    parts: tuple[str | Picture, ...]  # one user turn
+    schema: dict[str, Any] | None = None  # of the reply; not every server enforces it
+    stable_parts: int = 0  # how many of the first parts the next request will begin with too
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [part for part in self.parts if isinstance(part, Picture)]
+
+    def estimate(self, reply_text: str = "") -> Usage:
+        characters = len(self.system) + sum(len(part) for part in self.parts if isinstance(part, str))
+        patches = sum(math.ceil(p.width / _PATCH_PX) * math.ceil(p.height / _PATCH_PX) for p in self.pictures)
+        return Usage(
+            model_calls=1,
+            images=len(self.pictures),
+            input_tokens=math.ceil(characters / _CHARACTERS_PER_TOKEN) + patches,
+            output_tokens=math.ceil(len(reply_text) / _CHARACTERS_PER_TOKEN),
+            estimated=True,
+        )
+
+
+class Reply(Record):
+    text: str = ""
+    usage: Usage = Usage()
+    fault: str = ""  # why the text is not to be used: a time-out, a refusal, a cut-off and so on
+    lasting: bool = False  # asking again would not help
+    retry_after_s: float = 0.0
+
+
+class Model(Protocol):
+    def ask(self, request: Request) -> Reply:
+        """One call, with no retry. It may take minutes. A failure is a reply's fault, never an exception."""
+        ...

@@ -1,0 +1,142 @@
+"""Models behind a server, through the openai SDK: Responses for OpenAI, Chat Completions for the rest."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from base64 import b64encode
+from typing import Any
+
+import openai
+
+from robomem.config import ModelConfig
+from robomem.models.model import CUT_OFF, Picture, Reply, Request
+from robomem.records import Usage
+
+_PAUSE_S, _MAX_PAUSE_S = 1.0, 60.0
+_PASSING_STATUSES = (408, 409, 429)
+_SHORTEST_SECRET = 6  # a shorter key is a placeholder, and hiding it would mangle ordinary words
+_MAX_FAULT_CHARACTERS = 400
+_MAX_COUNT = 100_000_000
+
+
+class _RemoteModel(ABC):
+    def __init__(self, config: ModelConfig, key: str) -> None:
+        self._config, self._key = config, key
+
+    def ask(self, request: Request) -> Reply:
+        unanswered = Reply(usage=request.estimate())
+        turned_away = Reply(usage=Usage(model_calls=1), retry_after_s=_PAUSE_S)
+        try:
+            reply = asyncio.run(self._ask_in_time(request))
+        except (TimeoutError, openai.APITimeoutError):
+            reply = unanswered.but(fault=f"no reply came within {self._config.timeout_s:g} s")
+        except openai.APIConnectionError:
+            reply = turned_away.but(fault="the model's server cannot be reached; check OPENAI_BASE_URL")
+        except openai.APIStatusError as error:
+            status, pause = error.status_code, error.response.headers.get("retry-after", "")
+            said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+            reply = turned_away.but(
+                fault=f"the model's server answered {status}: {said}",
+                lasting=status < 500 and status not in _PASSING_STATUSES,
+                retry_after_s=min(float(pause), _MAX_PAUSE_S) if pause.isdecimal() else _PAUSE_S,
+            )
+        except (openai.APIError, AttributeError, LookupError, TypeError, ValueError):
+            # The SDK does not check a body against its types.
+            reply = unanswered.but(
+                fault="the server's answer is not of the OpenAI API; check OPENAI_BASE_URL"
+            )
+        fault = " ".join(self._cleaned(reply.fault).split())[:_MAX_FAULT_CHARACTERS]
+        return reply.but(text=self._cleaned(reply.text), fault=fault)
+
+    async def _ask_in_time(self, request: Request) -> Reply:
+        """The SDK's time-out starts again with every byte, so a server that trickles would never meet it."""
+        url, timeout_s = self._config.base_url, self._config.timeout_s
+        async with (
+            openai.AsyncOpenAI(api_key=self._key, base_url=url, timeout=timeout_s, max_retries=0) as client,
+            asyncio.timeout(timeout_s),
+        ):
+            return await self._call(client, request)
+
+    @abstractmethod
+    async def _call(self, client: Any, request: Request) -> Reply: ...
+
+    def _format(self, request: Request) -> dict[str, Any] | None:
+        enforced = request.schema and self._config.enforce_schema
+        return {"name": "reply", "schema": request.schema, "strict": True} if enforced else None
+
+    def _cleaned(self, text: str) -> str:
+        """Servers quote a key that they refuse. JSON can carry half a surrogate pair, and UTF-8 cannot."""
+        text = text.encode(errors="replace").decode()
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+
+
+class ResponsesModel(_RemoteModel):
+    async def _call(self, client: Any, request: Request) -> Reply:
+        content: list[dict[str, Any]] = [
+            {"type": "input_text", "text": part}
+            if isinstance(part, str)
+            else {"type": "input_image", "image_url": _data_url(part), "detail": "auto"}
+            for part in request.parts
+        ]
+        options: dict[str, Any] = {}
+        if form := self._format(request):
+            options["text"] = {"format": {"type": "json_schema", **form}}
+        if self._config.cache_breakpoints:  # the changing tail is then not written to the cache
+            options["prompt_cache_options"] = {"mode": "explicit"}
+            for item in content[: request.stable_parts]:
+                item["prompt_cache_breakpoint"] = {"mode": "explicit"}
+        response = await client.responses.create(
+            model=self._config.name,
+            instructions=request.system,
+            input=[{"role": "user", "content": content}],
+            max_output_tokens=self._config.max_output_tokens,
+            store=False,
+            **options,
+        )
+        said = [part for item in response.output if item.type == "message" for part in item.content]
+        fault = next((f"the model refused: {part.refusal}" for part in said if part.type == "refusal"), "")
+        if response.error:
+            fault = f"the model failed: {response.error.message}"
+        elif response.status == "incomplete":
+            reason = response.incomplete_details and response.incomplete_details.reason
+            fault = "the model refused: content filter" if reason == "content_filter" else CUT_OFF
+        text = response.output_text
+        return Reply(text=text, fault=fault, usage=_usage(request, text, response.usage, "input", "output"))
+
+
+class ChatModel(_RemoteModel):
+    async def _call(self, client: Any, request: Request) -> Reply:
+        content = [
+            {"type": "text", "text": part}
+            if isinstance(part, str)
+            else {"type": "image_url", "image_url": {"url": _data_url(part)}}
+            for part in request.parts
+        ]
+        form = self._format(request)
+        response = await client.chat.completions.create(
+            model=self._config.name,
+            messages=[{"role": "system", "content": request.system}, {"role": "user", "content": content}],
+            max_tokens=self._config.max_output_tokens,
+            response_format={"type": "json_schema", "json_schema": form} if form else openai.omit,
+        )
+        choice = response.choices[0]
+        text, fault = choice.message.content or "", CUT_OFF if choice.finish_reason == "length" else ""
+        if choice.message.refusal or choice.finish_reason == "content_filter":
+            fault = f"the model refused: {choice.message.refusal or 'content filter'}"
+        usage = _usage(request, text, response.usage, "prompt", "completion")
+        return Reply(text=text, fault=fault, usage=usage)
+
+
+def _data_url(picture: Picture) -> str:
+    return f"data:image/jpeg;base64,{b64encode(picture.jpeg).decode()}"
+
+
+def _usage(request: Request, text: str, reported: Any, read: str, written: str) -> Usage:
+    """`read` and `written` are the API's words for the two kinds of token."""
+    counts = {
+        "input_tokens": getattr(reported, f"{read}_tokens", None),
+        "output_tokens": getattr(reported, f"{written}_tokens", None),
+        "cached_tokens": getattr(getattr(reported, f"{read}_tokens_details", None), "cached_tokens", 0) or 0,
+    }
+    credible = all(isinstance(count, int) and 0 <= count < _MAX_COUNT for count in counts.values())
+    estimate = request.estimate(text)
+    return estimate.but(**counts, estimated=False) if credible and counts["input_tokens"] else estimate

@@ -1,0 +1,60 @@
+"""Replies as records: the schema that asks for one, and the parser that accepts it."""
+
+import re
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from robomem.errors import RobomemError
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+MAX_REPLY_CHARACTERS = 100_000
+_FAULTS_TOLD = 3
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+_LEFT_OUT = ("title", "description", "default", "discriminator", "minLength", "maxLength")
+
+
+class BadReplyError(RobomemError):
+    """The message says what was wrong, in words that the model can act on."""
+
+
+def parse(kind: type[ModelT], text: str) -> ModelT:
+    """One JSON object, bare or in a code fence, after any reasoning that the server left in."""
+    if len(text) > MAX_REPLY_CHARACTERS:
+        raise BadReplyError(f"the reply is longer than {MAX_REPLY_CHARACTERS:,} characters")
+    text = text.strip()
+    if not text.startswith("{"):
+        text = text.split("</think>", 1)[-1].strip()
+    if not text.startswith("{") and (fenced := _FENCED.search(text)):
+        text = fenced[1]
+    try:
+        return kind.model_validate_json(text)
+    except ValidationError as error:
+        faults = error.errors()[:_FAULTS_TOLD]
+        if not faults[0]["loc"] and faults[0]["type"] != "value_error":
+            raise BadReplyError(f"the reply is not one JSON object ({faults[0]['msg']})") from error
+        told = (
+            f"{'.'.join(map(str, fault['loc'])):.100}: {fault['msg'].removeprefix('Value error, '):.300}"
+            for fault in faults
+        )
+        raise BadReplyError("; ".join(line.removeprefix(": ") for line in told)) from error
+
+
+def schema_of(kind: type[BaseModel]) -> dict[str, Any]:
+    """In OpenAI's strict form, which the other servers take too: every property is required."""
+    return _strict(kind.model_json_schema())
+
+
+def _strict(schema: dict[str, Any]) -> dict[str, Any]:
+    strict: dict[str, Any] = {}
+    for key, value in schema.items():
+        if key in ("properties", "$defs"):
+            strict[key] = {name: _strict(inner) for name, inner in value.items()}
+        elif key in ("anyOf", "oneOf"):
+            strict["anyOf"] = [_strict(inner) for inner in value]
+        elif key not in _LEFT_OUT:
+            strict[key] = _strict(value) if key == "items" else value
+    if "properties" in strict:
+        strict |= {"required": list(strict["properties"]), "additionalProperties": False}
+    return strict
