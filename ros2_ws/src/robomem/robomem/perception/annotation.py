@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem.perception.geometry import outline, turned
-from robomem.perception.rays import project
 from robomem.records import Entity, Frame
+from robomem.robot.pinhole import project
 
 _MIN_WIDTH = 640  # for legible labels
 _INK = {"visible": (255, 255, 255), "hidden": (255, 210, 0), "unresolved": (255, 80, 80)}

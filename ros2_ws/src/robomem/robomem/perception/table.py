@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from robomem.config import Box
-from robomem.perception.rays import rays_of
 from robomem.records import Frame
+from robomem.robot.pinhole import rays_of
 from robomem.robot.transforms import Array
 
 _SEARCH_M = 0.04  # how far the table may be from where the config puts it

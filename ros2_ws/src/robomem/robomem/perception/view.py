@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 
 from robomem.config import Box
 from robomem.perception.colors import UNNAMED, hues_of
-from robomem.perception.rays import project, rays_of
 from robomem.perception.table import Table
 from robomem.records import Frame
 from robomem.robot.body import Posture
+from robomem.robot.pinhole import project, rays_of
 from robomem.robot.transforms import Array
 
 _ABOVE_TABLE_M = 0.005

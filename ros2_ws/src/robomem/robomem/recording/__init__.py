@@ -1,1 +1,1 @@
-"""Frames: pairing them as they arrive, and keeping them as pictures and video."""
+"""Frames: pairing them as they arrive, recording them, and choosing those worth a look."""

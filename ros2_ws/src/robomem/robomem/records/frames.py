@@ -16,6 +16,7 @@ class Frame:
     depth_m: NDArray[np.float32]  # along the optical axis; 0 where there is no reading
     intrinsics: tuple[float, float, float, float]  # fx, fy, cx, cy in pixels
     camera_to_base: NDArray[np.float64]  # 4x4, from the optical frame (x right, y down, z forward)
+    has_depth: bool = True  # if not, the camera measures none, and `depth_m` is that of the bare table
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,21 +1,23 @@
 """The camera node: pairs colour, depth, calibration, pose and joints, and records the video."""
 
-import itertools
 import secrets
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import CameraInfo, Image, JointState
 
 from robomem.config import Config
 from robomem.recording.pairing import Pairer
+from robomem.recording.recording import Recording
 from robomem.records import Pose
 from robomem.robot.transforms import from_pose
 from robomem_interfaces.msg import Event
 from robomem_internal_interfaces.msg import Frame, FrameSet
 from robomem_ros.convert import from_message, from_time
+from robomem_ros.footage import FootageServer
 from robomem_ros.images import to_frame_set
 from robomem_ros.names import HISTORY, RELIABLE
 from robomem_ros.nodes.base import StackNode
@@ -31,8 +33,12 @@ class CameraNode(StackNode):
         keys = [(camera.name, part) for camera in config.cameras for part in _PARTS]
         self._pairer = Pairer([*keys[: len(_PARTS)], _JOINTS], keys[len(_PARTS) :])
         self._intrinsics: dict[str, list[float]] = {}
-        self._run_id, self._counter = secrets.token_hex(3), itertools.count(1)  # ids outlast a restart
+        self._run_id = secrets.token_hex(3)  # ids outlast a restart
         self._frames = self.create_publisher(FrameSet, self.inner("frames"), RELIABLE)
+        self._seen = self.create_publisher(Time, self.inner("seen"), RELIABLE)
+        self._recording = Recording(config.recording)
+        self._server = FootageServer(self, self._recording)
+        self._number, self._last_ns = 0, -1
         self._listen(JointState, config.robot.joint_states_topic, partial(self._on_part, _JOINTS))
         for camera in config.cameras:
             self._listen(CameraInfo, camera.info_topic, partial(self._on_info, camera.name))
@@ -66,7 +72,9 @@ class CameraNode(StackNode):
                 self._publish(parts)
 
     def _publish(self, parts: dict[tuple[str, str], Any]) -> None:
-        number = next(self._counter)
+        stamp = parts[self.config.cameras[0].name, "color"].header.stamp
+        self._number += from_time(stamp) != self._last_ns  # a stepped world repeats its frames
+        number, self._last_ns = self._number, from_time(stamp)
         frames = [
             Frame(
                 frame_id=f"{name}_{self._run_id}_{number}",
@@ -83,6 +91,9 @@ class CameraNode(StackNode):
         message = FrameSet(
             frames=frames, joint_names=parts[_JOINTS].name, joint_positions=parts[_JOINTS].position
         )
+        frame_set = to_frame_set(message)
+        self._recording.add(frame_set)
+        self._seen.publish(stamp)
         self._frames.publish(message)
         if self._video:
-            self._video.write(to_frame_set(message))
+            self._video.write(frame_set)

@@ -1,0 +1,168 @@
+"""The cameras' recording: the lead camera's recent frames, the demonstration, and all that was handed out."""
+
+import re
+import threading
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from robomem.config import RecordingConfig
+from robomem.recording.demonstration import Demonstration
+from robomem.recording.evidence import evidence_of, from_jpeg, to_jpeg
+from robomem.recording.selection import choose
+from robomem.recording.shelf import Shelf, Shot
+from robomem.recording.watch import Watch, default_radius_px
+from robomem.records import SECOND_NS, EvidenceFrame, Frame, FrameSet, Target
+from robomem.robot.pinhole import is_inside, pixel_of, point_at
+
+_DEMONSTRATION_SHARE, _HANDED_OUT_SHARE = 0.5, 0.25  # of the cap, at most; recent frames get the rest
+_CROP_RADII = 2.5  # how far a crop reaches from a point
+_CROP_ID = re.compile(r"(.+)@(\d{1,5}),(\d{1,5})")  # the whole frame's id, and the crop's top left pixel
+
+Pixel = tuple[float, float]
+
+
+class Recording:
+    """A `Footage`. One thread may feed it while others ask. A span of time is (since, until]."""
+
+    def __init__(self, config: RecordingConfig | None = None) -> None:
+        self._config = config or RecordingConfig()
+        self._max_bytes = self._config.max_megabytes * 1e6
+        self._lock = threading.Lock()  # never held while a picture is coded
+        self._recent, self._handed_out = Shelf(), Shelf()
+        self._demonstration = Demonstration(self._max_bytes * _DEMONSTRATION_SHARE)
+        self._current: FrameSet | None = None
+        self._last: tuple[int, tuple[int, ...]] = (-1, ())  # the newest frame's stamp and shape
+        self._rollout_id, self._watching, self._given = "", False, False
+
+    @property
+    def size_bytes(self) -> int:
+        return self._recent.size_bytes + self._handed_out.size_bytes + self._demonstration.frames.size_bytes
+
+    def add(self, frames: FrameSet) -> None:
+        self.add_between(frames.frames[0])
+        self._current = frames
+
+    def add_between(self, frame: Frame) -> None:
+        """Records a frame of the lead camera, and leaves the current views as they are."""
+        (last_ns, shape), self._last = self._last, (frame.stamp_ns, frame.rgb.shape)
+        if frame.stamp_ns == last_ns:
+            return
+        picture = evidence_of(frame)
+        with self._lock:
+            if frame.stamp_ns < last_ns or frame.rgb.shape != shape:  # nothing before it compares
+                self._recent = Shelf()
+            self._recent.put(Shot(picture))
+            if self._watching and not self._given:
+                self._demonstration.record(picture)
+            self._trim()
+
+    def follow_task(self, rollout_id: str, *, watching: bool) -> None:
+        """Frames that come while a task is watching are its demonstration. A new task has none."""
+        with self._lock:
+            if rollout_id != self._rollout_id:
+                self._demonstration = Demonstration(self._max_bytes * _DEMONSTRATION_SHARE)
+                self._given = False
+            self._rollout_id, self._watching = rollout_id, watching
+
+    def is_watching(self, rollout_id: str) -> bool:
+        return self._watching and rollout_id == self._rollout_id
+
+    def demonstrate(self, pictures: Iterable[EvidenceFrame], *, live: bool = False) -> None:
+        """Adds to a demonstration from elsewhere, which takes the place of the lead camera's."""
+        with self._lock:
+            if not self._given:
+                self._demonstration = Demonstration(self._max_bytes * _DEMONSTRATION_SHARE)
+                self._given = True
+            for picture in pictures:
+                (self._demonstration.record if live else self._demonstration.append)(picture)
+                self._trim()
+
+    def current(self) -> FrameSet | None:
+        if frames := self._current:
+            lead, *others = frames.frames
+            self._hand_out([Shot(evidence_of(lead)), *(Shot(evidence_of(frame), frame) for frame in others)])
+        return frames
+
+    def changed_near(
+        self, points: Sequence[Target], since_ns: int, until_ns: int, *, cap: int, crop: bool = False
+    ) -> Sequence[EvidenceFrame]:
+        pixels = [pixel for point in points if (pixel := self._in_lead_camera(point))]
+        with self._lock:
+            recent = [picture for picture in self._recent if picture.stamp_ns <= until_ns]
+        # The last frame before the span is what its first is compared with.
+        span = recent[max(sum(picture.stamp_ns <= since_ns for picture in recent) - 1, 0) :]
+        if not pixels or len(span) < 2:
+            return []
+        watch = Watch(from_jpeg(span[0].jpeg), pixels, self._config.watch_radius_px)
+        changes = [change for picture in span[1:] for change in watch.see(from_jpeg(picture.jpeg))]
+        chosen = self._hand_out([Shot(span[index]) for index in choose(changes, cap)])
+        if crop:
+            active = [pixels[point] for point in {change.point for change in changes}]
+            return [self._cropped(picture, active) for picture in chosen]
+        return chosen
+
+    def every(self, stride: int, since_ns: int, until_ns: int) -> Sequence[EvidenceFrame]:
+        with self._lock:
+            span = [picture for picture in self._recent if since_ns < picture.stamp_ns <= until_ns]
+        return self._hand_out([Shot(picture) for picture in span[:: max(stride, 1)]])
+
+    def demonstration_length(self) -> int:
+        return len(self._demonstration.frames)
+
+    def demonstration(self, indices: Sequence[int]) -> Sequence[EvidenceFrame]:
+        """Indices that it does not have are left out."""
+        with self._lock:
+            pictures = list(self._demonstration.frames)
+        return [pictures[index] for index in sorted(set(indices)) if 0 <= index < len(pictures)]
+
+    def frame(self, frame_id: str) -> EvidenceFrame | None:
+        """The id of a crop gives the whole frame."""
+        shot = self._find(_uncropped(frame_id)[0])
+        return self._hand_out([shot])[0] if shot else None
+
+    def _find(self, frame_id: str) -> Shot | None:
+        with self._lock:
+            shelves = (self._handed_out, self._recent, self._demonstration.frames)
+            return next((shot for shelf in shelves if (shot := shelf.get(frame_id))), None)
+
+    def _hand_out(self, shots: Sequence[Shot]) -> list[EvidenceFrame]:
+        with self._lock:
+            for shot in shots:
+                self._handed_out.put(shot)
+            self._trim()
+        return [shot.picture for shot in shots]
+
+    def _trim(self) -> None:
+        self._handed_out.trim(self._max_bytes * _HANDED_OUT_SHARE)
+        room = self._max_bytes - self._handed_out.size_bytes - self._demonstration.frames.size_bytes
+        self._recent.trim(room, self._last[0] - round(self._config.max_age_s * SECOND_NS))
+
+    def _in_lead_camera(self, point: Target) -> Pixel | None:
+        """Watches run in the lead camera, which stands still. None for a point that it cannot see."""
+        if self._current is None:
+            return None
+        lead = self._current.frames[0]
+        position = point.pose.position if point.pose else None
+        if len(point.pixel) == 2:
+            frame_id, left, top = _uncropped(point.frame_id)
+            shot, pixel = self._find(frame_id), (point.pixel[0] + left, point.pixel[1] + top)
+            if shot.picture.camera == lead.camera if shot else position is None:
+                return pixel if is_inside(lead, pixel) else None
+            if shot and shot.geometry:
+                position = point_at(shot.geometry, pixel) or position
+        return pixel_of(lead, position) if position else None
+
+    def _cropped(self, picture: EvidenceFrame, pixels: Sequence[Pixel]) -> EvidenceFrame:
+        rgb = from_jpeg(picture.jpeg)
+        reach = _CROP_RADII * (self._config.watch_radius_px or default_radius_px(rgb.shape))
+        left, top = np.maximum(np.min(pixels, axis=0) - reach, 0).astype(int)
+        right, bottom = (np.max(pixels, axis=0) + reach).astype(int)
+        return picture.but(
+            frame_id=f"{picture.frame_id}@{left},{top}", jpeg=to_jpeg(rgb[top:bottom, left:right])
+        )
+
+
+def _uncropped(frame_id: str) -> tuple[str, int, int]:
+    crop = _CROP_ID.fullmatch(frame_id)
+    return (crop[1], int(crop[2]), int(crop[3])) if crop else (frame_id, 0, 0)
