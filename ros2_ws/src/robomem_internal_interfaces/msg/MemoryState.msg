@@ -1,4 +1,4 @@
 uint64 revision
 robomem_interfaces/Queue task
 robomem_interfaces/Fact[] facts
-robomem_interfaces/Entity[] entities
+TrackedEntity[] entities

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from robomem.perception.colors import UNNAMED
 from robomem.perception.view import View
 
 _MIN_POINTS = 10
@@ -59,4 +60,5 @@ class Blob:
 
 
 def blobs_of(view: View) -> list[Blob]:
-    return Blob(view, np.arange(len(view.pixels)), view.borders_occluder()).pieces()
+    members = np.flatnonzero((view.hues != UNNAMED) & ~view.claimed)
+    return Blob(view, members, view.borders_occluder()).pieces()

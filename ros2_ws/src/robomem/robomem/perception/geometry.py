@@ -2,17 +2,28 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from robomem.records import TABLE, Entity, Proposition
+from robomem.records import CONTAINER, OBJECT, TABLE, Entity, Proposition
 from robomem.robot.transforms import Array
 
 WALL_M = 0.005  # of a bowl, a tray's rim or a cup
+MARGIN_M = 0.006  # by which a measured point may miss its surface
 _RESTING_M = 0.009
 _ROUND = frozenset({"bowl", "cup", "button"})
-_HOLLOW = frozenset({"bowl", "tray"})
+_HOLLOW = frozenset({"bowl", "tray", CONTAINER})
 _AROUND = np.linspace(0, math.tau, 12, endpoint=False)
+
+
+def is_round(entity: Entity) -> bool:
+    return entity.circular or entity.shape in _ROUND
+
+
+def is_hollow(entity: Entity) -> bool:
+    return entity.shape in _HOLLOW
 
 
 def turned(xy: Array, yaw: float) -> Array:
@@ -24,7 +35,7 @@ def turned(xy: Array, yaw: float) -> Array:
 def outside_by(entity: Entity, xy: Array) -> Array:
     """How far points (..., 2) lie outside the entity's footprint; negative inside."""
     offset = xy - entity.position[:2]
-    if entity.shape in _ROUND:
+    if is_round(entity):
         return np.asarray(np.hypot(offset[..., 0], offset[..., 1]) - entity.radius_m)
     beyond = np.abs(turned(offset, -entity.yaw)) - np.array(entity.size[:2]) / 2
     along, across = beyond[..., 0], beyond[..., 1]
@@ -32,28 +43,55 @@ def outside_by(entity: Entity, xy: Array) -> Array:
 
 
 def clear_by(entity: Entity, xy: Array) -> Array:
-    """How far points lie from the entity's material. Only the walls of a bowl or a tray count."""
+    """How far points lie from the entity's material. Only the walls of a hollow thing count."""
     distance = outside_by(entity, xy)
     return np.abs(distance + WALL_M / 2) - WALL_M / 2 if entity.shape in _HOLLOW else distance
 
 
+def on_material(
+    entity: Entity, points: NDArray[np.floating[Any]], margin_m: float = MARGIN_M
+) -> NDArray[np.bool_]:
+    """Which points (3, n) lie in or on the entity. Of a hollow thing, only the walls and the floor count."""
+    (x, y, bottom), reach = entity.position, 1.42 * entity.radius_m + margin_m
+    mask = (np.abs(points[0] - x) < reach) & (np.abs(points[1] - y) < reach)
+    mask &= (points[2] > bottom - margin_m) & (points[2] < entity.top_m + margin_m)
+    near = points[:, mask]
+    outside = outside_by(entity, near[:2].T)
+    solid = (outside > -WALL_M - margin_m) | (near[2] < surface_z(entity) + MARGIN_M)
+    mask[mask] = (outside < margin_m) & (solid | (not is_hollow(entity)))
+    return mask
+
+
+def edge_points(entity: Entity, share: float, z: float) -> Array:
+    """Points (3, n) along the footprint's edge, shrunk about its middle to a share of its size."""
+    around = np.column_stack([np.cos(_AROUND), np.sin(_AROUND)])
+    if not is_round(entity):
+        around /= np.abs(around).max(axis=1, keepdims=True)
+    xy = turned(around * entity.size[:2] * share / 2, entity.yaw) + entity.position[:2]
+    return np.vstack([xy.T, np.full(len(xy), z)])
+
+
 def outline(entity: Entity) -> Array:
     """Points (n, 2) along the footprint's edge, about its middle and at no yaw."""
-    if entity.shape in _ROUND:
-        angles = np.linspace(0, math.tau, 32 if entity.shape == "bowl" else 12, endpoint=False)
+    if is_round(entity):
+        angles = np.linspace(0, math.tau, 32 if entity.is_container else 12, endpoint=False)
         return entity.radius_m * np.column_stack([np.cos(angles), np.sin(angles)])
     return np.array([(x, y) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)]) * entity.size[:2]
 
 
 def surface_z(entity: Entity) -> float:
     """The height at which something put in or on the entity comes to rest."""
-    if entity.shape == "bowl":
-        return entity.position[2] + WALL_M
+    if entity.is_container:
+        return entity.position[2] + (entity.floor_m if entity.pointed else WALL_M)
     return entity.position[2] + entity.size[2] / 2 if entity.shape == "tray" else entity.top_m
 
 
 def top_points(entity: Entity) -> Array:
     """Points (3, n) that a camera sees if the entity is there and nothing is in front of it."""
+    if entity.shape == CONTAINER:
+        return edge_points(entity, 1 - WALL_M / entity.size[1], entity.top_m - 0.003)
+    if entity.shape == OBJECT:  # its top may be domed, but its heart is hidden all the same
+        return edge_points(entity, 0.5, entity.position[2] + 0.7 * entity.size[2])
     radius = entity.radius_m - WALL_M / 2 if entity.shape == "bowl" else min(entity.size[:2]) * 0.3
     z = surface_z(entity) if entity.shape == "tray" else entity.top_m - 0.003 * (entity.shape == "bowl")
     x, y, _ = entity.position
@@ -76,7 +114,7 @@ def placement(entity: Entity, others: Iterable[Entity], table_z_m: float) -> Pro
     """What the entity rests in or on; None if it is in the air."""
     bottom = entity.position[2]
     for other in supports_under(np.array(entity.position[:2]), entity.radius_m, others):
-        if other.shape == "bowl" and other.position[2] - WALL_M < bottom < other.top_m:
+        if other.is_container and other.position[2] - WALL_M < bottom < other.top_m:
             return Proposition.of("inside", entity.entity_id, other.entity_id)
         if abs(bottom - surface_z(other)) < _RESTING_M and other.top_m < entity.top_m:
             return Proposition.of("on", entity.entity_id, other.entity_id)

@@ -7,9 +7,10 @@ import numpy as np
 
 from robomem.perception.geometry import outside_by
 from robomem.perception.grasps import Grasp, grasp_of
+from robomem.perception.palettes import belong
 from robomem.perception.track import Track
 from robomem.perception.view import View
-from robomem.records import ARM, Entity, FrameSet, Proposition
+from robomem.records import ARM, OBJECT, Entity, FrameSet, Proposition
 from robomem.robot.body import Posture
 from robomem.robot.transforms import Array, vector, yaw_of
 
@@ -54,7 +55,7 @@ class Hand:
                 )  # known only from the database
                 if unseen or _at_grasp(track.entity, grasp, posture):
                     self._take(track, grasp, tracks, posture)
-            if track.entity.shape == "button":
+            if track.entity.shape in ("button", OBJECT):
                 self._note_press(track, posture, frames)
         for track, (position, yaw) in self._load.items():
             moved = vector((posture.tool_to_base @ position)[:3])
@@ -65,7 +66,7 @@ class Hand:
         if self.held:
             tool = posture.tool_to_base[:3, 3]
             low, high = tool - _AROUND_FINGERS_M, tool + _AROUND_FINGERS_M
-            points = max(view.count(self.held.hue, low, high) for view in views)
+            points = max(_count(self.held, view, low, high) for view in views)
             if points >= _MIN_POINTS:
                 self.held.entity = self.held.entity.but(state="visible", seen_ns=frames.stamp_ns)
                 self.held.confidence = 1 - 1 / points
@@ -94,6 +95,14 @@ class Hand:
         depth_m = button.entity.size[2] + button.entity.position[2] - (tool[2] - self._fingertip_m)
         if depth_m >= PRESS_DEPTH_M[0] and outside_by(button.entity, tool[:2]) < 0:
             button.pressed = (frames, float(depth_m))
+
+
+def _count(track: Track, view: View, low: Array, high: Array) -> int:
+    """How many points in a box look like the entity."""
+    if not track.entity.pointed:
+        return view.count(track.hue, low, high)
+    within = ((view.points > low[:, None]) & (view.points < high[:, None])).all(axis=0)
+    return int(belong(track.entity.palette, view.rgb[within]).sum())
 
 
 def _fits(grasp: Grasp | None, posture: Posture) -> bool:

@@ -1,7 +1,9 @@
 """Detections that match no entity. One that keeps still, on something, becomes an entity."""
 
+import itertools
 import math
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Container, Sequence
 
 from robomem.perception.geometry import supports_under, surface_z
 from robomem.perception.shapes import Detection
@@ -49,17 +51,27 @@ class Newcomers:
 
 def as_entity(detection: Detection, known: Collection[Entity], table_z_m: float) -> Entity | None:
     """The detection with the next free id, unless its height over its support does not suit its shape."""
+    entity = standing_as(detection, known, table_z_m)
+    low, high = _PROPORTIONS[entity.shape]
+    if not low < entity.size[2] / max(detection.size_m) < high:
+        return None
+    return entity.but(entity_id=free_id(entity.shape, {other.entity_id for other in known}))
+
+
+def free_id(name: str, taken: Container[str]) -> str:
+    stem = re.sub(r"\W+", "_", name.lower()).strip("_") or "object"
+    return next(entity_id for n in itertools.count(1) if (entity_id := f"{stem}_{n}") not in taken)
+
+
+def standing_as(detection: Detection, known: Collection[Entity], table_z_m: float) -> Entity:
+    """The detection with no id, reaching down to what is under it."""
     x, y, top_z = detection.top.tolist()
     present = [entity for entity in known if entity.state in ("visible", "hidden")]
     surfaces = map(surface_z, supports_under(detection.top[:2], max(detection.size_m) / 2, present))
     bottom_z = next((z for z in surfaces if z < top_z - 0.004), table_z_m)
-    shape = detection.shape or ""
-    low, high = _PROPORTIONS[shape]
-    if not low < (top_z - bottom_z) / max(detection.size_m) < high:
-        return None
     return Entity(
-        entity_id=f"{shape}_{sum(entity.shape == shape for entity in known) + 1}",
-        shape=shape,
+        entity_id="",
+        shape=detection.shape or "",
         color=detection.color,
         position=(x, y, bottom_z),
         size=(*detection.size_m, top_z - bottom_z),

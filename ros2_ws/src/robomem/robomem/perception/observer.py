@@ -6,12 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem.config import RobotConfig
+from robomem.errors import RobomemError
 from robomem.perception import changes, verifier
 from robomem.perception.annotation import annotate
 from robomem.perception.claims import deltas_for
 from robomem.perception.grounding import Grounder, GroundingError
 from robomem.perception.hand import Hand
-from robomem.perception.table import Table, find_table
+from robomem.perception.pointing import point
+from robomem.perception.recent import Look, Recent
+from robomem.perception.table import find_table
 from robomem.perception.track import GONE, Track
 from robomem.perception.tracker import Tracker
 from robomem.perception.view import View
@@ -28,8 +31,9 @@ from robomem.records import (
     Sighting,
     Skill,
     Task,
+    Vector,
 )
-from robomem.robot.body import Body, Posture
+from robomem.robot.body import Body
 
 _MAX_GAP_NS = 600_000_000  # between frames; cups can be swapped in a longer one
 _FIRST_LOOK_NS = 300_000_000
@@ -48,12 +52,16 @@ class Observer:
         self._tracks = self._tracker.tracks
         self._memory: MemoryState | None = None
         self._beliefs: frozenset[Proposition] = frozenset()
-        self._latest: tuple[FrameSet, Posture, Table] | None = None
+        self._recent = Recent()
         self._watching_since_ns = 0  # without a gap
 
     @property
     def entities(self) -> tuple[Entity, ...]:
         return self._tracker.entities
+
+    @property
+    def _latest(self) -> Look | None:
+        return self._recent.looks[-1] if self._recent.looks else None
 
     def recall(self, memory: MemoryState) -> None:
         before = self._memory
@@ -86,25 +94,24 @@ class Observer:
                     self._tracker.doubt([self._tracks[track.cover_id or ""]])
 
     def see(self, frames: FrameSet) -> None:
-        last_frames, last_posture, last_table = self._latest or (None, None, None)
-        if last_frames and frames.stamp_ns == last_frames.stamp_ns:
+        last = self._latest
+        if last and frames.stamp_ns == last.frames.stamp_ns:
             return
-        table = find_table(frames.frames[0], self._robot.workspace) or last_table
+        table = find_table(frames.frames[0], self._robot.workspace) or (last.table if last else None)
         if table is None:
             return
-        if last_frames is None or not 0 < frames.stamp_ns - last_frames.stamp_ns <= _MAX_GAP_NS:
+        after_gap = last is None or not 0 < frames.stamp_ns - last.frames.stamp_ns <= _MAX_GAP_NS
+        if after_gap:
             self._watching_since_ns = frames.stamp_ns
             self._tracker.doubt(self._tracks.values())
             for track in self._tracks.values():
                 track.forget()
         posture = self._body.posture(frames.joints)
-        self._latest = (frames, posture, table)
         # A camera on the hand is trusted only at rest: in motion, a small error in time is large in space.
-        at_rest = (
-            last_posture is None or np.abs(posture.tool_to_base - last_posture.tool_to_base).max() < _AT_REST
-        )
+        at_rest = last is None or np.abs(posture.tool_to_base - last.posture.tool_to_base).max() < _AT_REST
         usable = frames.frames if at_rest else frames.frames[:1]
         views = [View(frame, table, posture, self._robot.workspace) for frame in usable]
+        self._recent.add(Look(frames, posture, table, views), after_gap=after_gap)
         believed_held = next(
             (belief.subject for belief in self._beliefs if belief.predicate == "held_by"), None
         )
@@ -114,18 +121,27 @@ class Observer:
         self._tracker.update(views, frames, table.z_m)
         self._tracker.scene_known |= frames.stamp_ns - self._watching_since_ns >= _FIRST_LOOK_NS
 
+    def point(self, position_in_base: Vector, label: str = "") -> Entity:
+        """The known entity at a point on its surface, or else a new one for whatever stands there."""
+        if not self._latest:
+            raise RobomemError("no camera shows the table; check the cameras with `robomem doctor`")
+        return point(position_in_base, label, self._tracker, self._recent.looks)
+
     def propose(self) -> Proposal | None:
         """The next event that the memory lacks."""
         if not self._memory or not self._latest:
             return None
         rollout_id = self._memory.task.rollout_id
         for track in self._tracks.values():
-            if lost := changes.propose_lost(track, self._beliefs, rollout_id, self._latest[0]):
+            if lost := changes.propose_lost(track, self._beliefs, rollout_id, self._latest.frames):
                 return lost
         return changes.propose(self._changed(), self._tracks, self._beliefs, rollout_id)
 
     def poses_outdated(self) -> bool:
         """Whether the scene has come to rest otherwise than the memory has it stored."""
+        stored = {entity.entity_id: entity.name for entity in (self._memory.entities if self._memory else ())}
+        if any(entity.pointed and stored.get(entity.entity_id) != entity.name for entity in self.entities):
+            return True  # a skill is about to name it, and a restart must not lose it
         outdated = any(
             math.dist(old.position, track.entity.position) > _MOVED_M
             or (old.state == "unresolved") != (track.entity.state == "unresolved")
@@ -136,12 +152,12 @@ class Observer:
 
     def annotate(self) -> NDArray[np.uint8] | None:
         """The lead camera's picture with each entity marked."""
-        return annotate(self._latest[0].frames[0], self.entities) if self._latest else None
+        return annotate(self._latest.frames.frames[0], self.entities) if self._latest else None
 
     def look(self, *, with_frames: bool = False) -> Scene | None:
         if not self._latest:
             return None
-        frames = self._latest[0]
+        frames = self._latest.frames
         now_ns, tracks = frames.stamp_ns, self._tracks.values()
         moving = any(0 <= now_ns - track.moved_ns < MIN_SEPARATION_NS for track in tracks)
         young = now_ns - self._watching_since_ns < _FIRST_LOOK_NS
@@ -160,7 +176,7 @@ class Observer:
     def ground(self, skill: Skill) -> Grounding:
         if not self._latest:
             return Grounding(reason="no camera shows the table")
-        frames, posture, table = self._latest
+        frames, posture, table = self._latest.frames, self._latest.posture, self._latest.table
         standing = [
             track.entity
             for track in self._tracks.values()
@@ -184,7 +200,7 @@ class Observer:
             self._beliefs,
             since_ns=since_ns,
             watching_since_ns=self._watching_since_ns,
-            latest=self._latest[0],
+            latest=self._latest.frames,
         )
 
     def _changed(self) -> list[Track]:
@@ -195,6 +211,6 @@ class Observer:
             if attempt
             else set()
         )
-        now_ns = self._latest[0].stamp_ns if self._latest else 0
+        now_ns = self._latest.frames.stamp_ns if self._latest else 0
         current = [track for track in self._tracks.values() if track.id not in busy and track.read_at(now_ns)]
         return [track for track in current if deltas_for(track, self._beliefs)]

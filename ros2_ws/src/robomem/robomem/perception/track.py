@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from robomem.perception.colors import hue_of
-from robomem.records import MIN_SEPARATION_NS, SECOND_NS, Entity, FrameSet, Proposition
+from robomem.records import MIN_CONFIDENCE, MIN_SEPARATION_NS, SECOND_NS, Entity, FrameSet, Proposition
 from robomem.robot.transforms import Array, vector
 
 GONE = "gone"  # the predicate of the reading that an entity's place was seen empty
@@ -60,6 +60,12 @@ class Track:
         self._agreeing.append(frames)
         while frames.stamp_ns - self._agreeing[0].stamp_ns > _KEPT_NS:
             self._agreeing.popleft()
+
+    def read_gone(self, frames: FrameSet) -> None:
+        self.confidence = max(self.confidence, MIN_CONFIDENCE)
+        self.read(Proposition.of(GONE, self.id), frames)
+        if self.evidence():
+            self.entity = self.entity.but(state="gone")
 
     def forget(self) -> None:
         self.reading = None

@@ -10,10 +10,12 @@ from robomem.perception.geometry import placement, top_points
 from robomem.perception.hand import Hand
 from robomem.perception.matching import fit, match_far, match_near
 from robomem.perception.newcomers import Newcomers, as_entity
+from robomem.perception.patches import without_patches
+from robomem.perception.pointed import PointedTracker
 from robomem.perception.shapes import Detection, detect
-from robomem.perception.track import GONE, Track
+from robomem.perception.track import Track
 from robomem.perception.view import View
-from robomem.records import MIN_CONFIDENCE, Entity, FrameSet, Proposition
+from robomem.records import Entity, FrameSet
 
 _NEW_AFTER_NS = 150_000_000
 _PATIENCE_NS = 1_000_000_000  # before a look-alike is taken for an entity whose old place cannot be seen
@@ -25,6 +27,7 @@ class Tracker:
     def __init__(self, hand: Hand) -> None:
         self.tracks: dict[str, Track] = {}
         self.newcomers = Newcomers()
+        self.pointed = PointedTracker(self.tracks, hand)
         self.scene_known = False  # from then on, a new entity has appeared
         self._hand = hand
 
@@ -34,8 +37,9 @@ class Tracker:
 
     def update(self, views: Sequence[View], frames: FrameSet, table_z_m: float) -> None:
         now_ns = frames.stamp_ns
+        pointed = self.pointed.update(views, frames, table_z_m)
         detections = [d for d in _merged(views, table_z_m) if not self._hand.encloses(d.top)]
-        free = [track for track in self.tracks.values() if not self._hand.carries(track)]
+        free = [t for t in self.tracks.values() if not (t.entity.pointed or self._hand.carries(t))]
         cups = [track for track in free if track.entity.shape == "cup"]
 
         usable = [d for d in detections if d.shape and (d.blob.whole or d.shape != "cup")]
@@ -46,6 +50,7 @@ class Tracker:
         in_sight = [cup for cup in cups if cup.entity.state != "gone"]
         used, doubted = covers.follow(in_sight, [d for d in spare if d.blob.view is views[0]], now_ns)
         spare = [d for d in spare if d.shape and d.blob.whole and d not in used]
+        spare = without_patches(spare, self.entities, table_z_m)
 
         unseen = [track for track in free if track.entity.seen_ns != now_ns]
         absent = [track for track in unseen if _is_absent(track, views)]
@@ -58,7 +63,7 @@ class Tracker:
             if sum(cup.hue == track.hue for cup in cups if cup in unseen) > 1:
                 doubted |= {cup for cup in cups if cup in unseen and cup.hue == track.hue}
 
-        self._read_placements([*found, *jumped], frames, table_z_m)
+        self.read_placements([*found, *jumped, *pointed], frames, table_z_m)
         for track in unseen:
             if track not in jumped and track.entity.state != "unresolved":
                 self._read_unseen(track, cups, frames, absent=track in absent, glimpsed=track in glimpsed)
@@ -96,7 +101,7 @@ class Tracker:
                     admitted[track] = detection
         return admitted
 
-    def _read_placements(self, tracks: Iterable[Track], frames: FrameSet, table_z_m: float) -> None:
+    def read_placements(self, tracks: Iterable[Track], frames: FrameSet, table_z_m: float) -> None:
         supports = [
             t for t in self.tracks.values() if t.entity.state in ("visible", "hidden") and not t.cover_id
         ]
@@ -112,10 +117,7 @@ class Tracker:
         if coverable and covers.keep_covered(track, {cup.id: cup for cup in cups}, frames):
             return
         if absent:
-            track.confidence = max(track.confidence, MIN_CONFIDENCE)
-            track.read(Proposition.of(GONE, track.id), frames)
-            if track.evidence():
-                track.entity = track.entity.but(state="gone")
+            track.read_gone(frames)
         elif glimpsed:
             track.entity = track.entity.but(state="visible", seen_ns=frames.stamp_ns)
             if track.reading and track.reading.predicate in ("inside", "on"):

@@ -1,4 +1,4 @@
-"""One frame as coloured points that stand above the table and are not the robot."""
+"""One frame as points that stand above the table and are not the robot."""
 
 import cv2
 import numpy as np
@@ -39,7 +39,7 @@ class View:
         hues = hues_of(rgb)
         foreign = self._mask(pixels[(hues == UNNAMED) & ~on_robot])
         self._occluders = np.maximum(self._robot, cv2.morphologyEx(foreign, cv2.MORPH_OPEN, _KERNEL))
-        keep = (hues != UNNAMED) & ~on_robot
+        keep = ~on_robot
         for axis in (0, 1):
             keep &= points[axis] > workspace.min[axis] - _AROUND_WORKSPACE_M
             keep &= points[axis] < workspace.max[axis] + _AROUND_WORKSPACE_M
@@ -47,18 +47,29 @@ class View:
         self.points: NDArray[np.float32] = points.compress(keep, axis=1)  # 3, n
         self.pixels, self.hues, self.rgb = pixels[keep], hues[keep], rgb.compress(keep, axis=0)
         self.pitch_m = depth[self.pixels] * (stride / frame.intrinsics[0])  # between neighbouring points
+        self.claimed = np.zeros(len(self.pixels), bool)  # by pointed entities
 
     def borders_occluder(self) -> NDArray[np.bool_]:
         """Which points lie beside the picture's edge, or beside the robot or a hand that is in front."""
-        in_front = np.where(self._occluders.view(bool), self._depth, np.float32(99))
-        nearest = cv2.erode(in_front, _KERNEL, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
-        return np.asarray(nearest.ravel()[self.pixels] < self._depth.ravel()[self.pixels] + 0.01)
+        occluders = self._occluders.copy()
+        occluders.ravel()[self.pixels[self.claimed]] = 0
+        return self._borders(occluders)
+
+    def borders_robot(self) -> NDArray[np.bool_]:
+        """The same without hands, whose colour is also that of wood and cardboard."""
+        return self._borders(self._robot)
 
     def sees_past(self, points: Array, by_m: float) -> bool:
         """Whether most of these points (3, n) are plainly empty: their pixels show something lower."""
+        return self.share_seen_past(points, by_m) > 0.7
+
+    def share_seen_past(self, points: Array, by_m: float) -> float:
+        return float((self.heights_at(points) < points[2] - by_m).mean())
+
+    def heights_at(self, points: Array) -> Array:
+        """The height of what the pixel of each point (3, n) shows; its own height if there is no reading."""
         pixels = self._pixels_at(points)
-        lower = (pixels >= 0) & (self._depth.ravel()[pixels] > 0) & (self._z[pixels] < points[2] - by_m)
-        return bool(lower.mean() > 0.7)
+        return np.where((pixels >= 0) & (self._depth.ravel()[pixels] > 0), self._z[pixels], points[2])
 
     def robot_hides(self, points: Array) -> bool:
         pixels = self._pixels_at(points)
@@ -66,8 +77,13 @@ class View:
 
     def count(self, hue: int, low: Array, high: Array) -> int:
         """How many points of this hue lie in a box."""
-        points = self.points.compress(self.hues == hue, axis=1)
+        points = self.points.compress((self.hues == hue) & ~self.claimed, axis=1)
         return int(((points > low[:, None]) & (points < high[:, None])).all(axis=0).sum())
+
+    def _borders(self, occluders: NDArray[np.uint8]) -> NDArray[np.bool_]:
+        in_front = np.where(occluders.view(bool), self._depth, np.float32(99))
+        nearest = cv2.erode(in_front, _KERNEL, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+        return np.asarray(nearest.ravel()[self.pixels] < self._depth.ravel()[self.pixels] + 0.01)
 
     def _pixels_at(self, points: Array) -> NDArray[np.intp]:
         """Flat pixel indices; -1 outside the picture."""

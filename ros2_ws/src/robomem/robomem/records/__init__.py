@@ -2,7 +2,7 @@
 
 from robomem.records.base import SECOND_NS, Name, Pose, Record, Vector, new_id
 from robomem.records.decisions import Decision, Situation, Usage
-from robomem.records.entities import ARM, COLORS, SHAPES, TABLE, Entity
+from robomem.records.entities import ARM, COLORS, CONTAINER, OBJECT, SHAPES, TABLE, Entity
 from robomem.records.events import GOALS_SET, PLACEMENTS, STATES, TASK_STARTED, Delta, Event, Proposition
 from robomem.records.facts import GOAL_MET, Fact
 from robomem.records.frames import Frame, FrameSet
@@ -26,11 +26,13 @@ from robomem.records.tasks import ENDED, Status, Subgoal, Task
 __all__ = [
     "ARM",
     "COLORS",
+    "CONTAINER",
     "ENDED",
     "GOALS_SET",
     "GOAL_MET",
     "MIN_CONFIDENCE",
     "MIN_SEPARATION_NS",
+    "OBJECT",
     "PLACEMENTS",
     "SECOND_NS",
     "SHAPES",

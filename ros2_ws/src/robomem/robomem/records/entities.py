@@ -9,23 +9,39 @@ ARM = "arm"
 
 COLORS = ("red", "green", "blue", "yellow", "orange", "purple", "white", "black", "grey")
 SHAPES = ("block", "bowl", "tray", "cup", "button", "card")
+# The shapes of pointed entities: things that are known by their size and palette, whatever they are.
+OBJECT, CONTAINER = "object", "container"
 
 
 class Entity(Record):
     """`hidden`: out of sight. `gone`: seen not to be there. `unresolved`: may be any of its look-alikes."""
 
     entity_id: str
-    shape: str  # one of SHAPES; the table and the arm have their id as their shape
+    shape: str  # one of SHAPES, OBJECT or CONTAINER; the table and the arm have their id as their shape
     color: str = ""
     state: Literal["visible", "hidden", "gone", "unresolved"] = "visible"
     position: Vector = (0.0, 0.0, 0.0)  # middle of the underside, metres in the robot's base frame
     size: Vector = (0.0, 0.0, 0.0)  # metres: along the yaw, across it, up
     yaw: float = 0.0  # radians
     seen_ns: int = 0
+    # The rest describes a pointed entity.
+    name: str = ""  # what it was called when it was pointed at
+    circular: bool = False  # its footprint
+    floor_m: float = 0.0  # the height of a container's floor over its underside
+    palette: tuple[float, ...] = ()  # the share of its surface that each hue takes
 
     @property
     def label(self) -> str:
-        return f"{self.color} {self.shape}".strip()
+        return self.name or f"{self.color} {self.shape}".strip()
+
+    @property
+    def pointed(self) -> bool:
+        return self.shape in (OBJECT, CONTAINER)
+
+    @property
+    def is_container(self) -> bool:
+        """What is put there is `inside` it, not `on` it."""
+        return self.shape in ("bowl", CONTAINER)
 
     @property
     def top_m(self) -> float:

@@ -107,9 +107,8 @@ class MemoryNode(StackNode):
             self._state.publish(message)
             rollout_id = state.task.rollout_id
             if before is None or (before.facts, before.entities) != (state.facts, state.entities):
-                self._facts.publish(
-                    msg.Facts(rollout_id=rollout_id, entities=message.entities, facts=message.facts)
-                )
+                entities = [to_message(msg.Entity, entity) for entity in state.entities]
+                self._facts.publish(msg.Facts(rollout_id=rollout_id, entities=entities, facts=message.facts))
             if before is None or before.task != state.task:
                 self._queue.publish(message.task)
         for event in events:

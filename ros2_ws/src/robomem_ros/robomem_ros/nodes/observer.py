@@ -2,16 +2,18 @@
 
 import threading
 from collections import deque
+from concurrent.futures import Future
 from typing import Any
 
 from builtin_interfaces.msg import Time
+from rclpy.callback_groups import ReentrantCallbackGroup
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.perception import Observer
-from robomem.records import MemoryState, Skill, Task
+from robomem.records import Entity, MemoryState, Skill, Task, Vector
 from robomem_internal_interfaces import msg, srv
 from robomem_ros.calls import call
 from robomem_ros.convert import from_message, from_time, to_message, to_time
@@ -30,6 +32,7 @@ class ObserverNode(StackNode):
         self._turn = threading.Lock()  # guards the observer
         self._arrived = threading.Event()
         self._backlog: deque[Any] = deque(maxlen=_BACKLOG)
+        self._points: deque[tuple[Vector, str, Future[Entity]]] = deque()
         self._memory: MemoryState | None = None
         self._taken_ns = -1
         self._commit = self.create_client(srv.Commit, self.inner("commit"))
@@ -40,6 +43,9 @@ class ObserverNode(StackNode):
         self.create_service(srv.Look, self.inner("look"), self._look)
         self.create_service(srv.Ground, self.inner("ground"), self._ground)
         self.create_service(srv.Verify, self.inner("verify"), self._verify)
+        self.create_service(
+            srv.Point, self.inner("point"), self._point, callback_group=ReentrantCallbackGroup()
+        )
         self.loops.append(self._work)
 
     def _on_state(self, message: Any) -> None:
@@ -56,6 +62,8 @@ class ObserverNode(StackNode):
         while not self.closing.is_set():
             self._arrived.wait(0.1)
             self._arrived.clear()
+            while self._points:
+                self._answer(*self._points.popleft())
             while self._backlog and self._memory:  # ids must come from the memory before any is given out
                 try:
                     self._take(self._backlog.popleft())
@@ -77,6 +85,15 @@ class ObserverNode(StackNode):
                 to_image(picture, "rgb8", Header(stamp=stamp, frame_id=frames.frames[0].camera))
             )
 
+    def _answer(self, position: Vector, label: str, answer: Future[Entity]) -> None:
+        try:
+            with self._turn:
+                entity = self._observer.point(position, label)
+            self._report()
+            answer.set_result(entity)
+        except RobomemError as error:
+            answer.set_exception(error)
+
     def _report(self) -> None:
         """Proposes until the memory agrees or refuses; then, at rest, stores poses that have changed."""
         while True:
@@ -96,6 +113,18 @@ class ObserverNode(StackNode):
             ready = self._taken_ns >= from_time(request.after)
             scene = self._observer.look(with_frames=request.with_frames) if ready else None
         return to_message(srv.Look.Response, scene, ready=True) if scene else response
+
+    async def _point(self, request: Any, _: Any) -> Any:
+        """Answered on the thread that proposes, so that the memory has the entity before the asker does."""
+        answer: Future[Entity] = Future()
+        self._points.append(
+            ((request.position.x, request.position.y, request.position.z), request.label, answer)
+        )
+        self._arrived.set()
+        try:
+            return to_message(srv.Point.Response, entity=await self.outcome_of(answer))
+        except RobomemError as error:
+            return srv.Point.Response(reason=str(error))
 
     def _ground(self, request: Any, _: Any) -> Any:
         with self._turn:

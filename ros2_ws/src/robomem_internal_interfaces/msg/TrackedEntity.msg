@@ -1,0 +1,13 @@
+# The public Entity, and what the observer needs to know a pointed one again.
+string entity_id
+string shape
+string color
+string state
+geometry_msgs/Point position
+geometry_msgs/Vector3 size
+float64 yaw
+builtin_interfaces/Time seen
+string name
+bool circular
+float64 floor_m
+float64[] palette
