@@ -126,6 +126,14 @@ class Rig:
         events = self.events(self.task.rollout_id)
         return [event for event in events if not event_types or event.event_type in event_types]
 
+    def id_of(self, label):
+        return next(entity.entity_id for entity in self.observer.entities if entity.label == label)
+
+    def assert_success(self):
+        """The stack claims it, the scorer agrees, and the ledger replays."""
+        assert (self.task.status, self.world.score().faults) == ("succeeded", ()), self.task.reason
+        assert self.memory.check() == []
+
     def start(self, instruction=None, **options):
         """With no instruction the scenario's own, after its show if it has one."""
         show = instruction is None and self.scenario.has_show

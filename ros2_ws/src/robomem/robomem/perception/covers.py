@@ -1,7 +1,7 @@
 """Follows identical cups under a hand, and what they hide. Where it cannot tell them apart, it says so."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -41,8 +41,13 @@ def follow(
 def lost_together(cups: Sequence[Track], view: View, now_ns: int) -> set[Track]:
     """Look-alikes that something other than the robot has hidden for long enough to swap them."""
     lost = [cup for cup in cups if now_ns - cup.entity.seen_ns > _SWAP_NS and cup.entity.state != "gone"]
-    lost = [cup for cup in lost if not view.robot_hides(top_points(cup.entity))]
-    return {cup for cup in lost if sum(other.hue == cup.hue for other in lost) > 1}
+    return look_alikes([cup for cup in lost if not view.robot_hides(top_points(cup.entity))])
+
+
+def look_alikes(tracks: Iterable[Track]) -> set[Track]:
+    """The cups that could be taken for another of these."""
+    cups = [track for track in tracks if track.entity.shape == "cup"]
+    return {cup for cup in cups if sum(other.hue == cup.hue for other in cups) > 1}
 
 
 def keep_covered(track: Track, cups: Mapping[str, Track], frames: FrameSet) -> bool:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from robomem.config import RobotConfig
 from robomem.errors import RobomemError
-from robomem.perception import changes, verifier
+from robomem.perception import changes, covers, verifier
 from robomem.perception.annotation import annotate
 from robomem.perception.claims import deltas_for
 from robomem.perception.grounding import Grounder, GroundingError
@@ -103,7 +103,7 @@ class Observer:
         after_gap = last is None or not 0 < frames.stamp_ns - last.frames.stamp_ns <= _MAX_GAP_NS
         if after_gap:
             self._watching_since_ns = frames.stamp_ns
-            self._tracker.doubt(self._tracks.values())
+            self._tracker.doubt(covers.look_alikes(self._tracks.values()))
             for track in self._tracks.values():
                 track.forget()
         posture = self._body.posture(frames.joints)

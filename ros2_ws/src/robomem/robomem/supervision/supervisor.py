@@ -130,7 +130,8 @@ class Supervisor:
         task, state = self.task, self._peers.state()
         entities = {entity.entity_id: entity for entity in state.entities}
         repeats = sum(s.origin != "nominal" and s.skills == subgoal.skills for s in task.subgoals)
-        if not subgoal.counted and state.beliefs.issuperset(subgoal.postconditions):
+        must_move = subgoal.counted or subgoal.origin == "clearing"
+        if not must_move and state.beliefs.issuperset(subgoal.postconditions):
             done = queue.update(task, subgoal.but(status="done"))
             self._journal.record("subgoal_met", f"Already so: {subgoal.text}", done)
         elif repeats > self._config.max_repairs and subgoal.subgoal_id not in self._questioned:

@@ -1,0 +1,120 @@
+"""Whole tasks through the library: from pixels to motion, and back."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from rig import Rig, panda
+from robomem.config import SupervisorConfig
+from robomem.errors import RobomemError
+from robomem.records import Delta, FrameSet, Proposition
+
+SCENARIOS = sorted(Path(__file__).with_name("scenarios").glob("*.yaml"))
+TAKEN_OUT = [{"when": ["inside", "red", "bowl"], "move": "red", "to": "table"}]
+
+
+@pytest.mark.parametrize("scenario", ["recall-order", "shell-game", "count", *SCENARIOS], ids=str)
+def test_it_succeeds_and_repairs_only_what_was_disturbed(tmp_path, scenario):
+    with Rig(tmp_path, scenario, seed=7) as rig:
+        rig.run()
+        rig.assert_success()
+        assert len(rig.history("repair_queued")) == rig.world.score().disturbances_fired
+
+
+def test_a_repair_can_be_traced_to_the_frames_that_caused_it(table):
+    rig = table("red bowl", disturbances=TAKEN_OUT)
+    task = rig.run()
+    rig.assert_success()
+    (disturbance,) = rig.history("external_disturbance")
+    assert task.subgoals[-1].trigger_event_id == disturbance.event_id
+    (fallen,) = [f for f in rig.memory.facts(include_inactive=True) if f.goal and f.status != "active"]
+    assert rig.memory.why(fallen.fact_id).felled_by.evidence_ids == (disturbance.event_id,)
+    stamps_ns = [rig.memory.frame(frame_id).stamp_ns for frame_id in disturbance.evidence_refs]
+    assert max(stamps_ns) - min(stamps_ns) >= 250_000_000
+
+
+@pytest.mark.parametrize(("dependencies", "status"), [("recompute", "succeeded"), ("direct-only", "failed")])
+def test_dependency_controls(table, dependencies, status):
+    config = panda(supervisor=SupervisorConfig(dependencies=dependencies))
+    rig = table("red bowl", config, disturbances=TAKEN_OUT)
+    assert rig.run().status == status
+    assert rig.world.score().success == bool(rig.history("repair_queued")) == (status == "succeeded")
+
+
+def test_a_goal_that_the_plan_undoes_is_not_repaired(table):
+    instruction = "Put the red block in the bowl, then take it out."
+    rig = table("red bowl", instruction=instruction, goal=[["on", "red", "table"]])
+    rig.run()
+    rig.assert_success()
+    assert len(rig.history("skill_completed")) == 4
+    assert not rig.history("repair_queued")
+
+
+@pytest.mark.parametrize(
+    "instruction", ["Put the purple block in the bowl", "Put the block in the bowl", "Juggle"]
+)
+def test_nothing_moves_on_an_instruction_that_cannot_be_grounded(table, instruction):
+    rig = table("red blue bowl")
+    task = rig.run(instruction)
+    assert task.status in ("failed", "review")
+    assert "red block" in task.reason
+    assert not rig.history("skill_started")
+
+
+@pytest.mark.parametrize("instruction", [" \n", "go " * 5000], ids=["empty", "long"])
+def test_an_empty_or_overlong_instruction_starts_no_task(table, instruction):
+    rig = table("red bowl")
+    with pytest.raises(RobomemError, match="the instruction is"):
+        rig.start(instruction)
+    assert rig.task.status == "idle"
+
+
+def test_a_hand_in_front_of_the_cameras_changes_no_fact(table):
+    def covered(frame):
+        rgb, depth_m = frame.rgb.copy(), frame.depth_m.copy()
+        rgb[:, 110:], depth_m[:, 110:] = (224, 172, 140), 0.25
+        return replace(frame, rgb=rgb, depth_m=depth_m)
+
+    rig = table("red bowl")
+    rig.run()
+    before = rig.state().facts
+    rig.tamper = lambda frames: FrameSet(tuple(map(covered, frames.frames)), frames.joints)
+    for _ in range(30):
+        rig.driver.wait()
+    assert {entity.state for entity in rig.observer.entities} == {"hidden"}
+    assert rig.state().facts == before
+
+
+def test_a_gap_in_the_frames_during_a_shuffle_makes_it_ask(tmp_path):
+    with Rig(tmp_path, "shell-game", seed=3) as rig:
+        rig.tamper = lambda frames: None if 7.0 < rig.world.time_s < 8.5 else frames
+        assert rig.run().status == "review"
+        assert not rig.history("skill_started")
+        (doubt,) = [fact for fact in rig.state().facts if fact.value == "unresolved"]
+        assert doubt.predicate == "covered_by"
+
+        # The operator knows that the block ends in slot `seed` modulo the number of cups.
+        cups = sorted((e for e in rig.observer.entities if e.shape == "cup"), key=lambda e: e.position[1])
+        stated = Proposition.of("covered_by", doubt.subject_entity_id, cups[3 % len(cups)].entity_id)
+        rig.tell("state", Delta(fact=stated, after="true"))
+        rig.play()
+        rig.assert_success()
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_block_covered_in_one_task_is_fetched_in_the_next(table, restart):
+    rig = table("red cup", goal=[["held_by", "red", "arm"]])
+    assert rig.run("Cover the red block with the cup.").status == "succeeded"
+    if restart:  # frames are missed, but one cup cannot be taken for another
+        rig.restart_observer()
+        rig.restart_supervisor()
+    rig.run("Fetch the red block.")
+    rig.assert_success()
+
+
+def test_a_fresh_task_does_not_know_what_was_covered(table):
+    rig = table("red cup", goal=[["covered_by", "red", "cup"]])
+    rig.run("Cover the red block with the cup.")
+    assert rig.run("Fetch the red block.", remember=False).status in ("review", "failed")
+    assert not rig.history("skill_started")
