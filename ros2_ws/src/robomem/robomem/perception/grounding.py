@@ -8,7 +8,15 @@ import numpy as np
 
 from robomem.config import RobotConfig
 from robomem.errors import RobomemError
-from robomem.perception.geometry import WALL_M, clear_by, outline, outside_by, surface_z, turned
+from robomem.perception.geometry import (
+    WALL_M,
+    clear_by,
+    outline,
+    outside_by,
+    supports_under,
+    surface_z,
+    turned,
+)
 from robomem.perception.grasps import Grasp, grasp_of
 from robomem.records import TABLE, Entity, Skill
 from robomem.robot.transforms import Array, pointing_down, yaw_of
@@ -107,6 +115,8 @@ class Grounder:
         others = [other for other in self.standing if not (covers and other is target)]
         others = [other for other in others if other.top_m > floor_z + 0.004 or target is None]
         if target:
+            under = supports_under(np.array(target.position[:2]), target.radius_m, others)
+            others = [other for other in others if other not in under or surface_z(other) > floor_z]
             others = [other for other in others if math.dist(other.position[:2], target.position[:2]) < 0.35]
         roomy_m = _ROOMY_M if target else _ROOMY_ON_TABLE_M
         aside = turned(np.array(held.position[:2]) - self.tool_to_base[:2, 3], -yaw_of(self.tool_to_base))
@@ -119,7 +129,9 @@ class Grounder:
                 0.008 if target else 0.02
             )
             for other in others:
-                distance = clear_by(other, edge) if other is target else outside_by(other, edge)
+                distance = outside_by(other, edge)
+                if other is target:  # inside its wall, which needs half the room that a neighbour does
+                    distance = -2 * (distance + WALL_M)
                 engulfed = np.hypot(*(spots - other.position[:2]).T) < held.radius_m
                 clearance = np.minimum(clearance, distance.min(axis=1) - (other is not target) * engulfed)
             scores = (

@@ -41,12 +41,15 @@ def match_near(
     return _assign(tracks, detections, cost)
 
 
-def match_far(tracks: Sequence[Track], detections: Sequence[Detection]) -> dict[Track, Detection]:
+def match_far(
+    tracks: Sequence[Track], detections: Sequence[Detection], within_m: float = math.inf
+) -> dict[Track, Detection]:
     """Entities that have turned up somewhere else, known by their looks alone."""
 
     def cost(track: Track, detection: Detection) -> float:
         alike = fit(track, detection) >= MIN_CONFIDENCE and detection.color == track.entity.color
-        return math.dist(track.entity.position[:2], detection.top[:2]) if alike else _NEVER
+        distance = math.dist(track.entity.position[:2], detection.top[:2])
+        return distance if alike and distance < within_m else _NEVER
 
     return _assign(tracks, detections, cost)
 

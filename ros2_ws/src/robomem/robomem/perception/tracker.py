@@ -20,6 +20,7 @@ from robomem.records import Entity, FrameSet
 _NEW_AFTER_NS = 150_000_000
 _PATIENCE_NS = 1_000_000_000  # before a look-alike is taken for an entity whose old place cannot be seen
 _GLIMPSE_POINTS = 6
+_SHOVED_M = 0.06
 _SAME_PLACE_M = 0.025
 
 
@@ -57,6 +58,7 @@ class Tracker:
         glimpsed = [track for track in unseen if track not in absent and _is_glimpsed(track, views)]
         hidden = [track for track in unseen if track not in absent and track not in glimpsed]
         jumped = match_far(absent, spare)
+        jumped |= match_far(glimpsed, [d for d in spare if d not in jumped.values()], within_m=_SHOVED_M)
         jumped |= self._admit([d for d in spare if d not in jumped.values()], hidden, now_ns, table_z_m)
         for track, detection in jumped.items():
             self._take(track, detection, now_ns, continuous=False)
