@@ -8,9 +8,9 @@ from robomem.records import ARM, TABLE
 from robomem_sim.schema import MAX_OBJECTS, OBJECT_SHAPES, RESERVED_IDS, Relation, ScenarioFile
 from robomem_sim.things import SHAPES
 
-_MOVABLE = ("block", "bowl", "tray", "cup")
+_MOVABLE = ("block", "bowl", "tray", "cup", "box", "can", "basket")
 _ARGUMENTS = {
-    "inside": (("block", "cup", "bowl"), ("bowl", "tray")),
+    "inside": (("block", "cup", "bowl", "box", "can"), ("bowl", "tray", "basket")),
     "on": (OBJECT_SHAPES, (TABLE, *OBJECT_SHAPES)),
     "at": (OBJECT_SHAPES, (TABLE, *OBJECT_SHAPES)),
     "covered_by": (("block",), ("cup",)),

@@ -19,7 +19,7 @@ _TRIES_PER_SPACING = 25
 
 def layouts(file: ScenarioFile, rng: Random) -> Iterator[list[Thing]]:
     """Layouts that keep the file's positions, roomy ones first. There is none if the objects do not fit."""
-    things = [Thing(name, entry.shape, entry.color) for entry in file.objects for name in entry.ids]
+    things = [thing for entry in file.objects for thing in entry.things]
     given = _place_given(file)
     free = [thing for thing in things if thing.id not in {placed.id for placed in given}]
     free.sort(key=lambda thing: -thing.size.reach)
@@ -56,7 +56,7 @@ def _scatter(free: Sequence[Thing], fixed: list[Thing], spacing: Spacing, rng: R
 def _place_given(file: ScenarioFile) -> list[Thing]:
     """Large things go first, so that a small one is put into them or makes way for them."""
     wanted = [
-        (f"objects[{index}].position", Thing(entry.ids[0], entry.shape, entry.color).at(*entry.position))
+        (f"objects[{index}].position", entry.things[0].at(*entry.position))
         for index, entry in enumerate(file.objects)
         if entry.position
     ]

@@ -30,7 +30,12 @@ class Body:
 
     @property
     def bottom(self) -> float:
-        return self.middle[2] - self.thing.size.height / 2
+        size, (along, across, up) = self.thing.size, np.abs(self.rotation[2]).tolist()
+        if not size.patterned:
+            return self.middle[2] - size.height / 2
+        # A box or a can may have fallen over.
+        sides = math.hypot(along, across) if size.round else along * size.elongation + across
+        return self.middle[2] - sides * size.half_width - up * size.height / 2
 
     @property
     def is_upright(self) -> bool:
@@ -117,7 +122,7 @@ def _bears(lower: Body, upper: Body) -> bool:
     if above_top > _CONTACT_M:
         return False
     outside = lower.footprint.distance_to(*upper.middle[:2])
-    if lower.thing.shape == "bowl":
+    if lower.thing.shape in ("bowl", "basket"):
         return lower.is_upright and outside < -size.wall and above_top < -0.001
     if lower.thing.shape == "tray":
         return outside < 0

@@ -7,9 +7,10 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from robomem.files import suggest
 from robomem.records import ARM, COLORS, PLACEMENTS, TABLE, Record
+from robomem_sim.things import SHAPES, Thing
 
 MAX_OBJECTS = 40
-OBJECT_SHAPES = ("block", "bowl", "tray", "cup", "button")
+OBJECT_SHAPES = ("block", "bowl", "tray", "cup", "button", "box", "can", "basket")
 PREDICATES = (*sorted(PLACEMENTS), "pressed")
 RESERVED_IDS = {TABLE: TABLE, ARM: ARM, "robot": ARM, "gripper": ARM}
 
@@ -34,6 +35,7 @@ def _read_id(value: object) -> str:
 Id = Annotated[str, BeforeValidator(_read_id)]
 Color = Annotated[str, _word(COLORS, gray="grey")]
 ShapeName = Annotated[str, _word(OBJECT_SHAPES)]
+Side = Annotated[float, Field(ge=0.02, le=0.3)]  # metres
 Predicate = Annotated[str, _word(PREDICATES, true="on")]  # YAML reads a bare `on` as true
 
 
@@ -51,6 +53,7 @@ class ObjectEntry(_Section):
     shape: ShapeName
     color: Color
     position: tuple[float, float] | None = None
+    size: tuple[Side, Side, Side] | None = None
     copies: Annotated[int, Field(ge=1, le=MAX_OBJECTS)] | None = None
 
     @model_validator(mode="before")
@@ -60,6 +63,18 @@ class ObjectEntry(_Section):
         if position is not None and not (isinstance(position, list) and len(position) == 2):
             raise ValueError("write its position as [x, y] in metres, such as [0.5, -0.1]")
         return data
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        if self.size and not SHAPES[self.shape].patterned:
+            raise ValueError(f"a {self.shape} has one size; only a box, a can or a basket takes 'size'")
+        if self.size and SHAPES[self.shape].round and self.size[0] != self.size[1]:
+            raise ValueError("a can is round; write its size as [diameter, diameter, height]")
+        return self
+
+    @property
+    def things(self) -> list[Thing]:
+        return [Thing(name, self.shape, self.color, extent=self.size) for name in self.ids]
 
     @property
     def ids(self) -> list[str]:

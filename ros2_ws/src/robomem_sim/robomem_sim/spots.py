@@ -15,6 +15,7 @@ TOUCHING_M = 0.001
 _DRAWN_REACH_M = 0.76
 _SHADOW_PER_HEIGHT = 0.85  # how far behind itself a thing hides the table from the front camera
 _TRIES = 150
+_TALL = ("cup", "button", "can")
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,10 @@ class Spacing:
     x: tuple[float, float]  # of a thing's middle
     y: tuple[float, float]
     gap: float
-    gap_beside_tall: float  # the open gripper comes down beside a cup or a button
+    gap_beside_tall: float  # the open gripper comes down beside these
 
     def allows(self, thing: Thing, other: Thing) -> bool:
-        tall = thing.shape in ("cup", "button") or other.shape in ("cup", "button")
+        tall = thing.shape in _TALL or other.shape in _TALL
         shadow = _SHADOW_PER_HEIGHT * max(thing.size.height, other.size.height)
         return thing.gap_to(other) >= max(self.gap_beside_tall if tall else self.gap, shadow)
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import product
 
 Point = tuple[float, float, float]
 
@@ -32,20 +33,40 @@ class Shape:
     wall: float = 0.0
     floor: float = 0.0
     holds: tuple[str, ...] = ()  # shapes that fit in or on it
+    elongation: float = 1.0  # its length, along the yaw, over its width
+    patterned: bool = False
+
+    @property
+    def half_length(self) -> float:
+        return self.half_width * self.elongation
 
     @property
     def reach(self) -> float:
         """From the middle to the farthest point of the footprint."""
-        return self.half_width * (1 if self.round else math.sqrt(2))
+        return self.half_width * (1 if self.round else math.hypot(1, self.elongation))
 
 
 SHAPES = {
     "block": Shape(0.016, 0.032, round=False),
-    "bowl": Shape(0.075, 0.04, round=True, wall=0.005, floor=0.005, holds=("block", "cup")),
-    "tray": Shape(0.10, 0.016, round=False, wall=0.005, floor=0.008, holds=("block", "cup", "bowl")),
+    "bowl": Shape(0.075, 0.04, round=True, wall=0.005, floor=0.005, holds=("block", "cup", "box", "can")),
+    "tray": Shape(
+        0.10, 0.016, round=False, wall=0.005, floor=0.008, holds=("block", "cup", "bowl", "box", "can")
+    ),
     "cup": Shape(0.03, 0.07, round=True, wall=0.003),
     "button": Shape(0.025, 0.03, round=True),
     "card": Shape(0.035, 0.01, round=False),
+    "box": Shape(0.022, 0.04, round=False, elongation=1.7, patterned=True),
+    "can": Shape(0.025, 0.06, round=True, patterned=True),
+    "basket": Shape(
+        0.08,
+        0.045,
+        round=False,
+        wall=0.005,
+        floor=0.005,
+        holds=("block", "cup", "box", "can"),
+        elongation=1.3,
+        patterned=True,
+    ),
 }
 
 
@@ -56,10 +77,14 @@ class Thing:
     color: str
     position: Point = (0.0, 0.0, 0.0)  # middle of the underside, in the robot's base frame
     yaw: float = 0.0
+    extent: Point | None = None  # length, width and height, if not those of its shape
 
     @property
     def size(self) -> Shape:
-        return SHAPES[self.shape]
+        if self.extent is None:
+            return SHAPES[self.shape]
+        length, width, height = self.extent
+        return replace(SHAPES[self.shape], half_width=width / 2, height=height, elongation=length / width)
 
     def at(self, x: float, y: float, z: float = 0.0, yaw: float | None = None) -> "Thing":
         return replace(self, position=(x, y, z), yaw=self.yaw if yaw is None else yaw)
@@ -71,7 +96,7 @@ class Thing:
         if self.size.round:
             return math.hypot(dx, dy) - half
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
-        along, across = abs(cos * dx + sin * dy) - half, abs(cos * dy - sin * dx) - half
+        along, across = abs(cos * dx + sin * dy) - self.size.half_length, abs(cos * dy - sin * dx) - half
         return math.hypot(max(along, 0), max(across, 0)) + min(max(along, across), 0)
 
     def gap_to(self, other: "Thing") -> float:
@@ -93,5 +118,6 @@ class Thing:
 
     def _corners(self) -> list[tuple[float, float]]:
         x, y, _ = self.position
-        dx, dy = (self.size.reach * turn(self.yaw + math.pi / 4) for turn in (math.cos, math.sin))
-        return [(x + dx, y + dy), (x - dy, y + dx), (x - dx, y - dy), (x + dy, y - dx)]
+        cos, sin, size = math.cos(self.yaw), math.sin(self.yaw), self.size
+        corners = product((-size.half_length, size.half_length), (-size.half_width, size.half_width))
+        return [(x + cos * along - sin * across, y + sin * along + cos * across) for along, across in corners]

@@ -67,7 +67,9 @@ class Cameras:
             ) from error
         self.close = weakref.finalize(self, _free, self._gl, self._context)
         self.close.atexit = False  # EGL may be shut down by then
-        for texture in self._context.texture[: model.ntex]:
+        for texture in self._context.texture[: model.ntex][
+            model.tex_type == int(mujoco.mjtTexture.mjTEXTURE_2D)
+        ]:
             _stop_filtering(int(texture))
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR

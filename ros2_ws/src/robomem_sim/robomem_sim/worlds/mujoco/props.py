@@ -9,6 +9,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from robomem_sim.patterns import pattern
 from robomem_sim.scene import Scene
 from robomem_sim.things import BUTTON_TRAVEL_M, HAND_SIZE_M, RGB, SKIN_RGB, TABLE_RGB, Shape, Thing
 from robomem_sim.worlds.mujoco.contacts import INTANGIBLE, UNDRAWN_GROUP, Layer, solid
@@ -16,7 +17,16 @@ from robomem_sim.worlds.mujoco.contacts import INTANGIBLE, UNDRAWN_GROUP, Layer,
 OUT_OF_SIGHT = (0.0, 0.0, -20.0)
 
 _BOX, _CYLINDER = mujoco.mjtGeom.mjGEOM_BOX, mujoco.mjtGeom.mjGEOM_CYLINDER
-_MASS_KG = {"block": 0.02, "bowl": 0.06, "tray": 1.0, "cup": 0.03, "button": 0.05}
+_MASS_KG = {
+    "block": 0.02,
+    "bowl": 0.06,
+    "tray": 1.0,
+    "cup": 0.03,
+    "button": 0.05,
+    "box": 0.04,
+    "can": 0.05,
+    "basket": 0.08,
+}
 _BUTTON_N_M = 400.0
 _TABLE_MIDDLE, _TABLE_HALF_SIZE = (0.45, 0.0, -0.02), (0.9, 1.1, 0.02)
 _ROUND_SIDES = 32
@@ -42,16 +52,20 @@ def add_table(spec: mujoco.MjSpec, scene: Scene) -> None:
     top.material = "wood"
 
 
-def add_thing(spec: mujoco.MjSpec, thing: Thing) -> mujoco.MjsBody:
+def add_thing(spec: mujoco.MjSpec, thing: Thing, scene: Scene) -> mujoco.MjsBody:
     """The body's origin is the thing's middle."""
     size = thing.size
     x, y, z = thing.position
     body = spec.worldbody.add_body(pos=(x, y, z + size.height / 2), quat=yaw_quaternion(thing.yaw))
-    half = (size.half_width, size.half_width, size.height / 2)
-    if thing.shape == "block":
+    half = (size.half_length, size.half_width, size.height / 2)
+    if thing.shape in ("block", "box"):
         body.add_geom(type=_BOX, size=half, **solid(Layer.BLOCK))
+    elif thing.shape == "can":
+        body.add_geom(type=_CYLINDER, size=(*half[1:], 0), **solid(Layer.DISH))
     elif thing.shape == "tray":
         _add_tray(body, size)
+    elif thing.shape == "basket":
+        _add_basket(body, size)
     elif thing.shape == "bowl":
         _add_bowl(spec, body, size)
     elif thing.shape == "cup":
@@ -59,13 +73,12 @@ def add_thing(spec: mujoco.MjSpec, thing: Thing) -> mujoco.MjsBody:
     else:
         body.add_geom(type=_CYLINDER, size=(*half[1:], 0), group=UNDRAWN_GROUP, **solid(Layer.BUTTON))
         _draw_round(spec, body, [(0, -half[2]), (half[0], -half[2]), (half[0], half[2]), (0, half[2])])
-    for geom in body.geoms:
-        geom.rgba = (*RGB[thing.color], 1)
+    _paint(spec, body, thing, scene.seed)
     body.explicitinertial = True
     body.mass = _MASS_KG[thing.shape]
     body.ipos = (0, 0, 0)
-    width2, height2 = half[0] ** 2, half[2] ** 2
-    body.inertia = np.array([width2 + height2, width2 + height2, 2 * width2]) * body.mass / 3
+    length2, width2, height2 = np.square(half)
+    body.inertia = np.array([width2 + height2, length2 + height2, length2 + width2]) * body.mass / 3
     if thing.shape == "button":
         body.gravcomp = 1.0
         slide = mujoco.mjtJoint.mjJNT_SLIDE
@@ -103,6 +116,29 @@ def add_hand(spec: mujoco.MjSpec, side: int = 1, *, forearm: bool = False) -> mu
     if forearm:
         body.add_geom(type=capsule, fromto=(0, 0.07, 0.03, 0, 0.4, 0.07), size=(0.034, 0, 0), **skin)
     return body
+
+
+def _paint(spec: mujoco.MjSpec, body: mujoco.MjsBody, thing: Thing, seed: int) -> None:
+    if not thing.size.patterned:
+        for geom in body.geoms:
+            geom.rgba = (*RGB[thing.color], 1)
+        return
+    picture, name = pattern(thing, seed), f"print {len(spec.textures)}"
+    cube, side = mujoco.mjtTexture.mjTEXTURE_CUBE, len(picture)
+    spec.add_texture(name=name, type=cube, width=side, height=side, nchannel=3).data = picture.tobytes()
+    spec.add_material(name=name).textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
+    for geom in body.geoms:
+        geom.material = name
+
+
+def _add_basket(body: mujoco.MjsBody, size: Shape) -> None:
+    length, width, height, wall = size.half_length, size.half_width, size.height / 2, size.wall / 2
+    boxes = [((0.0, 0.0, size.floor / 2 - height), (length, width, size.floor / 2))]
+    for side in (-1, 1):
+        boxes.append(((side * (length - wall), 0.0, size.floor / 2), (wall, width, height - size.floor / 2)))
+        boxes.append(((0.0, side * (width - wall), size.floor / 2), (length, wall, height - size.floor / 2)))
+    for middle, half in boxes:
+        body.add_geom(type=_BOX, pos=middle, size=half, **solid(Layer.DISH))
 
 
 def _add_tray(body: mujoco.MjsBody, size: Shape) -> None:

@@ -105,7 +105,7 @@ class MujocoWorld:
         spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
         props.add_table(spec, scenario.scene)
         add_cameras(spec, scenario.scene, tool_link, image_size)
-        things = {thing.id: props.add_thing(spec, thing) for thing in scenario.objects}
+        things = {thing.id: props.add_thing(spec, thing, scenario.scene) for thing in scenario.objects}
         puppets = {card.id: props.add_card(spec, card) for card in self._show.cards}
         puppets |= {hand: props.add_hand(spec) for hand in HANDS if hand in self._show.tracks}
         if self._passerby:

@@ -1,0 +1,28 @@
+"""Seeded prints for household things, as pictures that any world can wrap around a shape."""
+
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem_sim.things import RGB, Thing
+
+_SIDE = 64
+_CARDBOARD_RGB = (0.66, 0.52, 0.36)
+
+
+def pattern(thing: Thing, seed: int) -> NDArray[np.uint8]:
+    """A square RGB picture: the thing's colour, and two others. Copies of a thing get the same one."""
+    rng = Random(f"pattern {seed} {thing.shape} {thing.color}")
+    inks = rng.sample([*(rgb for name, rgb in RGB.items() if name != thing.color), _CARDBOARD_RGB], 2)
+    rows, columns = np.mgrid[:_SIDE, :_SIDE]
+    if thing.shape == "basket":  # a weave
+        ink = (rows // rng.choice((8, 16)) + columns // rng.choice((4, 8))) % 4 % 3
+    elif thing.shape == "can":  # slanted bands
+        ink = (rows + rng.uniform(-1, 1) * columns) // rng.randint(10, 20) % 4 % 3
+    else:  # panels, some of them as large as a block's face
+        ink = np.zeros_like(rows)
+        for number in range(4):
+            top, left = rng.randrange(_SIDE * 3 // 4), rng.randrange(_SIDE * 3 // 4)
+            ink[top : top + rng.randint(16, 44), left : left + rng.randint(12, 28)] = 1 + number % 2
+    return (255 * np.array([RGB[thing.color], *inks])[ink.astype(int)]).astype(np.uint8)
