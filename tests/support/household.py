@@ -1,8 +1,8 @@
-"""Textured household things in the rig, and a planner that points at them as a vision-language model would."""
+"""Textured household things in the rig, and a planner that points at them as a model would."""
 
 import yaml
-from rig import Rig
 
+from rig import Rig
 from robomem.records import Decision, Proposition, Skill, Subgoal
 from robomem.robot.pinhole import pixel_of, point_at
 

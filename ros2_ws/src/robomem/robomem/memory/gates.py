@@ -231,7 +231,15 @@ def _after_start(case: Case) -> str | None:
 
 
 def _postconditions(case: Case) -> str | None:
-    unmet = (goal for goal in case.attempt.skill.postconditions if goal not in case.asserted)
+    shown = case.asserted
+    contained = [relation for relation in shown if relation.predicate in ("inside", "covered_by")]
+    for at in shown:  # it grows: a thing is at the place of what contains it
+        if at.predicate == "at":
+            derived = (
+                at.but(arguments=(c.subject, *at.arguments[1:])) for c in contained if c.object == at.subject
+            )
+            shown += [relation for relation in derived if relation not in shown]
+    unmet = (goal for goal in case.attempt.skill.postconditions if goal not in shown)
     return next((f"the postcondition {goal} is not asserted" for goal in unmet), None)
 
 

@@ -1,11 +1,11 @@
 """The parts that the observer's proposals share: deltas, wording and evidence."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
 from robomem.perception.track import GONE, Track
 from robomem.recording.evidence import as_evidence
-from robomem.records import Delta, Event, FrameSet, Gate, Observation, Proposal, Proposition
+from robomem.records import Delta, Event, FrameSet, Gate, Observation, Proposal, Proposition, Sighting
 
 _WORDS = {"inside": "in", "on": "on", "covered_by": "under", "held_by": "held by"}
 
@@ -41,6 +41,27 @@ def deltas_for(track: Track, beliefs: Collection[Proposition]) -> list[Delta]:
         Delta(fact=fact, before="true" if fact in beliefs else "unknown", after=after, confidence=confidence)
         for fact, after in changes.items()
     ]
+
+
+def carriers(track: Track, tracks: Mapping[str, Track]) -> list[Track]:
+    """The track, then each container or cover that it is seen in, outwards."""
+    chain = [track]
+    while (reading := chain[-1].reading) and reading.predicate in ("inside", "covered_by"):
+        if (outer := tracks[reading.arguments[1]]) in chain:
+            break
+        chain.append(outer)
+    return chain
+
+
+def sightings(tracks: Mapping[str, Track], now_ns: int) -> Iterator[Sighting]:
+    """Each current reading, and where it puts the entity `at`."""
+    for track in tracks.values():
+        if track.reading and track.reading.predicate != GONE and track.read_at(now_ns):
+            yield Sighting(relation=track.reading, since_ns=track.since_ns)
+            chain = carriers(track, tracks)
+            if (rest := chain[-1].reading) and rest.predicate == "on" and chain[-1].read_at(now_ns):
+                at = Proposition.of("at", track.id, rest.arguments[1])
+                yield Sighting(relation=at, since_ns=max(link.since_ns for link in chain))
 
 
 def phrase(relation: Proposition, tracks: Mapping[str, Track]) -> str:

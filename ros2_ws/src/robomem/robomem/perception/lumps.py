@@ -22,6 +22,8 @@ from robomem.perception.view import View
 from robomem.records import CONTAINER, OBJECT, Entity
 
 MIN_POINTS = 15
+LARGEST_M = 0.5
+_GROUNDED_M = 0.03
 _CELL_M = 0.005  # seen from above, things with an empty cell between them are two
 _STRAYS = 0.005  # share of the points, on each side, that the footprint may leave out
 _CIRCULAR_BELOW = 0.85  # share of its bounding rectangle that an outline fills; a circle fills 0.785
@@ -69,6 +71,17 @@ def lumps_of(view: View, standing: Sequence[Entity], table_z_m: float) -> list[L
     return lumps
 
 
+def obstacles(view: View, standing: Sequence[Entity], table_z_m: float) -> list[Entity]:
+    """The lumps that the hand must keep clear of. One in the air, such as a person's arm, is passing by."""
+    return [
+        lump.entity
+        for lump in lumps_of(view, standing, table_z_m)
+        if len(lump.members) >= 4 * MIN_POINTS
+        and max(lump.entity.size) < LARGEST_M
+        and view.points[2, lump.members].min() < lump.entity.position[2] + _GROUNDED_M
+    ]
+
+
 def measure(view: View, members: Members, bottom_z: float) -> Entity:
     """The upright box or cylinder around the points."""
     points = view.points[:, members]
@@ -98,7 +111,7 @@ def _as_container(lump: Lump) -> list[Lump]:
     if outer.size[1] < _SMALLEST_CONTAINER_M:
         return []
     points, (x, y, bottom_z) = view.points[:, lump.members], outer.position
-    on_wall = outside_by(outer, points[:2].T) > -_RIM_M
+    on_wall = outside_by(outer, points[:2].T.astype(float)) > -_RIM_M
     wall = points[:, on_wall]
     sectors = (np.arctan2(wall[1] - y, wall[0] - x) * (_SECTORS / math.tau) // 1).astype(int) % _SECTORS
     tops = np.full(_SECTORS, bottom_z)

@@ -9,13 +9,16 @@ from robomem.config import RobotConfig
 from robomem.errors import RobomemError
 from robomem.perception import changes, covers, verifier
 from robomem.perception.annotation import annotate
-from robomem.perception.claims import deltas_for
-from robomem.perception.grounding import Grounder, GroundingError
+from robomem.perception.claims import deltas_for, sightings
+from robomem.perception.findings import Inquiry
+from robomem.perception.grounding import ground
 from robomem.perception.hand import Hand
-from robomem.perception.pointing import point
+from robomem.perception.lumps import obstacles
+from robomem.perception.pointing import point, with_entity
 from robomem.perception.recent import Look, Recent
+from robomem.perception.stage import Stage
 from robomem.perception.table import find_table
-from robomem.perception.track import GONE, Track
+from robomem.perception.track import Track
 from robomem.perception.tracker import Tracker
 from robomem.perception.view import View
 from robomem.recording.evidence import as_evidence
@@ -28,7 +31,6 @@ from robomem.records import (
     Proposal,
     Proposition,
     Scene,
-    Sighting,
     Skill,
     Task,
     Vector,
@@ -165,27 +167,18 @@ class Observer:
             stamp_ns=now_ns,
             settled=not (young or moving or self._tracker.newcomers or self._changed()),
             entities=self.entities,
-            sightings=tuple(
-                Sighting(relation=track.reading, since_ns=track.since_ns)
-                for track in tracks
-                if track.reading and track.reading.predicate != GONE and track.read_at(now_ns)
-            ),
+            sightings=tuple(sightings(self._tracks, now_ns)),
             frames=as_evidence([frames]) if with_frames else (),
         )
 
     def ground(self, skill: Skill) -> Grounding:
         if not self._latest:
             return Grounding(reason="no camera shows the table")
-        frames, posture, table = self._latest.frames, self._latest.posture, self._latest.table
-        standing = [
-            track.entity
-            for track in self._tracks.values()
-            if track.entity.state in ("visible", "hidden") and not self._hand.carries(track)
-        ]
-        held = self._hand.held.entity if self._hand.held else None
+        frames = self._latest.frames
         try:
-            grounded = Grounder(self._robot, standing, held, posture.tool_to_base, table.z_m).ground(skill)
-        except GroundingError as error:
+            skill = with_entity(skill, self._tracker, self._recent.looks)
+            grounded = ground(self._stage(self._latest), skill)
+        except RobomemError as error:
             return Grounding(reason=str(error), stamp_ns=frames.stamp_ns)
         return Grounding(skill=grounded, stamp_ns=frames.stamp_ns, frames=as_evidence([frames]))
 
@@ -193,15 +186,17 @@ class Observer:
         """A verdict on the task's open attempt; None before the first frame."""
         if not self._latest or not task.attempt:
             return None
+        watched = self._watching_since_ns <= task.attempt.started_ns
         return verifier.verify(
-            task,
-            task.attempt,
-            self._tracks,
-            self._beliefs,
-            since_ns=since_ns,
-            watching_since_ns=self._watching_since_ns,
-            latest=self._latest.frames,
+            task, Inquiry(task.attempt, self._tracks, self._beliefs, self._recent, since_ns, watched)
         )
+
+    def _stage(self, look: Look) -> Stage:
+        carried = [track for track in self._tracks.values() if self._hand.carries(track)]
+        nameless = obstacles(look.views[0], self._tracker.pointed.standing(), look.table.z_m)
+        standing = self._tracker.pointed.standing(but=carried) + nameless
+        held = self._hand.held.entity if self._hand.held else None
+        return Stage(self._robot, standing, held, look.posture, look.table.z_m)
 
     def _changed(self) -> list[Track]:
         """Entities that are seen otherwise than believed, apart from those that a skill is to account for."""

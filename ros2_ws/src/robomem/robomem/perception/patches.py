@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from robomem.perception.geometry import MARGIN_M, on_material
+from robomem.perception.geometry import MARGIN_M, edge_points, on_material
 from robomem.perception.lumps import explained
 from robomem.perception.newcomers import as_entity, standing_as
 from robomem.perception.shapes import Detection
@@ -30,6 +30,10 @@ def _is_patch(
     detection: Detection, plausible: Sequence[Detection], known: Sequence[Entity], table_z_m: float
 ) -> bool:
     view, entity = detection.blob.view, standing_as(detection, known, table_z_m)
+    if entity.shape == "tray":  # it is the lower part of a basket if its rim goes on up
+        rim = edge_points(entity, 0.97, entity.top_m + MARGIN_M)
+        if (view.heights_at(rim) > entity.top_m + MARGIN_M).mean() > 0.5:
+            return True
     z = view.points[2]
     near = on_material(entity, view.points, _AROUND_M) & ~view.claimed & (view.hues != detection.blob.hue)
     members = np.flatnonzero(near & (z > entity.position[2] + MARGIN_M) & (z < entity.top_m + MARGIN_M))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from robomem.perception.geometry import MARGIN_M, on_material, surface_z, top_points
+from robomem.perception.geometry import MARGIN_M, on_material, outside_by, surface_z, top_points
 from robomem.perception.hand import Hand
 from robomem.perception.lumps import MIN_POINTS, Lump, explained, lumps_of, measure
 from robomem.perception.newcomers import free_id
@@ -83,14 +83,21 @@ class PointedTracker:
             if track not in missing or lump not in lumps:
                 continue
             overdue = now_ns - track.entity.seen_ns > _PATIENCE_NS and not self._showing(track, views)
-            if _distance_m((track, lump)) < _NEAR_M or overdue or _is_absent(track, views):
-                if lump.holder in lumps and not any(other is lump.holder for _, other in pairs):
-                    self.admit(lump.holder)
-                    lumps.remove(lump.holder)
+            # A known container that has moved is given time to be found, before it is taken for a new one.
+            stranger = lump.holder if lump.holder and not self._is_known(lump.holder) else None
+            if overdue or (
+                not stranger and (_distance_m((track, lump)) < _NEAR_M or _is_absent(track, views))
+            ):
+                if stranger:
+                    self.admit(stranger)
                 self._take(track, lump.entity, fit(track.entity, lump.entity), views, now_ns)
                 missing = [other for other in missing if other is not track]
                 lumps.remove(lump)
         return missing
+
+    def _is_known(self, holder: Lump) -> bool:
+        middle = np.array(holder.entity.position[:2])
+        return any(other.is_container and outside_by(other, middle) < 0 for other in self.standing())
 
     def _glimpse(self, track: Track, views: Sequence[View], now_ns: int) -> bool:
         if share := self._showing(track, views):

@@ -7,14 +7,32 @@ import numpy as np
 
 from robomem.errors import RobomemError
 from robomem.perception.geometry import MARGIN_M, on_material, outside_by
-from robomem.perception.lumps import Lump, lumps_of
+from robomem.perception.grounding import AIMED
+from robomem.perception.lumps import LARGEST_M, Lump, lumps_of
 from robomem.perception.pointed import fit
 from robomem.perception.recent import Look
 from robomem.perception.tracker import Tracker
-from robomem.records import MIN_CONFIDENCE, Entity, Vector
+from robomem.records import MIN_CONFIDENCE, Entity, Skill, Vector
 
-_LARGEST_M = 0.5
 _LONGEST_NAME = 60
+
+
+class BareTableError(RobomemError):
+    """Nothing stands there, or nothing that the depth image shows."""
+
+
+def with_entity(skill: Skill, tracker: Tracker, looks: Sequence[Look]) -> Skill:
+    """If the target is only a point, adds the entity that is there."""
+    target = skill.target
+    if target.entity_id or not target.pose or skill.kind not in AIMED:
+        return skill
+    try:
+        entity = point(target.pose.position, "", tracker, looks)
+    except BareTableError:
+        if skill.kind == "pick" and looks[-1].frames.frames[0].has_depth:
+            raise
+        return skill
+    return skill.but(target=target.but(entity_id=entity.entity_id))
 
 
 def point(position: Vector, label: str, tracker: Tracker, looks: Sequence[Look]) -> Entity:
@@ -48,17 +66,20 @@ def _find(position: Vector, standing: Sequence[Entity], look: Look) -> Entity | 
     lumps = [lump for view in look.views for lump in lumps_of(view, standing, look.table.z_m)]
     for reaches in (_is_on, _is_in):
         there = [lump for lump in lumps if reaches(lump.entity, position)]
-        if whole := [lump for lump in there if lump.whole and max(lump.entity.size) < _LARGEST_M]:
+        if whole := [lump for lump in there if lump.whole and max(lump.entity.size) < LARGEST_M]:
             return min(whole, key=lambda lump: (look.views.index(lump.view), lump.entity.radius_m))
         if there:
             raise RobomemError(
-                f"the thing at {where} is partly out of view, or over {_LARGEST_M} m across; "
+                f"the thing at {where} is partly out of view, or over {LARGEST_M} m across; "
                 "move the arm away, or point at something else"
             )
     if around := [entity for entity in standing if _is_in(entity, position)]:
         return min(around, key=lambda entity: entity.radius_m)
-    what = "bare table" if position[2] < look.table.z_m + 2 * MARGIN_M else "empty space"
-    raise RobomemError(f"{where} is {what}; point at the middle of an object")
+    if position[2] > look.table.z_m + 2 * MARGIN_M:
+        raise RobomemError(f"{where} is empty space; point at the middle of an object")
+    if not look.frames.frames[0].has_depth:
+        raise BareTableError("without depth no object can be tracked; aim the skill at the point alone")
+    raise BareTableError(f"{where} is bare table; point at the middle of an object")
 
 
 def _is_on(entity: Entity, position: Vector) -> bool:

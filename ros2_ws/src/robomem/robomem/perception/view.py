@@ -69,7 +69,8 @@ class View:
     def heights_at(self, points: Array) -> Array:
         """The height of what the pixel of each point (3, n) shows; its own height if there is no reading."""
         pixels = self._pixels_at(points)
-        return np.where((pixels >= 0) & (self._depth.ravel()[pixels] > 0), self._z[pixels], points[2])
+        read = (pixels >= 0) & (self._depth.ravel()[pixels] > 0) & self.frame.has_depth
+        return np.where(read, self._z[pixels], points[2])
 
     def robot_hides(self, points: Array) -> bool:
         pixels = self._pixels_at(points)

@@ -21,7 +21,9 @@ def choose(changes: Sequence[Change], cap: int) -> list[int]:
     changed = sorted({change.index for change in changes})
     if len(changed) <= cap:
         return changed
-    peaks, returns, ends = set(), set(), set()
+    peaks: set[int] = set()
+    returns: set[int] = set()
+    ends: set[int] = set()
     for _, group in groupby(sorted(changes, key=lambda c: (c.point, c.index)), lambda c: c.point):
         at_point = list(group)
         usual = at_point[0].before
