@@ -11,8 +11,7 @@ from robomem_sim.world import RobotSpec
 
 SHARE = Path(sysconfig.get_path("purelib")) / "cmeel.prefix" / "share"
 PANDA = RobotSpec(
-    urdf_path=SHARE / "example-robot-data/robots/panda_description/urdf/panda.urdf",
-    resolve_mesh=lambda name: SHARE / name.removeprefix("package://"),
+    urdf=(SHARE / "example-robot-data/robots/panda_description/urdf/panda.urdf").read_text(),
     arm_joints=tuple(f"panda_joint{number}" for number in range(1, 8)),
     home=(0.0, -0.785, 0.0, -2.2, 0.0, 1.415, 0.785),
     gripper_joint="panda_finger_joint1",

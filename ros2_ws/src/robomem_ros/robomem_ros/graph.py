@@ -7,6 +7,7 @@ from pathlib import Path
 
 from robomem.config import Config, SimulationConfig
 from robomem.errors import RobomemError
+from robomem_ros.arms.description import with_urdf
 
 NAMESPACE = "/robomem"
 NODES = ("memory", "camera", "observer", "planner", "executor", "supervisor")
@@ -54,7 +55,7 @@ def describe(config: Config, folder: Path, *, composed: bool = False, video: boo
     blind = config.but(simulation=simulation and SimulationConfig(clock=simulation.clock))
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        blind.save(folder / _CONFIG)
+        with_urdf(blind, folder).save(folder / _CONFIG)
     except OSError as error:
         raise RobomemError(f"cannot write to {folder}: {error.strerror}") from error
     groups: dict[str, tuple[str, ...]] = {name: (name,) for name in NODES}

@@ -2,7 +2,7 @@
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from robomem.config import Config
+from robomem.config import Config, RobotConfig
 
 RELIABLE = QoSProfile(depth=10)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -17,3 +17,11 @@ def inner(config: Config, name: str) -> str:
 def driver(config: Config, topic: str) -> str:
     """In simulation even an absolute name moves under `sim/`, so no config can aim it at a real driver."""
     return f"sim/{topic.lstrip('/')}" if config.simulation else topic
+
+
+def world_topics(robot: RobotConfig) -> tuple[str, str]:
+    """Where a world takes the arm's trajectories and the gripper's, however the real ones are commanded."""
+    return (
+        robot.trajectory_topic or "arm_controller/joint_trajectory",
+        robot.gripper.trajectory_topic or "gripper_controller/joint_trajectory",
+    )

@@ -14,7 +14,7 @@ from robomem.records import SECOND_NS
 from robomem_interfaces.msg import Queue
 from robomem_internal_interfaces.srv import Score
 from robomem_ros.convert import from_time, to_message
-from robomem_ros.names import LATCHED, RELIABLE
+from robomem_ros.names import LATCHED, RELIABLE, world_topics
 from robomem_ros.nodes.base import StackNode
 from robomem_sim.controller import Controller
 from robomem_sim.scenario import Scenario
@@ -40,10 +40,7 @@ class WorldNode(StackNode):
         self._taken_ns = -1
         self._audience = False
         self._score = Score.Response()
-        for controller, topic in (
-            (self._arm, robot.trajectory_topic),
-            (self._gripper, robot.gripper.trajectory_topic),
-        ):
+        for controller, topic in zip((self._arm, self._gripper), world_topics(robot), strict=True):
             self.create_subscription(
                 JointTrajectory, self.driver_topic(topic), partial(self._on_command, controller), RELIABLE
             )

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 from typing import Protocol
+from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robomem.config import RobotConfig
-from robomem.robot.urdf import resolve
+from robomem.robot.description import describe, tool_link_of
 
 Targets = Callable[[float], Mapping[str, float]]  # world time in seconds -> joint positions
 
@@ -19,8 +18,7 @@ Targets = Callable[[float], Mapping[str, float]]  # world time in seconds -> joi
 class RobotSpec:
     """An arm with a parallel gripper. Its base is at the origin, on the table top."""
 
-    urdf_path: Path
-    resolve_mesh: Callable[[str], Path]  # from a file name in the URDF, such as package://...
+    urdf: str  # the XML; meshes have whole paths or package:// names
     arm_joints: tuple[str, ...]
     home: tuple[float, ...]
     gripper_joint: str  # the other finger mimics it
@@ -29,15 +27,13 @@ class RobotSpec:
 
     @classmethod
     def of(cls, robot: RobotConfig) -> "RobotSpec":
-        urdf = resolve(robot.urdf)
         return cls(
-            urdf_path=urdf,
-            resolve_mesh=partial(resolve, folder=urdf.parent),
+            urdf=ElementTree.tostring(describe(robot), encoding="unicode"),
             arm_joints=robot.joints,
             home=robot.home,
             gripper_joint=robot.gripper.joint,
             gripper_open=robot.gripper.open_position,
-            tool_link=robot.tool_link,
+            tool_link=tool_link_of(robot),
         )
 
 

@@ -1,26 +1,50 @@
-"""Which back end runs each skill."""
+"""Which back end runs each skill, and how MoveIt is asked."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from robomem.records import Record
+from robomem.config.topics import Topic
+from robomem.records import Name, Record
 
 BackEndName = Literal["direct", "moveit", "moveit_py", "openpi", "g05"]
+SkillKind = Literal["pick", "place", "press", "push", "move", "gripper", "retract", "wait", "instruct"]
 
 POLICIES = ("openpi", "g05")
 _EXACT_SKILLS = ("wait", "retract", "move", "gripper")  # a policy cannot be told these in words
 
 
+class MoveItConfig(Record):
+    group: Name = "manipulator"  # the arm's planning group in the SRDF
+    namespace: Topic | None = None  # of move_group; by default the root
+    pipeline: str = ""  # empty: MoveIt's default
+    planner: str = ""
+    planning_time_s: Annotated[float, Field(gt=0, le=60)] = 2.0
+    parameters: str = ""  # moveit_py's ROS parameter file
+
+
 class ExecutorConfig(Record):
-    kind: BackEndName = "direct"
-    skills: dict[str, BackEndName] = Field(default_factory=dict)  # by skill kind, where not `kind`
+    kind: BackEndName = "direct"  # in a real arm's config, moveit
+    skills: dict[SkillKind, BackEndName] = Field(default_factory=dict)  # where not `kind`
+    dry_run: bool = False
+    moveit: MoveItConfig = MoveItConfig()
+
+    @model_validator(mode="after")
+    def _moveit_py_has_parameters(self) -> Self:
+        if "moveit_py" in self.back_ends and not self.moveit.parameters:
+            raise ValueError("moveit_py needs moveit.parameters, a ROS parameter file (docs/real-arms.md)")
+        return self
 
     def back_end_for(self, skill_kind: str) -> BackEndName:
-        name = self.skills.get(skill_kind, self.kind)
+        name = next((name for kind, name in self.skills.items() if kind == skill_kind), self.kind)
         return "direct" if name in POLICIES and skill_kind in _EXACT_SKILLS else name
 
     @property
     def back_ends(self) -> frozenset[BackEndName]:
         """All that the config names."""
         return frozenset([self.kind, *self.skills.values()])
+
+    def with_files_from(self, folder: Path) -> Self:
+        parameters = self.moveit.parameters and str(folder / self.moveit.parameters)
+        return self.but(moveit=self.moveit.but(parameters=parameters))

@@ -1,11 +1,13 @@
-"""The arm, its gripper and its limits."""
+"""The arm, its gripper, its driver's names and its limits."""
 
-from typing import Annotated, Self
+import math
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from robomem.config.topics import Topic
-from robomem.records import Name, Record, Vector
+from robomem.records import Name, Pose, Record, Vector
 
 
 class Box(Record):
@@ -19,16 +21,34 @@ class Box(Record):
         return self
 
 
+class GripperModel(Record):
+    """A gripper that the arm's URDF lacks: `link` of another URDF and all below it, put on `mount_link`."""
+
+    urdf: str
+    link: Name
+    mount_link: Name
+
+
 class GripperConfig(Record):
     joint: Name
-    trajectory_topic: Topic
+    trajectory_topic: Topic | None = None
+    action: Topic | None = None
+    action_type: Literal["gripper_command", "parallel_gripper_command", "franka"] | None = None
+    target_topic: Topic | None = None
+    joint_states_topic: Topic | None = None  # if not the arm's
+    driver_scale: PositiveFloat = 1.0  # the driver's units in one of the URDF's
+    max_effort: PositiveFloat = 20.0  # of an action's goal, in its controller's unit
     closed_position: float
     open_position: float
     open_width_m: PositiveFloat
-    fingertip_m: float = 0.01  # how far the fingers reach past the tool link
+    fingertip_m: NonNegativeFloat = 0.01  # how far the fingers reach past the tool
+    model: GripperModel | None = None
 
     @model_validator(mode="after")
-    def _has_travel(self) -> Self:
+    def _is_complete(self) -> Self:
+        _require_one(self, "trajectory_topic", "action", "target_topic")
+        if self.action and not self.action_type:
+            raise ValueError("give action_type: gripper_command, parallel_gripper_command or franka")
         if self.open_position == self.closed_position:
             raise ValueError("open_position and closed_position must differ")
         return self
@@ -39,24 +59,49 @@ class GripperConfig(Record):
 
     def position_for(self, width_m: float) -> float:
         travel = self.open_position - self.closed_position
-        return self.closed_position + min(width_m / self.open_width_m, 1.0) * travel
+        return self.closed_position + min(max(width_m / self.open_width_m, 0.0), 1.0) * travel
 
 
 class RobotConfig(Record):
-    urdf: str  # its root link is the base frame
-    tool_link: Name  # between the fingertips; z points out of the hand, and the fingers open along y
+    urdf: str = ""  # its root link is the base frame
+    urdf_topic: Topic | None = None
+    tool_link: Name
+    # The tool is between the fingertips; z points out of the hand, and the fingers open along y.
+    tool_offset: Pose | None = None  # of the tool in tool_link, if they differ
     joints: Annotated[tuple[Name, ...], Field(min_length=1)]
     home: tuple[float, ...]  # leaves the cameras a clear view
     joint_states_topic: Topic
-    trajectory_topic: Topic
+    joint_states_by_order: bool = False  # for a driver whose names are not the URDF's
+    trajectory_topic: Topic | None = None
+    trajectory_action: Topic | None = None
+    target_topic: Topic | None = None
     gripper: GripperConfig
     workspace: Box  # of the tool; its floor is the table
     speed_fraction: Annotated[float, Field(gt=0, le=1)] = 0.25  # of the URDF's joint speed limits
+    max_step_rad: PositiveFloat = 0.25  # between two points of a trajectory
     approach_speed_m_s: PositiveFloat = 0.1
     stale_after_s: PositiveFloat = 2.0
 
     @model_validator(mode="after")
-    def _home_fits(self) -> Self:
+    def _is_complete(self) -> Self:
+        _require_one(self, "urdf", "urdf_topic")
+        _require_one(self, "trajectory_topic", "trajectory_action", "target_topic")
         if len(self.home) != len(self.joints):
             raise ValueError(f"home has {len(self.home)} values for {len(self.joints)} joints")
+        if len({*self.joints, self.gripper.joint}) <= len(self.joints):
+            raise ValueError("a joint is named twice in joints and gripper.joint")
+        if self.tool_offset and abs(math.hypot(*self.tool_offset.orientation) - 1) > 0.01:
+            raise ValueError("tool_offset.orientation must be a unit quaternion: x, y, z, w")
         return self
+
+    def with_files_from(self, folder: Path) -> Self:
+        def found(location: str) -> str:
+            return location if not location or "://" in location else str(folder / location)
+
+        model = self.gripper.model and self.gripper.model.but(urdf=found(self.gripper.model.urdf))
+        return self.but(urdf=found(self.urdf), gripper=self.gripper.but(model=model))
+
+
+def _require_one(section: Record, *keys: str) -> None:
+    if sum(bool(getattr(section, key)) for key in keys) != 1:
+        raise ValueError(f"give exactly one of {', '.join(keys)}")

@@ -48,8 +48,9 @@ def load_config(path: Path) -> Config:
     """Files that the config names are found from its own folder."""
     config = validate(Config, read_yaml(path), str(path))
     folder = path.resolve().parent
-    if not config.robot.urdf.startswith("package://"):
-        config = config.but(robot=config.robot.but(urdf=str(folder / config.robot.urdf)))
+    config = config.but(
+        robot=config.robot.with_files_from(folder), executor=config.executor.with_files_from(folder)
+    )
     if config.simulation and (scenario := folder / config.simulation.scenario).is_file():
         config = config.but(simulation=config.simulation.but(scenario=str(scenario)))
     return config

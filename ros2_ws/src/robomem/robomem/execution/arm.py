@@ -1,6 +1,10 @@
 """The only way to the driver: checks each motion, feeds it out in short segments, and brakes when told."""
 
+import math
+import time
 from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
 
 import numpy as np
 
@@ -8,6 +12,7 @@ from robomem.config import RobotConfig
 from robomem.execution.driver import Driver, JointReading
 from robomem.execution.fault import SkillFaultError
 from robomem.execution.guard import Guard
+from robomem.execution.progress import Progress
 from robomem.execution.trajectory import Trajectory, hold
 from robomem.records import SECOND_NS, SkillError
 from robomem.robot.kinematics import Kinematics
@@ -15,12 +20,16 @@ from robomem.robot.transforms import Array
 
 _SEGMENT_S = 0.5  # with the braking, all that an arm has left to do if the executor dies
 _BRAKE_S = 0.2
-_BRAKE_WAITS = 30
+_BRAKE_WAIT_S = 0.6
 _RENEW_S = 0.15
-_NEARLY_RAD = 0.04
+_NEARLY_RAD = 0.045
 _GRIP_S = 0.2
-_GRIP_LIMIT_S = 2.0
+_GRIP_POLL_S = 0.1
+_GRIP_START_POLLS = 8  # a real gripper may take this long to stir
+_GRIP_POLLS = 40
 _GRIP_STILL_M = 0.0005
+_GRIP_THERE_M = 0.003
+_GRIP_REPEAT_NS = 2 * SECOND_NS
 
 
 class GuardedArm:
@@ -28,79 +37,112 @@ class GuardedArm:
         self, robot: RobotConfig, driver: Driver, *, stepped: bool, raise_if_interrupted: Callable[[], None]
     ) -> None:
         self.kinematics = Kinematics(robot)
-        self._guard = Guard(robot, self.kinematics)
-        self.max_speed = self._guard.max_speed
+        self.guard = Guard(robot, self.kinematics)
+        self.max_speed = self.guard.max_speed
+        self.raise_if_interrupted = raise_if_interrupted
+        self.grip_target_m: float | None = None  # the width last commanded
         self._gripper = robot.gripper
         self._driver = driver
+        self._stepped = stepped
         self._end: Array | None = None
-        self.raise_if_interrupted = raise_if_interrupted
-        # A stepped world runs all that it is sent and then waits, so its segments need not overlap or brake.
-        self._renew_s, self._brake_s = (_SEGMENT_S, 0.0) if stepped else (_RENEW_S, _BRAKE_S)
+        self._gripping: Future[None] | None = None
+        self._gripped_ns, self._gripped_from_m = 0, 0.0
 
     def read(self) -> JointReading:
-        reading = self._driver.read()
-        if reading is None:
-            raise SkillFaultError(SkillError.STALE_DATA, "the driver sends no joint states")
-        return reading
+        return self._driver.read()
 
     @property
     def q(self) -> Array:
-        positions = self.read().positions
-        return np.array([positions[name] for name in self.kinematics.names])
+        return self._q_of(self.read())
 
     @property
     def gripper_width_m(self) -> float:
         return self._gripper.width_at(self.read().positions[self._gripper.joint])
 
     def follow(self, trajectory: Trajectory) -> None:
-        self._guard.check(trajectory, self.q)
+        q = self.q
+        self.guard.check(trajectory, q, self._resting_point(q))
         self.raise_if_interrupted()
+        # A stepped world runs all that it is sent and then waits, so its segments need not overlap or brake.
+        renew_s, brake_s = (_SEGMENT_S, 0.0) if self._stepped else (_RENEW_S, _BRAKE_S)
+        progress, renew_at_s, self._end = Progress(trajectory), 0.0, None
         start_ns = last_ns = self.read().stamp_ns
-        renew_at_s = 0.0
         while True:
-            now_ns = self.read().stamp_ns
-            if now_ns < last_ns:
+            reading = self.read()
+            if reading.stamp_ns < last_ns:
                 raise SkillFaultError(SkillError.STALE_DATA, "the driver's clock jumped back")
-            last_ns, elapsed_s = now_ns, (now_ns - start_ns) / SECOND_NS
-            if elapsed_s >= trajectory.duration_s - 1e-6:
+            last_ns, elapsed_s = reading.stamp_ns, (reading.stamp_ns - start_ns) / SECOND_NS
+            progress.tick(elapsed_s)
+            renew = progress.is_over or elapsed_s >= renew_at_s - 1e-6
+            if renew and not self._stepped:
+                progress.wait_for(self._q_of(reading))
+            if progress.fault:
+                self._brake(hold(self._q_of(reading), _BRAKE_S), last_ns)
+                raise SkillFaultError(SkillError.SAFETY_VIOLATION, progress.fault)
+            if progress.is_over:
                 self._end = trajectory.positions[-1]
                 return
             try:
                 self.raise_if_interrupted()
+                if renew:
+                    self._driver.move(trajectory.segment(progress.due_s, _SEGMENT_S, brake_s), last_ns)
+                    renew_at_s = elapsed_s + renew_s
+                self._driver.wait()
             except SkillFaultError:
-                self._brake(trajectory.segment(elapsed_s, 0.0, _BRAKE_S), now_ns)
+                if not self._stepped:
+                    progress.wait_for(self._q_of(reading))
+                self._brake(trajectory.segment(progress.due_s, 0.0, _BRAKE_S), last_ns)
                 raise
-            if elapsed_s >= renew_at_s - 1e-6:
-                self._driver.move(trajectory.segment(elapsed_s, _SEGMENT_S, self._brake_s), now_ns)
-                renew_at_s = elapsed_s + self._renew_s
-            self._driver.wait()
 
     def hold(self, duration_s: float) -> None:
-        """Stays on the last motion's end if the arm is there or nearly, so that it does not sag away."""
-        q = self.q
-        if self._end is not None and np.abs(self._end - q).max() < _NEARLY_RAD:
-            q = self._end
-        self.follow(hold(q, duration_s))
+        self.follow(hold(self._resting_point(self.q), duration_s))
 
     def start_grip(self, width_m: float) -> None:
-        self.raise_if_interrupted()
-        self._driver.grip(self._gripper.position_for(width_m), _GRIP_S)
+        """Does not wait, and may be repeated at a policy's rate."""
+        same = self.grip_target_m is not None and abs(width_m - self.grip_target_m) < _GRIP_STILL_M
+        if not (same and 0 <= self.read().stamp_ns - self._gripped_ns < _GRIP_REPEAT_NS):
+            self._send_grip(width_m)
 
     def grip(self, width_m: float) -> None:
         """Returns once the fingers have stopped, at that width or on an object."""
-        self.start_grip(width_m)
+        self._send_grip(width_m)
         self.hold(_GRIP_S)
-        for _ in range(round(_GRIP_LIMIT_S / 0.1)):
+        self.finish_grip()
+
+    def finish_grip(self) -> None:
+        """Holds the arm until the fingers have stopped."""
+        for poll in range(_GRIP_POLLS):
             before_m = self.gripper_width_m
-            self.hold(0.1)
-            if abs(self.gripper_width_m - before_m) < _GRIP_STILL_M:
+            self.hold(_GRIP_POLL_S)
+            now_m = self.gripper_width_m
+            there = abs(now_m - (self.grip_target_m or 0.0)) < _GRIP_THERE_M
+            begun = there or abs(now_m - self._gripped_from_m) > _GRIP_THERE_M
+            ended = self._gripping is None or self._gripping.done()
+            if ended and (begun or poll >= _GRIP_START_POLLS) and abs(now_m - before_m) < _GRIP_STILL_M:
                 return
+
+    def _send_grip(self, width_m: float) -> None:
+        if not math.isfinite(width_m):
+            raise SkillFaultError(SkillError.SAFETY_VIOLATION, "the gripper's width is not a number")
+        self.raise_if_interrupted()
+        self._gripped_ns, self._gripped_from_m = self.read().stamp_ns, self.gripper_width_m
+        self.grip_target_m = width_m
+        self._gripping = self._driver.grip(self._gripper.position_for(width_m), _GRIP_S)
+
+    def _q_of(self, reading: JointReading) -> Array:
+        return np.array([reading.positions[name] for name in self.kinematics.names])
+
+    def _resting_point(self, q: Array) -> Array:
+        """The last motion's end if the arm is there or nearly, so that holding does not let it sag away."""
+        return self._end if self._end is not None and np.abs(self._end - q).max() < _NEARLY_RAD else q
 
     def _brake(self, segment: Trajectory, now_ns: int) -> None:
         """Waits for the arm to come to rest, so that the result is measured there."""
         self._driver.move(segment, now_ns)
-        for _ in range(_BRAKE_WAITS):
-            reading = self._driver.read()
-            if reading is None or reading.stamp_ns - now_ns >= segment.duration_s * SECOND_NS:
-                return
-            self._driver.wait()
+        deadline = time.monotonic() + _BRAKE_WAIT_S
+        with suppress(SkillFaultError):  # the fault that caused the braking is the one to report
+            while (
+                0 <= self.read().stamp_ns - now_ns < segment.duration_s * SECOND_NS
+                and time.monotonic() < deadline
+            ):
+                self._driver.wait()

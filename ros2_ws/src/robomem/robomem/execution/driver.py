@@ -1,6 +1,7 @@
 """What the executor needs from an arm's driver."""
 
 from collections.abc import Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -14,14 +15,17 @@ class JointReading:
 
 
 class Driver(Protocol):
-    def read(self) -> JointReading | None:
-        """The newest reading, or None if the driver has fallen silent."""
+    def read(self) -> JointReading:
+        """The newest reading. Raises `SkillFaultError` if the driver has fallen silent."""
 
     def wait(self) -> None:
-        """Block until there may be a newer reading, for some hundredths of a second at most."""
+        """Block until there may be a newer reading, for some hundredths of a second at most.
+
+        Raises `SkillFaultError` if the controller has refused or given up a command.
+        """
 
     def move(self, segment: Trajectory, start_ns: int) -> None:
         """Replace the arm's motion with this segment."""
 
-    def grip(self, position: float, duration_s: float) -> None:
-        """Send the gripper's joint towards a position."""
+    def grip(self, position: float, duration_s: float) -> Future[None] | None:
+        """Send the gripper's joint towards a position. The future is for a gripper that says when it ends."""

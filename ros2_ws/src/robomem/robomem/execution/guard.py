@@ -10,44 +10,78 @@ from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import Array
 
 _MAX_START_GAP_RAD = 0.05
-_CHECK_EVERY_RAD = 0.05  # of joint travel, between checks of the tool's position
+_CHECK_EVERY_RAD = 0.05  # of joint travel, between checks in space
+_TABLE_GIVE_M = 0.005  # for calibration error, when fingers take something flat
 _ROUNDING = 1.001
+_IN_SPACE = (
+    *(f"the tool would leave the workspace along {axis}" for axis in "xyz"),
+    "the fingertips would go below the table",
+)
 
 
 class Guard:
+    """An arm that is out of bounds may stay or come back, but go no further out."""
+
     def __init__(self, robot: RobotConfig, kinematics: Kinematics) -> None:
+        self._robot = robot
         self._kinematics = kinematics
         self._low, self._high = np.array(robot.workspace.min), np.array(robot.workspace.max)
+        self._in_space = (*_IN_SPACE, *(f"{name} would go below the table" for name in kinematics.names))
         self.max_speed = kinematics.max_speed * robot.speed_fraction
 
-    def check(self, trajectory: Trajectory, q_now: Array) -> None:
-        if reason := self._violation(trajectory, q_now):
+    def check(self, trajectory: Trajectory, *starts: Array) -> None:
+        if reason := self.violation(trajectory, *starts):
             raise SkillFaultError(SkillError.SAFETY_VIOLATION, reason)
 
-    def _violation(self, trajectory: Trajectory, q_now: Array) -> str | None:
+    def violation(self, trajectory: Trajectory, *starts: Array) -> str | None:
+        """`starts`: where the arm is measured to be, then where it was last sent, if that is close by."""
         times, path, names = trajectory.times_s, trajectory.positions, self._kinematics.names
-        if len(times) < 2 or path.shape != (len(times), len(names)):
-            return f"the trajectory has the shape {path.shape} for {len(times)} times and {len(names)} joints"
-        if not (np.isfinite(path).all() and np.isfinite(times).all() and (np.diff(times) > 0).all()):
-            return "the trajectory has a value that is not a number, or times that do not rise"
-        speeds = np.abs(np.diff(path, axis=0)) / np.diff(times)[:, None]
+        if times.ndim != 1 or len(times) < 2 or path.shape != (len(times), len(names)):
+            return f"the trajectory has the shape {path.shape} for {times.size} times and {len(names)} joints"
+        if not (np.isfinite(path).all() and np.isfinite(times).all() and np.isfinite(starts).all()):
+            return "the trajectory has a value that is not a number"
+        if times[0] != 0 or (np.diff(times) <= 0).any():
+            return "the trajectory's times do not rise from 0"
+        steps, limits = np.abs(np.diff(path, axis=0)), (self._kinematics.lower, self._kinematics.upper)
         faults = {
-            "would jump at the start": np.abs(path[0] - q_now) > _MAX_START_GAP_RAD,
-            "would pass its position limit": _worsens(path, self._kinematics.lower, self._kinematics.upper),
-            "would pass its speed limit": (speeds > self.max_speed * _ROUNDING).any(axis=0),
+            "would jump at the start": np.abs(path[0] - starts[0]) > _MAX_START_GAP_RAD,
+            "would pass its position limit": _worsens(
+                _excess(path, *limits), _excess(np.array(starts), *limits)
+            ),
+            "would pass its speed limit": (steps > np.outer(np.diff(times), self.max_speed * _ROUNDING)).any(
+                axis=0
+            ),
+            "would pass the step limit": (steps > self._robot.max_step_rad * _ROUNDING).any(axis=0),
         }
         for fault, joints in faults.items():
             if joints.any():
                 return f"{names[int(joints.argmax())]} {fault}"
-        travel = np.concatenate([[0.0], np.abs(np.diff(path, axis=0)).max(axis=1).cumsum()])
+        travel = np.concatenate([[0.0], steps.max(axis=1).cumsum()])
         checks = np.linspace(0.0, travel[-1], int(travel[-1] / _CHECK_EVERY_RAD) + 2)
-        tool = np.array([self._kinematics.tool_pose(q)[:3, 3] for q in Trajectory(travel, path).at(checks)])
-        if (axes := _worsens(tool, self._low, self._high)).any():
-            return f"the tool would leave the workspace along {'xyz'[int(axes.argmax())]}"
-        return None
+        outside = _worsens(
+            self._outside(Trajectory(travel, path).at(checks)), self._outside(np.array(starts))
+        )
+        return self._in_space[int(outside.argmax())] if outside.any() else None
+
+    def _outside(self, path: Array) -> Array:
+        """For each point, by how many metres it breaks each of the limits in space."""
+        poses = np.array([self._kinematics.joint_and_tool_poses(q) for q in path])
+        joints, tool, table_z = poses[:, :-1, :3, 3], poses[:, -1, :3, 3], self._low[2]
+        fingertips_z = tool[:, 2] + poses[:, -1, 2, 2] * self._robot.gripper.fingertip_m
+        over_table = ~_excess(joints[..., :2], self._low[:2], self._high[:2]).any(axis=-1)
+        return np.column_stack(
+            [
+                _excess(tool, self._low, self._high),
+                np.maximum(table_z - _TABLE_GIVE_M - fingertips_z, 0.0),
+                np.maximum(table_z - joints[..., 2], 0.0) * over_table,
+            ]
+        )
 
 
-def _worsens(path: Array, low: Array, high: Array) -> Array:
-    """Which columns go further out of bounds than they start. An arm that is outside may come back."""
-    excess = np.maximum(np.maximum(low - path, path - high), 0.0)
-    return np.asarray((excess > excess[0] + 1e-4).any(axis=0))
+def _excess(values: Array, low: Array, high: Array) -> Array:
+    return np.maximum(np.maximum(low - values, values - high), 0.0)
+
+
+def _worsens(excess: Array, at_starts: Array) -> Array:
+    """Which columns go further out of bounds than they start."""
+    return np.asarray((excess > at_starts.max(axis=0) + 1e-4).any(axis=0))

@@ -17,7 +17,7 @@ class Target(Record):
 
 
 class Skill(Record):
-    kind: str  # pick, place, press, retract, wait
+    kind: str  # pick, place, press, push, move, gripper, retract, wait, instruct
     arm: str = ARM
     target: Target = Target()  # what to pick or press, or where to place
     carried_id: str = ""  # what a place puts down
@@ -69,6 +69,8 @@ class SkillError(IntEnum):
     OLD_EPOCH = 7
     NOT_REACHED = 8
     PEER_LOST = 9
+    BACK_END_FAILED = 10  # a controller, MoveIt or a policy's server
+    DRY_RUN = 11
 
 
 class SkillResult(Record):

@@ -47,7 +47,7 @@ class Body:
         poses = self._kinematics.link_poses(joints)
         links_to_base = np.array([poses[box.link] for box in self._boxes]).reshape(-1, 4, 4)
         return Posture(
-            tool_to_base=poses[self._robot.tool_link],
+            tool_to_base=poses[self._kinematics.tool_link],
             gripper_width_m=self._robot.gripper.width_at(joints[self._robot.gripper.joint]),
             boxes_to_base=links_to_base @ self._boxes_to_links,
             half_sizes=self._half_sizes,

@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 from robomem.config import RobotConfig
 from robomem.errors import RobomemError
 from robomem.files import suggest
-from robomem.robot.transforms import Array
+from robomem.robot.description import tool_link_of
+from robomem.robot.transforms import Array, transform
 from robomem.robot.urdf import Joint, Urdf
 
 _TOLERANCE = 2e-4  # metres and radians
@@ -17,6 +18,8 @@ _MAX_ITERATIONS = 80
 _MAX_STEP_RAD = 0.3
 _DAMPING = 1e-4
 _LIMIT_MARGIN_RAD = 0.02
+_LINE_STEP_M, _LINE_STEP_RAD = 0.02, 0.1
+_LINE_JUMP_RAD = 0.4  # of a joint in one step: the line passes a singularity
 
 
 class _Motion:
@@ -42,7 +45,7 @@ class _Motion:
 
 class Kinematics:
     def __init__(self, robot: RobotConfig) -> None:
-        self.urdf = Urdf(robot.urdf)
+        self.urdf = Urdf(robot)
         self.names = robot.joints
         self.home = np.array(robot.home)
         self._motions = [_Motion(joint) for joint in self.urdf.joints]
@@ -51,14 +54,21 @@ class Kinematics:
         for name in (*robot.joints, robot.gripper.joint):
             if name not in joints:
                 raise RobomemError(f"the URDF has no moving joint '{name}'; {suggest(name, joints)}")
-        if robot.tool_link not in links:
-            raise RobomemError(f"the URDF has no link '{robot.tool_link}'; {suggest(robot.tool_link, links)}")
-        self._chain = [links[robot.tool_link]]
+        self.tool_link = tool_link_of(robot)
+        if self.tool_link not in links:
+            raise RobomemError(f"no joint moves '{robot.tool_link}'; tool_link must be on the hand")
+        self._chain = [links[self.tool_link]]
         while (parent := self._chain[0].joint.parent) in links:
             self._chain.insert(0, links[parent])
         self._arm = [joints[name] for name in robot.joints]
         if astray := set(self._arm) - {motion.joint for motion in self._chain}:
             raise RobomemError(f"joint '{astray.pop().name}' does not move {robot.tool_link}; leave it out")
+        for joint in (motion.joint for motion in self._chain):
+            if joint.kind != "fixed" and joint not in self._arm:
+                raise RobomemError(
+                    f"joint '{joint.name}' also moves {robot.tool_link}; "
+                    "add it to joints, or make it fixed in the URDF"
+                )
         self.lower = np.array([joint.lower for joint in self._arm])
         self.upper = np.array([joint.upper for joint in self._arm])
         self.max_speed = np.array([joint.max_speed for joint in self._arm])
@@ -68,14 +78,33 @@ class Kinematics:
         return self._walk(self._motions, positions)
 
     def tool_pose(self, q: Array) -> Array:
-        return self._chain_poses(q)[self._chain[-1].joint.child]
+        return self._chain_poses(q)[self.tool_link]
+
+    def joint_and_tool_poses(self, q: Array) -> list[Array]:
+        poses = self._chain_poses(q)
+        return [*(poses[joint.child] for joint in self._arm), poses[self.tool_link]]
+
+    def line(self, q: Array, tool_to_base: Array) -> Array | None:
+        """Joint positions at even steps of a straight, evenly turning move; None if there is no such way."""
+        start = self.tool_pose(q)
+        shift = tool_to_base[:3, 3] - start[:3, 3]
+        turn = Rotation.from_matrix(tool_to_base[:3, :3] @ start[:3, :3].T).as_rotvec()
+        steps = math.ceil(max(math.hypot(*shift) / _LINE_STEP_M, math.hypot(*turn) / _LINE_STEP_RAD)) or 1
+        path = [q]
+        for step in range(1, steps + 1):
+            rotation = Rotation.from_rotvec(turn * (step / steps)).as_matrix() @ start[:3, :3]
+            reached = self.solve(transform(start[:3, 3] + shift * (step / steps), rotation), path[-1])
+            if reached is None or np.abs(reached - path[-1]).max() > _LINE_JUMP_RAD:
+                return None
+            path.append(reached)
+        return np.array(path)
 
     def solve(self, tool_to_base: Array, seed: Array) -> Array | None:
         """Joint positions near `seed` that reach the pose, by damped least squares; None if out of reach."""
         q = seed
         for _ in range(_MAX_ITERATIONS):
             poses = self._chain_poses(q)
-            tool = poses[self._chain[-1].joint.child]
+            tool = poses[self.tool_link]
             turn = Rotation.from_matrix(tool_to_base[:3, :3] @ tool[:3, :3].T).as_rotvec()
             error = np.concatenate([tool_to_base[:3, 3] - tool[:3, 3], turn])
             if np.abs(error).max() < _TOLERANCE:

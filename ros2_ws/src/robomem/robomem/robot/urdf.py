@@ -1,15 +1,14 @@
 """Reads a URDF's joints and collision shapes."""
 
-import os
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from robomem.config import RobotConfig
 from robomem.errors import RobomemError
+from robomem.robot.description import describe, resolve
 from robomem.robot.transforms import Array, transform
 
 
@@ -35,16 +34,16 @@ class CollisionBox:
 
 
 class Urdf:
-    def __init__(self, location: str) -> None:
-        self.path = resolve(location)
+    def __init__(self, robot: RobotConfig) -> None:
+        self._robot = describe(robot)
         try:
-            self._robot = ElementTree.parse(self.path).getroot()
-        except (OSError, ElementTree.ParseError) as error:
-            raise RobomemError(f"cannot read the URDF {self.path}: {error}") from error
-        joints = [_joint(element) for element in self._robot.findall("joint")]
-        roots = {joint.parent for joint in joints} - {joint.child for joint in joints}
-        if len(roots) != 1:
-            raise RobomemError(f"{self.path} is not a URDF with one root link; expand xacro files first")
+            joints = [_joint(element) for element in self._robot.findall("joint")]
+        except (KeyError, IndexError, ValueError) as error:
+            raise RobomemError(f"{robot.urdf} has a malformed joint ({error}); try check_urdf") from error
+        children = {joint.child for joint in joints}
+        roots = {joint.parent for joint in joints} - children
+        if len(roots) != 1 or len(children) < len(joints):
+            raise RobomemError(f"the links of {robot.urdf} are not one tree; try check_urdf")
         self.root_link = roots.pop()
         self.joints = [joint for joint in joints if joint.parent == self.root_link]  # parents come first
         for parent in self.joints:
@@ -64,27 +63,13 @@ class Urdf:
         if shape.tag == "mesh":
             import trimesh  # slow to import, and only the observer needs it
 
-            mesh = trimesh.load_mesh(resolve(shape.attrib["filename"], self.path.parent), process=False)
+            mesh = trimesh.load_mesh(resolve(shape.attrib["filename"]), process=False)
             return np.sort(mesh.bounds * _numbers(shape, "scale", "1 1 1"), axis=0)
         radius = float(shape.get("radius", 0))
         half = np.array([radius, radius, float(shape.get("length", 2 * radius)) / 2])
         if shape.tag == "box":
             half = _numbers(shape, "size", "") / 2
         return np.array([-half, half])
-
-
-def resolve(location: str, folder: Path = Path()) -> Path:
-    """The file behind a path or a package:// name, from a ROS workspace or a pip-installed model."""
-    if not location.startswith("package://"):
-        return folder / location.removeprefix("file://")
-    prefixes = [
-        Path(prefix) for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if prefix
-    ]
-    prefixes += [Path(sys.prefix), *(Path(entry, "cmeel.prefix") for entry in sys.path)]
-    for prefix in prefixes:
-        if (path := prefix / "share" / location.removeprefix("package://")).exists():
-            return path
-    raise RobomemError(f"cannot find {location}; install that package or source its workspace")
 
 
 def _numbers(element: ElementTree.Element | None, attribute: str, default: str) -> Array:
@@ -111,7 +96,7 @@ def _joint(element: ElementTree.Element) -> Joint:
         axis=axis / (np.linalg.norm(axis) or 1.0),
         lower=_numbers(position_limit, "lower", "-inf").item(),
         upper=_numbers(position_limit, "upper", "inf").item(),
-        max_speed=_numbers(limit, "velocity", "1").item(),
+        max_speed=_numbers(limit, "velocity", "1").item() or 1.0,
         mimics=None
         if mimic is None
         else (mimic.attrib["joint"], float(mimic.get("multiplier", 1)), float(mimic.get("offset", 0))),

@@ -3,8 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from std_msgs.msg import UInt64
@@ -12,14 +14,16 @@ from std_srvs.srv import Trigger
 
 from robomem.config import Config
 from robomem.execution import Executor
+from robomem.execution.latch import Latch
 from robomem.records import Attempt
 from robomem_internal_interfaces.action import RunSkill
-from robomem_ros.arms.trajectory_topic import TrajectoryTopicDriver
+from robomem_ros.arms.driver import RosDriver
 from robomem_ros.convert import from_message, to_message
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
 
 _HEARTBEAT_S = 0.25
+_STOP_FILE = Path("stopped.txt")  # in the run's folder
 
 
 class ExecutorNode(StackNode):
@@ -27,19 +31,22 @@ class ExecutorNode(StackNode):
         super().__init__("executor", config)
         self._skills = Executor(
             config.robot,
-            TrajectoryTopicDriver(self),
+            RosDriver(self),
             stepped=config.stepped,
             config=config.executor,
             back_ends={
                 name: partial(import_module(f"robomem_ros.back_ends.{name}").build, self)
                 for name in config.executor.back_ends - {"direct"}
             },
+            latch=Latch(None if config.simulation else _STOP_FILE),
         )
+        self._seen_stamp = Time()
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._goals: list[Any] = []
         self.create_subscription(
             UInt64, self.inner("epoch"), lambda beat: self._skills.hear(beat.data), RELIABLE
         )
+        self.create_subscription(Time, self.inner("seen"), self._on_seen, RELIABLE)
         self.create_service(Trigger, "stop", self._stop)
         self.create_service(Trigger, self.inner("release"), self._release)
         self.create_timer(_HEARTBEAT_S, self._beat)
@@ -54,7 +61,7 @@ class ExecutorNode(StackNode):
         )
 
     def come_to_rest(self) -> None:
-        self._skills.stop("the executor was shut down")
+        self._skills.stop("the executor was shut down", lasting=False)
         self._worker.submit(lambda: None).result()
 
     async def _run(self, goal: Any) -> Any:
@@ -75,6 +82,11 @@ class ExecutorNode(StackNode):
         else:
             goal.succeed()
         return to_message(RunSkill.Result, result, error_code=int(result.error_code))
+
+    def _on_seen(self, stamp: Time) -> None:
+        if stamp != self._seen_stamp or self.config.stepped:  # a frozen camera may repeat its last image
+            self._skills.see()
+        self._seen_stamp = stamp
 
     def _beat(self) -> None:
         for goal in self._goals:

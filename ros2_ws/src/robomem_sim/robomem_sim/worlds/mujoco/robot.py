@@ -8,6 +8,7 @@ import numpy as np
 
 from robomem.errors import RobomemError
 from robomem.files import suggest
+from robomem.robot.description import resolve
 from robomem_sim.things import Point
 from robomem_sim.world import RobotSpec
 from robomem_sim.worlds.mujoco.contacts import TIMESTEP_S, Layer, solid
@@ -39,7 +40,7 @@ class Robot:
         self._names = [*robot.arm_joints, *self._fingers]
         self._arm_targets = np.array(robot.home, dtype=float)
         self._gripper_target = robot.gripper_open
-        self.spec = _import_urdf(urdf, robot)
+        self.spec = _import_urdf(urdf)
         self._add_servos()
 
     def bind(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
@@ -114,25 +115,22 @@ class Robot:
 
 
 def _read_urdf(robot: RobotSpec) -> ElementTree.Element:
-    try:
-        urdf = ElementTree.parse(robot.urdf_path).getroot()
-    except (OSError, ElementTree.ParseError) as error:
-        raise RobomemError(f"{robot.urdf_path}: not a readable URDF: {error}") from error
+    urdf = ElementTree.fromstring(robot.urdf)
     for tag, names in (("joint", (*robot.arm_joints, robot.gripper_joint)), ("link", (robot.tool_link,))):
         known = [element.get("name", "") for element in urdf.findall(tag)]
         for name in names:
             if name not in known:
-                raise RobomemError(f"{robot.urdf_path}: no {tag} is named '{name}'; {suggest(name, known)}")
+                raise RobomemError(f"the URDF has no {tag} '{name}'; {suggest(name, known)}")
     return urdf
 
 
-def _import_urdf(urdf: ElementTree.Element, robot: RobotSpec) -> mujoco.MjSpec:
+def _import_urdf(urdf: ElementTree.Element) -> mujoco.MjSpec:
     """Collision geometry is drawn too: it is quick, and it is what perception masks the arm by."""
     for parent in [*urdf.findall("link"), *urdf.findall("joint")]:
         for child in [*parent.findall("visual"), *parent.findall("mimic")]:
             parent.remove(child)
     for mesh in urdf.iter("mesh"):
-        mesh.set("filename", str(robot.resolve_mesh(mesh.attrib["filename"]).resolve()))
+        mesh.set("filename", str(resolve(mesh.attrib["filename"]).resolve()))
     options = {"fusestatic": "false", "strippath": "false", "discardvisual": "false"}
     ElementTree.SubElement(ElementTree.SubElement(urdf, "mujoco"), "compiler", options)
     return mujoco.MjSpec.from_string(ElementTree.tostring(urdf, encoding="unicode"))

@@ -1,0 +1,56 @@
+"""Joint states as drivers send them: in any order, split over messages or topics, with either QoS."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import JointState
+
+from robomem_ros.convert import from_time
+from robomem_ros.names import RELIABLE
+from robomem_ros.nodes.base import StackNode
+
+
+class JointStates:
+    """Calls back with a stamp and all joints by the URDF's names and units, at each of the arm's messages."""
+
+    def __init__(self, node: StackNode, callback: Callable[[int, dict[str, float]], None]) -> None:
+        self._robot = robot = node.config.robot
+        self._callback = callback
+        self._real = node.config.simulation is None  # a world speaks in the URDF's terms, on one topic
+        self._positions: dict[str, float] = {}
+        self._heard_s = dict.fromkeys((*robot.joints, robot.gripper.joint), -math.inf)
+        topics = {robot.joint_states_topic: (*robot.joints, robot.gripper.joint)}
+        if self._real and robot.gripper.joint_states_topic not in (None, robot.joint_states_topic):
+            topics = {
+                robot.joint_states_topic: robot.joints,
+                str(robot.gripper.joint_states_topic): (robot.gripper.joint,),
+            }
+        # Best effort hears either kind of publisher, but a stepped world would wait on a lost message.
+        qos = RELIABLE if node.config.stepped else qos_profile_sensor_data
+        for topic, joints in topics.items():
+            node.create_subscription(JointState, node.driver_topic(topic), partial(self._on, joints), qos)
+
+    def silent(self) -> list[str]:
+        """The joints that have had no position for too long."""
+        oldest_s = time.monotonic() - self._robot.stale_after_s
+        return [name for name, heard_s in self._heard_s.items() if heard_s < oldest_s]
+
+    def _on(self, joints_in_order: Sequence[str], message: JointState) -> None:
+        names = joints_in_order if self._real and self._robot.joint_states_by_order else message.name
+        news = {
+            name: value for name, value in zip(names, message.position, strict=False) if math.isfinite(value)
+        }
+        gripper = self._robot.gripper
+        if self._real and gripper.joint in news:
+            news[gripper.joint] /= gripper.driver_scale
+        self._positions |= news
+        self._heard_s.update(dict.fromkeys(self._heard_s.keys() & news, time.monotonic()))
+        if self._robot.joints[0] in news and not self.silent():
+            self._callback(from_time(message.header.stamp), dict(self._positions))
+
+
+def listen(node: StackNode, callback: Callable[[int, dict[str, float]], None]) -> JointStates:
+    return JointStates(node, callback)

@@ -1,0 +1,47 @@
+"""A driver that has no trajectory controller, and goes to the last JointState that it was sent."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Header
+
+from robomem.execution import Trajectory
+from robomem.execution.trajectory import hold
+from robomem_ros.names import RELIABLE
+from robomem_ros.nodes.base import StackNode
+
+_PERIOD_S = 0.01
+
+
+class TargetTopic:
+    def __init__(self, node: StackNode, topic: str, joints: Sequence[str]) -> None:
+        self.name = node.driver_topic(topic)
+        self._joints = joints
+        self._clock = node.get_clock()
+        self._publisher = node.create_publisher(JointState, self.name, RELIABLE)
+        self._motion: tuple[Trajectory, float] | None = None  # with its start on the steady clock
+        self._sent: tuple[Trajectory, float] | None = None  # the last motion that was sent to its end
+        node.create_timer(_PERIOD_S, self._send)
+
+    @property
+    def ready(self) -> bool:
+        return bool(self._publisher.get_subscription_count())
+
+    def move(self, segment: Trajectory, start_ns: int) -> None:
+        self._motion = (segment, time.monotonic())
+
+    def grip(self, position: float, duration_s: float) -> None:
+        """Repeated for that long, as such drivers listen with best effort."""
+        self._motion = (hold(np.array([position]), duration_s), time.monotonic())
+
+    def _send(self) -> None:
+        if (motion := self._motion) is None or motion is self._sent:
+            return
+        segment, elapsed_s = motion[0], time.monotonic() - motion[1]
+        position = segment.at(np.array([elapsed_s]))[0].tolist()
+        header = Header(stamp=self._clock.now().to_msg())
+        self._publisher.publish(JointState(header=header, name=self._joints, position=position))
+        if elapsed_s >= segment.duration_s:
+            self._sent = motion

@@ -1,0 +1,17 @@
+"""ROS packages that only some robots need."""
+
+from importlib import import_module
+from types import ModuleType
+
+from robomem.errors import RobomemError
+
+
+def require(module: str, needed_by: str, apt_name: str = "") -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        package = apt_name or module.partition(".")[0].replace("_", "-")
+        raise RobomemError(
+            f"{needed_by} needs {module}: install ros-$ROS_DISTRO-{package} and build robomem with colcon "
+            "on that ROS (docs/install.md)"
+        ) from error
