@@ -19,8 +19,8 @@ from robomem_sim.world import View
 
 class Sensors:
     def __init__(self, node: StackNode) -> None:
-        def publisher(kind: Any, topic: str) -> Any:
-            return node.create_publisher(kind, node.driver_topic(topic), RELIABLE)
+        def publisher(kind: Any, topic: str | None) -> Any:
+            return node.create_publisher(kind, node.driver_topic(topic), RELIABLE) if topic else None
 
         self._clock = node.create_publisher(Clock, "/clock", RELIABLE)
         self._joints = publisher(JointState, node.config.robot.joint_states_topic)
@@ -47,7 +47,9 @@ class Sensors:
             (fx, fy, cx, cy), (height, width) = map(float, view.intrinsics), view.depth_mm.shape
             k = [fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0]
             info.publish(CameraInfo(header=header, height=height, width=width, k=k))
-            placed = to_message(Pose, to_pose(view.camera_to_base))
-            pose.publish(PoseStamped(header=Header(stamp=stamp, frame_id="base"), pose=placed))
+            if pose:
+                placed = to_message(Pose, to_pose(view.camera_to_base))
+                pose.publish(PoseStamped(header=Header(stamp=stamp, frame_id="base"), pose=placed))
             color.publish(to_image(view.rgb, "rgb8", header))
-            depth.publish(to_image(view.depth_mm, "16UC1", header))
+            if depth:
+                depth.publish(to_image(view.depth_mm, "16UC1", header))

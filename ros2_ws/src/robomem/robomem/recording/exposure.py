@@ -56,12 +56,14 @@ class Exposure:
 
     def bounds(self, cells: Levels) -> tuple[Levels, Levels]:
         """The lowest and highest that these cells may have become with nothing but the exposure changed."""
-        scaled = cells * (self.gain - 1)
-        slack = _SLACK * np.maximum(np.abs(scaled), np.abs(self.offset))
-        lowest = cells + np.minimum(scaled, self.offset) - slack
-        highest = cells + np.maximum(scaled, self.offset) + slack
+        # Broadcasting over a last axis of three is ten times slower than a whole row.
+        gain, offset = (np.tile(values, cells.shape[1]).reshape(-1, 3) for values in (self.gain, self.offset))
+        scaled = cells * (gain - 1)
+        slack = _SLACK * np.maximum(np.abs(scaled), np.abs(offset))
+        lowest = cells + np.minimum(scaled, offset) - slack
+        highest = cells + np.maximum(scaled, offset) + slack
         # What was clipped may have been far past the limit, and so may not move at all.
-        highest = np.where(cells > _WHITE, 255, highest)
+        highest[cells > _WHITE] = 255
         return np.minimum(lowest, 255), np.maximum(highest, 0)
 
 

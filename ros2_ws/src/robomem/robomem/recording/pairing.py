@@ -1,51 +1,103 @@
-"""Pairs streams that arrive apart by their stamps."""
+"""Pairs streams that arrive apart, at their own rates and with their own delays, by their stamps."""
 
+from bisect import bisect_left
 from collections import deque
-from collections.abc import Hashable, Sequence
-from typing import Any, Generic, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Generic, Protocol, TypeVar
 
-KeyT = TypeVar("KeyT", bound=Hashable)
+from robomem.records import SECOND_NS
 
-TOLERANCE_NS = 40_000_000
-_KEPT = 64  # messages a stream
-_WAITING = 4  # lead messages that may wait for the other streams
+T = TypeVar("T")
+
+_JUMP_NS = SECOND_NS  # a stamp this far back is a clock that jumped; a nearer one is a message out of order
+_SILENT_NS = SECOND_NS  # a stream this far behind is not waited for
+_PATIENCE_NS = SECOND_NS // 2
+_MAX_WAITING = 16
 
 
-class Pairer(Generic[KeyT]):
-    """For each message of the first required stream, the nearest message of every other."""
+class Source(Protocol):
+    def reaches(self, stamp_ns: int) -> bool:
+        """Whether all has arrived that bears on this moment."""
 
-    def __init__(self, required: Sequence[KeyT], optional: Sequence[KeyT] = ()) -> None:
-        self._lead, self._required = required[0], required
-        self._streams: dict[KeyT, deque[tuple[int, Any]]] = {
-            key: deque(maxlen=_KEPT) for key in (*required, *optional)
-        }
 
-    def add(self, key: KeyT, stamp_ns: int, message: Any) -> list[dict[KeyT, Any]]:
-        """The sets that this message completes, oldest first."""
-        stream = self._streams[key]
-        if stream and stamp_ns < stream[-1][0]:  # the clock jumped back
-            stream.clear()
-        stream.append((stamp_ns, message))
-        leads, ready = self._streams[self._lead], []
-        while leads:
-            lead_ns = leads[0][0]
-            others = [stream for name, stream in self._streams.items() if name != self._lead]
-            if len(leads) <= _WAITING and any(not s or s[-1][0] < lead_ns for s in others):
-                break
-            found = self._nearest(lead_ns)
-            if all(name in found for name in self._required):
-                ready.append(found)
-            leads.popleft()
-            for other in others:
-                while len(other) > 1 and other[1][0] <= lead_ns:
-                    other.popleft()
-        return ready
+class Timeline(Generic[T]):
+    """The latest messages of one stream."""
 
-    def _nearest(self, stamp_ns: int) -> dict[KeyT, Any]:
-        found = {}
-        for name, stream in self._streams.items():
-            if stream:
-                nearest_ns, message = min(stream, key=lambda entry: abs(entry[0] - stamp_ns))
-                if abs(nearest_ns - stamp_ns) <= TOLERANCE_NS:
-                    found[name] = message
-        return found
+    def __init__(self, keep_s: float) -> None:
+        self._keep_ns = round(keep_s * SECOND_NS)
+        self._stamps: deque[int] = deque()
+        self._values: deque[T] = deque()
+
+    @property
+    def newest(self) -> tuple[int, T] | None:
+        return (self._stamps[-1], self._values[-1]) if self._stamps else None
+
+    def add(self, stamp_ns: int, value: T) -> bool:
+        """False for a message that comes twice or out of order, which is dropped."""
+        if self._stamps and stamp_ns <= self._stamps[-1]:
+            if stamp_ns > self._stamps[-1] - _JUMP_NS:
+                return False
+            self._stamps.clear()
+            self._values.clear()
+        self._stamps.append(stamp_ns)
+        self._values.append(value)
+        self.forget(stamp_ns - self._keep_ns)
+        return True
+
+    def forget(self, before_ns: int) -> None:
+        """Keeps the last message before that time, as it may yet be the nearest."""
+        while len(self._stamps) > 1 and self._stamps[1] < before_ns:
+            self._stamps.popleft()
+            self._values.popleft()
+
+    def reaches(self, stamp_ns: int) -> bool:
+        return bool(self._stamps) and self._stamps[-1] >= stamp_ns
+
+    def around(self, stamp_ns: int) -> list[tuple[int, T]]:
+        """The last message before that time and the first that is not, as far as there are any."""
+        after = bisect_left(self._stamps, stamp_ns)
+        return [(self._stamps[i], self._values[i]) for i in (after - 1, after) if 0 <= i < len(self._stamps)]
+
+    def nearest(self, stamp_ns: int, within_ns: int) -> tuple[int, T] | None:
+        near = [entry for entry in self.around(stamp_ns) if abs(entry[0] - stamp_ns) <= within_ns]
+        return min(near, key=lambda entry: abs(entry[0] - stamp_ns), default=None)
+
+
+class JointTimeline(Timeline[Mapping[str, float]]):
+    def at(self, stamp_ns: int, within_ns: int) -> Mapping[str, float] | None:
+        """Interpolated: at 30 Hz a moving hand is centimetres from where the nearest message puts it."""
+        if not (nearest := self.nearest(stamp_ns, within_ns)):
+            return None
+        around = self.around(stamp_ns)
+        if len(around) < 2 or nearest[0] == stamp_ns:
+            return nearest[1]
+        (start_ns, start), (end_ns, end) = around
+        share = (stamp_ns - start_ns) / (end_ns - start_ns)
+        return {name: value + (share - 1) * (value - start.get(name, value)) for name, value in end.items()}
+
+
+class Pairer(Generic[T]):
+    """Holds each message of the lead stream back until the other streams have caught up with it."""
+
+    def __init__(self, sources: Sequence[Source], *, lossless: bool) -> None:
+        """`lossless` waits even for a stream that seems to have fallen silent."""
+        self._sources, self._lossless = sources, lossless
+        self._waiting: deque[tuple[int, T]] = deque()
+
+    def add(self, stamp_ns: int, value: T) -> None:
+        if self._waiting and stamp_ns < self._waiting[-1][0]:
+            self._waiting.clear()
+        self._waiting.append((stamp_ns, value))
+
+    def ready(self) -> Iterator[tuple[int, T]]:
+        """Those that have nothing more to wait for, oldest first."""
+        while self._waiting and not self._must_wait(self._waiting[0][0]):
+            yield self._waiting.popleft()
+
+    def _must_wait(self, stamp_ns: int) -> bool:
+        if len(self._waiting) > _MAX_WAITING or self._waiting[-1][0] - stamp_ns > _PATIENCE_NS:
+            return False
+        return any(
+            not source.reaches(stamp_ns) and (self._lossless or source.reaches(stamp_ns - _SILENT_NS))
+            for source in self._sources
+        )

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robomem.config import RecordingConfig
 from robomem.recording.demonstration import Demonstration
@@ -12,7 +13,7 @@ from robomem.recording.evidence import evidence_of, from_jpeg, to_jpeg
 from robomem.recording.selection import choose
 from robomem.recording.shelf import Shelf, Shot
 from robomem.recording.watch import Watch, default_radius_px
-from robomem.records import SECOND_NS, EvidenceFrame, Frame, FrameSet, Target
+from robomem.records import SECOND_NS, EvidenceFrame, FrameSet, Target
 from robomem.robot.pinhole import is_inside, pixel_of, point_at
 
 _DEMONSTRATION_SHARE, _HANDED_OUT_SHARE = 0.5, 0.25  # of the cap, at most; recent frames get the rest
@@ -40,17 +41,18 @@ class Recording:
         return self._recent.size_bytes + self._handed_out.size_bytes + self._demonstration.frames.size_bytes
 
     def add(self, frames: FrameSet) -> None:
-        self.add_between(frames.frames[0])
+        lead = frames.frames[0]
+        self.add_between(lead.frame_id, lead.camera, lead.stamp_ns, lead.rgb)
         self._current = frames
 
-    def add_between(self, frame: Frame) -> None:
-        """Records a frame of the lead camera, and leaves the current views as they are."""
-        (last_ns, shape), self._last = self._last, (frame.stamp_ns, frame.rgb.shape)
-        if frame.stamp_ns == last_ns:
+    def add_between(self, frame_id: str, camera: str, stamp_ns: int, rgb: NDArray[np.uint8]) -> None:
+        """Records a picture of the lead camera, and leaves the current views as they are."""
+        (last_ns, shape), self._last = self._last, (stamp_ns, rgb.shape)
+        if stamp_ns == last_ns:
             return
-        picture = evidence_of(frame)
+        picture = EvidenceFrame(frame_id=frame_id, camera=camera, stamp_ns=stamp_ns, jpeg=to_jpeg(rgb))
         with self._lock:
-            if frame.stamp_ns < last_ns or frame.rgb.shape != shape:  # nothing before it compares
+            if stamp_ns < last_ns or rgb.shape != shape:  # nothing before it compares
                 self._recent = Shelf()
             self._recent.put(Shot(picture))
             if self._watching and not self._given:

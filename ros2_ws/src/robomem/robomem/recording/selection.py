@@ -21,9 +21,7 @@ def choose(changes: Sequence[Change], cap: int) -> list[int]:
     changed = sorted({change.index for change in changes})
     if len(changed) <= cap:
         return changed
-    peaks: set[int] = set()
-    returns: set[int] = set()
-    ends: set[int] = set()
+    peaks, returns, ends = set[int](), set[int](), set[int]()
     for _, group in groupby(sorted(changes, key=lambda c: (c.point, c.index)), lambda c: c.point):
         at_point = list(group)
         usual = at_point[0].before

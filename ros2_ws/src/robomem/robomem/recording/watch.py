@@ -90,11 +90,14 @@ class Watch:
 
     def _exceeds(self, difference: Levels) -> NDArray[np.bool_]:
         """For each point, whether the difference is more than noise."""
+        exceeds = np.zeros(len(self._squares), bool)
+        if cv2.norm(difference, cv2.NORM_INF) <= _AREA_LIMIT[0]:  # nor can anything made from it be more
+            return exceeds
         cells = cv2.transform(difference, _TO_YUV)
         areas = cv2.blur(cells, (3, 3), borderType=cv2.BORDER_CONSTANT)
-        exceeds = np.zeros(len(self._squares), bool)
         for values, (levels, times) in ((cells, _CELL_LIMIT), (areas, _AREA_LIMIT)):
-            exceeds |= np.abs(values).reshape(len(exceeds), -1).max(axis=1) > max(levels, times * self._noise)
+            if cv2.norm(values, cv2.NORM_INF) > (limit := max(levels, times * self._noise)):
+                exceeds |= np.abs(values).reshape(len(exceeds), -1).max(axis=1) > limit
         return exceeds
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -11,11 +12,22 @@ from rich.console import Console
 from rich.table import Table
 
 from robomem.errors import RobomemError
+from robomem.files import suggest
 from robomem_eval.benchmarks import memory
 from robomem_eval.benchmarks.result import Result
 
+# A module of robomem_eval.benchmarks with `run() -> list[Result]`, and what it measures.
+_BENCHMARKS = {
+    "memory": "the memory, on a short ledger and a long one",
+    "watch": "watch points",
+}
+
 
 def bench(
+    only: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help=f"Run only these: {', '.join(_BENCHMARKS)}."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
     events: Annotated[
         int, typer.Option(min=memory.SHORT_LEDGER, help="Length of the long ledger; 1.3 kB an event.")
@@ -26,16 +38,28 @@ def bench(
     ] = None,
 ) -> None:
     """Run the micro-benchmarks, each beside its baseline."""
-    try:
-        with TemporaryDirectory(prefix="robomem-bench-", dir=folder) as scratch:
-            typer.echo(f"Building and measuring a ledger of {events:,} events in {scratch}", err=True)
-            results = memory.run(Path(scratch), long_events=events)
-    except (OSError, sqlite3.OperationalError) as error:
-        raise RobomemError(f"cannot write the benchmark's files ({error}); choose another --dir") from error
+    for name in only or ():
+        if name not in _BENCHMARKS:
+            raise RobomemError(f"there is no benchmark '{name}'; {suggest(name, _BENCHMARKS)}")
+    results: list[Result] = []
+    for name in dict.fromkeys(only or _BENCHMARKS):
+        typer.echo(f"Measuring {_BENCHMARKS[name]}", err=True)
+        if name == "memory":  # the one that takes options
+            results += _memory(folder, events)
+        else:
+            results += import_module(f"robomem_eval.benchmarks.{name}").run()
     if as_json:
         typer.echo(json.dumps({"benchmarks": [result.model_dump() for result in results]}, indent=2))
     else:
         Console().print(_table(results))
+
+
+def _memory(folder: Path | None, events: int) -> list[Result]:
+    try:
+        with TemporaryDirectory(prefix="robomem-bench-", dir=folder) as scratch:
+            return memory.run(Path(scratch), long_events=events)
+    except (OSError, sqlite3.OperationalError) as error:
+        raise RobomemError(f"cannot write the benchmark's files ({error}); choose another --dir") from error
 
 
 def _table(results: list[Result]) -> Table:
@@ -45,7 +69,7 @@ def _table(results: list[Result]) -> Table:
             result.name,
             f"{result.value:.2f} {result.unit}",
             f"{result.baseline:.2f} {result.unit} ({result.baseline_name})",
-            f"{result.ratio:.2f}",
+            f"{result.ratio:.3g}",
             f"at most {result.max_ratio:g}: {'met' if result.meets_target else 'missed'}",
         )
     return table

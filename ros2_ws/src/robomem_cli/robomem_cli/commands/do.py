@@ -10,7 +10,7 @@ import typer
 from robomem.errors import RobomemError
 from robomem_cli import options
 from robomem_cli.story import Story
-from robomem_ros.client import Client
+from robomem_ros.demonstrator import Demonstrator, read_source
 from robomem_ros.graph import NAMESPACE
 
 _HINTS = {
@@ -25,10 +25,22 @@ def do(
         bool, typer.Option("--watch-first", help="Keep still and record until you say go.")
     ] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Forget what the task before believed.")] = False,
+    demonstration: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE|BAG|TOPIC",
+            help="Show the planner a video file or a rosbag2; or an image topic, until you say go.",
+        ),
+    ] = None,
+    bag_topic: Annotated[str | None, typer.Option(help="The bag's colour topic, if it has several.")] = None,
     namespace: options.Namespace = NAMESPACE,
 ) -> None:
     """Give a running stack a task, and follow it. Ctrl-C stops the arm. Exit 0 only on success."""
     story, go = Story(), threading.Event()
+    if bag_topic and demonstration is None:
+        raise RobomemError("--bag-topic needs a bag, given with --demonstration")
+    source = None if demonstration is None else read_source(demonstration, bag_topic)
+    watch_first |= bool(source and source.topic)
 
     def wait_for_enter() -> None:
         if sys.stdin.readline():
@@ -36,7 +48,7 @@ def do(
 
     if watch_first:
         threading.Thread(target=wait_for_enter, daemon=True).start()
-    with Client(namespace) as client:
+    with Demonstrator(namespace) as client:
 
         def attend() -> None:
             if go.is_set() and client.task.status == "watching":
@@ -44,9 +56,13 @@ def do(
                 client.answer("continue")
 
         try:
-            for event in client.follow(
-                client.start(instruction, watch_first=watch_first, remember=not fresh), attend
-            ):
+            if source:
+                rollout_id = client.start_with(source, instruction, remember=not fresh)
+                if not watch_first:
+                    client.answer("continue")
+            else:
+                rollout_id = client.start(instruction, watch_first=watch_first, remember=not fresh)
+            for event in client.follow(rollout_id, attend):
                 story.tell(event, client)
                 if event.event_type == "task_review" or (event.event_type == "task_started" and watch_first):
                     story.console.print(_HINTS[event.event_type], style="dim")

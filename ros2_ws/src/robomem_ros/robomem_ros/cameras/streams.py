@@ -1,0 +1,57 @@
+"""Subscriptions that take their type and quality of service from whoever publishes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CompressedImage, Image
+
+IMAGES = (Image, CompressedImage)
+POLL_S = 0.2
+
+
+class Stream:
+    """Reliable if the publishers are, so that nothing is lost; else best effort, or nothing would come.
+
+    Call `follow` every POLL_S from the node's own thread: a driver may start late, or again with other
+    settings.
+    """
+
+    def __init__(self, node: Node, topic: str, kinds: Sequence[Any], callback: Callable[[Any], None]) -> None:
+        self.topic = node.resolve_topic_name(topic)
+        self.kinds = {f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}": kind for kind in kinds}
+        self.count = 0  # messages so far
+        self.reliable = False
+        self._node, self._callback = node, callback
+        self._subscription: Any = None
+        self._terms: tuple[Any, ...] = ()
+
+    def follow(self) -> None:
+        found = [p for p in self._node.get_publishers_info_by_topic(self.topic) if p.topic_type in self.kinds]
+        if not found:
+            return
+        self.reliable = all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in found)
+        kind = self.kinds[found[0].topic_type]
+        # A calibration or a pose may be published only once. An old image is of no use.
+        latched = kind not in IMAGES and all(
+            p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in found
+        )
+        if (kind, self.reliable, latched) != self._terms:
+            self.close()
+            self._terms = (kind, self.reliable, latched)
+            qos = QoSProfile(
+                depth=10,
+                reliability=ReliabilityPolicy.RELIABLE if self.reliable else ReliabilityPolicy.BEST_EFFORT,
+                durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+            )
+            self._subscription = self._node.create_subscription(kind, self.topic, self._take, qos)
+
+    def close(self) -> None:
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+        self._subscription, self._terms = None, ()
+
+    def _take(self, message: Any) -> None:
+        self.count += 1
+        self._callback(message)
