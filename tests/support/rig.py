@@ -108,7 +108,7 @@ class Rig:
         return Observer(self.config.robot)
 
     def make_supervisor(self):
-        return Supervisor(self, self.config.supervisor, self.epoch)
+        return Supervisor(self, self.config.supervisor, self.epoch, planner=self.config.planner)
 
     def restart_observer(self):
         self.observer = self.make_observer()

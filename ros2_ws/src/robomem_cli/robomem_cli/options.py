@@ -27,12 +27,16 @@ VaryScene = Annotated[
 ]
 Separate = Annotated[bool, typer.Option("--separate", help="Give each node its own process.")]
 Planner = Annotated[str | None, typer.Option(metavar="rules|vlm", help="[default: the config's]")]
+Replay = Annotated[
+    Path | None,
+    typer.Option(resolve_path=True, help="An earlier `vlm` run's folder, whose replies take the model's place."),
+]
 Executor = Annotated[
     str | None, typer.Option(metavar="direct|moveit|moveit_py|openpi|g05", help="[default: the config's]")
 ]
 
 
-def overridden(config: Config, **sections: dict[str, str | None]) -> Config:
+def overridden(config: Config, **sections: dict[str, Any]) -> Config:
     """The config with the settings that the command line gives, checked as the file's own are."""
     document = config.model_dump(mode="json")
     for section, settings in sections.items():

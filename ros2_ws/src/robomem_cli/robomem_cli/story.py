@@ -10,10 +10,11 @@ from robomem.records import SECOND_NS, Event
 from robomem_cli.text import printable
 from robomem_ros.client import Client
 
-_UNTOLD = ("skill_started", "skill_ended")
+_UNTOLD = ("skill_started", "skill_ended", "planner_asked")
 _VOICES = {
     "task_started": ("task", "bold"),
     "note": ("plan", "cyan"),
+    "plan_dropped": ("plan", "yellow"),
     "goals_set": ("plan", "cyan"),
     "observation": ("sees", ""),
     "subgoal_started": ("next", "blue"),

@@ -9,7 +9,7 @@ from typing import Any
 from robomem.config import Config
 from robomem_eval.episode import Episode, EpisodeResult
 
-_SUMMED = ("disturbances_fired", "repairs", "model_calls", "images", "tokens")
+_SUMMED = ("disturbances_fired", "repairs", "model_calls", "images", "tokens", "cached_tokens", "chunks")
 
 
 def run_batch(
@@ -21,11 +21,8 @@ def run_batch(
     composed: bool,
     on_result: Callable[[EpisodeResult], None],
 ) -> list[EpisodeResult]:
-    assert config.simulation is not None
     # Every seed is drawn first, so that a bad scenario file is refused before anything runs.
-    episodes = [
-        Episode(config.but(simulation=config.simulation.but(seed=seed)), composed=composed) for seed in seeds
-    ]
+    episodes = [Episode(_for_seed(config, seed), composed=composed) for seed in seeds]
     results = []
     with ThreadPoolExecutor(jobs) as pool:
         try:
@@ -39,6 +36,14 @@ def run_batch(
     return results
 
 
+def _for_seed(config: Config, seed: int) -> Config:
+    """A batch is replayed from an earlier batch's folder, or from one episode's."""
+    assert config.simulation is not None
+    own = Path(config.planner.replay, f"seed-{seed}")
+    planner = config.planner.but(replay=str(own)) if config.planner.replay and own.is_dir() else config.planner
+    return config.but(simulation=config.simulation.but(seed=seed), planner=planner)
+
+
 def summarise(results: Sequence[EpisodeResult]) -> dict[str, Any]:
     latencies = sorted(latency for result in results for latency in result.repair_latencies_s)
     wall_s = sum(result.wall_s for result in results)
@@ -47,6 +52,7 @@ def summarise(results: Sequence[EpisodeResult]) -> dict[str, Any]:
         "successes": sum(result.success for result in results),
         "false_successes": sum(result.false_success for result in results),
         **{name: sum(getattr(result, name) for result in results) for name in _SUMMED},
+        "tokens_estimated": any(result.tokens_estimated for result in results),
         "real_time_factor": round(sum(result.simulated_s for result in results) / wall_s, 2)
         if wall_s
         else None,

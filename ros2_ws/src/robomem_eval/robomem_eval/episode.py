@@ -9,8 +9,10 @@ from tempfile import mkdtemp
 from typing import Any
 
 from robomem.config import Config
-from robomem.errors import PeerLostError
-from robomem.records import SECOND_NS, Event, Record
+from robomem.errors import PeerLostError, RobomemError
+from robomem.models import transcript
+from robomem.planning.vlm import model_for
+from robomem.records import SECOND_NS, Event, Record, Usage
 from robomem_internal_interfaces.srv import Score
 from robomem_ros import graph, names
 from robomem_ros.client import Client
@@ -20,7 +22,7 @@ from robomem_ros.processes import Processes
 from robomem_sim.scenario import Scenario, load_scenario
 
 _START_LIMIT_S = 120.0
-_TASK_LIMIT_S = 900.0
+_TASK_LIMIT_S = 900.0  # apart from a model's thinking, which has limits of its own
 _CALL_S = 3.0
 
 
@@ -36,6 +38,9 @@ class EpisodeResult(Record):
     model_calls: int = 0
     images: int = 0
     tokens: int = 0
+    cached_tokens: int = 0
+    tokens_estimated: bool = False  # some are not the server's own count
+    chunks: int = 0  # asked of a learned policy
     simulated_s: float = 0.0
     wall_s: float = 0.0  # from the task's start to its end
 
@@ -58,6 +63,8 @@ class Episode:
         self.scenario: Scenario = load_scenario(
             simulation.scenario, simulation.seed, vary_scene=simulation.vary_scene
         )
+        if config.planner.kind == "vlm":
+            model_for(config)  # a missing setting is refused before anything starts
         self.abandoned = threading.Event()
         self._config = config.but(network="localhost")
         self._composed, self._video = composed, video
@@ -68,6 +75,8 @@ class Episode:
         on_start: Callable[[int, Processes], None] = lambda domain, processes: None,
         on_event: Callable[[Event, Client], None] = lambda event, client: None,
     ) -> EpisodeResult:
+        if self._config.planner.replay == str(folder.resolve()):
+            raise RobomemError(f"{folder} is being replayed; give --out another folder")
         _set_earlier_run_aside(folder)
         described = graph.describe(self._config, folder, composed=self._composed, video=self._video)
         with (
@@ -97,17 +106,17 @@ class Episode:
         self, processes: Processes, client: _ScoringClient, on_event: Callable[[Event, Client], None]
     ) -> EpisodeResult:
         start_s, before = time.monotonic(), client.score(self._config)
-        events: list[Event] = []
+        attended_s, left_s = start_s, _TASK_LIMIT_S
 
         def attend() -> None:
             """The episode plays the operator, who says go after the show and answers nothing else."""
+            nonlocal attended_s, left_s
             processes.tend()
-            status = client.task.status
-            if (
-                status in ("review", "paused")
-                or self.abandoned.is_set()
-                or time.monotonic() - start_s > _TASK_LIMIT_S
-            ):
+            status, now_s = client.task.status, time.monotonic()
+            if status != "planning" or self._config.planner.kind != "vlm":
+                left_s -= now_s - attended_s
+            attended_s = now_s
+            if status in ("review", "paused") or self.abandoned.is_set() or left_s < 0:
                 raise _OverError
             with suppress(PeerLostError):
                 if status == "watching" and client.score(self._config).show_over:
@@ -116,20 +125,26 @@ class Episode:
         rollout_id = client.start(self.scenario.instruction, watch_first=self.scenario.has_show)
         with suppress(_OverError):
             for event in client.follow(rollout_id, attend):
-                events.append(event)
                 on_event(event, client)
         wall_s, task, score = time.monotonic() - start_s, client.task, client.score(self._config)
-        claimed = task.status == "succeeded"
+        claimed, events = task.status == "succeeded", client.events(rollout_id)
+        usage = Usage.of(events)
         repairs = [event.timestamp_ns for event in events if event.event_type == "repair_queued"]
         return EpisodeResult(
             seed=self.scenario.seed,
             success=claimed and score.success,
             false_success=claimed and not score.success,
-            status="timeout" if wall_s > _TASK_LIMIT_S else task.status,
+            status="timeout" if left_s < 0 else task.status,
             cause="; ".join(score.faults) if claimed else task.reason,
             disturbances_fired=score.disturbances_fired,
             repairs=len(repairs),
             repair_latencies_s=_latencies([from_time(stamp) for stamp in score.disturbance_stamps], repairs),
+            model_calls=usage.model_calls,
+            images=usage.images,
+            tokens=usage.tokens,
+            cached_tokens=usage.cached_tokens,
+            tokens_estimated=usage.estimated,
+            chunks=sum(int(event.metadata.get("chunks", 0)) for event in events),
             simulated_s=round(score.elapsed_s - before.elapsed_s, 2),
             wall_s=round(wall_s, 2),
         )
@@ -137,7 +152,7 @@ class Episode:
 
 def _set_earlier_run_aside(folder: Path) -> None:
     """A new world needs an empty memory, and the old one is not ours to delete."""
-    earlier = [*folder.glob(f"{graph.DATABASE}*"), *folder.glob(graph.VIDEO)]
+    earlier = [*folder.glob(f"{graph.DATABASE}*"), *folder.glob(graph.VIDEO), *folder.glob(transcript.FOLDER)]
     if earlier:
         aside = Path(mkdtemp(prefix="earlier-", dir=folder))
         for path in earlier:

@@ -2,7 +2,7 @@
 string rollout_id
 builtin_interfaces/Time stamp
 string planner
-string outcome  # act, ask or refuse
+string outcome  # act, inspect, done, ask or refuse
 string note
 Subgoal[] subgoals
 Target[] watches

@@ -19,7 +19,7 @@ def main() -> None:
 
 
 def _build(arguments: argparse.Namespace, config: Config) -> list[StackNode]:
-    files = {"memory": [arguments.db], "camera": [arguments.video]}
+    files = {"memory": [arguments.db], "camera": [arguments.video], "planner": [arguments.db.parent]}
     # Imported by name, so that a process loads only what its own nodes need.
     return [
         getattr(import_module(f"robomem_ros.nodes.{name}"), f"{name.title()}Node")(

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from pydantic import Field
+
 from robomem.records.base import Record
 from robomem.records.entities import Entity
 from robomem.records.events import Event
@@ -14,6 +16,7 @@ from robomem.records.tasks import Subgoal
 class Situation(Record):
     rollout_id: str
     instruction: str
+    request_id: str = ""  # the same when a question is repeated, so that it is not paid for twice
     stamp_ns: int = 0
     entities: tuple[Entity, ...] = ()
     facts: tuple[Fact, ...] = ()  # active
@@ -51,14 +54,19 @@ class Usage(Record):
 
 
 class Decision(Record):
-    """`act`: run the subgoals. `ask`: an operator can supply what is missing. `refuse`: nobody can."""
+    """`act`: run the subgoals. `ask`: an operator can supply what is missing. `refuse`: nobody can.
+
+    A model is asked again after `act` and after `inspect`, which moves nothing. Its `done` claims that
+    the task is complete once the subgoals are.
+    """
 
     rollout_id: str
     stamp_ns: int = 0
     planner: str
-    outcome: Literal["act", "ask", "refuse"]
+    outcome: Literal["act", "inspect", "done", "ask", "refuse"]
     note: str
     subgoals: tuple[Subgoal, ...] = ()
     watches: tuple[Target, ...] = ()
     shown_frame_ids: tuple[str, ...] = ()
     usage: Usage = Usage()
+    memo: dict[str, str] = Field(default_factory=dict)  # comes back in the metadata of the note's event

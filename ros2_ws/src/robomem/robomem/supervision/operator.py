@@ -6,6 +6,7 @@ from robomem.errors import RobomemError
 from robomem.files import suggest
 from robomem.records import ENDED, Delta, Event, Proposal, Proposition, Record, Situation, Task
 from robomem.supervision import obligations, queue
+from robomem.supervision.consultation import Consultation
 from robomem.supervision.journal import Journal
 from robomem.supervision.peers import Peers
 
@@ -20,9 +21,10 @@ class Answer(Record):
 
 
 class Operator:
-    def __init__(self, peers: Peers, journal: Journal) -> None:
+    def __init__(self, peers: Peers, journal: Journal, consultation: Consultation) -> None:
         self._peers = peers
         self._journal = journal
+        self._consultation = consultation
 
     def apply(self, answer: Answer) -> str:
         """What was done, in words. Raises RobomemError, changing nothing, if the answer does not fit."""
@@ -44,6 +46,8 @@ class Operator:
                     answer, "pauses the task", task.but(status="paused", reason="paused by the operator")
                 )
                 return "The arm pauses once its current skill is over."
+            case "amend" if self._consultation.is_model:
+                return self._tell_model(answer)
             case "amend" if task.subgoals:
                 return self._amend(answer)
             case "confirm" | "deny" | "retry" | "skip" if task.status == "review":
@@ -76,11 +80,21 @@ class Operator:
             facts=state.facts,
         )
         decision = self._peers.decide(situation)
+        assert decision, "the rules planner answers at once"
         if decision.outcome != "act":
             raise RobomemError(decision.note)
         self._note(answer, f"amends the task: {answer.instruction}", task)
         self._journal.set_queue(queue.amend(task, decision.subgoals))
         return decision.note
+
+    def _tell_model(self, answer: Answer) -> str:
+        if not answer.instruction.strip():
+            raise RobomemError("'amend' needs an instruction")
+        self._note(answer, f"amends the task: {answer.instruction}", self._journal.task)
+        self._consultation.drop_plan()
+        if (task := self._journal.task).status == "review" and not task.attempt:
+            self._note(answer.but(answer="continue"), "says go", _resumed(task))
+        return "The model will plan again once the current step is over."
 
     def _review(self, answer: Answer) -> str:
         task, word = self._journal.task, answer.answer

@@ -35,7 +35,8 @@ class Peers(Protocol):
 
     def verify(self, task: Task, since_ns: int) -> Proposal: ...
 
-    def decide(self, situation: Situation) -> Decision: ...
+    def decide(self, situation: Situation) -> Decision | None:
+        """None while a model is still thinking. Asking again with the same request id costs nothing."""
 
     def execute(self, attempt: Attempt, keep_going: Callable[[], bool]) -> SkillResult:
         """Runs the attempt. Calls `keep_going` whenever there is news, and cancels once it returns false."""

@@ -66,7 +66,8 @@ def clearing_for(
     subgoal: Subgoal, beliefs: Collection[Proposition], entities: Mapping[str, Entity]
 ) -> Subgoal | None:
     """What must be put on the table first: something in the hand, a cover, or the top of a stack."""
-    moved = _moves(subgoal)
+    if not (moved := _moves(subgoal)):  # a free motion, or a wait
+        return None
     needed = [moved, *(skill.target.entity_id for skill in subgoal.skills)]
     for belief in sorted(beliefs, key=lambda belief: (belief.predicate != "held_by", str(belief))):
         obstacle = None

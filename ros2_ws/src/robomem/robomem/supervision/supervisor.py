@@ -4,10 +4,11 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
 
-from robomem.config import SupervisorConfig
+from robomem.config import PlannerConfig, SupervisorConfig
 from robomem.errors import RobomemError
-from robomem.records import ENDED, TASK_STARTED, Situation, SkillError, Subgoal, Task, new_id
+from robomem.records import ENDED, TASK_STARTED, SkillError, Subgoal, Task, new_id
 from robomem.supervision import obligations, queue
+from robomem.supervision.consultation import Consultation
 from robomem.supervision.journal import DeposedError, Journal
 from robomem.supervision.motions import InterruptionError, Motions
 from robomem.supervision.operator import Answer, Operator
@@ -20,12 +21,13 @@ _MAX_INSTRUCTION = 10_000
 class Supervisor:
     """One thread calls `step` for ever. `start` and `tell` may be called from any."""
 
-    def __init__(self, peers: Peers, config: SupervisorConfig, epoch: int) -> None:
+    def __init__(self, peers: Peers, config: SupervisorConfig, epoch: int, *, planner: PlannerConfig | None = None) -> None:
         self._peers = peers
         self._config = config
         self._journal = Journal(peers, epoch)
         self._motions = Motions(peers, self._journal, self._keep_going)
-        self._operator = Operator(peers, self._journal)
+        self._consultation = Consultation(peers, self._journal, planner or PlannerConfig(), self._keep_going)
+        self._operator = Operator(peers, self._journal, self._consultation)
         self._inbox: SimpleQueue[tuple[Callable[[], str], Future[str]]] = SimpleQueue()
         self._must_look = True  # before anything moves, after a start, an interruption or a wait
         self._in_step = False
@@ -88,25 +90,12 @@ class Supervisor:
             self._in_step = False
 
     def _plan(self) -> None:
+        if self._consultation.is_model and self._motions.retracted_ns is None:
+            self._motions.retract()
         scene = self._motions.look()
-        events = list(self._peers.events(self.task.rollout_id))
-        start = next(index for index, event in enumerate(events) if event.event_type == TASK_STARTED)
-        situation = Situation(
-            rollout_id=self.task.rollout_id,
-            instruction=self.task.instruction,
-            stamp_ns=scene.stamp_ns,
-            entities=scene.entities,
-            facts=self._peers.state().facts,
-            events=tuple(events[start:]),
-        )
-        decision = self._peers.decide(situation)
-        self._journal.record("note", decision.note, actor="planner", source=decision.planner)
-        if decision.outcome == "act":
-            status = "running" if self.task.status == "planning" else self.task.status
-            self._journal.set_queue(queue.insert(self.task, 0, decision.subgoals).but(status=status))
-            self._must_look, self._motions.retracted_ns = False, scene.stamp_ns
-        else:
-            self._journal.set_status("review" if decision.outcome == "ask" else "failed", decision.note)
+        self._consultation.consult(scene)
+        # The scene may have changed while a model thought.
+        self._must_look, self._motions.retracted_ns = self._consultation.is_model, scene.stamp_ns
 
     def _run(self) -> None:
         self._queue_repairs()
@@ -123,7 +112,7 @@ class Supervisor:
             self._must_look = True
         elif subgoal:
             self._begin(subgoal)
-        else:
+        elif not self._consultation.ask_again():
             self._finish(self._motions.retracted_ns)
 
     def _begin(self, subgoal: Subgoal) -> None:
@@ -168,7 +157,9 @@ class Supervisor:
         task = queue.restart(self.task, subgoal, failures=subgoal.failures + 1)
         self._journal.record("skill_failed", f"Did not work: {reason}", task, expected=False)
         self._must_look = self._motions.retracted_ns is not None
-        if subgoal.failures >= self._config.max_retries:
+        retries = self._config.max_retries
+        exhausted = subgoal.failures >= retries or not self._consultation.repairs
+        if exhausted and not self._consultation.give_up(retries):
             self._journal.set_status(
                 "review", f"failed {subgoal.failures + 1} times: {subgoal.text}; {reason}"
             )
@@ -178,7 +169,7 @@ class Supervisor:
         for _ in range(_CONFIRM_GLANCES):
             scene = self._motions.glance(with_frames=True)
             self._queue_repairs()
-            if queue.current(self.task) or self.task.status != "running":
+            if queue.current(self.task) or self.task.status != "running" or self._consultation.ask_again():
                 return
             lacking = obligations.unseen(self.task, scene, retracted_ns)
             if not scene.settled:
@@ -192,12 +183,15 @@ class Supervisor:
             self._journal.set_status("review", f"cannot see {', '.join(lacking)}", scene.frames)
         elif skipped := [subgoal.text for subgoal in self.task.subgoals if subgoal.status == "skipped"]:
             self._journal.set_status("failed", f"all is done but what the operator skipped: {skipped[0]}")
+        elif doubt := self._consultation.doubt():
+            self._journal.set_status("review", doubt, scene.frames)
         else:
             self._journal.set_status("succeeded", "every goal has support", first.frames + scene.frames)
 
     def _queue_repairs(self) -> None:
         state = self._peers.state()
-        for goal in obligations.broken(self.task, state, self._config.dependencies):
+        dependencies = self._config.dependencies if self._consultation.repairs else "direct-only"
+        for goal in obligations.broken(self.task, state, dependencies):
             repair = obligations.repair_for(goal, self.task, state)
             self._journal.record(
                 "repair_queued",

@@ -27,6 +27,11 @@ def evaluate(
     memory: Annotated[
         str | None, typer.Option(metavar="full|loglook|note-only|none", help="What the planner is shown.")
     ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="log|notes|watches|skim", help="Leave a part of the memory out. Repeatable."),
+    ] = None,
+    replay: options.Replay = None,
     dependencies: Annotated[
         Literal["explicit", "recompute", "direct-only"] | None,
         typer.Option(help="How broken goals are found."),
@@ -44,7 +49,7 @@ def evaluate(
     config = options.configured(config_file, scenario=scenario, clock=clock, vary_scene=vary_scene)
     config = options.overridden(
         config,
-        planner={"kind": planner, "memory": memory},
+        planner={"kind": planner, "memory": memory, "without": without or None, "replay": replay and str(replay)},
         executor={"kind": executor},
         supervisor={"dependencies": dependencies},
     )
@@ -56,12 +61,14 @@ def evaluate(
     document = json.dumps(summary, indent=2)
     if out:
         (out / "results.json").write_text(document + "\n", encoding="utf-8")
-    typer.echo(
-        document
-        if as_json
-        else "{successes} of {episodes} succeeded; {false_successes} false successes, {disturbances_fired} "
-        "disturbances, {repairs} repairs; {real_time_factor} times real time".format(**summary)
+    line = (
+        "{successes} of {episodes} succeeded; {false_successes} false successes, {disturbances_fired} "
+        "disturbances, {repairs} repairs; {real_time_factor} times real time"
     )
+    if summary["model_calls"]:
+        line += "; {model_calls} model calls, {images} images, {tokens} tokens"
+        line += " (estimated)" if summary["tokens_estimated"] else ""
+    typer.echo(document if as_json else line.format(**summary))
 
 
 def _seeds(text: str) -> range:

@@ -1,25 +1,49 @@
 """The planner node: turns an instruction and the memory into a decision."""
 
+from pathlib import Path
 from typing import Any
 
 from robomem.config import Config
 from robomem.planning import RulesPlanner
-from robomem.records import Situation
-from robomem_interfaces.msg import Decision
-from robomem_internal_interfaces.srv import Decide
+from robomem.planning.thought import Decide, Thought
+from robomem.records import Decision, Situation
+from robomem_interfaces import msg
+from robomem_internal_interfaces import srv
 from robomem_ros.convert import from_message, to_message
 from robomem_ros.names import HISTORY
 from robomem_ros.nodes.base import StackNode
 
 
 class PlannerNode(StackNode):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, run_folder: Path) -> None:
         super().__init__("planner", config)
-        self._planner = RulesPlanner(remember=config.planner.memory != "none")
-        self._decisions = self.create_publisher(Decision, "decisions", HISTORY)
-        self.create_service(Decide, self.inner("decide"), self._decide)
+        self._rules = RulesPlanner(remember=config.planner.memory != "none")
+        self._vlm = self._with_model(run_folder) if config.planner.kind == "vlm" else None
+        self._thought: Thought | None = None
+        self._published: Decision | None = None
+        self._decisions = self.create_publisher(msg.Decision, "decisions", HISTORY)
+        self.create_service(srv.Decide, self.inner("decide"), self._decide)
+
+    def _with_model(self, run_folder: Path) -> Decide:
+        # Imported here, as the rules planner needs neither OpenCV nor SciPy.
+        from robomem.models.transcript import RecordedModel
+        from robomem.planning.vlm import VlmPlanner, model_for
+        from robomem_ros.footage import RemoteFootage
+        from robomem_ros.pointing import Pointer
+
+        model = RecordedModel(model_for(self.config), run_folder)
+        return VlmPlanner(self.config, model, RemoteFootage(self), Pointer(self).point).decide
 
     def _decide(self, request: Any, response: Any) -> Any:
-        response.decision = to_message(Decision, self._planner.decide(from_message(Situation, request)))
-        self._decisions.publish(response.decision)
-        return response
+        if self._thought and self._thought.answers(request.request_id):
+            decision = self._thought.poll()
+        elif not request.rollout_id:
+            return response
+        elif self._vlm:
+            self._thought, decision = Thought(self._vlm, from_message(Situation, request)), None
+        else:
+            decision = self._rules.decide(from_message(Situation, request))
+        if decision and decision is not self._published:
+            self._decisions.publish(to_message(msg.Decision, decision))
+            self._published = decision
+        return to_message(srv.Decide.Response, known=True, decision=decision, memo=decision and decision.memo)

@@ -97,8 +97,14 @@ class RosPeers:
             self.wait()
         return from_message(Proposal, proposal)
 
-    def decide(self, situation: Situation) -> Decision:
-        return from_message(Decision, self._call("decide", **vars(situation)).decision)
+    def decide(self, situation: Situation) -> Decision | None:
+        response = self._call("decide", request_id=situation.request_id)
+        if not response.known:
+            response = self._call("decide", **vars(situation))
+        if not response.decision:
+            return None
+        memo = {pair.key: pair.value for pair in response.memo}
+        return from_message(Decision, response.decision[0]).but(memo=memo)
 
     def release_stop(self) -> None:
         self._call("release")

@@ -1,0 +1,96 @@
+"""Every request and reply as files in the run's folder, and a model that plays them back."""
+
+import hashlib
+import threading
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from robomem.errors import RobomemError
+from robomem.models.model import Model, Picture, Reply, Request
+from robomem.records import Record
+
+FOLDER = "model"
+_CALLS = "[0-9]*.json"
+
+
+class StoredPicture(Record):
+    picture: str  # a file beside the call's
+
+
+class Call(Record):
+    system: str
+    parts: tuple[str | StoredPicture, ...]
+    reply_schema: dict[str, Any] | None = None
+    reply: Reply | None = None  # None while the call is under way, or if it never ended
+
+
+class RecordedModel:
+    """Writes `model/00001.json` and so on, and numbers on from what is there."""
+
+    def __init__(self, model: Model, run_folder: Path) -> None:
+        self._model, self._folder = model, run_folder / FOLDER
+        self._count = max(map(_number, self._folder.glob(_CALLS)), default=0)
+        self._lock = threading.Lock()
+
+    def ask(self, request: Request) -> Reply:
+        reply = Reply()
+        try:
+            with self._lock:
+                (self._folder / "pictures").mkdir(parents=True, exist_ok=True)
+                parts = tuple(part if isinstance(part, str) else self._keep(part) for part in request.parts)
+                self._count += 1
+                path = self._folder / f"{self._count:05}.json"
+                call = Call(system=request.system, parts=parts, reply_schema=request.schema)
+                _write(path, call)
+            reply = self._model.ask(request)
+            _write(path, call.but(reply=reply))
+        except OSError as error:
+            return reply.but(fault=f"cannot write to {self._folder}: {error.strerror}", lasting=True)
+        return reply
+
+    def _keep(self, picture: Picture) -> StoredPicture:
+        name = f"pictures/{hashlib.sha256(picture.jpeg).hexdigest()[:16]}.jpg"
+        (self._folder / name).write_bytes(picture.jpeg)
+        return StoredPicture(picture=name)
+
+
+class ReplayedModel:
+    """Gives an earlier run's replies in their order, with the usage that they had then."""
+
+    def __init__(self, run_folder: Path) -> None:
+        self._calls = deque(call for call in read_calls(run_folder) if call.reply)
+        if not self._calls:
+            raise RobomemError(f"{run_folder} holds no model replies; give the folder of a `vlm` run")
+
+    def ask(self, request: Request) -> Reply:
+        if not self._calls:
+            return Reply(fault="the replay has no more replies", lasting=True)
+        call = self._calls.popleft()
+        assert call.reply
+        if call.parts[:1] != request.parts[:1]:
+            return Reply(fault="the replay is of another task", lasting=True)
+        return call.reply.but(retry_after_s=0.0)
+
+
+def read_calls(run_folder: Path) -> list[Call]:
+    calls = []
+    for path in sorted((run_folder / FOLDER).glob(_CALLS), key=_number):
+        try:
+            calls.append(Call.model_validate_json(path.read_bytes()))
+        except (OSError, ValidationError) as error:
+            raise RobomemError(f"{path} cannot be read as a stored model call") from error
+    return calls
+
+
+def _number(path: Path) -> int:
+    return int(path.stem) if path.stem.isdecimal() else 0
+
+
+def _write(path: Path, call: Call) -> None:
+    """A crash leaves the old file or the new one."""
+    partial = path.with_suffix(".partial")
+    partial.write_text(call.model_dump_json(indent=2), encoding="utf-8")
+    partial.replace(path)

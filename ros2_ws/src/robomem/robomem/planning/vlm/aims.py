@@ -1,0 +1,77 @@
+"""What the model's targets stand for: an entity, a position, or both."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from robomem.config import Box
+from robomem.errors import PeerLostError, RobomemError
+from robomem.files import suggest
+from robomem.models import BadReplyError
+from robomem.planning.vlm.answer import Aim, Pixel
+from robomem.planning.vlm.beliefs import top_of
+from robomem.planning.vlm.views import Views
+from robomem.records import ARM, TABLE, Entity, Vector
+
+Pointer = Callable[[Vector, str], Entity]  # the entity at a position, tracked from then on if it is new
+
+THE_TABLE = Entity(entity_id=TABLE, shape=TABLE)
+_ON_TABLE_M = 0.02  # of depth noise, about the workspace's floor
+
+
+@dataclass(frozen=True)
+class Aims:
+    entities: dict[str, Entity]
+    views: Views
+    pointer: Pointer
+    workspace: Box
+    by_id: bool  # whether the model has been told the ids
+
+    def thing(self, aim: Aim) -> Entity:
+        """Never the table."""
+        if isinstance(aim, str):
+            entity = self._named(aim)
+            if entity is THE_TABLE:
+                raise BadReplyError("the table can only be a destination")
+            return entity
+        position = self.reachable(self.views.position_of(aim))
+        try:
+            return self.pointer(position, " ".join(aim.label.split()))
+        except PeerLostError:
+            raise
+        except RobomemError as error:
+            raise BadReplyError(f"the point {aim.x:g}, {aim.y:g}: {error}") from error
+
+    def destination(self, aim: Aim) -> Entity:
+        if isinstance(aim, str):
+            return self._named(aim)
+        height_m = self.reachable(self.views.position_of(aim))[2] - self.workspace.min[2]
+        try:
+            return self.thing(aim)
+        except BadReplyError:
+            if height_m > _ON_TABLE_M:
+                raise
+            return THE_TABLE
+
+    def position(self, aim: Aim) -> Vector:
+        if isinstance(aim, Pixel):
+            return self.views.position_of(aim)
+        if aim == TABLE:
+            raise BadReplyError('"table" is no single place; give a point on it')
+        return top_of(self._named(aim))
+
+    def reachable(self, position: Vector) -> Vector:
+        low, high = self.workspace.min, self.workspace.max
+        margins = (0.0, 0.0, _ON_TABLE_M)
+        if not all(low[n] - margins[n] <= position[n] <= high[n] for n in range(3)):
+            where = " ".join(f"{value:.2f}" for value in position)
+            raise BadReplyError(f"the position {where} m is outside the arm's workspace")
+        return position
+
+    def _named(self, entity_id: str) -> Entity:
+        if entity_id == TABLE:
+            return THE_TABLE
+        known = [name for name, e in self.entities.items() if e.state != "gone" and name not in (TABLE, ARM)]
+        if not self.by_id or entity_id not in known:
+            mend = suggest(entity_id, known) if self.by_id and known else "give a point"
+            raise BadReplyError(f"there is no thing '{entity_id:.40}'; {mend}")
+        return self.entities[entity_id]

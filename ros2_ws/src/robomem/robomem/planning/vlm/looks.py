@@ -1,0 +1,127 @@
+"""Which recorded frames a decision is shown: of the demonstration, of the last action, or asked for again."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from robomem.config import PlannerConfig
+from robomem.models import BadReplyError
+from robomem.planning.vlm.answer import Answer
+from robomem.planning.vlm.beliefs import met_goals, top_of
+from robomem.planning.vlm.history import clock
+from robomem.planning.vlm.memo import Memo, memos_of
+from robomem.recording.footage import Footage
+from robomem.records import EvidenceFrame, Pose, Situation, Target, Vector
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Strip:
+    heading: str
+    frames: Sequence[tuple[str, EvidenceFrame]] = field(default_factory=list)  # each with its caption
+
+
+class Looks:
+    def __init__(self, config: PlannerConfig, footage: Footage, situation: Situation) -> None:
+        self._config, self._footage, self._situation = config, footage, situation
+        self._memos = memos_of(situation.events)
+        self.earlier_ids = [name for memo in self._memos for name in memo.frame_ids]  # picture n is [n - 1]
+
+    def strips(self, until_ns: int) -> list[Strip]:
+        if self._config.memory == "none":
+            return []
+        if not self._memos:
+            return self._skim()
+        last = self._memos[-1]
+        strips = [self._demonstration("The frames that you asked for:", last.indices)] if last.indices else []
+        strips += [self._again(number) for number in last.pictures]
+        if self._config.has("watches"):
+            return strips + self._watched(last, until_ns)
+        frames = self._footage.every(self._config.fixed_stride, last.seen_until_ns, until_ns)
+        return [*strips, self._timed("Since your last reply:", _spread(frames, self._config.max_frames))]
+
+    def standing_watches(self) -> dict[Vector, int]:
+        """The place of each met goal, with the time at which the arm had left it."""
+        if self._config.memory != "full" or not self._config.has("watches"):
+            return {}
+        entities = {entity.entity_id: entity for entity in self._situation.entities}
+        watches: dict[Vector, int] = {}
+        for goal in met_goals(self._situation):
+            place = entities.get(goal.object or "") or entities.get(goal.subject)
+            if place and goal.object and goal.predicate != "held_by":
+                watches[top_of(place)] = max(watches.get(top_of(place), 0), self._left_ns(place.entity_id))
+        return watches
+
+    def indices_for(self, answer: Answer) -> tuple[int, ...]:
+        """The demonstration's frames that an answer asks for. Raises if it asks for what cannot be shown."""
+        config, count = self._config, len(self.earlier_ids)
+        if answer.pictures and config.memory != "full":
+            raise BadReplyError("earlier pictures cannot be shown again")
+        if len(answer.pictures) > config.inspect_frames:
+            raise BadReplyError(f"ask for at most {config.inspect_frames} pictures")
+        if unknown := [number for number in answer.pictures if not 1 <= number <= count]:
+            raise BadReplyError(f"there is no picture {unknown[0]}; they run from 1 to {count}")
+        length = self._footage.demonstration_length() if answer.ranges and config.has("skim") else 0
+        indices: set[int] = set()
+        for asked in answer.ranges:
+            if not length:
+                raise BadReplyError("there is no demonstration to inspect")
+            if not asked.first <= min(asked.last, length - 1):
+                raise BadReplyError(f"a range must rise, within the demonstration's frames 0 to {length - 1}")
+            indices.update(range(asked.first, min(asked.last + 1, length), config.inspect_stride))
+        return tuple(_spread(sorted(indices), config.inspect_frames - len(answer.pictures)))
+
+    def _skim(self) -> list[Strip]:
+        config, length = self._config, self._footage.demonstration_length()
+        stride = config.skim_stride if config.has("skim") else config.fixed_stride
+        stride = max(stride, math.ceil(length / config.max_frames))
+        heading = f"A demonstration came first. One in {stride} of its frames, 0 to {length - 1}:"
+        return [self._demonstration(heading, range(0, length, stride))] if length else []
+
+    def _demonstration(self, heading: str, indices: Sequence[int]) -> Strip:
+        frames = self._footage.demonstration(list(indices))
+        return Strip(heading, [(f"frame {n}", frame) for n, frame in zip(indices, frames, strict=False)])
+
+    def _again(self, number: int) -> Strip:
+        if frame := self._footage.frame(self.earlier_ids[number - 1]):
+            return Strip("", [(f"picture {number} again", frame)])
+        return Strip(f"Picture {number} is no longer in the recording.")
+
+    def _watched(self, last: Memo, until_ns: int) -> list[Strip]:
+        spans = defaultdict(list, {last.seen_until_ns: list(last.watches)} if last.watches else {})
+        for position, left_ns in self.standing_watches().items():
+            spans[max(left_ns, last.seen_until_ns)].append(position)
+        cap, crop = self._config.watch_frames, self._config.crop_watches
+        found: dict[int, EvidenceFrame] = {}
+        for since_ns, positions in spans.items():  # the model's own come first, and have the first claim
+            if len(found) < cap and since_ns < until_ns:
+                points = [Target(pose=Pose(position=position)) for position in positions]
+                for frame in self._footage.changed_near(points, since_ns, until_ns, cap=cap - len(found), crop=crop):
+                    found.setdefault(frame.stamp_ns, frame)
+        if not found:
+            return [Strip("Nothing changed near your watch points.")] if last.watches else []
+        heading = f"{'Crops of frames' if crop else 'Frames'} that changed near a watched point:"
+        return [self._timed(heading, [found[stamp_ns] for stamp_ns in sorted(found)])]
+
+    def _timed(self, heading: str, frames: Sequence[EvidenceFrame]) -> Strip:
+        return Strip(heading, [(clock(frame.stamp_ns, self._situation.events), frame) for frame in frames])
+
+    def _left_ns(self, entity_id: str) -> int:
+        """When the arm had drawn back from its last skill with the entity. Its own visits are no news."""
+        left_ns, busy = 0, False
+        for event in self._situation.events:
+            if event.event_type == "skill_started" and entity_id in event.entity_ids:
+                busy = True
+            elif busy and event.event_type in ("subgoal_started", "planner_asked", "note"):
+                left_ns, busy = event.timestamp_ns, False
+        return self._situation.stamp_ns if busy else left_ns
+
+
+def _spread(items: Sequence[T], cap: int) -> list[T]:
+    """At most `cap` of them, evenly, from the first to the last."""
+    if len(items) <= cap:
+        return list(items)
+    return [items[round(n * (len(items) - 1) / max(cap - 1, 1))] for n in range(cap)]

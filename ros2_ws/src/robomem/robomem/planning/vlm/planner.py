@@ -1,0 +1,131 @@
+"""The VLM planner: shows a model the memory, and turns a valid reply into a decision."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+from robomem.config import Config
+from robomem.errors import PeerLostError, RobomemError
+from robomem.models import BadReplyError, Model, Reply, Request, open_model, parse
+from robomem.models.choice import model_name
+from robomem.models.transcript import ReplayedModel
+from robomem.planning.vlm.aims import Aims, Pointer
+from robomem.planning.vlm.answer import Answer
+from robomem.planning.vlm.looks import Looks
+from robomem.planning.vlm.memo import Memo
+from robomem.planning.vlm.prompt import prompt_for
+from robomem.planning.vlm.steps import Steps
+from robomem.planning.vlm.views import Views
+from robomem.recording.footage import Footage
+from robomem.records import Decision, Pose, Situation, Target, Usage
+
+_QUOTED_CHARACTERS = 2000  # of a reply that is sent back
+
+
+def model_for(config: Config) -> Model:
+    """The planner's model. Raises RobomemError if the settings cannot give one."""
+    if not config.planner.replay:
+        return open_model(config.planner.model)
+    if not config.simulation:
+        raise RobomemError("a replay points at a scene that is gone, so it runs only in simulation")
+    return ReplayedModel(Path(config.planner.replay))
+
+
+class VlmPlanner:
+    """It holds no state: all that it remembers is in the situation's events and in the footage."""
+
+    def __init__(
+        self,
+        config: Config,
+        model: Model,
+        footage: Footage,
+        pointer: Pointer,
+        sleep: Callable[[float], object] = time.sleep,
+    ) -> None:
+        self._config, self._model, self._footage, self._pointer = config, model, footage, pointer
+        self._sleep = sleep
+        points = config.planner.points
+        self._thousandths = points == "thousandths" or (
+            points == "auto" and "qwen3" in model_name(config.planner.model).lower()
+        )
+
+    def decide(self, situation: Situation, wanted: Callable[[], bool] = lambda: True) -> Decision:
+        """`wanted` is asked before each call to the model. Whatever goes wrong, the outcome is `ask`."""
+        replies: list[Reply] = []
+        try:
+            decision = self._decide(situation, wanted, replies)
+        except RobomemError as error:
+            decision = Decision(rollout_id=situation.rollout_id, planner="vlm", outcome="ask", note=str(error))
+        return decision.but(stamp_ns=situation.stamp_ns, usage=sum((reply.usage for reply in replies), Usage()))
+
+    def _decide(self, situation: Situation, wanted: Callable[[], bool], replies: list[Reply]) -> Decision:
+        settings = self._config.planner
+        if not (frames := self._footage.current()):
+            raise PeerLostError("the cameras have given no picture to show the model")
+        views = Views(frames, settings.image_width, self._thousandths)
+        looks = Looks(settings, self._footage, situation)
+        prompt = prompt_for(self._config, situation, views, looks)
+        looks.earlier_ids += prompt.frame_ids
+        request, fault = prompt.request, ""
+        for tries in range(settings.max_retries + 1):
+            if replies:
+                self._sleep(replies[-1].retry_after_s * tries)
+            if not wanted():
+                raise RobomemError("nobody waits for this decision any longer")
+            self._check_budget(situation, replies, request)
+            replies.append(reply := self._model.ask(request))
+            if reply.lasting:
+                raise RobomemError(reply.fault)
+            try:
+                if reply.fault:
+                    raise BadReplyError(reply.fault)
+                return self._decision(parse(Answer, reply.text), situation, views, looks, prompt.frame_ids)
+            except BadReplyError as error:
+                fault = str(error)
+                request = replace(request, parts=(*request.parts, _correction(reply.text, fault)))
+        raise RobomemError(f"the model gave no valid decision in {len(replies)} calls; the last: {fault}")
+
+    def _decision(
+        self, answer: Answer, situation: Situation, views: Views, looks: Looks, frame_ids: tuple[str, ...]
+    ) -> Decision:
+        config, full = self._config, self._config.planner.memory == "full"
+        entities = {entity.entity_id: entity for entity in situation.entities}
+        aims = Aims(entities, views, self._pointer, config.robot.workspace, by_id=full)
+        memo = Memo(
+            seen_until_ns=views.frames.stamp_ns,
+            frame_ids=frame_ids,
+            watches=tuple(map(aims.position, answer.watch)) if config.planner.has("watches") else (),
+            indices=looks.indices_for(answer),
+            pictures=tuple(dict.fromkeys(answer.pictures)),
+        )
+        subgoals = Steps(config, situation, aims).of(answer.skills)
+        # Only the model can judge a step that has nothing to verify, or one that nobody would repair.
+        must_look = any(not (full and subgoal.postconditions) for subgoal in subgoals)
+        return Decision(
+            rollout_id=situation.rollout_id,
+            planner="vlm",
+            outcome="act" if must_look else answer.outcome,
+            note=answer.note,
+            subgoals=subgoals,
+            watches=tuple(Target(pose=Pose(position=p)) for p in (*memo.watches, *looks.standing_watches())),
+            shown_frame_ids=frame_ids,
+            memo=memo.metadata,
+        )
+
+    def _check_budget(self, situation: Situation, replies: list[Reply], request: Request) -> None:
+        settings = self._config.planner
+        since_retry = takewhile(lambda event: event.action_type != "retry", reversed(situation.events))
+        spent = sum((reply.usage for reply in replies), Usage.of(since_retry)) + request.estimate()
+        for used, limit, unit in (
+            (spent.model_calls, settings.max_calls, "calls"),
+            (spent.tokens, settings.max_tokens, "tokens"),
+        ):
+            if used > limit:
+                raise RobomemError(f"the budget of {limit:,} model {unit} is used up; `retry` grants it again")
+
+
+def _correction(text: str, fault: str) -> str:
+    quoted = f"You replied: {text:.{_QUOTED_CHARACTERS}}\n" if text else ""
+    return f"\n{quoted}Nothing was done, because {fault}. Reply again, with one JSON object."

@@ -1,0 +1,48 @@
+"""One decision's request. What only grows comes first, so that a server's cache can reuse it."""
+
+from dataclasses import dataclass
+
+from robomem.config import Config
+from robomem.models import Picture, Request, schema_of
+from robomem.planning.vlm.answer import Answer
+from robomem.planning.vlm.beliefs import beliefs
+from robomem.planning.vlm.brief import brief
+from robomem.planning.vlm.history import clock, history
+from robomem.planning.vlm.looks import Looks
+from robomem.planning.vlm.views import Views
+from robomem.recording.evidence import from_jpeg
+from robomem.records import Situation
+
+
+@dataclass(frozen=True)
+class Prompt:
+    request: Request
+    frame_ids: tuple[str, ...]  # of its pictures
+
+
+def prompt_for(config: Config, situation: Situation, views: Views, looks: Looks) -> Prompt:
+    planner, full = config.planner, config.planner.memory == "full"
+    task = f"Task: {situation.instruction}" + (f"\nTask note: {planner.task_note}" if planner.task_note else "")
+    parts: list[str | Picture] = [f"{block}\n" for block in (task, *history(situation.events, planner))]
+    stable_parts = len(parts)
+    frame_ids: list[str] = []
+
+    def show(caption: str, frame_id: str, picture: Picture) -> None:
+        frame_ids.append(frame_id)
+        number = f"Picture {len(looks.earlier_ids) + len(frame_ids)}, " if full else ""
+        parts.extend([f"{number}{caption}:", picture])
+
+    for strip in looks.strips(views.frames.stamp_ns):
+        parts += [f"{strip.heading}\n"] if strip.heading else []
+        for caption, recorded in strip.frames:
+            show(caption, recorded.frame_id, views.picture(from_jpeg(recorded.jpeg)))
+    now = "" if planner.memory == "none" else f" at {clock(views.frames.stamp_ns, situation.events)}"
+    parts.append(f"The current views{now}:\n")
+    for frame in views.frames.frames:
+        picture = views.picture(frame.rgb)
+        size = "" if views.thousandths else f", {picture.width} by {picture.height}"
+        show(f'view "{frame.camera}"{size}', frame.frame_id, picture)
+    if full:
+        parts.append(beliefs(situation, views))
+    system = brief(config, thousandths=views.thousandths)
+    return Prompt(Request(system, tuple(parts), schema_of(Answer), stable_parts), tuple(frame_ids))

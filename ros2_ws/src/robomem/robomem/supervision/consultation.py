@@ -1,0 +1,117 @@
+"""When the planner is asked, and what its decision does to the task.
+
+The rules planner is asked once. A model is asked whenever its queue has run out or failed, until it
+claims that the task is done.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+
+from robomem.config import PlannerConfig
+from robomem.records import TASK_STARTED, Decision, Event, Scene, Situation, Subgoal, Task
+from robomem.supervision import queue
+from robomem.supervision.journal import Journal
+from robomem.supervision.peers import Peers
+
+_NOTE, _DROPPED = "note", "plan_dropped"
+
+
+class Consultation:
+    def __init__(
+        self, peers: Peers, journal: Journal, planner: PlannerConfig, keep_going: Callable[[], bool]
+    ) -> None:
+        self._peers = peers
+        self._journal = journal
+        self._keep_going = keep_going
+        self._outdated = False  # the question that is out
+        self.is_model = planner.kind == "vlm"
+        self.repairs = planner.repairs
+
+    def consult(self, scene: Scene) -> None:
+        """Waits for the decision, and takes the operator's answers meanwhile."""
+        task, events = self._journal.task, self._events()
+        situation = Situation(
+            rollout_id=task.rollout_id,
+            instruction=task.instruction,
+            # A supervisor that takes over asks the same question, and gets the answer under way.
+            request_id=f"{task.rollout_id}/{sum(e.event_type == _NOTE or _reopens(e) for e in events)}",
+            stamp_ns=scene.stamp_ns,
+            entities=scene.entities,
+            facts=self._peers.state().facts,
+            events=tuple(events),
+        )
+        self._outdated = False
+        while not (decision := self._peers.decide(situation)):
+            self._peers.wait()
+            if not self._keep_going() or self._outdated:
+                return
+        self._take(decision)
+
+    def ask_again(self) -> bool:
+        """For a queue that has run out: turns to the model, unless its last word is that the task is done."""
+        if not self.is_model:
+            return False
+        last = next(e for e in reversed(self._events()) if e.event_type == _NOTE or _reopens(e))
+        if last.metadata.get("outcome") == "done":
+            return False
+        self._turn_to_planner()
+        return True
+
+    def give_up(self, max_in_a_row: int) -> bool:
+        """For a subgoal that failed: hands the rest back to the model, if it has not had its tries."""
+        if not self.is_model or len(_failed_in_a_row(self._journal.task)) >= max_in_a_row:
+            return False
+        self.drop_plan()
+        self._turn_to_planner()
+        return True
+
+    def drop_plan(self) -> None:
+        """What has not begun is left for the model to decide anew."""
+        task, self._outdated = self._journal.task, True
+        pending = [subgoal for subgoal in task.subgoals if subgoal.status == "pending"]
+        for subgoal in pending:
+            task = queue.update(task, subgoal.but(status="replaced"))
+        if pending:
+            self._journal.record(_DROPPED, f"Not done, and dropped: {'; '.join(s.text for s in pending)}")
+            self._journal.set_queue(task)
+
+    def doubt(self) -> str | None:
+        """Why a model's claim to be done needs an operator, though no goal speaks against it."""
+        task = self._journal.task
+        if not self.is_model:
+            return None
+        if failed := [subgoal for subgoal in _failed_in_a_row(task) if subgoal.origin == "nominal"]:
+            return f"the model says that the task is done, but this did not work: {failed[0].text}"
+        if not any(subgoal.status == "done" and subgoal.postconditions for subgoal in task.subgoals):
+            return "the model says that the task is done, but did nothing that the cameras can check"
+        return None
+
+    def _take(self, decision: Decision) -> None:
+        said = {**decision.memo, **decision.usage.metadata, "outcome": decision.outcome}
+        self._journal.record(
+            _NOTE, decision.note, actor="planner", source=decision.planner, metadata=said if self.is_model else {}
+        )
+        task = self._journal.task
+        if decision.outcome in ("ask", "refuse"):
+            self._journal.set_status("review" if decision.outcome == "ask" else "failed", decision.note)
+        elif decision.outcome != "inspect":
+            task = queue.insert(task, len(task.subgoals), decision.subgoals)
+            self._journal.set_queue(task.but(status="running") if task.status == "planning" else task)
+
+    def _turn_to_planner(self) -> None:
+        if (task := self._journal.task).status == "running":
+            self._journal.record("planner_asked", "Asks the planner what comes next", task.but(status="planning"))
+
+    def _events(self) -> Sequence[Event]:
+        events = self._peers.events(self._journal.task.rollout_id)
+        return events[next(n for n, event in enumerate(events) if event.event_type == TASK_STARTED) :]
+
+
+def _reopens(event: Event) -> bool:
+    """Whether the planner's last word is overtaken."""
+    return event.event_type == _DROPPED or event.action_type in ("amend", "retry")
+
+
+def _failed_in_a_row(task: Task) -> list[Subgoal]:
+    since_done = takewhile(lambda subgoal: subgoal.status != "done", reversed(task.subgoals))
+    return [subgoal for subgoal in since_done if subgoal.status == "replaced" and subgoal.failures]
