@@ -29,7 +29,9 @@ Separate = Annotated[bool, typer.Option("--separate", help="Give each node its o
 Planner = Annotated[str | None, typer.Option(metavar="rules|vlm", help="[default: the config's]")]
 Replay = Annotated[
     Path | None,
-    typer.Option(resolve_path=True, help="An earlier `vlm` run's folder, whose replies take the model's place."),
+    typer.Option(
+        resolve_path=True, help="An earlier `vlm` run's folder, whose replies take the model's place."
+    ),
 ]
 Executor = Annotated[
     str | None, typer.Option(metavar="direct|moveit|moveit_py|openpi|g05", help="[default: the config's]")

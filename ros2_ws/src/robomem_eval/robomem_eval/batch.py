@@ -40,7 +40,9 @@ def _for_seed(config: Config, seed: int) -> Config:
     """A batch is replayed from an earlier batch's folder, or from one episode's."""
     assert config.simulation is not None
     own = Path(config.planner.replay, f"seed-{seed}")
-    planner = config.planner.but(replay=str(own)) if config.planner.replay and own.is_dir() else config.planner
+    planner = (
+        config.planner.but(replay=str(own)) if config.planner.replay and own.is_dir() else config.planner
+    )
     return config.but(simulation=config.simulation.but(seed=seed), planner=planner)
 
 

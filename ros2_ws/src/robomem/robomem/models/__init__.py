@@ -1,7 +1,17 @@
 """Clients for vision-language models. Importing this loads neither the openai SDK nor torch."""
 
-from robomem.models.choice import open_model
+from robomem.models.choice import check_server, open_model
 from robomem.models.model import Model, Picture, Reply, Request
 from robomem.models.typed import BadReplyError, parse, schema_of
 
-__all__ = ["BadReplyError", "Model", "Picture", "Reply", "Request", "open_model", "parse", "schema_of"]
+__all__ = [
+    "BadReplyError",
+    "Model",
+    "Picture",
+    "Reply",
+    "Request",
+    "check_server",
+    "open_model",
+    "parse",
+    "schema_of",
+]

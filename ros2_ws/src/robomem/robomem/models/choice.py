@@ -4,7 +4,7 @@ import os
 from importlib.util import find_spec
 from urllib.parse import urlsplit
 
-from robomem.config import ModelConfig
+from robomem.config import Config, ModelConfig
 from robomem.errors import RobomemError
 from robomem.models.model import Model
 
@@ -45,6 +45,16 @@ def open_model(config: ModelConfig) -> Model:
 
     responses = config.api == "responses" or (config.api == "auto" and is_openai)
     return (ResponsesModel if responses else ChatModel)(config.but(base_url=url), key or _NO_KEY)
+
+
+def check_server(config: Config) -> str | None:
+    """One line on the planner's model, or None if it has none. Raises RobomemError if it cannot be used."""
+    if config.planner.kind != "vlm" or config.planner.replay:
+        return None
+    from robomem.models.remote import RemoteModel
+
+    model = open_model(config.planner.model)
+    return model.check() if isinstance(model, RemoteModel) else "torch and transformers are installed"
 
 
 def _host(url: str) -> str:

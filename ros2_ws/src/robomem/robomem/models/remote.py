@@ -8,6 +8,8 @@ from typing import Any
 import openai
 
 from robomem.config import ModelConfig
+from robomem.errors import RobomemError
+from robomem.files import suggest
 from robomem.models.model import CUT_OFF, Picture, Reply, Request
 from robomem.records import Usage
 
@@ -16,9 +18,13 @@ _PASSING_STATUSES = (408, 409, 429)
 _SHORTEST_SECRET = 6  # a shorter key is a placeholder, and hiding it would mangle ordinary words
 _MAX_FAULT_CHARACTERS = 400
 _MAX_COUNT = 100_000_000
+_CHECK_S = 5.0
+_UNREACHABLE = "the model's server cannot be reached; check OPENAI_BASE_URL"
+# The SDK does not check a body against its types.
+_UNREADABLE = (openai.APIError, AttributeError, LookupError, TypeError, ValueError)
 
 
-class _RemoteModel(ABC):
+class RemoteModel(ABC):
     def __init__(self, config: ModelConfig, key: str) -> None:
         self._config, self._key = config, key
 
@@ -30,7 +36,7 @@ class _RemoteModel(ABC):
         except (TimeoutError, openai.APITimeoutError):
             reply = unanswered.but(fault=f"no reply came within {self._config.timeout_s:g} s")
         except openai.APIConnectionError:
-            reply = turned_away.but(fault="the model's server cannot be reached; check OPENAI_BASE_URL")
+            reply = turned_away.but(fault=_UNREACHABLE)
         except openai.APIStatusError as error:
             status, pause = error.status_code, error.response.headers.get("retry-after", "")
             said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
@@ -39,13 +45,30 @@ class _RemoteModel(ABC):
                 lasting=status < 500 and status not in _PASSING_STATUSES,
                 retry_after_s=min(float(pause), _MAX_PAUSE_S) if pause.isdecimal() else _PAUSE_S,
             )
-        except (openai.APIError, AttributeError, LookupError, TypeError, ValueError):
-            # The SDK does not check a body against its types.
+        except _UNREADABLE:
             reply = unanswered.but(
                 fault="the server's answer is not of the OpenAI API; check OPENAI_BASE_URL"
             )
-        fault = " ".join(self._cleaned(reply.fault).split())[:_MAX_FAULT_CHARACTERS]
-        return reply.but(text=self._cleaned(reply.text), fault=fault)
+        return reply.but(text=self._cleaned(reply.text), fault=self._one_line(reply.fault))
+
+    def check(self) -> str:
+        """Asks for the server's list of models, which costs nothing."""
+        name, url = self._config.name, self._config.base_url
+        try:
+            with openai.OpenAI(api_key=self._key, base_url=url, timeout=_CHECK_S, max_retries=0) as client:
+                names = [str(model.id) for model in client.models.list().data]
+        except openai.APIConnectionError as error:
+            raise RobomemError(_UNREACHABLE) from error
+        except openai.AuthenticationError as error:
+            raise RobomemError(
+                f"the model's server refuses the key; check {self._config.key_variable}"
+            ) from error
+        except _UNREADABLE:
+            return f"the server answers, but does not say whether it has {name}"
+        # llama.cpp and `transformers serve` answer to names that they do not list.
+        return self._one_line(
+            f"the server has {name}" if name in names else f"{name} is not listed; {suggest(name, names)}"
+        )
 
     async def _ask_in_time(self, request: Request) -> Reply:
         """The SDK's time-out starts again with every byte, so a server that trickles would never meet it."""
@@ -63,13 +86,16 @@ class _RemoteModel(ABC):
         enforced = request.schema and self._config.enforce_schema
         return {"name": "reply", "schema": request.schema, "strict": True} if enforced else None
 
+    def _one_line(self, text: str) -> str:
+        return " ".join(self._cleaned(text).split())[:_MAX_FAULT_CHARACTERS]
+
     def _cleaned(self, text: str) -> str:
         """Servers quote a key that they refuse. JSON can carry half a surrogate pair, and UTF-8 cannot."""
         text = text.encode(errors="replace").decode()
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
 
 
-class ResponsesModel(_RemoteModel):
+class ResponsesModel(RemoteModel):
     async def _call(self, client: Any, request: Request) -> Reply:
         content: list[dict[str, Any]] = [
             {"type": "input_text", "text": part}
@@ -103,7 +129,7 @@ class ResponsesModel(_RemoteModel):
         return Reply(text=text, fault=fault, usage=_usage(request, text, response.usage, "input", "output"))
 
 
-class ChatModel(_RemoteModel):
+class ChatModel(RemoteModel):
     async def _call(self, client: Any, request: Request) -> Reply:
         content = [
             {"type": "text", "text": part}

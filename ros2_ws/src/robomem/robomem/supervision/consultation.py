@@ -89,7 +89,11 @@ class Consultation:
     def _take(self, decision: Decision) -> None:
         said = {**decision.memo, **decision.usage.metadata, "outcome": decision.outcome}
         self._journal.record(
-            _NOTE, decision.note, actor="planner", source=decision.planner, metadata=said if self.is_model else {}
+            _NOTE,
+            decision.note,
+            actor="planner",
+            source=decision.planner,
+            metadata=said if self.is_model else {},
         )
         task = self._journal.task
         if decision.outcome in ("ask", "refuse"):
@@ -100,7 +104,9 @@ class Consultation:
 
     def _turn_to_planner(self) -> None:
         if (task := self._journal.task).status == "running":
-            self._journal.record("planner_asked", "Asks the planner what comes next", task.but(status="planning"))
+            self._journal.record(
+                "planner_asked", "Asks the planner what comes next", task.but(status="planning")
+            )
 
     def _events(self) -> Sequence[Event]:
         events = self._peers.events(self._journal.task.rollout_id)

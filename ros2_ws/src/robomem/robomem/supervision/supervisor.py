@@ -21,7 +21,9 @@ _MAX_INSTRUCTION = 10_000
 class Supervisor:
     """One thread calls `step` for ever. `start` and `tell` may be called from any."""
 
-    def __init__(self, peers: Peers, config: SupervisorConfig, epoch: int, *, planner: PlannerConfig | None = None) -> None:
+    def __init__(
+        self, peers: Peers, config: SupervisorConfig, epoch: int, *, planner: PlannerConfig | None = None
+    ) -> None:
         self._peers = peers
         self._config = config
         self._journal = Journal(peers, epoch)

@@ -27,7 +27,9 @@ def demo(
     """Play one narrated episode in simulation. Exit 0 only if the scorer agrees that it succeeded."""
     clock = "paced" if paced else "stepped"
     config = options.configured(config_file, scenario=scenario, seed=seed, clock=clock, vary_scene=vary_scene)
-    config = options.overridden(config, planner={"kind": planner, "replay": replay and str(replay)}, executor={"kind": executor})
+    config = options.overridden(
+        config, planner={"kind": planner, "replay": replay and str(replay)}, executor={"kind": executor}
+    )
     episode = Episode(config, composed=not separate, video=True)
     folder, story = out or graph.new_folder(), Story()
     say = story.console.print
@@ -43,7 +45,9 @@ def demo(
         say(f"\n{verdict}: {printable(result.cause)}", style="bold red")
     if result.model_calls:
         spent = f"{result.model_calls} calls, {result.images} images, {result.tokens:,} tokens"
-        say(f"Model:  {spent}{' (estimated)' * result.tokens_estimated}, kept in {folder / transcript.FOLDER}")
+        say(
+            f"Model:  {spent}{' (estimated)' * result.tokens_estimated}, kept in {folder / transcript.FOLDER}"
+        )
     say(f"Video:  {folder / graph.VIDEO}")
     say(f"Memory: robomem memory facts --all --db {shlex.quote(str(folder / graph.DATABASE))}")
     raise typer.Exit(0 if result.success else 1)

@@ -49,7 +49,12 @@ def evaluate(
     config = options.configured(config_file, scenario=scenario, clock=clock, vary_scene=vary_scene)
     config = options.overridden(
         config,
-        planner={"kind": planner, "memory": memory, "without": without or None, "replay": replay and str(replay)},
+        planner={
+            "kind": planner,
+            "memory": memory,
+            "without": without or None,
+            "replay": replay and str(replay),
+        },
         executor={"kind": executor},
         supervisor={"dependencies": dependencies},
     )

@@ -46,7 +46,9 @@ class SupervisorNode(StackNode):
         with suppress(ClosingError):
             # The clock outranks an executor's memory of an epoch from another database.
             self._peers.epoch = max(self._peers.state().task.epoch + 1, time.time_ns() // 1_000_000)
-            supervisor = Supervisor(self._peers, self.config.supervisor, self._peers.epoch, planner=self.config.planner)
+            supervisor = Supervisor(
+                self._peers, self.config.supervisor, self._peers.epoch, planner=self.config.planner
+            )
             self._supervisor.set_result(supervisor)
             while True:
                 supervisor.step()

@@ -13,7 +13,11 @@ class _Part(Record):
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, given: Any) -> Any:
-        return {k: value for k, value in given.items() if value is not None} if isinstance(given, dict) else given
+        return (
+            {k: value for k, value in given.items() if value is not None}
+            if isinstance(given, dict)
+            else given
+        )
 
 
 class Pixel(_Part):
@@ -90,7 +94,9 @@ class Instruct(_Part):
     expect: Expectations = ()
 
 
-Command = Annotated[Pick | Place | Press | Push | Move | Gripper | Wait | Instruct, Field(discriminator="skill")]
+Command = Annotated[
+    Pick | Place | Press | Push | Move | Gripper | Wait | Instruct, Field(discriminator="skill")
+]
 
 
 class Range(_Part):

@@ -7,12 +7,12 @@ You plan for a robot arm with a parallel gripper at a table. Reply with one JSON
 {"note": "...", "outcome": "act", "skills": [...]}
 
 outcome:
-- "act": run the skills, then ask me again.
+- "act": run the skills, and you are asked again.
 - "done": %(done)s The cameras check this claim against what your skills were to achieve.
 - "ask": only the operator can supply what is missing; the note is your question.
 - "refuse": it cannot be done; the note says why."""
 _DONE = {
-    True: "the task is complete once these skills, if any, have run. Prefer it to \"act\" where you can plan "
+    True: 'the task is complete once these skills, if any, have run. Prefer it to "act" where you can plan '
     "to the end: each skill is verified, and a result that gets undone is restored, without you.",
     False: "the task is complete; give no skills.",
 }
@@ -55,7 +55,9 @@ def _memory(config: Config) -> str:
     planner = config.planner
     lines = []
     if planner.memory != "full":
-        lines.append("Give only the next step, such as a pick with its place. Nobody else mends what is undone.")
+        lines.append(
+            "Give only the next step, such as a pick with its place. Nobody else mends what is undone."
+        )
     if planner.memory == "none":
         return "\n".join([*lines, "You are shown nothing of the past. The note is for the operator."])
     lines += [
@@ -64,8 +66,8 @@ def _memory(config: Config) -> str:
         if planner.has("notes")
         else "Only your latest note is kept, so rewrite in it all that you will need.",
         f"The system logs {'every action' if planner.has('log') else 'the last eight actions'} as measured.",
-        'Add "watch": [T] where something may happen while the arm acts; you then get the frames that changed '
-        "near those points, and otherwise none."
+        'Add "watch": [T] where something may happen while the arm acts; you then get the frames that '
+        "changed near those points, and otherwise none."
         if planner.has("watches")
         else "You get frames of each action at a fixed stride.",
     ]

@@ -10,7 +10,13 @@ from robomem.planning.vlm.memo import Memo
 from robomem.records import SECOND_NS, Event
 
 _LAST_ACTIONS = 8
-_BELIEFS = ("external_disturbance", "unexpected_outcome", "identity_lost", "repair_queued", "operator_statement")
+_BELIEFS = (
+    "external_disturbance",
+    "unexpected_outcome",
+    "identity_lost",
+    "repair_queued",
+    "operator_statement",
+)
 
 
 class _Entry(NamedTuple):
@@ -49,7 +55,9 @@ def _entries(events: Sequence[Event], config: PlannerConfig) -> list[_Entry]:
             seen = f" on pictures {shown + 1}-{shown + len(memo.frame_ids)}" if full else ""
             shown += len(memo.frame_ids)
             # Quoted, so that nothing in a note can pass for a line of the log.
-            entries.append(_Entry("note", f"Your note{seen}: {json.dumps(event.summary, ensure_ascii=False)}"))
+            entries.append(
+                _Entry("note", f"Your note{seen}: {json.dumps(event.summary, ensure_ascii=False)}")
+            )
         elif event.action_type == "amend":
             entries.append(_Entry("amendment", event.summary))
         elif line := _log_line(event, full=full):
@@ -79,5 +87,7 @@ def _measured(event: Event) -> str:
     said = event.metadata
     parts = [f"gripper {float(said['gripper_width_m']) * 1000:.0f} mm"] if "gripper_width_m" in said else []
     if "tool_position_m" in said:
-        parts.append(f"tool at {' '.join(f'{float(value):.2f}' for value in said['tool_position_m'].split())} m")
+        parts.append(
+            f"tool at {' '.join(f'{float(value):.2f}' for value in said['tool_position_m'].split())} m"
+        )
     return ", ".join(parts if event.expected else [*parts, event.summary])

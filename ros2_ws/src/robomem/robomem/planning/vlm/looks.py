@@ -99,7 +99,9 @@ class Looks:
         for since_ns, positions in spans.items():  # the model's own come first, and have the first claim
             if len(found) < cap and since_ns < until_ns:
                 points = [Target(pose=Pose(position=position)) for position in positions]
-                for frame in self._footage.changed_near(points, since_ns, until_ns, cap=cap - len(found), crop=crop):
+                for frame in self._footage.changed_near(
+                    points, since_ns, until_ns, cap=cap - len(found), crop=crop
+                ):
                     found.setdefault(frame.stamp_ns, frame)
         if not found:
             return [Strip("Nothing changed near your watch points.")] if last.watches else []

@@ -57,8 +57,12 @@ class VlmPlanner:
         try:
             decision = self._decide(situation, wanted, replies)
         except RobomemError as error:
-            decision = Decision(rollout_id=situation.rollout_id, planner="vlm", outcome="ask", note=str(error))
-        return decision.but(stamp_ns=situation.stamp_ns, usage=sum((reply.usage for reply in replies), Usage()))
+            decision = Decision(
+                rollout_id=situation.rollout_id, planner="vlm", outcome="ask", note=str(error)
+            )
+        return decision.but(
+            stamp_ns=situation.stamp_ns, usage=sum((reply.usage for reply in replies), Usage())
+        )
 
     def _decide(self, situation: Situation, wanted: Callable[[], bool], replies: list[Reply]) -> Decision:
         settings = self._config.planner
@@ -123,7 +127,9 @@ class VlmPlanner:
             (spent.tokens, settings.max_tokens, "tokens"),
         ):
             if used > limit:
-                raise RobomemError(f"the budget of {limit:,} model {unit} is used up; `retry` grants it again")
+                raise RobomemError(
+                    f"the budget of {limit:,} model {unit} is used up; `retry` grants it again"
+                )
 
 
 def _correction(text: str, fault: str) -> str:

@@ -22,7 +22,9 @@ class Prompt:
 
 def prompt_for(config: Config, situation: Situation, views: Views, looks: Looks) -> Prompt:
     planner, full = config.planner, config.planner.memory == "full"
-    task = f"Task: {situation.instruction}" + (f"\nTask note: {planner.task_note}" if planner.task_note else "")
+    task = f"Task: {situation.instruction}" + (
+        f"\nTask note: {planner.task_note}" if planner.task_note else ""
+    )
     parts: list[str | Picture] = [f"{block}\n" for block in (task, *history(situation.events, planner))]
     stable_parts = len(parts)
     frame_ids: list[str] = []

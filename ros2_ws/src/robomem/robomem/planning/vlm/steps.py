@@ -76,7 +76,9 @@ class Steps:
                 if self._held and command.width_m > min(*self._held.size[:2], widest_m * 0.95):
                     self._held = None
             case answer.Wait():
-                self._join(f"wait {command.duration_s:g} s", Skill(kind="wait", duration_s=command.duration_s))
+                self._join(
+                    f"wait {command.duration_s:g} s", Skill(kind="wait", duration_s=command.duration_s)
+                )
 
     def _pick(self, thing: Entity) -> None:
         if self._held and self._held.entity_id != thing.entity_id:

@@ -53,7 +53,9 @@ class Views:
             raise BadReplyError(f"{where} is outside the {frame.camera} view, which is {width} by {height}")
         pixel = (float(int(point.x * columns / width)), float(int(point.y * rows / height)))
         if not (position := point_at(frame, pixel)):
-            raise BadReplyError(f"{where} has no depth in the {frame.camera} view; choose another point or view")
+            raise BadReplyError(
+                f"{where} has no depth in the {frame.camera} view; choose another point or view"
+            )
         return position
 
     def _extent(self, frame: Frame) -> tuple[int, int]:

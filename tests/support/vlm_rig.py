@@ -1,0 +1,31 @@
+"""The rig with the VLM planner in it."""
+
+from rig import Rig, panda
+from robomem.config import ModelConfig, PlannerConfig
+from robomem.models.transcript import RecordedModel
+from robomem.planning.vlm import VlmPlanner, model_for
+from robomem.recording.recording import Recording
+
+
+def vlm_config(url="", model=None, **planner):
+    model = ModelConfig(name="scripted", base_url=url, **(model or {}))
+    return panda(planner=PlannerConfig(kind="vlm", model=model, **planner))
+
+
+class VlmRig(Rig):
+    def __init__(self, folder, config, scenario="revise", seed=0, *, model=None, **options):
+        super().__init__(folder, scenario, seed, config=config, **options)
+        self.recording = Recording(config.recording)
+        self.driver.listeners.append(self._record)
+        self.pauses_s = []
+        model = RecordedModel(model or model_for(config), folder)
+        self.planner = VlmPlanner(config, model, self.recording, self._point, self.pauses_s.append)
+
+    def _record(self, frames):
+        self.recording.follow_task(self.task.rollout_id, watching=self.task.status == "watching")
+        self.recording.add(frames)
+
+    def _point(self, position, label):
+        entity = self.observer.point(position, label)
+        self.commit(self.observer.propose(), None, self.observer.entities)
+        return entity
