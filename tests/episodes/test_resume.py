@@ -11,8 +11,8 @@ COUNT = {
 SEEDS = [*range(4), *(pytest.param(seed, marks=pytest.mark.heavy) for seed in range(4, 60))]
 
 
-class KilledError(Exception):
-    pass
+class KilledError(BaseException):
+    """Like a kill, it passes every handler."""
 
 
 @pytest.mark.parametrize("seed", SEEDS)
