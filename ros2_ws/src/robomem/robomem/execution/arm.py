@@ -59,6 +59,11 @@ class GuardedArm:
     def gripper_width_m(self) -> float:
         return self._gripper.width_at(self.read().positions[self._gripper.joint])
 
+    @property
+    def is_gripping(self) -> bool:
+        """Whether a gripper that says when it ends has yet to."""
+        return self._gripping is not None and not self._gripping.done()
+
     def follow(self, trajectory: Trajectory) -> None:
         q = self.q
         self.guard.check(trajectory, q, self._resting_point(q))
@@ -70,6 +75,7 @@ class GuardedArm:
         while True:
             reading = self.read()
             if reading.stamp_ns < last_ns:
+                self._brake(trajectory.segment(progress.due_s, 0.0, _BRAKE_S), reading.stamp_ns)
                 raise SkillFaultError(SkillError.STALE_DATA, "the driver's clock jumped back")
             last_ns, elapsed_s = reading.stamp_ns, (reading.stamp_ns - start_ns) / SECOND_NS
             progress.tick(elapsed_s)
@@ -117,8 +123,10 @@ class GuardedArm:
             now_m = self.gripper_width_m
             there = abs(now_m - (self.grip_target_m or 0.0)) < _GRIP_THERE_M
             begun = there or abs(now_m - self._gripped_from_m) > _GRIP_THERE_M
-            ended = self._gripping is None or self._gripping.done()
-            if ended and (begun or poll >= _GRIP_START_POLLS) and abs(now_m - before_m) < _GRIP_STILL_M:
+            still = abs(now_m - before_m) < _GRIP_STILL_M
+            if still and not self.is_gripping and (begun or poll >= _GRIP_START_POLLS):
+                if self._gripping:
+                    self._gripping.result()  # raises if the gripper has given up
                 return
 
     def _send_grip(self, width_m: float) -> None:

@@ -21,7 +21,7 @@ _BACK_OFF_M = 0.01  # after a push, so that the rising fingers do not tip the th
 _CLEAR_OF_TABLE_M = 0.18
 _CLEAR_ENOUGH_M = 0.02
 _THERE_RAD = 0.01
-_OPEN_ENOUGH_M = 0.003
+_OPEN_ENOUGH_M, _TOO_NARROW_M = 0.003, 0.008
 
 
 class Scripted:
@@ -104,10 +104,16 @@ class Scripted:
             self._arm.start_grip(width_m)
         self._follow(legs[: -len(line)])
         if width_m is not None:
-            width_m = min(width_m, self._robot.gripper.open_width_m)
-            if abs(self._arm.gripper_width_m - width_m) > _OPEN_ENOUGH_M:
-                self._arm.finish_grip()
+            self._await_fingers(min(width_m, self._robot.gripper.open_width_m))
         self._follow(legs[-len(line) :])
+
+    def _await_fingers(self, width_m: float) -> None:
+        if self._arm.is_gripping or abs(self._arm.gripper_width_m - width_m) > _OPEN_ENOUGH_M:
+            self._arm.finish_grip()
+        if (short_m := width_m - self._arm.gripper_width_m) > _TOO_NARROW_M:  # they would land on the thing
+            raise SkillFaultError(
+                SkillError.NOT_REACHED, f"the gripper opened {short_m * 1000:.0f} mm less than it was told to"
+            )
 
     def _travel(self, waypoints: Sequence[Array]) -> list[Trajectory]:
         legs = self._rise(waypoints[0][2, 3])

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 from rclpy.action import ActionClient
@@ -31,23 +32,20 @@ class Goals:
         self._node.executor.create_task(self._send_next)
         return outcome
 
-    def command(
-        self, goal: Any, fault_of: Callable[[Any], str], done: Future[None] | None = None
-    ) -> Future[None]:
+    def command(self, goal: Any, fault_of: Callable[[Any], str]) -> Future[None]:
         """The future raises `SkillFaultError` if the goal is refused or `fault_of` its outcome names one."""
-        ended = done or Future()
-
-        def judge(outcome: Future[Any]) -> None:
-            error = outcome.exception()
-            if not error and (fault := fault_of(outcome.result())):
-                error = SkillFaultError(SkillError.BACK_END_FAILED, f"{self.name} {fault}")
-            if error:
-                ended.set_exception(error)
-            else:
-                ended.set_result(None)
-
-        self.send(goal).add_done_callback(judge)
+        ended: Future[None] = Future()
+        self.send(goal).add_done_callback(partial(self._judge, fault_of, ended))
         return ended
+
+    def _judge(self, fault_of: Callable[[Any], str], ended: Future[None], outcome: Future[Any]) -> None:
+        error = outcome.exception()
+        if not error and (fault := fault_of(outcome.result())):
+            error = SkillFaultError(SkillError.BACK_END_FAILED, f"{self.name} {fault}")
+        if error:
+            ended.set_exception(error)
+        else:
+            ended.set_result(None)
 
     def _send_next(self) -> None:
         goal, outcome = self._unsent.popleft()

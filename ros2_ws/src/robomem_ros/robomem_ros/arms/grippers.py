@@ -1,5 +1,6 @@
 """Grippers behind an action. The fingers' measured width, not the action's result, tells a grasp."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ from robomem_ros.nodes.base import StackNode
 from robomem_ros.packages import require
 
 _FRANKA_SPARE_M = 0.001  # it refuses more than the width that it measured when homing
+_FRANKA_SHORT_M = 0.003
 
 
 class GripperCommand(Goals):
@@ -59,14 +61,22 @@ class FrankaGripper(GripperCommand):
         before, done = self._last, Future[None]()
         self._last = done
 
-        def send(_: object) -> None:
+        judge = partial(self._judge, partial(_franka_fault, width_m), done)
+
+        def send(then: Callable[[Future[Any]], None]) -> None:
             if self._last is done:
-                fault = partial(_franka_fault, width_m)
-                self.command(self._goal(width_m / 2), fault, done)
+                self.send(self._goal(width_m / 2)).add_done_callback(then)
             else:  # a newer command has come meanwhile
                 done.set_result(None)
 
-        before.add_done_callback(send)
+        def reopen_or_judge(outcome: Future[Any]) -> None:
+            """It narrows only by grasping, which with nothing between the fingers may go too far."""
+            if not outcome.exception() and outcome.result().result.position < width_m - _FRANKA_SHORT_M:
+                send(judge)
+            else:
+                judge(outcome)
+
+        before.add_done_callback(lambda _: send(reopen_or_judge))
         return done
 
 
@@ -76,8 +86,11 @@ def _fault(outcome: Any) -> str:
 
 
 def _franka_fault(width_m: float, outcome: Any) -> str:
-    """It aborts whenever the fingers end wider than they were told, which is what a grasp does."""
-    if outcome.status == GoalStatus.STATUS_SUCCEEDED or 2 * outcome.result.position > width_m:
+    """It aborts whenever the fingers end wider than they were told, which is what a grasp does.
+
+    Unlike the goal's, the result's position is the whole width.
+    """
+    if outcome.status == GoalStatus.STATUS_SUCCEEDED or outcome.result.position > width_m:
         return ""
     return "gave up; home the gripper, and check open_width_m"
 

@@ -30,6 +30,7 @@ class JointStates:
             }
         # Best effort hears either kind of publisher, but a stepped world would wait on a lost message.
         qos = RELIABLE if node.config.stepped else qos_profile_sensor_data
+        self._gripper_names: set[str] = set()  # all that the gripper's own topic has given
         for topic, joints in topics.items():
             node.create_subscription(JointState, node.driver_topic(topic), partial(self._on, joints), qos)
 
@@ -44,6 +45,10 @@ class JointStates:
             name: value for name, value in zip(names, message.position, strict=False) if math.isfinite(value)
         }
         gripper = self._robot.gripper
+        if gripper.joint not in joints_in_order:  # a merged topic has the fingers late, or makes them up
+            news = {name: news[name] for name in news.keys() - self._gripper_names - {gripper.joint}}
+        elif len(joints_in_order) == 1:
+            self._gripper_names |= news.keys() - set(self._robot.joints)
         if self._real and gripper.joint in news:
             news[gripper.joint] /= gripper.driver_scale
         self._positions |= news
