@@ -63,6 +63,8 @@ def describe(config: Config, folder: Path, *, composed: bool = False, video: boo
         groups = (
             {"stack": NODES} if simulation else {"stack": (*NODES[:4], NODES[5]), "executor": ("executor",)}
         )
+    if "moveit_py" in config.executor.back_ends:
+        groups["moveit_py"] = ("moveit_py",)
     options = ("--config", _CONFIG, "--db", DATABASE, *(("--video", VIDEO) if video else ()))
     processes = [Process(name, "robomem_ros", "nodes", (*nodes, *options)) for name, nodes in groups.items()]
     if simulation:

@@ -12,7 +12,7 @@ from robomem_ros.runner import run
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="nodes", description="Run one or more of robomem's nodes.")
-    parser.add_argument("nodes", nargs="+", choices=NODES)
+    parser.add_argument("nodes", nargs="+", choices=(*NODES, "moveit_py"))
     parser.add_argument("--db", type=Path, default=Path("memory.db"), help="the memory node's database")
     parser.add_argument("--video", type=Path, help="an MP4 file for the camera node to write")
     run(parser, _build)
@@ -22,7 +22,7 @@ def _build(arguments: argparse.Namespace, config: Config) -> list[StackNode]:
     files = {"memory": [arguments.db], "camera": [arguments.video], "planner": [arguments.db.parent]}
     # Imported by name, so that a process loads only what its own nodes need.
     return [
-        getattr(import_module(f"robomem_ros.nodes.{name}"), f"{name.title()}Node")(
+        getattr(import_module(f"robomem_ros.nodes.{name}"), f"{name.title().replace('_', '')}Node")(
             config, *files.get(name, [])
         )
         for name in arguments.nodes

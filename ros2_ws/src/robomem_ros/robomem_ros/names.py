@@ -19,6 +19,11 @@ def driver(config: Config, topic: str) -> str:
     return f"sim/{topic.lstrip('/')}" if config.simulation else topic
 
 
+def move_group(config: Config, back_end: str) -> str:
+    """The prefix of the names by which a MoveIt back end is asked for plans."""
+    return inner(config, "moveit_py") if back_end == "moveit_py" else config.executor.moveit.namespace or ""
+
+
 def world_topics(robot: RobotConfig) -> tuple[str, str]:
     """Where a world takes the arm's trajectories and the gripper's, however the real ones are commanded."""
     return (

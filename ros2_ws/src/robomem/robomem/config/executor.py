@@ -25,7 +25,7 @@ class MoveItConfig(Record):
 
 
 class ExecutorConfig(Record):
-    kind: BackEndName = "direct"  # in a real arm's config, moveit
+    kind: BackEndName = "direct"
     skills: dict[SkillKind, BackEndName] = Field(default_factory=dict)  # where not `kind`
     dry_run: bool = False
     moveit: MoveItConfig = MoveItConfig()

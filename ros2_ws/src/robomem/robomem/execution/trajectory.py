@@ -26,7 +26,7 @@ class Trajectory:
 
     def segment(self, from_s: float, cruise_s: float, brake_s: float) -> "Trajectory":
         """Follows this trajectory for `cruise_s`, then slows to rest along its path within `brake_s`."""
-        times = _samples(max(min(cruise_s + brake_s, self.duration_s - from_s), SAMPLE_S))
+        times = samples(max(min(cruise_s + brake_s, self.duration_s - from_s), SAMPLE_S))
         braking = np.maximum(times - cruise_s, 0.0)
         lost = braking**2 / (2 * brake_s) if brake_s else 0.0
         return Trajectory(times, self.at(from_s + times - lost))
@@ -40,11 +40,11 @@ def through(path: Array, max_speed: Array, at_least_s: float = 0.0) -> Trajector
     """A minimum-jerk move along evenly spaced joint positions, from rest to rest."""
     pieces = len(path) - 1
     slowest_s = float((np.abs(np.diff(path, axis=0)) * pieces / max_speed).max())
-    times = _samples(max(_PEAK_SPEED * max(slowest_s, at_least_s), _SHORTEST_S))
+    times = samples(max(_PEAK_SPEED * max(slowest_s, at_least_s), _SHORTEST_S))
     phase = times / times[-1]
     progress = phase**3 * (10 - 15 * phase + 6 * phase**2)
     return Trajectory(times, Trajectory(np.linspace(0, 1, pieces + 1), path).at(progress))
 
 
-def _samples(duration_s: float) -> Array:
+def samples(duration_s: float) -> Array:
     return np.linspace(0.0, duration_s, math.ceil(duration_s / SAMPLE_S - 1e-6) + 1)

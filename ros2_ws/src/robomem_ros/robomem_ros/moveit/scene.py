@@ -1,0 +1,50 @@
+"""Obstacles as a change to MoveIt's planning scene. What the user has put there stays."""
+
+from collections.abc import Sequence
+
+from geometry_msgs.msg import Pose
+from moveit_msgs.msg import AttachedCollisionObject, CollisionObject, PlanningScene
+from shape_msgs.msg import SolidPrimitive
+from std_msgs.msg import Header
+
+from robomem.execution.obstacles import Obstacles, Solid
+from robomem.robot.transforms import to_pose
+from robomem_ros.convert import to_message
+from robomem_ros.moveit.frames import Frames
+
+# All that stands is one object, so adding it again replaces it, whichever process has restarted.
+_STANDING, _HELD = "robomem", "robomem_held"
+
+
+def scene_change(obstacles: Obstacles, frames: Frames) -> PlanningScene:
+    scene = PlanningScene(is_diff=True)
+    scene.robot_state.is_diff = True
+    scene.world.collision_objects = [_object(_STANDING, frames.base, obstacles.standing)]
+    removal = CollisionObject(id=_HELD, operation=CollisionObject.REMOVE)
+    if held := obstacles.held:
+        in_link = Solid(frames.tool_to_link @ held.centre, held.size, held.round)
+        attached = AttachedCollisionObject(
+            link_name=frames.link, object=_object(_HELD, frames.link, [in_link]), touch_links=frames.hand
+        )
+    else:
+        attached = AttachedCollisionObject(object=removal)
+        # Detaching leaves the object in the world. Removing fails if it is not there, so it is added first.
+        scene.world.collision_objects += [_object(_HELD, frames.base, obstacles.standing[:1]), removal]
+    scene.robot_state.attached_collision_objects = [attached]
+    return scene
+
+
+def _object(name: str, frame: str, solids: Sequence[Solid]) -> CollisionObject:
+    return CollisionObject(
+        header=Header(frame_id=frame),
+        id=name,
+        operation=CollisionObject.ADD,
+        primitives=[_primitive(solid) for solid in solids],
+        primitive_poses=[to_message(Pose, to_pose(solid.centre)) for solid in solids],
+    )
+
+
+def _primitive(solid: Solid) -> SolidPrimitive:
+    if solid.round:
+        return SolidPrimitive(type=SolidPrimitive.CYLINDER, dimensions=[solid.size[2], solid.size[0] / 2])
+    return SolidPrimitive(type=SolidPrimitive.BOX, dimensions=solid.size)

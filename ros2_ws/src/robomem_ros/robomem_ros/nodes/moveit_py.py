@@ -1,0 +1,96 @@
+"""The moveit_py node: plans behind move_group's interface. It holds the GIL to plan, so it runs alone."""
+
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rclpy.action import ActionServer
+from trajectory_msgs.msg import JointTrajectoryPoint
+
+from robomem.config import Config
+from robomem.errors import RobomemError
+from robomem.records import Pose
+from robomem.robot.kinematics import Kinematics
+from robomem.robot.transforms import from_pose
+from robomem_ros.convert import from_message
+from robomem_ros.moveit.client import LINE, PLAN, SCENE
+from robomem_ros.names import move_group
+from robomem_ros.nodes.base import StackNode
+from robomem_ros.packages import require
+
+_KEPT: list[Any] = []  # MoveItPy's destructor can crash the process, so it is never let run
+
+
+class MoveitPyNode(StackNode):
+    def __init__(self, config: Config) -> None:
+        super().__init__("moveit_py", config)
+        planning = require("moveit.planning", "the moveit_py back end", "moveit-py")
+        from moveit_msgs.action import MoveGroup
+        from moveit_msgs.srv import ApplyPlanningScene, GetCartesianPath
+
+        settings = config.executor.moveit
+        if not Path(settings.parameters).is_file():
+            raise RobomemError(f"executor.moveit.parameters: there is no file {settings.parameters}")
+        try:
+            _KEPT.append(moveit := planning.MoveItPy("moveit_py", "", [settings.parameters], None, False))
+            self._arm = moveit.get_planning_component(settings.group)
+        except RuntimeError as error:
+            raise RobomemError(
+                f"MoveItPy does not start ({error}); start the driver first, and check "
+                f"executor.moveit.group and {settings.parameters}"
+            ) from error
+        self._parameters = planning.PlanRequestParameters(moveit, "")
+        self._monitor = moveit.get_planning_scene_monitor()
+        self._kinematics = Kinematics(config.robot.but(tool_offset=None))
+        self._result = MoveGroup.Result
+        prefix = self.driver_topic(move_group(config, "moveit_py"))
+        self.create_service(ApplyPlanningScene, f"{prefix}/{SCENE}", self._apply)
+        self.create_service(GetCartesianPath, f"{prefix}/{LINE}", self._line)
+        ActionServer(self, MoveGroup, f"{prefix}/{PLAN}", self._plan, result_timeout=10)
+
+    def _apply(self, request: Any, response: Any) -> Any:
+        response.success = self._monitor.new_planning_scene_message(request.scene)
+        return response
+
+    def _plan(self, goal: Any) -> Any:
+        request, parameters = goal.request.request, self._parameters
+        with self._monitor.read_only() as scene:
+            start = self._posed(deepcopy(scene.current_state), request.start_state.joint_state.position)
+        self._arm.set_start_state(robot_state=start)
+        self._arm.set_goal_state(motion_plan_constraints=list(request.goal_constraints))
+        parameters.planning_pipeline = request.pipeline_id or parameters.planning_pipeline
+        parameters.planner_id = request.planner_id or parameters.planner_id
+        parameters.planning_attempts = request.num_planning_attempts
+        parameters.planning_time = request.allowed_planning_time
+        parameters.max_velocity_scaling_factor = request.max_velocity_scaling_factor
+        parameters.max_acceleration_scaling_factor = request.max_acceleration_scaling_factor
+        planned = self._arm.plan(single_plan_parameters=parameters)
+        result = self._result(error_code=planned.error_code)
+        if planned.trajectory is not None:
+            result.planned_trajectory = planned.trajectory.get_robot_trajectory_msg()
+        goal.succeed()
+        return result
+
+    def _line(self, request: Any, response: Any) -> Any:
+        """moveit_py has no Cartesian paths, so the line is robomem's, and MoveIt checks it for collisions."""
+        q = np.array(request.start_state.joint_state.position)
+        path = self._kinematics.line(q, from_pose(from_message(Pose, request.waypoints[0])))
+        response.error_code.val = response.error_code.SUCCESS
+        if path is None:
+            return response
+        solution = response.solution.joint_trajectory
+        solution.joint_names = self._kinematics.names
+        with self._monitor.read_only() as scene:
+            state = deepcopy(scene.current_state)
+            for positions in path.tolist():
+                if not scene.is_state_valid(self._posed(state, positions), request.group_name, False):
+                    break
+                solution.points.append(JointTrajectoryPoint(positions=positions))
+        response.fraction = len(solution.points) / len(path)
+        return response
+
+    def _posed(self, state: Any, positions: list[float]) -> Any:
+        state.joint_positions = dict(zip(self._kinematics.names, positions, strict=True))
+        state.update()
+        return state

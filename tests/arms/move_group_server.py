@@ -1,0 +1,107 @@
+"""A test server for move_group. It plans in straight lines, and keeps a scene by MoveIt's rules."""
+
+import numpy as np
+from rclpy.action import ActionServer
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.task import Future
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from robomem.records import Pose
+from robomem.robot.kinematics import Kinematics
+from robomem.robot.transforms import from_pose
+from robomem_ros.convert import from_message
+from upstream import imported
+
+SUCCESS, PLANNING_FAILED, INVALID_GROUP_NAME = 1, -1, -15
+
+
+class MoveGroupServer(Node):
+    def __init__(self, robot, prefix=""):
+        super().__init__("move_group")
+        self._action, services = imported("moveit_msgs.action").MoveGroup, imported("moveit_msgs.srv")
+        self._kinematics = Kinematics(robot.but(tool_offset=None))  # MoveIt knows only the URDF
+        self.world, self.attached = {}, {}
+        self.goals, self.lines, self.scenes = [], [], []  # with each request, the scene at that time
+        self.code, self.fraction, self.duration_s = SUCCESS, 1.0, 1.0
+        self.refuses_joint_goals = False
+        self.bend = lambda path: path
+        self.thinking: Future | None = None  # a plan waits for it
+        self.create_service(services.ApplyPlanningScene, f"{prefix}/apply_planning_scene", self._apply)
+        self.create_service(services.GetCartesianPath, f"{prefix}/compute_cartesian_path", self._line)
+        ActionServer(
+            self, self._action, f"{prefix}/move_action", self._plan, callback_group=ReentrantCallbackGroup()
+        )
+
+    def _apply(self, request, response):
+        scene = request.scene
+        assert scene.is_diff and scene.robot_state.is_diff, "it would wipe out what the user has put there"
+        for attached in scene.robot_state.attached_collision_objects:
+            thing = attached.object
+            if thing.operation == thing.ADD:
+                self.attached[thing.id] = attached
+            elif thing.id in self.attached:  # what is detached falls back into the world
+                self.world[thing.id] = self.attached.pop(thing.id).object
+        response.success = True
+        for thing in scene.world.collision_objects:
+            if thing.operation == thing.ADD:
+                self.world[thing.id] = thing
+                response.success &= bool(thing.primitives)
+            else:
+                response.success &= self.world.pop(thing.id, None) is not None
+        return response
+
+    async def _plan(self, goal):
+        assert goal.request.planning_options.plan_only, "MoveIt must not move the arm past the guard"
+        request = goal.request.request
+        self.goals.append(request)
+        self.scenes.append((dict(self.world), dict(self.attached)))
+        if self.thinking is not None:
+            await self.thinking
+        result, start, [constraints] = self._action.Result(), self._start(request), request.goal_constraints
+        if constraints.joint_constraints:
+            by_name = {joint.joint_name: joint.position for joint in constraints.joint_constraints}
+            end = None if self.refuses_joint_goals else [by_name[name] for name in self._kinematics.names]
+        else:
+            [position], [orientation] = constraints.position_constraints, constraints.orientation_constraints
+            [pose] = position.constraint_region.primitive_poses
+            assert position.link_name == orientation.link_name == self._kinematics.tool_link
+            pose.orientation = orientation.orientation
+            end = self._kinematics.solve(from_pose(from_message(Pose, pose)), start)
+        result.error_code.val = self._code(request) if end is not None else PLANNING_FAILED
+        if result.error_code.val == SUCCESS:
+            phase = np.linspace(0, 1, 11)
+            path = start + np.outer(phase**2 * (3 - 2 * phase), end - start)
+            result.planned_trajectory.joint_trajectory = self._trajectory(self.bend(path))
+        goal.succeed() if result.error_code.val == SUCCESS else goal.abort()
+        return result
+
+    def _line(self, request, response):
+        """A part of the way is a success too."""
+        assert request.avoid_collisions and request.link_name == self._kinematics.tool_link
+        self.lines.append(request)
+        self.scenes.append((dict(self.world), dict(self.attached)))
+        start, [end] = self._start(request), request.waypoints
+        path = self._kinematics.line(start, from_pose(from_message(Pose, end)))
+        response.error_code.val = self._code(request)
+        response.fraction = 0.0 if path is None else self.fraction
+        if path is not None:
+            kept = path[: max(round(len(path) * self.fraction), 1)]
+            response.solution.joint_trajectory = self._trajectory(self.bend(kept))
+        return response
+
+    def _code(self, request):
+        return self.code if request.group_name == "manipulator" else INVALID_GROUP_NAME
+
+    def _start(self, request):
+        state = request.start_state.joint_state
+        return np.array([state.position[list(state.name).index(name)] for name in self._kinematics.names])
+
+    def _trajectory(self, path):
+        """In the group's own order of joints."""
+        points = [
+            JointTrajectoryPoint(positions=q[::-1].tolist(), time_from_start=Duration(seconds=at_s).to_msg())
+            for at_s, q in zip(np.linspace(0, self.duration_s, len(path)), path, strict=True)
+        ]
+        return JointTrajectory(joint_names=self._kinematics.names[::-1], points=points)
