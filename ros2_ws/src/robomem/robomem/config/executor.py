@@ -12,7 +12,7 @@ BackEndName = Literal["direct", "moveit", "moveit_py", "openpi", "g05"]
 SkillKind = Literal["pick", "place", "press", "push", "move", "gripper", "retract", "wait", "instruct"]
 
 POLICIES = ("openpi", "g05")
-_EXACT_SKILLS = ("wait", "retract", "move", "gripper")  # a policy cannot be told these in words
+_EXACT_SKILLS = ("wait", "retract", "move", "gripper", "push")  # a policy cannot be told these in words
 
 
 class MoveItConfig(Record):

@@ -10,7 +10,7 @@ from robomem.config.cameras import CameraConfig, RecordingConfig
 from robomem.config.executor import ExecutorConfig
 from robomem.config.perception import PerceptionConfig
 from robomem.config.planner import PlannerConfig
-from robomem.config.policy import PolicyConfig
+from robomem.config.policy import PolicyConfig, check_policy
 from robomem.config.robot import RobotConfig
 from robomem.config.simulation import SimulationConfig
 from robomem.config.supervisor import SupervisorConfig
@@ -34,6 +34,11 @@ class Config(Record):
     def _cameras_differ(self) -> Self:
         if len({camera.name for camera in self.cameras}) < len(self.cameras):
             raise ValueError("two cameras have the same name")
+        return self
+
+    @model_validator(mode="after")
+    def _policy_fits(self) -> Self:
+        check_policy(self.policy, self.executor, [camera.name for camera in self.cameras])
         return self
 
     @property

@@ -1,14 +1,29 @@
 """The supervisor's use of the arm: waiting, drawing back, looking, and attempts at skills."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from robomem.records import Attempt, Proposal, Scene, Skill, SkillError, SkillResult, Subgoal, new_id
+from robomem.records import (
+    Attempt,
+    EvidenceFrame,
+    Grounding,
+    Proposal,
+    Scene,
+    Skill,
+    SkillError,
+    SkillResult,
+    Subgoal,
+    Task,
+    new_id,
+)
 from robomem.supervision import queue
+from robomem.supervision.coach import Coach, Course
 from robomem.supervision.journal import Journal
 from robomem.supervision.peers import Peers
 
 _GLANCE_S = 0.4  # long enough for two observations
 _MAX_GLANCES = 8
+_NEED_NO_POSES = ("instruct", "move", "gripper", "wait")
 _OUTCOMES = (SkillError.NONE, SkillError.UNREACHABLE, SkillError.NOT_REACHED)  # the cameras judge these
 
 
@@ -17,14 +32,18 @@ class InterruptionError(Exception):
 
     def __init__(self, result: SkillResult) -> None:
         super().__init__(result.message)
-        self.code = result.error_code
+        self.result, self.code = result, result.error_code
 
 
 class Motions:
-    def __init__(self, peers: Peers, journal: Journal, keep_going: Callable[[], bool]) -> None:
+    def __init__(
+        self, peers: Peers, journal: Journal, keep_going: Callable[[], bool], coach: Coach | None = None
+    ) -> None:
         self._peers = peers
         self._journal = journal
         self._keep_going = keep_going
+        self._coach = coach
+        self._course: Course | None = None  # whose last round ended in good order and awaits its verdict
         self.now_ns = 0  # the robot's time, as of the last skill
         self.retracted_ns: int | None = None  # None once the arm has moved again
 
@@ -47,45 +66,53 @@ class Motions:
         self.retracted_ns = self._execute(attempt, (SkillError.NONE,)).stamp_ns
 
     def attempt(self, subgoal: Subgoal) -> str | None:
-        """Grounds, commits and runs the subgoal's next skill; returns why it could not begin, if so."""
-        grounding = self._peers.ground(subgoal.skills[subgoal.skills_done])
+        """Grounds, commits and runs the subgoal's next skill; returns why it could not be done, if so."""
+        skill, self._course = subgoal.skills[subgoal.skills_done], None
+        if skill.kind in _NEED_NO_POSES:
+            scene = self._peers.look(self.now_ns, with_frames=True)
+            grounding = Grounding(skill=skill, stamp_ns=scene.stamp_ns, frames=scene.frames)
+        else:
+            grounding = self._peers.ground(skill)
         if grounding.skill is None:
             return grounding.reason
+        skill, course = grounding.skill, None
+        if self._coach and self._coach.takes(skill):
+            scene, beliefs = self._peers.look(self.now_ns), self._peers.state().beliefs
+            course = self._coach.brief(subgoal, skill, scene, beliefs)
+            skill, subgoal = course.skill, subgoal.but(skills_done=subgoal.skills_done + course.skills_folded)
         attempt = Attempt(
             attempt_id=new_id("a"),
             subgoal_id=subgoal.subgoal_id,
-            skill=grounding.skill,
+            skill=skill,
             started_ns=grounding.stamp_ns,
             before_frame_ids=tuple(frame.frame_id for frame in grounding.frames),
         )
-        skill = attempt.skill
-        self._journal.record(
-            "skill_started",
-            f"Begins to {skill.kind} {skill.subject_id}",
-            self._journal.task.but(attempt=attempt),
-            grounding.frames,
-            action_type=skill.kind,
-            entity_ids=tuple(dict.fromkeys([skill.subject_id, skill.target.entity_id])),
-            metadata={"attempt_id": attempt.attempt_id, "subgoal_id": subgoal.subgoal_id},
-        )
-        self.retracted_ns = None
-        result = self._execute(attempt)
-        measured = {"attempt_id": attempt.attempt_id, "gripper_width_m": f"{result.gripper_width_m:.4f}"}
-        if result.tool_pose:
-            measured["tool_position_m"] = " ".join(f"{value:.4f}" for value in result.tool_pose.position)
-        summary = result.message or f"Ends with the gripper {result.gripper_width_m * 1000:.0f} mm open"
-        self._journal.record(
-            "skill_ended",
-            summary,
-            action_type=skill.kind,
-            source="executor",
-            expected=not result.error_code,
-            metadata=measured,
-        )
-        return None
+        return self._perform(subgoal, attempt, course, grounding.frames)
 
     def judge(self, subgoal: Subgoal) -> tuple[str, str]:
-        """The outcome of the open attempt and the reason. A success advances the queue in the same commit."""
+        """The outcome of the open attempt and the reason. A success advances the queue in the same commit.
+
+        A policy that is seen not to have finished gets another round, and the outcome is `unfinished`.
+        """
+        attempt, course, self._course = self._journal.task.attempt, self._course, None
+        assert attempt
+        if not attempt.skill.postconditions:
+            return "ambiguous", "it was interrupted, and leaves nothing to check"
+        if course and course.subgoal.subgoal_id != subgoal.subgoal_id:
+            course = None
+        if course and not _held(self.glance()):
+            self.retract()
+        proposal, scene = self._verify()
+        if course and _outcome(proposal) == "failure":
+            return self._go_on(subgoal, attempt, course, scene, _reason(proposal))
+        receipt = self._journal.submit(proposal, queue.advance(self._journal.task, subgoal))
+        if receipt.outcome != "rejected":
+            return "success", ""
+        return "failure" if _outcome(proposal) == "failure" else "ambiguous", _reason(
+            proposal
+        ) or receipt.reason
+
+    def _verify(self) -> tuple[Proposal, Scene]:
         since_ns = self.now_ns
         for glance in range(_MAX_GLANCES):
             if glance == 2 and self.retracted_ns is None:  # the arm itself may be in the way
@@ -95,11 +122,83 @@ class Motions:
             proposal = self._peers.verify(self._journal.task, since_ns)
             if _outcome(proposal) != "ambiguous":
                 break
-        receipt = self._journal.submit(proposal, queue.advance(self._journal.task, subgoal))
-        if receipt.outcome != "rejected":
-            return "success", ""
-        reason = (proposal.verdict and proposal.verdict.reason) or receipt.reason
-        return "failure" if _outcome(proposal) == "failure" else "ambiguous", reason
+        return proposal, scene
+
+    def _go_on(
+        self, subgoal: Subgoal, attempt: Attempt, course: Course, scene: Scene, reason: str
+    ) -> tuple[str, str]:
+        assert self._coach
+        if mistakes := course.mistakes.intersection(sighting.relation for sighting in scene.sightings):
+            told, seen = course.skill.text, min(map(str, mistakes))
+            self._journal.set_status("review", f"told to '{told}', the policy took a look-alike: {seen}")
+        elif course.chunks >= self._coach.max_chunks:
+            return "failure", f"{reason} after {course.chunks} chunks"
+        elif self._journal.task.status != "running":  # paused while it was being verified
+            self._course = course
+        elif attempt.skill.subject_id in _held(scene):
+            self._perform(subgoal, attempt.but(attempt_id=new_id("a")), course)
+        elif obstacle := self.attempt(course.subgoal):  # worded afresh, as things may have been moved
+            return "failure", obstacle
+        elif self._course:
+            self._course = replace(self._course, chunks=self._course.chunks + course.chunks)
+        return "unfinished", reason
+
+    def _perform(
+        self,
+        subgoal: Subgoal,
+        attempt: Attempt,
+        course: Course | None,
+        frames: tuple[EvidenceFrame, ...] = (),
+    ) -> str | None:
+        """A skill that leaves nothing to check is done once it has run; if it could not, this says why."""
+        skill = attempt.skill
+        entity_ids = tuple(dict.fromkeys(filter(None, [skill.subject_id, skill.target.entity_id])))
+        self._journal.record(
+            "skill_started",
+            f"Tells the policy: {skill.text}"
+            if course
+            else f"Begins to {skill.kind} {skill.subject_id}".strip(),
+            queue.update(self._journal.task, subgoal).but(attempt=attempt),
+            frames,
+            action_type=skill.kind,
+            entity_ids=entity_ids,
+            metadata={"attempt_id": attempt.attempt_id, "subgoal_id": subgoal.subgoal_id},
+        )
+        self.retracted_ns = None
+        try:
+            result = self._execute(attempt)
+        except InterruptionError as interruption:
+            if interruption.result.chunks and interruption.code != SkillError.OLD_EPOCH:  # they count too
+                self._record_end(attempt, interruption.result, entity_ids)
+            raise
+        done = not skill.postconditions and not result.error_code
+        self._record_end(
+            attempt, result, entity_ids, queue.advance(self._journal.task, subgoal) if done else None
+        )
+        if not skill.postconditions:
+            return None if done else result.message
+        self._course = course and replace(course, chunks=course.chunks + result.chunks)
+        return None
+
+    def _record_end(
+        self, attempt: Attempt, result: SkillResult, entity_ids: tuple[str, ...], task: Task | None = None
+    ) -> None:
+        measured = {"attempt_id": attempt.attempt_id, "gripper_width_m": f"{result.gripper_width_m:.4f}"}
+        if pose := result.tool_pose:
+            measured["tool_position_m"] = " ".join(f"{value:.4f}" for value in pose.position)
+            measured["tool_orientation"] = " ".join(f"{value:.4f}" for value in pose.orientation)
+        if result.chunks:
+            measured["chunks"] = str(result.chunks)
+        self._journal.record(
+            "skill_ended",
+            result.message or f"Ends with the gripper {result.gripper_width_m * 1000:.0f} mm open",
+            task,
+            action_type=attempt.skill.kind,
+            source="executor",
+            expected=not result.error_code,
+            entity_ids=entity_ids,
+            metadata=measured,
+        )
 
     def _execute(self, attempt: Attempt, outcomes: tuple[SkillError, ...] = _OUTCOMES) -> SkillResult:
         result = self._peers.execute(attempt, self._keep_going)
@@ -113,3 +212,11 @@ class Motions:
 
 def _outcome(proposal: Proposal) -> str:
     return proposal.verdict.outcome if proposal.verdict else "ambiguous"
+
+
+def _reason(proposal: Proposal) -> str:
+    return proposal.verdict.reason if proposal.verdict else ""
+
+
+def _held(scene: Scene) -> set[str]:
+    return {seen.relation.subject for seen in scene.sightings if seen.relation.predicate == "held_by"}

@@ -8,6 +8,7 @@ from robomem.config import PlannerConfig, SupervisorConfig
 from robomem.errors import RobomemError
 from robomem.records import ENDED, TASK_STARTED, SkillError, Subgoal, Task, new_id
 from robomem.supervision import obligations, queue
+from robomem.supervision.coach import Coach
 from robomem.supervision.consultation import Consultation
 from robomem.supervision.journal import DeposedError, Journal
 from robomem.supervision.motions import InterruptionError, Motions
@@ -22,12 +23,18 @@ class Supervisor:
     """One thread calls `step` for ever. `start` and `tell` may be called from any."""
 
     def __init__(
-        self, peers: Peers, config: SupervisorConfig, epoch: int, *, planner: PlannerConfig | None = None
+        self,
+        peers: Peers,
+        config: SupervisorConfig,
+        epoch: int,
+        *,
+        planner: PlannerConfig | None = None,
+        coach: Coach | None = None,
     ) -> None:
         self._peers = peers
         self._config = config
         self._journal = Journal(peers, epoch)
-        self._motions = Motions(peers, self._journal, self._keep_going)
+        self._motions = Motions(peers, self._journal, self._keep_going, coach)
         self._consultation = Consultation(peers, self._journal, planner or PlannerConfig(), self._keep_going)
         self._operator = Operator(peers, self._journal, self._consultation)
         self._inbox: SimpleQueue[tuple[Callable[[], str], Future[str]]] = SimpleQueue()
@@ -152,7 +159,7 @@ class Supervisor:
         outcome, reason = self._motions.judge(subgoal)
         if outcome == "ambiguous" and subgoal.counted and subgoal.skills_done == len(subgoal.skills) - 1:
             self._journal.set_status("review", f"cannot tell whether this was done: {subgoal.text}; {reason}")
-        elif outcome != "success":
+        elif outcome not in ("success", "unfinished"):
             self._fail(subgoal, reason)
 
     def _fail(self, subgoal: Subgoal, reason: str) -> None:

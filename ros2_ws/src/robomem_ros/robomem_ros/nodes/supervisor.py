@@ -13,7 +13,7 @@ from std_srvs.srv import Trigger
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.records import ENDED, Task
-from robomem.supervision import Answer, Supervisor
+from robomem.supervision import Answer, Coach, Supervisor
 from robomem_interfaces.action import RunTask
 from robomem_interfaces.srv import Review
 from robomem_ros.convert import from_message, to_message
@@ -47,7 +47,11 @@ class SupervisorNode(StackNode):
             # The clock outranks an executor's memory of an epoch from another database.
             self._peers.epoch = max(self._peers.state().task.epoch + 1, time.time_ns() // 1_000_000)
             supervisor = Supervisor(
-                self._peers, self.config.supervisor, self._peers.epoch, planner=self.config.planner
+                self._peers,
+                self.config.supervisor,
+                self._peers.epoch,
+                planner=self.config.planner,
+                coach=Coach.of(self.config),
             )
             self._supervisor.set_result(supervisor)
             while True:

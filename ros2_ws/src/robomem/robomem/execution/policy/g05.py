@@ -1,0 +1,38 @@
+"""G0.5's protocol. Its server hands a chunk out a step at a time, and the client gathers them."""
+
+from typing import Any
+
+import numpy as np
+
+from robomem.execution.policy.client import MAX_STEPS, Client, Inputs, Step
+
+_ALIASES = {"joint_position": "right_arm", "gripper": "right_gripper"}  # which its DROID contract allows
+
+
+class G05Client(Client):
+    bytes_keys = False
+
+    async def _greet(self) -> None:
+        await self._link.open()
+        await self._link.ask({"__reset__": True})  # in mid-chunk, a new instruction would be ignored
+
+    async def _infer(self, inputs: Inputs) -> list[Step]:
+        rate_hz = self._mapping.rate_hz
+        request: dict[str, Any] = {
+            "images": {key: image.transpose(2, 0, 1) for key, image in inputs.images.items()},
+            "state": dict(inputs.state),
+            "task": inputs.instruction.replace("[PLAN]", "[plan]"),  # the server would cut the task there
+            "frequency": int(rate_hz) if rate_hz == int(rate_hz) else rate_hz,
+        }
+        if self._mapping.embodiment:
+            request["embodiment_type"] = self._mapping.embodiment
+        steps: list[Step] = []
+        while len(steps) < MAX_STEPS:
+            reply = await self._link.ask({} if steps else request)
+            if not isinstance(action := reply.get("action"), dict):
+                raise self._link.failure(f"sent no 'action', only {list(reply)}; is it a G0.5 server?")
+            step = {str(part): np.atleast_1d(self._numbers(part, value)) for part, value in action.items()}
+            steps.append({name: step[alias] for alias, name in _ALIASES.items() if alias in step} | step)
+            if reply.get("need_obs", True):
+                return steps
+        raise self._link.failure(f"asked for no new observation in {MAX_STEPS} steps")

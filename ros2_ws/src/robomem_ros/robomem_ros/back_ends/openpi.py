@@ -1,0 +1,5 @@
+"""The `openpi` back end: π0.5 and its kin. The config chooses the protocol."""
+
+from robomem_ros.back_ends.policy import build
+
+__all__ = ["build"]
