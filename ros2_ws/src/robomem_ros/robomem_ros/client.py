@@ -12,11 +12,11 @@ from rclpy.executors import SingleThreadedExecutor
 from std_srvs.srv import Trigger
 
 from robomem.errors import PeerLostError, RobomemError
-from robomem.records import ENDED, Delta, Event, Fact, Task
+from robomem.records import ENDED, Delta, Event, EvidenceFrame, Explanation, Fact, Task
 from robomem_interfaces import msg, srv
 from robomem_interfaces.action import RunTask
 from robomem_ros.calls import call
-from robomem_ros.convert import from_message, to_message
+from robomem_ros.convert import from_message, from_time, to_message
 from robomem_ros.graph import NAMESPACE, checked_namespace
 from robomem_ros.names import LATCHED, RELIABLE
 from robomem_ros.network import confine
@@ -136,6 +136,22 @@ class Client:
             srv.GetFacts, "get_facts", rollout_id=rollout_id, all=include_inactive, as_of_event_id=as_of
         )
         return [from_message(Fact, fact) for fact in response.facts]
+
+    def why(self, fact_id: str) -> Explanation:
+        response = self._query(srv.Why, "why", fact_id=fact_id)
+        return Explanation(
+            fact=from_message(Fact, response.fact),
+            support=tuple(from_message(Fact, fact) for fact in response.support),
+            felled_by=from_message(Fact, response.felled_by[0]) if response.felled_by else None,
+            events=tuple(from_message(Event, event) for event in response.events),
+        )
+
+    def frame(self, frame_id: str) -> EvidenceFrame:
+        """One that an event or a rejection cites."""
+        found = self._query(srv.GetFrame, "get_frame", frame_id=frame_id)
+        return EvidenceFrame(
+            frame_id=frame_id, camera=found.camera, stamp_ns=from_time(found.stamp), jpeg=bytes(found.jpeg)
+        )
 
     def answer(self, answer: str, *deltas: Delta, instruction: str = "", operator_name: str = "") -> str:
         """Gives an operator's answer (see Review.srv), and returns what came of it."""

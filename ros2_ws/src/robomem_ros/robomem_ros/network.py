@@ -10,6 +10,7 @@ from pathlib import Path
 from robomem.errors import RobomemError
 
 _PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+_ONE_HOST = str(Path(__file__).with_name("localhost.xml"))
 _WAYS_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY")
 _DOMAINS = range(20, 101)  # the ports of higher ones are in Linux's ephemeral range
 _PORTS_PROBED = 80  # a domain's multicast ports, and those of its first 35 participants
@@ -21,7 +22,9 @@ def confine(network: str = "localhost") -> None:
     if network == "localhost":
         for name in _WAYS_OUT:
             os.environ.pop(name, None)
-        os.environ.setdefault(_PROFILE, str(Path(__file__).with_name("localhost.xml")))
+        os.environ.setdefault(_PROFILE, _ONE_HOST)
+    elif os.environ.get(_PROFILE) == _ONE_HOST:  # inherited from a confined parent
+        del os.environ[_PROFILE]
 
 
 @contextmanager

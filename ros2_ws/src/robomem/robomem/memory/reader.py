@@ -13,14 +13,7 @@ from robomem.memory import jsonl, schema
 from robomem.memory.audit import Audit
 from robomem.memory.database import Database
 from robomem.memory.projector import Ending
-from robomem.records import Event, EvidenceFrame, Fact, Record, Rejection, Task
-
-
-class Explanation(Record):
-    fact: Fact
-    support: tuple[Fact, ...]  # all that it rests on, nearest first
-    felled_by: Fact | None  # None while it is active, and for a goal that was dropped
-    events: tuple[Event, ...]  # those that made these facts and the one that ended it, oldest first
+from robomem.records import Event, EvidenceFrame, Explanation, Fact, Rejection, Task
 
 
 class MemoryReader:

@@ -1,5 +1,6 @@
 """Writes the cameras side by side to an H.264 file, with the latest events as a caption."""
 
+import textwrap
 from collections import deque
 from fractions import Fraction
 from pathlib import Path
@@ -11,7 +12,8 @@ import numpy as np
 from robomem.records import FrameSet
 
 _WIDTH, _HEIGHT = 480, 360  # of each camera's tile
-_LINES, _LINE_HEIGHT = 3, 22
+_LINES, _LINE_HEIGHT, _CHARACTER_WIDTH = 3, 22, 9
+_CLOSING_MS = 2000  # the last picture stays, so that its caption can be read
 
 
 class VideoWriter:
@@ -29,10 +31,11 @@ class VideoWriter:
         self._time_ms = 0
 
     def caption(self, text: str) -> None:
-        self._captions.append(text)
+        lines = textwrap.wrap(text, self._canvas.shape[1] // _CHARACTER_WIDTH, max_lines=_LINES)
+        self._captions.extend(lines)
         self._canvas[_HEIGHT:] = 0
         for row, line in enumerate(self._captions, start=1):
-            shade = 255 if row == len(self._captions) else 130
+            shade = 255 if row > len(self._captions) - len(lines) else 130
             origin = (10, _HEIGHT + row * _LINE_HEIGHT)
             cv2.putText(
                 self._canvas, line, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.5, (shade,) * 3, 1, cv2.LINE_AA
@@ -47,10 +50,15 @@ class VideoWriter:
         for frame in frame_set.frames:
             left = self._cameras.index(frame.camera) * _WIDTH
             self._canvas[:_HEIGHT, left : left + _WIDTH] = cv2.resize(frame.rgb, (_WIDTH, _HEIGHT))
-        picture = av.VideoFrame.from_ndarray(self._canvas, format="rgb24")
-        picture.pts = self._time_ms
-        self._file.mux(self._stream.encode(picture))
+        self._encode(self._time_ms)
 
     def close(self) -> None:
+        for after_ms in range(100, _CLOSING_MS + 1, 100):
+            self._encode(self._time_ms + after_ms)
         self._file.mux(self._stream.encode())
         self._file.close()
+
+    def _encode(self, time_ms: int) -> None:
+        picture = av.VideoFrame.from_ndarray(self._canvas, format="rgb24")
+        picture.pts = time_ms
+        self._file.mux(self._stream.encode(picture))

@@ -4,7 +4,7 @@ from robomem.records.base import SECOND_NS, Name, Pose, Record, Vector, new_id
 from robomem.records.decisions import Decision, Situation, Usage
 from robomem.records.entities import ARM, COLORS, CONTAINER, OBJECT, SHAPES, TABLE, Entity
 from robomem.records.events import GOALS_SET, PLACEMENTS, STATES, TASK_STARTED, Delta, Event, Proposition
-from robomem.records.facts import GOAL_MET, Fact
+from robomem.records.facts import GOAL_MET, Explanation, Fact
 from robomem.records.frames import Frame, FrameSet
 from robomem.records.proposals import (
     MIN_CONFIDENCE,
@@ -45,6 +45,7 @@ __all__ = [
     "Entity",
     "Event",
     "EvidenceFrame",
+    "Explanation",
     "Fact",
     "Frame",
     "FrameSet",

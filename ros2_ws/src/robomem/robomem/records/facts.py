@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from robomem.records.base import Record
-from robomem.records.events import Proposition
+from robomem.records.events import Event, Proposition
 
 GOAL_MET = "goal_met"  # a derived fact; `metadata["goal"]` is the goal's own predicate
 
@@ -42,3 +42,10 @@ class Fact(Record):
         if self.predicate != GOAL_MET or self.is_direct:
             return None
         return self.proposition.but(predicate=self.metadata["goal"])
+
+
+class Explanation(Record):
+    fact: Fact
+    support: tuple[Fact, ...]  # all that it rests on, nearest first
+    felled_by: Fact | None  # None while it is active, and for a goal that was dropped
+    events: tuple[Event, ...]  # those that made these facts and the one that ended it, oldest first

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from robomem.memory import Explanation
-from robomem.records import SECOND_NS, Event, Fact
+from robomem.records import SECOND_NS, Event, Explanation, Fact
 from robomem_cli.text import printable
 
 

@@ -6,12 +6,15 @@ from typing import Annotated
 
 import typer
 
+from robomem.errors import RobomemError
 from robomem_cli import options
 from robomem_cli.text import printable
 from robomem_ros import graph
 from robomem_ros.client import Client
 from robomem_ros.network import confine
 from robomem_ros.processes import Processes
+
+_DISCOVERY_S = 1.0
 
 
 def up(
@@ -35,8 +38,9 @@ def up(
         from robomem_sim.scenario import load_scenario
 
         instruction = load_scenario(config.simulation.scenario, config.simulation.seed).instruction
-    folder = out or graph.new_folder()
     confine(config.network)
+    _refuse_a_second_stack(namespace)
+    folder = out or graph.new_folder()
     with Processes(
         graph.describe(config, folder, composed=composed), folder, namespace=namespace
     ) as processes:
@@ -51,6 +55,13 @@ def up(
         except ChildProcessError as error:
             typer.echo(f"robomem: {error}", err=True)
             raise typer.Exit(1) from error
+
+
+def _refuse_a_second_stack(namespace: str) -> None:
+    with Client(namespace) as client:
+        time.sleep(_DISCOVERY_S)
+        if client.ready:
+            raise RobomemError(f"a stack is up in {namespace} already; end it, or choose another --namespace")
 
 
 def _tend(processes: Processes) -> None:

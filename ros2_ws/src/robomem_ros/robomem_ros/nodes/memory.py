@@ -29,7 +29,8 @@ class MemoryNode(StackNode):
         self._memory = Memory(database)
         sim_time = Parameter("use_sim_time", value=config.simulation is not None)
         super().__init__("memory", config, parameter_overrides=[sim_time])
-        self._clock_ns = 0
+        events = self._memory.events(self._memory.state().task.rollout_id)
+        self._clock_ns = events[-1].timestamp_ns if events else 0  # a new world's clock may be behind it
         self._published: MemoryState | None = None
         self._state_message: Any = None
         self._events = self.create_publisher(msg.Event, "events", HISTORY)
@@ -94,9 +95,10 @@ class MemoryNode(StackNode):
         self.create_service(kind, name, answer)
 
     def _now_ns(self) -> int:
-        before_ns, self._clock_ns = self._clock_ns, int(self.get_clock().now().nanoseconds)
-        if self._clock_ns < before_ns - SECOND_NS:
-            self._memory.clock_jumped_back()
+        if now_ns := int(self.get_clock().now().nanoseconds):  # zero until /clock is heard
+            if now_ns < self._clock_ns - SECOND_NS:
+                self._memory.clock_jumped_back()
+            self._clock_ns = now_ns
         return self._clock_ns
 
     def _publish(self, events: Iterable[Event]) -> Any:

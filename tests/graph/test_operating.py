@@ -1,0 +1,147 @@
+"""A stack that stays up, with an operator at the command line."""
+
+import os
+import signal
+import subprocess
+
+import cv2
+import numpy as np
+import pytest
+from sensor_msgs.msg import Image, JointState
+from std_srvs.srv import Trigger
+
+from rig import panda
+from robomem.config import SimulationConfig
+from robomem.errors import RobomemError
+from robomem_interfaces import msg
+from robomem_ros.client import Client
+from robomem_ros.convert import from_time
+from robomem_ros.names import HISTORY, LATCHED
+from stack import Command, bystander, processes_in, running, until
+
+pytestmark = pytest.mark.graph
+INSTRUCTION = "Put the red block in the bowl."
+
+
+def say(domain, *words):
+    environment = {**os.environ, "ROS_DOMAIN_ID": str(domain)}
+    done = subprocess.run(["robomem", *words], env=environment, capture_output=True, text=True, timeout=60)
+    return done.returncode, done.stdout + done.stderr
+
+
+def simulated(scenario, clock):
+    return panda().but(simulation=SimulationConfig(clock=clock, scenario=str(scenario)))
+
+
+class Arm:
+    """Watches the simulated arm's joints."""
+
+    def __init__(self, node, spin):
+        self._spin, self._states = spin, []
+        node.create_subscription(JointState, "/robomem/sim/joint_states", self._states.append, 1)
+
+    def travel_over(self, duration_s):
+        """The largest change of a joint in the world's next seconds, in radians."""
+        self._spin()
+        self._states.clear()
+
+        def span_s():
+            stamps_ns = [from_time(state.header.stamp) for state in self._states]
+            return np.ptp(stamps_ns or [0]) / 1e9
+
+        until(lambda: span_s() >= duration_s, "joint states", self._spin)
+        return np.ptp([state.position for state in self._states], axis=0).max()
+
+    def wait_for_motion(self):
+        until(lambda: self.travel_over(0.1) > 0.01, "the arm to move")
+
+    def assert_it_comes_to_rest(self):
+        self.travel_over(0.6)
+        assert self.travel_over(1.0) < 0.005
+
+
+def test_up_do_and_the_operators_commands(tmp_path, domain, one_block):
+    panda().save(tmp_path / "robot.yaml")
+    words = ("robomem", "up", "--config", "robot.yaml", "--scenario", one_block)
+    with Command(tmp_path, domain, *words) as up:
+        up.wait_for(f'robomem do "{INSTRUCTION}"')
+        status, output = say(domain, "up")
+        assert status == 2 and "is up in /robomem already" in output
+        status, output = say(domain, "do", "Put the green block in the bowl.")
+        assert status == 1 and "red block" in output
+        with Command(tmp_path, domain, "robomem", "do", "--watch-first", INSTRUCTION) as task:
+            task.wait_for("Watching.")
+            assert say(domain, "review")[1].startswith("watching")
+            assert say(domain, "do", INSTRUCTION) == (
+                2,
+                f"robomem: another task is under way: {INSTRUCTION}\n",
+            )
+            status, output = say(domain, "review", "state", "inside", "block_9", "bowl_1")
+            assert status == 2 and "block_9" in output
+            assert say(domain, "stop")[0] == say(domain, "continue")[0] == 0
+            assert task.wait() == 0, task.output
+        assert " repair " in task.output
+        assert say(domain, "pause") == (2, "robomem: there is no task to pause\n")
+        assert up.interrupt() == 130
+    assert processes_in(tmp_path) == []
+
+
+def test_topics_and_queries_show_the_memory(tmp_path, one_block):
+    with (
+        running(simulated(one_block, "stepped"), tmp_path) as (client, _, domain),
+        bystander(domain) as (node, spin),
+    ):
+        views, facts, queues, events, decisions = [], [], [], [], []
+        node.create_subscription(Image, "/robomem/view", views.append, 1)
+        assert client.run(INSTRUCTION).status == "succeeded"
+        node.create_subscription(msg.Facts, "/robomem/facts", facts.append, LATCHED)
+        node.create_subscription(msg.Queue, "/robomem/queue", queues.append, LATCHED)
+        node.create_subscription(msg.Event, "/robomem/events", events.append, HISTORY)
+        node.create_subscription(msg.Decision, "/robomem/decisions", decisions.append, HISTORY)
+        ledger = client.events()
+        until(lambda: views and facts and queues and decisions and len(events) >= len(ledger), "topics", spin)
+        assert [event.event_id for event in events] == [event.event_id for event in ledger]
+        assert [fact.fact_id for fact in facts[-1].facts] == [fact.fact_id for fact in client.facts()]
+        assert [subgoal.origin for subgoal in queues[-1].subgoals] == ["nominal", "repair"]
+        assert (decisions[0].outcome, views[0].encoding) == ("act", "rgb8")
+
+        (fallen,) = [f for f in client.facts(include_inactive=True) if f.goal and f.status != "active"]
+        why = client.why(fallen.fact_id)
+        assert (str(why.felled_by.proposition), why.felled_by.value) == ("inside(block_1, bowl_1)", "false")
+        assert fallen.fact_id in [fact.fact_id for fact in client.facts(as_of=why.events[0].event_id)]
+        jpeg = client.frame(why.events[-1].evidence_refs[0]).jpeg
+        assert cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR).shape == (240, 320, 3)
+        with pytest.raises(RobomemError, match="no fact 'f999'"):
+            client.why("f999")
+
+
+def test_a_stop_a_cancel_and_a_shutdown_each_bring_the_arm_to_rest(tmp_path, one_block):
+    with (
+        running(simulated(one_block, "paced"), tmp_path) as (client, processes, domain),
+        bystander(domain) as (node, spin),
+    ):
+        arm = Arm(node, spin)
+        with Command(tmp_path, domain, "robomem", "do", INSTRUCTION) as task:
+            arm.wait_for_motion()
+            client.stop()
+            arm.assert_it_comes_to_rest()
+            until(lambda: client.task.status == "paused", "the pause")
+            go_on = node.create_client(Trigger, "/robomem/continue")
+            until(go_on.service_is_ready, "the service", spin)
+            reply = go_on.call_async(Trigger.Request())
+            until(reply.done, "the reply", spin)
+            assert reply.result().success
+            arm.wait_for_motion()
+            assert task.interrupt() == 130
+        arm.assert_it_comes_to_rest()
+        assert client.task.status == "cancelled"
+
+        client.start(INSTRUCTION)
+        arm.wait_for_motion()
+        os.kill(processes.pids["stack"], signal.SIGINT)
+        arm.assert_it_comes_to_rest()
+
+
+def test_a_client_names_the_mend_when_there_is_no_stack(domain):
+    with Client(domain=domain, timeout_s=0.2) as client, pytest.raises(RobomemError, match="robomem up"):
+        client.facts()

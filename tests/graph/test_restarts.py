@@ -1,0 +1,45 @@
+"""Nodes are killed in mid-task, and the task goes on from the database."""
+
+import os
+import random
+import signal
+
+import pytest
+
+from rig import panda
+from robomem.config import SimulationConfig
+from robomem.memory import MemoryReader
+from robomem_eval.episode import Episode
+from robomem_ros.graph import NODES
+
+pytestmark = pytest.mark.graph
+
+
+def play(folder, scenario, seed, victims, moments):
+    """Kills one victim at each of the moments, which count events that start or end a skill."""
+    config = panda().but(simulation=SimulationConfig(clock="stepped", scenario=scenario, seed=seed))
+    victims, started, count = list(victims), [], iter(range(10_000))
+
+    def on_event(event, _):
+        if event.event_type in ("skill_started", "skill_ended") and next(count) in moments and victims:
+            os.kill(started[0].pids[victims.pop()], signal.SIGKILL)
+
+    result = Episode(config, composed=False).run(folder, lambda _, tended: started.append(tended), on_event)
+    assert not result.false_success, result.cause
+    with MemoryReader(folder / "memory.db") as memory:
+        assert memory.check() == []
+        return result, victims, [event.event_type for event in memory.events()]
+
+
+def test_each_node_is_killed_once_and_the_task_still_succeeds(tmp_path):
+    result, spared, events = play(tmp_path, "revise", 5, NODES, {0, 3, 6, 9, 12, 15})
+    assert (result.success, spared) == (True, []), result.cause
+    assert "task_resumed" in events
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("seed", range(8))
+def test_a_count_is_right_or_asked_about(tmp_path, seed):
+    draw = random.Random(seed)
+    result, _, _ = play(tmp_path, "count", seed, draw.sample(NODES, 6), set(draw.sample(range(16), 6)))
+    assert result.success or (result.status == "review" and "cannot tell whether" in result.cause)
