@@ -35,7 +35,7 @@ def main() -> None:
     except RobomemError as error:
         _refuse(str(error))
     except typer.TyperException as error:
-        _refuse(f"{error.format_message()} See --help.")
+        _refuse(f"{error.format_message().removesuffix('.')}. See --help.")
     except (typer.Abort, KeyboardInterrupt):
         sys.exit(130)
 

@@ -1,5 +1,6 @@
 # A thing that facts are about.
 string entity_id
+string name  # what a planner or detector called it; empty for a built-in shape
 string shape
 string color
 string state  # visible, hidden, gone or unresolved

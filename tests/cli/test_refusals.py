@@ -1,0 +1,72 @@
+"""Bad input gets one line and exit status 2, and a config as people save it reads the same."""
+
+import sys
+
+import pytest
+
+from robomem.config import load_config
+from robomem.errors import RobomemError
+from robomem_bringup import config_dir
+from robomem_cli import main
+
+PANDA = config_dir() / "panda_sim.yaml"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("dance", "No such command 'dance'"),
+        ("demo --seed minus", "'--seed'"),
+        ("demo --scenario revice", "revise"),
+        ("demo --config nowhere.yaml", "nowhere.yaml: No such file"),
+        ("demo --planner oracle", "'rules'"),
+        ("eval --seeds 9-1", "rising range"),
+        ("eval --seeds 0-99999999", "limit of 10,000"),
+        ("eval --memory perfect", "'full'"),
+        ("up --namespace 1st", "not a ROS namespace"),
+        ("do", "Missing argument"),
+        ("review retry twice", "takes nothing after it"),
+        ("memory facts --db nowhere.db", "nowhere.db"),
+    ],
+)
+def test_a_bad_command_line(words, cause, monkeypatch, tmp_path, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["robomem", *words.split()])
+    monkeypatch.setattr(main.signal, "signal", lambda *_: None)
+    with pytest.raises(SystemExit) as ending:
+        main.main()
+    out, error = capsys.readouterr()
+    assert (ending.value.code, out, error.count("\n")) == (2, "", 1)
+    assert cause in error
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_config_saved_on_windows_reads_the_same(tmp_path, encoding):
+    path = tmp_path / "mon robot é.yaml"
+    path.write_text(f"# réglé\n\n{PANDA.read_text()}\n\n", encoding=encoding, newline="\r\n")
+    assert load_config(path) == load_config(PANDA)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (
+            "speed_fraction",
+            "speed_fracton",
+            "unknown key 'robot.speed_fracton'; did you mean 'speed_fraction'",
+        ),
+        ("speed_fraction: 0.8", "speed_fraction: 0,8", "robot.speed_fraction: .*'0,8'"),
+        ("speed_fraction: 0.8", "speed_fraction: .nan", "robot.speed_fraction"),
+        ("  speed_fraction", "\tspeed_fraction", r"line \d+"),
+        ("simulation:", "cameras: []\nsimulation:", "'cameras' is given twice"),
+        ("home: [0.0, ", "home: [", "6 values for 7 joints"),
+        ("name: wrist", "name: front", "same name"),
+        ("front/pose", "front pose", r"cameras\[0\].pose_topic"),
+    ],
+)
+def test_a_fault_in_a_config_is_named_with_its_file(tmp_path, old, new, cause):
+    path = tmp_path / "robot.yaml"
+    path.write_text(PANDA.read_text().replace(old, new))
+    with pytest.raises(RobomemError, match=f"robot.yaml.*{cause}"):
+        load_config(path)
