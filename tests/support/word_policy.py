@@ -56,6 +56,13 @@ class WordPolicy:
         path, openings = self._act(request["task"], *images, q, opening, runs=16, of=16)
         return {"right_arm": path, "right_gripper": openings[:, None]}
 
+    def r1_lite(self, request):
+        """Its keys and units, on the Panda."""
+        images = (request["images"][key].transpose(1, 2, 0) for key in ("head_rgb", "right_wrist_rgb"))
+        q, (opening,) = request["state"]["right_arm"], request["state"]["right_gripper"]
+        path, openings = self._act(request["task"], *images, q, opening / 100, runs=16, of=16)
+        return {"left_arm": np.ones((16, 6)), "right_arm": path, "right_gripper": 100 * openings[:, None]}
+
     def _act(self, instruction, front, wrist, q, opening, *, runs, of):
         self._wrist, self._observed = wrist, self._kinematics.tool_pose(q)
         if self.instructions[-1:] != [instruction] or np.abs(q - self._expected).max() > 0.1:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from robomem.execution.policy.client import MAX_STEPS, Client, Inputs, Step
+from robomem.execution.policy.link import PolicyError
 
 _ALIASES = {"joint_position": "right_arm", "gripper": "right_gripper"}  # which its DROID contract allows
 
@@ -13,8 +14,13 @@ class G05Client(Client):
     bytes_keys = False
 
     async def _greet(self) -> None:
-        await self._link.open()
-        await self._link.ask({"__reset__": True})  # in mid-chunk, a new instruction would be ignored
+        metadata = await self._link.open()
+        try:
+            await self._link.ask({"__reset__": True})  # in mid-chunk, a new instruction would be ignored
+        except PolicyError as error:
+            if "action_steps" in metadata:
+                raise
+            raise self._link.failure("does not greet as G0.5 does; choose openpi instead of g05") from error
 
     async def _infer(self, inputs: Inputs) -> list[Step]:
         rate_hz = self._mapping.rate_hz
