@@ -63,7 +63,13 @@ class Urdf:
         if shape.tag == "mesh":
             import trimesh  # slow to import, and only the observer needs it
 
-            mesh = trimesh.load_mesh(resolve(shape.attrib["filename"]), process=False)
+            path = resolve(shape.attrib["filename"])
+            try:
+                mesh = trimesh.load_mesh(path, process=False)
+            except (OSError, ValueError, ImportError, NotImplementedError) as error:
+                raise RobomemError(
+                    f"cannot read the collision mesh {path}; give an STL or OBJ file"
+                ) from error
             return np.sort(mesh.bounds * _numbers(shape, "scale", "1 1 1"), axis=0)
         radius = float(shape.get("radius", 0))
         half = np.array([radius, radius, float(shape.get("length", 2 * radius)) / 2])

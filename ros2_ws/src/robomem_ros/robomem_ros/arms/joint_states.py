@@ -34,6 +34,11 @@ class JointStates:
         for topic, joints in topics.items():
             node.create_subscription(JointState, node.driver_topic(topic), partial(self._on, joints), qos)
 
+    @property
+    def names(self) -> list[str]:
+        """All that have had a position."""
+        return list(self._positions)
+
     def silent(self) -> list[str]:
         """The joints that have had no position for too long."""
         oldest_s = time.monotonic() - self._robot.stale_after_s
@@ -55,7 +60,3 @@ class JointStates:
         self._heard_s.update(dict.fromkeys(self._heard_s.keys() & news, time.monotonic()))
         if self._robot.joints[0] in news and not self.silent():
             self._callback(from_time(message.header.stamp), dict(self._positions))
-
-
-def listen(node: StackNode, callback: Callable[[int, dict[str, float]], None]) -> JointStates:
-    return JointStates(node, callback)

@@ -15,7 +15,7 @@ from robomem.errors import RobomemError
 from robomem.recording.pairing import JointTimeline, Pairer
 from robomem.records import Frame, FrameSet
 from robomem.robot.kinematics import Kinematics
-from robomem_ros.arms.joint_states import listen
+from robomem_ros.arms.joint_states import JointStates
 from robomem_ros.cameras.camera import Camera
 from robomem_ros.cameras.mounts import HISTORY_S, FixedMount, Mount, TfMount, TopicMount
 from robomem_ros.cameras.streams import IMAGES, POLL_S, Stream
@@ -43,7 +43,7 @@ class Feed:
         self.cameras = [self._camera(camera) for camera in config.cameras]
         self.lead = self.cameras[0]
         self._pairer: Pairer[Moment] = Pairer([*self.cameras, self.joints], lossless=config.stepped)
-        listen(node, self._on_joints)
+        JointStates(node, self._on_joints)
         node.create_timer(POLL_S, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def frame_id(self, camera: Camera, moment: Moment) -> str:

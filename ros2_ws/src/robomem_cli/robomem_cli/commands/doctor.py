@@ -1,0 +1,73 @@
+"""`robomem doctor`: checks a set-up without moving anything."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import cv2
+import typer
+
+from robomem import models
+from robomem.config import Config
+from robomem.errors import RobomemError
+from robomem.execution import policy
+from robomem.perception.snapshot import snapshot
+from robomem.records import FrameSet
+from robomem_cli import options
+from robomem_cli.text import printable
+from robomem_ros import graph
+from robomem_ros.doctor import examine
+from robomem_ros.doctor.finding import Check, findings_of
+
+_PICTURE = Path("doctor.png")
+
+
+def doctor(
+    picture: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help=f"For --snapshot. [default: {_PICTURE}]")
+    ] = None,
+    config_file: options.ConfigFile = None,
+    draw: Annotated[
+        bool, typer.Option("--snapshot", help="Draw the arm, the workspace and the detections on the images.")
+    ] = False,
+    wait_s: Annotated[float, typer.Option("--wait", min=0, max=600, help="Seconds to listen at most.")] = 6,
+    namespace: options.Namespace = graph.NAMESPACE,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
+) -> None:
+    """Check cameras, calibration, arm and servers without moving anything. Exits with 1 on a fault."""
+    if picture and not draw:
+        raise RobomemError(f"name a config with --config {picture}, or a picture with --snapshot {picture}")
+    if picture and picture.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise RobomemError(f"{picture}: a snapshot's name must end in .png or .jpg")
+    config = options.configured(config_file)
+    with TemporaryDirectory(prefix="robomem-doctor-") as folder:
+        config, findings, sets = examine(config, Path(folder), graph.checked_namespace(namespace), wait_s)
+        checks: dict[str, Check] = {
+            "model": partial(models.check_server, config),
+            "policy": partial(policy.check_server, config),
+        }
+        if draw:
+            checks["snapshot"] = partial(_draw, config, sets, picture or _PICTURE)
+        findings += findings_of(checks)
+    faults = sum(not finding.ok for finding in findings)
+    if as_json:
+        typer.echo(json.dumps({"ok": not faults, "findings": [f.model_dump() for f in findings]}, indent=2))
+    else:
+        for finding in findings:
+            typer.echo(printable(f"{'ok' if finding.ok else 'FAULT':<6}{finding.subject}: {finding.message}"))
+        typer.echo(f"\n{faults} of {len(findings)} checks failed." if faults else "\nAll checks passed.")
+    raise typer.Exit(int(faults > 0))
+
+
+def _draw(config: Config, sets: Sequence[FrameSet], path: Path) -> str:
+    if not sets:
+        raise RobomemError("there is no frame to draw on; mend the faults above first")
+    bgr = cv2.cvtColor(snapshot(config.robot, sets), cv2.COLOR_RGB2BGR)
+    try:
+        path.write_bytes(cv2.imencode(path.suffix, bgr)[1].tobytes())
+    except OSError as error:
+        raise RobomemError(f"cannot write {path}: {error.strerror}; name another file") from error
+    return f"{path}: the blue boxes should enclose the arm, and the green one stand on the table"

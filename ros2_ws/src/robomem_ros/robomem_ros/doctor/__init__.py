@@ -1,0 +1,6 @@
+"""Checks a set-up as the stack would meet it. Nothing here sends a command."""
+
+from robomem_ros.doctor.examination import examine
+from robomem_ros.doctor.finding import Finding
+
+__all__ = ["Finding", "examine"]

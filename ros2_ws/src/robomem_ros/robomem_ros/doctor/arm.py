@@ -1,0 +1,144 @@
+"""Checks the robot's description, its joint states, its controllers and MoveIt."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from robomem.config import GripperConfig, RobotConfig
+from robomem.errors import RobomemError
+from robomem.robot.body import Body
+from robomem.robot.kinematics import Kinematics
+from robomem_ros.arms.channel import Channel
+from robomem_ros.arms.driver import arm_channel, gripper_channel
+from robomem_ros.arms.joint_states import JointStates
+from robomem_ros.doctor.finding import Check, failing
+from robomem_ros.doctor.topics import explain_deafness, require_publisher
+from robomem_ros.names import move_group
+from robomem_ros.nodes.base import StackNode
+
+_JOINT_STATE = ["sensor_msgs/msg/JointState"]
+_PAST_TRAVEL = 0.15  # of the fingers' own
+
+
+def check_description(robot: RobotConfig) -> str:
+    kinematics = Kinematics(robot)
+    Body(robot)  # reads the collision meshes
+    home, workspace = kinematics.home, robot.workspace
+    if (beyond := (home < kinematics.lower) | (home > kinematics.upper)).any():
+        raise RobomemError(
+            f"robot.home is past the limit of {robot.joints[beyond.argmax()]}; is it in radians?"
+        )
+    tool = kinematics.tool_pose(home)[:3, 3]
+    if ((tool < workspace.min) | (tool > workspace.max)).any():
+        raise RobomemError(
+            "robot.home puts the tool at ({:.2f}, {:.2f}, {:.2f}), ".format(*tool)
+            + "outside robot.workspace; change one of them"
+        )
+    return f"{len(robot.joints)} joints lead from '{kinematics.urdf.root_link}' to '{robot.tool_link}'"
+
+
+class ArmChecks:
+    def __init__(self, node: StackNode) -> None:
+        self._node, self._robot = node, node.config.robot
+        self._stamps_ns: set[int] = set()
+        self._positions: dict[str, float] = {}
+        self._states = JointStates(node, self._on_joints)
+        self._channels: list[Channel] = []
+        self.checks: dict[str, Check] = {"joint states": self._check_joint_states}
+        self._add("arm controller", arm_channel, "robot", self._robot)
+        self._add("gripper", gripper_channel, "robot.gripper", self._robot.gripper)
+        if "moveit" in node.config.executor.back_ends and self._robot.urdf:
+            self._add_moveit()
+        if "moveit_py" in node.config.executor.back_ends:
+            self.checks["moveit_py"] = self._check_moveit_py
+
+    @property
+    def heard_all(self) -> bool:
+        return len(self._stamps_ns) >= self._stamps_needed and all(
+            channel.ready for channel in self._channels
+        )
+
+    @property
+    def _stamps_needed(self) -> int:
+        return 1 if self._node.config.stepped else 2
+
+    def _add(
+        self,
+        subject: str,
+        make: Callable[[StackNode], Channel],
+        path: str,
+        section: RobotConfig | GripperConfig,
+    ) -> None:
+        keys = ("trajectory_action", "action", "target_topic", "trajectory_topic")
+        key = "trajectory_topic" if self._node.config.simulation else next(filter(vars(section).get, keys))
+        try:
+            self._channels.append(make(self._node))
+            self.checks[subject] = partial(self._check_channel, self._channels[-1], f"{path}.{key}")
+        except RobomemError as error:
+            self.checks[subject] = failing(error)
+
+    def _add_moveit(self) -> None:
+        try:
+            from robomem_ros.moveit.client import MoveGroupClient
+
+            client = MoveGroupClient(self._node, move_group(self._node.config, "moveit"), lambda: None)
+        except RobomemError as error:
+            self.checks["MoveIt"] = failing(error)
+            return
+
+        def check() -> str:
+            q = np.array(
+                [
+                    self._positions.get(*pair)
+                    for pair in zip(self._robot.joints, self._robot.home, strict=True)
+                ]
+            )
+            client.plan_to_joints(q, q)
+            return f"it plans for the group '{self._node.config.executor.moveit.group}'"
+
+        self.checks["MoveIt"] = check
+
+    def _on_joints(self, stamp_ns: int, positions: dict[str, float]) -> None:
+        self._stamps_ns.add(stamp_ns)
+        self._positions = positions
+
+    def _check_joint_states(self) -> str:
+        gripper, topic = self._robot.gripper, self._robot.joint_states_topic
+        require_publisher(self._node, topic, _JOINT_STATE, "robot.joint_states_topic")
+        if gripper.joint_states_topic and not self._node.config.simulation:
+            key = "robot.gripper.joint_states_topic"
+            require_publisher(self._node, gripper.joint_states_topic, _JOINT_STATE, key)
+        if not self._states.names:
+            raise RobomemError(f"nothing comes on {topic}; is the joint state broadcaster active?")
+        if silent := self._states.silent():
+            mend = (
+                "set robot.gripper.joint_states_topic" if silent == [gripper.joint] else "change robot.joints"
+            )
+            raise RobomemError(
+                f"no position comes for {', '.join(silent)}, only for {', '.join(self._states.names)}; {mend}"
+            )
+        if len(self._stamps_ns) < self._stamps_needed:
+            raise RobomemError(f"the stamps on {topic} do not advance; have the driver stamp each message")
+        width_m = gripper.width_at(self._positions[gripper.joint])
+        if not -_PAST_TRAVEL < width_m / gripper.open_width_m < 1 + _PAST_TRAVEL:
+            raise RobomemError(
+                f"{gripper.joint} is at {self._positions[gripper.joint]:.3g}, past the fingers' travel; "
+                "check the gripper's closed_position, open_position and driver_scale"
+            )
+        return f"all come on {topic}; the gripper is {width_m * 1000:.0f} mm open"
+
+    def _check_channel(self, channel: Channel, key: str) -> str:
+        if not channel.ready:
+            explain_deafness(self._node, channel.name, key)
+        return f"it listens on {channel.name}"
+
+    def _check_moveit_py(self) -> str:
+        """It starts with the stack, so there is nothing to ask yet."""
+        if not find_spec("moveit"):
+            raise RobomemError("it is not installed; install ros-$ROS_DISTRO-moveit-py (docs/install.md)")
+        if not Path(parameters := self._node.config.executor.moveit.parameters).is_file():
+            raise RobomemError(f"there is no file {parameters}; change executor.moveit.parameters")
+        return "it is installed, and its parameter file is there"

@@ -1,0 +1,35 @@
+"""What one check found."""
+
+from collections.abc import Callable
+
+from robomem.errors import RobomemError
+from robomem.execution import SkillFaultError
+from robomem.records import Record
+
+Check = Callable[[], str | None]  # says what is well, or None if it does not apply; raises if all is not
+
+
+class Finding(Record):
+    subject: str
+    ok: bool
+    message: str  # of a fault: its cause and its mend
+
+
+def findings_of(checks: dict[str, Check]) -> list[Finding]:
+    findings = []
+    for subject, check in checks.items():
+        try:
+            if message := check():
+                findings.append(Finding(subject=subject, ok=True, message=message))
+        except (RobomemError, SkillFaultError) as fault:
+            findings.append(Finding(subject=subject, ok=False, message=str(fault)))
+    return findings
+
+
+def failing(error: RobomemError) -> Check:
+    """For a part that could not even be set up."""
+
+    def check() -> None:
+        raise error
+
+    return check

@@ -1,0 +1,63 @@
+"""Reads the ROS graph for why a topic or an action is silent."""
+
+import difflib
+from collections.abc import Collection, Iterable
+from typing import NoReturn
+
+from rclpy.action import get_action_names_and_types
+from rclpy.qos import QoSCompatibility, qos_check_compatible
+
+from robomem.errors import RobomemError
+from robomem_ros.nodes.base import StackNode
+
+
+def require_publisher(node: StackNode, topic: str, kinds: Collection[str], key: str) -> None:
+    name = node.resolve_topic_name(node.driver_topic(topic))
+    found = {publisher.topic_type for publisher in node.get_publishers_info_by_topic(name)}
+    if found.intersection(kinds):
+        return
+    others = [
+        other
+        for other, types in node.get_topic_names_and_types()
+        if set(types).intersection(kinds) and node.count_publishers(other)
+    ]
+    cause = f"{name} is a {found.pop()}, not a {' or '.join(kinds)}" if found else f"nothing publishes {name}"
+    raise RobomemError(f"{cause}; {_mend(node, name, others, key)}")
+
+
+def explain_deafness(node: StackNode, topic: str, key: str) -> NoReturn:
+    """For a command's topic or action that is not ready."""
+    name = node.resolve_topic_name(topic)
+    if key.endswith("action"):
+        actions = dict(get_action_names_and_types(node))
+        if len(kinds := actions.pop(name, [])) > 1:
+            raise RobomemError(f"{name} is asked for and served as {' and '.join(kinds)}; change action_type")
+        raise RobomemError(f"no controller serves {name}; {_mend(node, name, actions, key)}")
+    publishers = node.get_publishers_info_by_topic(name)
+    ours = next(publisher for publisher in publishers if publisher.node_name == node.get_name())
+    for listener in node.get_subscriptions_info_by_topic(name):
+        if listener.topic_type != ours.topic_type:
+            raise RobomemError(f"{name} takes a {listener.topic_type}, not a {ours.topic_type}; change {key}")
+        verdict, reason = qos_check_compatible(ours.qos_profile, listener.qos_profile)
+        if verdict == QoSCompatibility.ERROR:
+            raise RobomemError(
+                f"QoS mismatch on {name} ({reason.removeprefix('ERROR: ').partition(';')[0]}); "
+                f"give {listener.node_name} a volatile subscription with no deadline"
+            )
+    others = [
+        other
+        for other, types in node.get_topic_names_and_types()
+        if ours.topic_type in types and not node.count_publishers(other)
+    ]
+    raise RobomemError(f"no controller listens on {name}; {_mend(node, name, others, key)}")
+
+
+def _mend(node: StackNode, name: str, others: Iterable[str], key: str) -> str:
+    if node.config.simulation:
+        return "start the simulation with `robomem up`"
+    if nearest := difflib.get_close_matches(name, list(others), n=1, cutoff=0.3):
+        return f"start its driver, or change {key}: did you mean {nearest[0]}?"
+    if len(node.get_node_names()) > 1:
+        return f"start its driver, or change {key}"
+    elsewhere = ", or set `network: subnet` if it is on another host" * (node.config.network == "localhost")
+    return f"no ROS node is heard at all: start the driver with the same ROS_DOMAIN_ID{elsewhere}"
