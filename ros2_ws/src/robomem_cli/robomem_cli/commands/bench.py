@@ -20,6 +20,7 @@ from robomem_eval.benchmarks.result import Result
 _BENCHMARKS = {
     "memory": "the memory, on a short ledger and a long one",
     "watch": "watch points",
+    "stop": "the time from a stop to the arm's braking",
 }
 
 
