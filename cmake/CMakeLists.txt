@@ -52,7 +52,7 @@ endforeach()
 
 # Python packages. An editable install names their folders instead of copying them.
 set(source_dirs "")
-foreach(package robomem robomem_bringup robomem_cli robomem_eval robomem_ros robomem_sim)
+foreach(package robomem robomem_bringup robomem_cli robomem_eval robomem_ros robomem_rqt robomem_sim)
   string(APPEND source_dirs "${workspace}/${package}\n")
   if(NOT SKBUILD_STATE STREQUAL "editable")
     install(DIRECTORY "${workspace}/${package}/${package}" DESTINATION "${site_packages}"
@@ -64,6 +64,7 @@ foreach(package robomem robomem_bringup robomem_cli robomem_eval robomem_ros rob
   install(FILES "${workspace}/${package}/package.xml" DESTINATION "${prefix}/share/${package}")
 endforeach()
 
+install(FILES "${workspace}/robomem_rqt/plugin.xml" DESTINATION "${prefix}/share/robomem_rqt")
 install(DIRECTORY "${root}/launch" DESTINATION "${prefix}/share/robomem_bringup" PATTERN __pycache__ EXCLUDE)
 if(SKBUILD_STATE STREQUAL "editable")
   file(WRITE "${PROJECT_BINARY_DIR}/robomem.pth" "${source_dirs}")

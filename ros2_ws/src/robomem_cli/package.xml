@@ -10,6 +10,7 @@
   <exec_depend>robomem_bringup</exec_depend>
   <exec_depend>robomem_eval</exec_depend>
   <exec_depend>robomem_ros</exec_depend>
+  <exec_depend>robomem_rqt</exec_depend>
   <exec_depend>robomem_sim</exec_depend>
 
   <export>

@@ -23,6 +23,10 @@ _COMMANDS = {
     "policy": ("policy.app", "Try a policy server."),
     "watch": ("watch.watch", "List the frames of a video that change near some points."),
     "memory": ("memory.app", "Fill, question and check a memory database."),
+    "view": ("view.view", "Open the memory's window, on a running stack or a database."),
+    "report": ("report.report", "Write one HTML page that shows why a run went as it did."),
+    "label": ("label.label", "Record your verdict on a trial."),
+    "summary": ("label.summary", "Count verdicts on trials beside the stack's claims."),
     "bench": ("bench.bench", "Run the micro-benchmarks, each beside its baseline."),
 }
 

@@ -127,11 +127,13 @@ class Client:
                 self._news.clear()
                 behind = True
 
-    def events(self, rollout_id: str = "", *, after: str = "") -> list[Event]:
+    def events(self, rollout_id: str = "", *, after: str | None = None) -> list[Event]:
         response = self._query(srv.GetEvents, "get_events", rollout_id=rollout_id, after_event_id=after)
         return [from_message(Event, event) for event in response.events]
 
-    def facts(self, rollout_id: str = "", *, include_inactive: bool = False, as_of: str = "") -> list[Fact]:
+    def facts(
+        self, rollout_id: str = "", *, include_inactive: bool = False, as_of: str | None = None
+    ) -> list[Fact]:
         response = self._query(
             srv.GetFacts, "get_facts", rollout_id=rollout_id, all=include_inactive, as_of_event_id=as_of
         )

@@ -11,7 +11,7 @@ from robomem_ros.arms.description import with_urdf
 
 NAMESPACE = "/robomem"
 NODES = ("memory", "camera", "observer", "planner", "executor", "supervisor")
-DATABASE, VIDEO = "memory.db", "episode.mp4"
+DATABASE, VIDEO, REPORT = "memory.db", "episode.mp4", "report.html"
 _CONFIG = "config.yaml"
 
 

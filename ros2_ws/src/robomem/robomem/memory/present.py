@@ -43,8 +43,11 @@ class Present:
         column = schema.counters.c
         return self._run(select(column.value).where(column.name == _CHANGES)).scalar() or 0
 
-    def save_task(self, task: Task) -> None:
+    def save_task(self, task: Task, ledger_position: int) -> None:
         if task != self.task:
+            if (outline := _outline(task)) != (self.task and _outline(self.task)):
+                row = {"rollout_id": task.rollout_id, "made_at": ledger_position}
+                self._run(insert(schema.queues), {**row, "record": outline.model_dump_json()})
             own_row = update(schema.rollouts).where(schema.rollouts.c.rollout_id == task.rollout_id)
             self._run(own_row, {"task": task.model_dump_json()})
             self.task = task
@@ -74,3 +77,8 @@ class Present:
 
     def _upsert(self, table: Table, rows: Sequence[Mapping[str, object]]) -> None:
         self._run(insert(table).prefix_with("OR REPLACE"), rows)
+
+
+def _outline(task: Task) -> Task:
+    subgoals = tuple(subgoal.but(skills=(), skills_done=0) for subgoal in task.subgoals)
+    return task.but(subgoals=subgoals, attempt=None, epoch=0)

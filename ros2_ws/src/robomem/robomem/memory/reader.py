@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -12,6 +13,7 @@ from robomem.errors import RobomemError
 from robomem.memory import jsonl, schema
 from robomem.memory.audit import Audit
 from robomem.memory.database import Database
+from robomem.memory.history import History, Life
 from robomem.memory.projector import Ending
 from robomem.records import Event, EvidenceFrame, Explanation, Fact, Rejection, Task
 
@@ -98,6 +100,32 @@ class MemoryReader:
         table = schema.rejections
         query = select(table.c.record).where(self._within(table, rollout_id)).order_by(table.c.position)
         return [self._database.decode(Rejection, stored) for stored in self._run(query).scalars().all()]
+
+    def history(self, rollout_id: str) -> History:
+        """All of one rollout, as of one moment."""
+
+        def rows(table: Table, order: str) -> Sequence[Row[Any]]:
+            return self._run(select(table).where(self._within(table, rollout_id)).order_by(order)).all()
+
+        with self._database.transaction():
+            events, decode = rows(schema.events, "position"), self._database.decode
+            positions = [row.position for row in events]
+
+            def step(position: int) -> int:
+                return bisect_right(positions, position) - 1
+
+            return History(
+                task=self.task(rollout_id),
+                events=[decode(Event, row.record) for row in events],
+                lives=[
+                    Life(self._to_fact(row), step(row.made_at), row.ended_at and step(row.ended_at))
+                    for row in rows(schema.facts, "sequence")
+                ],
+                queues=[
+                    (step(row.made_at), decode(Task, row.record)) for row in rows(schema.queues, "position")
+                ],
+                rejections=self.rejections(rollout_id),
+            )
 
     def check(self) -> list[str]:
         """Replays the ledger. One line for each difference from what is stored."""

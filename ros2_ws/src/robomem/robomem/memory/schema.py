@@ -40,6 +40,15 @@ rollouts = Table(
     Column("task", Text),  # none for a rollout that was only appended to
 )
 
+queues = Table(
+    "queues",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("rollout_id", Text, nullable=False, index=True),
+    Column("made_at", Integer, nullable=False),  # a position in the ledger
+    Column("record", Text, nullable=False),  # the task at each change of its queue, without the skills
+)
+
 entities = Table(
     "entities",
     metadata,

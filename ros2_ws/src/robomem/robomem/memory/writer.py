@@ -110,7 +110,7 @@ class Memory(MemoryReader):
                 decided = failure or self._admit(proposal, now_ns)
                 result = self._reject(proposal, decided, now_ns) if isinstance(decided, Failure) else decided
             if task and result.receipt.outcome != "rejected":
-                self._present.save_task(task)
+                self._present.save_task(task, self._ledger.position)
             return result
 
     def clock_jumped_back(self) -> None:
@@ -132,7 +132,7 @@ class Memory(MemoryReader):
 
     def _start(self, task: Task) -> None:
         self._ledger.head(task.rollout_id)
-        self._present.save_task(task)
+        self._present.save_task(task, self._ledger.position)
 
     def _inheritance(self, source_id: str, rollout_id: str, now_ns: int) -> Event | None:
         kept = [f for f in self._ledger.head(source_id).graph if f.is_direct and is_placement(f.proposition)]

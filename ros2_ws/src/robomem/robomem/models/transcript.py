@@ -13,6 +13,7 @@ from robomem.models.model import Model, Picture, Reply, Request
 from robomem.records import Record
 
 FOLDER = "model"
+SHOWN = "shown_pictures"  # in the metadata of a model's note: its pictures' files, one a line
 _CALLS = "[0-9]*.json"
 
 
@@ -52,7 +53,7 @@ class RecordedModel:
         return reply
 
     def _keep(self, picture: Picture) -> StoredPicture:
-        name = f"pictures/{hashlib.sha256(picture.jpeg).hexdigest()[:16]}.jpg"
+        name = _file_of(picture)
         (self._folder / name).write_bytes(picture.jpeg)
         return StoredPicture(picture=name)
 
@@ -73,6 +74,15 @@ class ReplayedModel:
         if call.parts[:1] != request.parts[:1]:
             return Reply(fault="the replay is of another task", lasting=True)
         return call.reply.but(retry_after_s=0.0)
+
+
+def shown_in(request: Request) -> dict[str, str]:
+    """Metadata for the event that the request leads to."""
+    return {SHOWN: "\n".join(_file_of(part) for part in request.parts if isinstance(part, Picture))}
+
+
+def _file_of(picture: Picture) -> str:
+    return f"pictures/{hashlib.sha256(picture.jpeg).hexdigest()[:16]}.jpg"
 
 
 def read_calls(run_folder: Path) -> list[Call]:

@@ -5,6 +5,7 @@ import shlex
 import typer
 
 from robomem.models import transcript
+from robomem.report import write_report
 from robomem_cli import options
 from robomem_cli.story import Story
 from robomem_cli.text import printable
@@ -48,6 +49,9 @@ def demo(
         say(
             f"Model:  {spent}{' (estimated)' * result.tokens_estimated}, kept in {folder / transcript.FOLDER}"
         )
+    if result.status != "crashed":
+        write_report(folder / graph.DATABASE, folder / graph.REPORT)
+        say(f"Report: {folder / graph.REPORT}")
     say(f"Video:  {folder / graph.VIDEO}")
     say(f"Memory: robomem memory facts --all --db {shlex.quote(str(folder / graph.DATABASE))}")
     raise typer.Exit(0 if result.success else 1)

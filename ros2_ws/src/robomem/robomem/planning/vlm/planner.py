@@ -10,7 +10,7 @@ from robomem.config import Config
 from robomem.errors import PeerLostError, RobomemError
 from robomem.models import BadReplyError, Model, Reply, Request, open_model, parse
 from robomem.models.choice import model_name
-from robomem.models.transcript import ReplayedModel
+from robomem.models.transcript import ReplayedModel, shown_in
 from robomem.planning.vlm.aims import Aims, Pointer
 from robomem.planning.vlm.answer import Answer
 from robomem.planning.vlm.looks import Looks
@@ -85,7 +85,10 @@ class VlmPlanner:
             try:
                 if reply.fault:
                     raise BadReplyError(reply.fault)
-                return self._decision(parse(Answer, reply.text), situation, views, looks, prompt.frame_ids)
+                decision = self._decision(
+                    parse(Answer, reply.text), situation, views, looks, prompt.frame_ids
+                )
+                return decision.but(memo=decision.memo | shown_in(request))
             except BadReplyError as error:
                 fault = str(error)
                 request = replace(request, parts=(*request.parts, _correction(reply.text, fault)))

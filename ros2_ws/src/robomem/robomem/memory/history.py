@@ -1,0 +1,19 @@
+"""A rollout laid out for stepping through. A step is an index into its events; -1 is before the first."""
+
+from typing import NamedTuple
+
+from robomem.records import Event, Fact, Rejection, Task
+
+
+class Life(NamedTuple):
+    fact: Fact  # as it stands now
+    made: int
+    ended: int | None
+
+
+class History(NamedTuple):
+    task: Task
+    events: list[Event]
+    lives: list[Life]
+    queues: list[tuple[int, Task]]  # from each step on; the subgoals have no skills
+    rejections: list[Rejection]

@@ -1,0 +1,44 @@
+"""The pictures that a page carries: all that are cited, or the most telling if they are too many."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from robomem.errors import RobomemError
+from robomem.memory import MemoryReader
+from robomem.memory.history import History
+from robomem.models import transcript
+from robomem.records import Event
+
+MAX_BYTES = 30_000_000
+_STORED_PICTURE = re.compile(r"pictures/[0-9a-f]+\.jpg")  # a ledger may come from anyone
+
+
+def pictures(memory: MemoryReader, histories: Sequence[History], folder: Path) -> dict[str, str]:
+    """By frame id or file name, each JPEG in base 64."""
+    found: dict[str, str] = {}
+    room = MAX_BYTES
+    for name in dict.fromkeys(_cited(histories)):
+        with suppress(RobomemError, OSError):  # an imported event's frames are not stored
+            is_file = _STORED_PICTURE.fullmatch(name)
+            jpeg = (folder / transcript.FOLDER / name).read_bytes() if is_file else memory.frame(name).jpeg
+            if (room := room - len(jpeg)) < 0:
+                break
+            found[name] = b64encode(jpeg).decode()
+    return found
+
+
+def _cited(histories: Sequence[History]) -> Iterator[str]:
+    """Newest first: endings, then surprises and decisions, then rejections, then the rest."""
+    events = [event for history in histories for event in history.events][::-1]
+    rejected = [rejection.event for history in histories for rejection in history.rejections][::-1]
+    endings = [event for event in events if event.event_type.startswith("task_")]
+    telling = [event for event in events if not event.expected or transcript.SHOWN in event.metadata]
+    for event in (*endings, *telling, *rejected, *events):
+        yield from _names(event)
+
+
+def _names(event: Event) -> tuple[str, ...]:
+    return (*event.evidence_refs, *event.metadata.get(transcript.SHOWN, "").splitlines())

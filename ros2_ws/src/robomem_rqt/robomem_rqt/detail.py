@@ -1,0 +1,65 @@
+"""The record of one fact or event, above its evidence frames."""
+
+from collections.abc import Sequence
+
+from PyQt5.QtCore import QSize
+from PyQt5.QtGui import QIcon, QPixmap
+from PyQt5.QtWidgets import QListView, QListWidget, QListWidgetItem, QPlainTextEdit, QVBoxLayout, QWidget
+
+from robomem.records import Event, EvidenceFrame, Fact
+from robomem_rqt import tones
+from robomem_rqt.feed import Snapshot
+
+_MAX_FRAMES = 12  # the newest
+
+
+class Detail(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.record, self.frames = QPlainTextEdit(), QListWidget()
+        self.record.setReadOnly(True)
+        self.record.setPlaceholderText("Click a fact or an event.")
+        self.frames.setViewMode(QListView.IconMode)
+        self.frames.setMovement(QListView.Static)
+        self.frames.setResizeMode(QListView.Adjust)
+        self.frames.setIconSize(QSize(320, 240))
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.record, 2)
+        layout.addWidget(self.frames, 3)
+
+    def show_fact(self, fact: Fact, snapshot: Snapshot) -> tuple[str, ...]:
+        """Returns the frames that go with it: for a fallen fact, those that felled it come first."""
+        facts = {other.fact_id: other for other in snapshot.facts}
+        lines = [f"{fact.fact_id}  {'goal ' if fact.goal else ''}{tones.claim(fact)}", ""]
+        lines += [f"status: {fact.status}", f"value: {fact.value}", f"confidence: {fact.confidence:.2f}"]
+        lines += [f"rests on: {name} {tones.claim(facts[name])}" for name in fact.depends_on_fact_ids]
+        events = [event for event in snapshot.events if event.event_id in fact.evidence_ids]
+        lines += [f"from: {event.summary or event.event_id}" for event in events]
+        if cause := facts.get(fact.invalidated_by_fact_id or ""):
+            felling = [event for event in snapshot.events if event.event_id in cause.evidence_ids]
+            lines.append(f"felled by: {cause.fact_id} {tones.claim(cause)}")
+            lines += [f"when: {event.summary or event.event_id}" for event in felling]
+            events += felling
+        return self._show(lines, events)
+
+    def show_event(self, event: Event) -> tuple[str, ...]:
+        fields = {"id": event.event_id, "type": event.event_type, "source": event.source, **event.metadata}
+        lines = [event.summary, "", *(f"{delta.fact} is {delta.after}" for delta in event.predicate_deltas)]
+        return self._show([*lines, *(f"{name}: {text}" for name, text in fields.items() if text)], [event])
+
+    def show_nothing(self) -> tuple[str, ...]:
+        return self._show([], [])
+
+    def show_frames(self, frames: Sequence[EvidenceFrame]) -> None:
+        self.frames.clear()
+        for frame in frames:
+            picture = QPixmap()
+            picture.loadFromData(frame.jpeg)
+            self.frames.addItem(QListWidgetItem(QIcon(picture), frame.frame_id))
+
+    def _show(self, lines: Sequence[str], events: Sequence[Event]) -> tuple[str, ...]:
+        if (text := "\n".join(lines)) != self.record.toPlainText():
+            self.record.setPlainText(text)
+        cited = dict.fromkeys(name for event in reversed(events) for name in event.evidence_refs)
+        return tuple(cited)[:_MAX_FRAMES]

@@ -1,0 +1,109 @@
+"""Reads a running stack or a database on a thread of its own, and signals what has changed."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from PyQt5.QtCore import QObject, pyqtSignal
+
+from robomem.errors import RobomemError
+from robomem.memory import MemoryReader
+from robomem.records import Event, EvidenceFrame, Fact, Task
+from robomem_ros.client import Client
+
+Source = Client | MemoryReader
+_POLL_S = 0.25
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What the window wants to see. Empty is the newest."""
+
+    rollout_id: str = ""
+    as_of: str = ""
+    frame_ids: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    rollout_ids: Sequence[str]
+    task: Task
+    events: Sequence[Event]
+    facts: Sequence[Fact]  # all records, as of the wish's event
+
+
+class Feed(QObject):
+    changed = pyqtSignal(Snapshot)
+    framed = pyqtSignal(tuple, list)  # the ids wished for, and those of the frames that are stored
+    troubled = pyqtSignal(str)
+
+    def __init__(self, open_source: Callable[[], Source]) -> None:
+        super().__init__()
+        self.source: Source | None = None
+        self.wish = Wish()
+        self._open_source = open_source
+        self._wake, self._closing = threading.Event(), False
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def want(self, wish: Wish) -> None:
+        self.wish = wish
+        self._wake.set()
+
+    def close(self) -> None:
+        self._closing = True
+        self._wake.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        try:
+            self.source = source = self._open_source()
+        except RobomemError as error:
+            self.troubled.emit(str(error))
+            return
+        shown: Snapshot | None = None
+        granted = Wish()
+        with source:
+            while not self._closing:
+                wish = self.wish
+                try:
+                    snapshot = _read(source, wish, shown, facts_moved=wish.as_of != granted.as_of)
+                    if snapshot != shown:
+                        self.changed.emit(snapshot)
+                    if wish.frame_ids != granted.frame_ids:
+                        self.framed.emit(wish.frame_ids, _frames(source, wish.frame_ids))
+                    shown, granted = snapshot, wish
+                except RobomemError as error:
+                    self.troubled.emit(str(error))
+                    shown = None
+                self._wake.wait(_POLL_S)
+                self._wake.clear()
+
+
+def _read(source: Source, wish: Wish, shown: Snapshot | None, *, facts_moved: bool) -> Snapshot:
+    if isinstance(source, Client):
+        task = source.task
+        rollout_ids = [task.rollout_id]
+    elif rollout_ids := source.rollouts():
+        task = source.task(wish.rollout_id or rollout_ids[-1])
+    else:
+        raise RobomemError("the database holds no events yet")
+    if shown is None or shown.task.rollout_id != task.rollout_id:
+        shown, facts_moved = Snapshot(rollout_ids, task, [], []), True
+    new = source.events(task.rollout_id, after=shown.events[-1].event_id if shown.events else None)
+    events, facts = [*shown.events, *new] if new else shown.events, shown.facts
+    if events and (new or facts_moved):
+        as_of = next((event for event in events if event.event_id == wish.as_of), events[-1])
+        facts = source.facts(task.rollout_id, include_inactive=True, as_of=as_of.event_id)
+    return Snapshot(rollout_ids, task, events, facts)
+
+
+def _frames(source: Source, frame_ids: Sequence[str]) -> list[EvidenceFrame]:
+    frames = []
+    for frame_id in frame_ids:
+        with suppress(RobomemError):  # an imported event's frames are not stored
+            frames.append(source.frame(frame_id))
+    return frames

@@ -1,0 +1,185 @@
+"""The window: lays the parts out, and keeps them in step with the feed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PyQt5.QtCore import Qt
+from PyQt5.QtGui import QCloseEvent
+from PyQt5.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QSizePolicy,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+
+from robomem.memory import MemoryReader
+from robomem.records import Event, EvidenceFrame
+from robomem_ros.client import Client
+from robomem_ros.graph import NAMESPACE
+from robomem_rqt import tones
+from robomem_rqt.buttons import Buttons
+from robomem_rqt.detail import Detail
+from robomem_rqt.feed import Feed, Snapshot, Source, Wish
+from robomem_rqt.lists import QueueList, Timeline
+from robomem_rqt.support_graph import SupportGraph
+
+_ANSWER_S = 2.0
+
+
+class MemoryWidget(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("robomem")
+        self.setWindowTitle("robomem")
+        self._feed: Feed | None = None
+        self._snapshot: Snapshot | None = None
+        self._fact_id, self._troubled = "", False
+        self.timeline, self.graph, self.queue = Timeline(), SupportGraph(), QueueList()
+        self.detail, self.operator = Detail(), Buttons()
+        self.status, self.headline, self.message = QLabel(), QLabel(), QLabel()
+        self.rollouts, self.all_records = QComboBox(), QCheckBox("All records")
+        self._namespace = QLineEdit(NAMESPACE)
+        self.now, live, file = QPushButton("Now"), QPushButton("Live"), QPushButton("Open…")
+        self.now.setToolTip("Leave the chosen event, and show what is believed now.")
+        self._lay_out([self.all_records, self.now, self.rollouts, self._namespace, live, file])
+
+        for signal in (live.clicked, self._namespace.returnPressed):
+            signal.connect(lambda: self.follow(self.namespace))
+        file.clicked.connect(self._ask_for_file)
+        self.now.clicked.connect(lambda: self._start_over(self.rollouts.currentText()))
+        self.rollouts.textActivated.connect(self._start_over)
+        self.all_records.toggled.connect(self._draw)
+        self.timeline.chosen.connect(self._on_event)
+        self.graph.clicked.connect(self._on_fact)
+        self.operator.answered.connect(self.message.setText)
+
+    @property
+    def namespace(self) -> str:
+        return self._namespace.text().strip()
+
+    def follow(self, namespace: str, domain: int | None = None) -> None:
+        self._namespace.setText(namespace)
+        self._read(lambda: Client(namespace, domain=domain, timeout_s=_ANSWER_S), f"Follows {namespace}.")
+
+    def open_file(self, path: Path) -> None:
+        self._read(lambda: MemoryReader(path), f"Shows {path}.")
+
+    def shut_down(self) -> None:
+        if self._feed:
+            self._feed.close()
+        self._feed = self._snapshot = None
+        self.operator.offer(None, "")
+
+    def closeEvent(self, _: QCloseEvent | None) -> None:
+        self.shut_down()
+
+    def _lay_out(self, tools: list[QWidget]) -> None:
+        for label in (self.headline, self.message):
+            label.setTextFormat(Qt.TextFormat.PlainText)
+            label.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Preferred)
+        self._namespace.setMaximumWidth(130)
+        self.rollouts.setSizeAdjustPolicy(QComboBox.AdjustToContents)
+        top, middle, columns = QHBoxLayout(), QSplitter(Qt.Orientation.Vertical), QSplitter()
+        for widget in (self.status, self.headline, *tools):
+            top.addWidget(widget, int(widget is self.headline))
+        for splitter, parts in (
+            (middle, {self.graph: 480, self.queue: 160}),
+            (columns, {self.timeline: 380, middle: 640, self.detail: 360}),
+        ):
+            for part in parts:
+                splitter.addWidget(part)
+            splitter.setSizes(parts.values())
+        layout = QVBoxLayout(self)
+        layout.addLayout(top)
+        for widget in (columns, self.operator, self.message):
+            layout.addWidget(widget, int(widget is columns))
+        self.resize(1400, 780)
+
+    def _read(self, open_source: Callable[[], Source], message: str) -> None:
+        self.shut_down()
+        for part in (self.timeline, self.queue, self.status, self.headline, self.rollouts):
+            part.clear()
+        self.graph.draw([], "", all_records=False)
+        self.message.setText(message)
+        self._feed = Feed(open_source)
+        self._feed.changed.connect(self._on_snapshot)
+        self._feed.framed.connect(self._on_frames)
+        self._feed.troubled.connect(self._on_trouble)
+        self._start_over("")
+        self._feed.start()
+
+    def _ask_for_file(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "Open a memory", "", "Databases (*.db);;All (*)")[0]:
+            self.open_file(Path(name))
+
+    def _start_over(self, rollout_id: str) -> None:
+        self._fact_id = ""
+        self.timeline.clearSelection()
+        self.detail.show_nothing()
+        self.detail.show_frames([])
+        self.now.setEnabled(False)
+        if self._feed:
+            self._feed.want(Wish(rollout_id))
+
+    def _on_snapshot(self, snapshot: Snapshot) -> None:
+        if self.sender() is not self._feed:  # sent before the source was changed
+            return
+        before, self._snapshot, task = self._snapshot, snapshot, snapshot.task
+        if before and before.task.rollout_id != task.rollout_id:
+            self._start_over(task.rollout_id)
+        if not before or before.rollout_ids != snapshot.rollout_ids:
+            self.rollouts.clear()
+            self.rollouts.addItems(snapshot.rollout_ids)
+        self.rollouts.setCurrentText(task.rollout_id)
+        self.rollouts.setVisible(len(snapshot.rollout_ids) > 1)
+        if self._troubled:
+            self.message.clear()
+        self._troubled = False
+        self._show_status(task.status)
+        self.headline.setText("\n".join(filter(None, (task.instruction, task.reason))))
+        self.timeline.show_events(snapshot.events)
+        self.queue.show_task(task)
+        self._draw()
+
+    def _on_trouble(self, trouble: str) -> None:
+        if self.sender() is self._feed:
+            self._troubled = True
+            self._show_status("no data")
+            self.message.setText(trouble)
+
+    def _show_status(self, status: str) -> None:
+        tone = tones.of_status(status).name()
+        self.status.setText(status)
+        self.status.setStyleSheet(f"background: {tone}; color: white; font-weight: bold; padding: 0 12px")
+        source = self._feed and self._feed.source
+        self.operator.offer(source if isinstance(source, Client) else None, status)
+
+    def _on_event(self, event: Event) -> None:
+        self._fact_id = ""
+        self.now.setEnabled(True)
+        if self._feed:
+            self._feed.want(Wish(event.trajectory_id, event.event_id, self.detail.show_event(event)))
+
+    def _on_fact(self, fact_id: str) -> None:
+        self._fact_id = fact_id
+        self._draw()
+
+    def _on_frames(self, frame_ids: tuple[str, ...], frames: list[EvidenceFrame]) -> None:
+        if self._feed and frame_ids == self._feed.wish.frame_ids:
+            self.detail.show_frames(frames)
+
+    def _draw(self) -> None:
+        if self._feed and self._snapshot:
+            self.graph.draw(self._snapshot.facts, self._fact_id, all_records=self.all_records.isChecked())
+            for fact in self._snapshot.facts:
+                if fact.fact_id == self._fact_id:
+                    frame_ids = self.detail.show_fact(fact, self._snapshot)
+                    self._feed.want(replace(self._feed.wish, frame_ids=frame_ids))
