@@ -78,7 +78,8 @@ class Episode:
         if self._config.planner.replay == str(folder.resolve()):
             raise RobomemError(f"{folder} is being replayed; give --out another folder")
         _set_earlier_run_aside(folder)
-        described = graph.describe(self._config, folder, composed=self._composed, video=self._video)
+        video = graph.VIDEO if self._video else ""
+        described = graph.describe(self._config, folder, composed=self._composed, video=video)
         with (
             private_domain() as domain,
             Processes(described, folder, domain=domain) as processes,

@@ -3,7 +3,9 @@
 import re
 import time
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
+from platform import python_version
 
 from robomem.config import Config, SimulationConfig
 from robomem.errors import RobomemError
@@ -12,6 +14,7 @@ from robomem_ros.arms.description import with_urdf
 NAMESPACE = "/robomem"
 NODES = ("memory", "camera", "observer", "planner", "executor", "supervisor")
 DATABASE, VIDEO, REPORT = "memory.db", "episode.mp4", "report.html"
+VIDEOS, LOGS = "videos", "logs"
 _CONFIG = "config.yaml"
 
 
@@ -49,13 +52,14 @@ def checked_namespace(namespace: str) -> str:
     return f"/{namespace.strip('/')}"
 
 
-def describe(config: Config, folder: Path, *, composed: bool = False, video: bool = False) -> list[Process]:
+def describe(config: Config, folder: Path, *, composed: bool = False, video: str = VIDEOS) -> list[Process]:
     """Writes the stack's config into the folder, and lists the processes to start there."""
     simulation = config.simulation
     blind = config.but(simulation=simulation and SimulationConfig(clock=simulation.clock))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with_urdf(blind, folder).save(folder / _CONFIG)
+        (folder / "version.txt").write_text(f"robomem {version('robomem')}\nPython {python_version()}\n")
     except OSError as error:
         raise RobomemError(f"cannot write to {folder}: {error.strerror}") from error
     groups: dict[str, tuple[str, ...]] = {name: (name,) for name in NODES}
@@ -65,7 +69,7 @@ def describe(config: Config, folder: Path, *, composed: bool = False, video: boo
         )
     if "moveit_py" in config.executor.back_ends:
         groups["moveit_py"] = ("moveit_py",)
-    options = ("--config", _CONFIG, "--db", DATABASE, *(("--video", VIDEO) if video else ()))
+    options = ("--config", _CONFIG, "--db", DATABASE, *(("--video", video) if video else ()))
     processes = [Process(name, "robomem_ros", "nodes", (*nodes, *options)) for name, nodes in groups.items()]
     if simulation:
         scenario = (

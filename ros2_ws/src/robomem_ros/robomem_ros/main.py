@@ -14,7 +14,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="nodes", description="Run one or more of robomem's nodes.")
     parser.add_argument("nodes", nargs="+", choices=(*NODES, "moveit_py"))
     parser.add_argument("--db", type=Path, default=Path("memory.db"), help="the memory node's database")
-    parser.add_argument("--video", type=Path, help="an MP4 file for the camera node to write")
+    parser.add_argument("--video", type=Path, help="an MP4 file to write, or a folder for one a task")
     run(parser, _build)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from robomem.errors import RobomemError
-from robomem_ros.graph import NAMESPACE, Process
+from robomem_ros.graph import LOGS, NAMESPACE, Process
 
 _MAX_RESTARTS = 10
 _GRACE_S = 8.0
@@ -42,7 +42,7 @@ class Processes:
         self._restarts = 0
 
     def __enter__(self) -> Self:
-        (self._folder / "logs").mkdir(exist_ok=True)
+        (self._folder / LOGS).mkdir(exist_ok=True)
         try:
             for process in self._processes:
                 self._start(process)
@@ -87,7 +87,7 @@ class Processes:
         return [process.name for process in dead]
 
     def _log(self, process: Process) -> Path:
-        return self._folder / "logs" / f"{process.name}.log"
+        return self._folder / LOGS / f"{process.name}.log"
 
     def _start(self, process: Process) -> None:
         ros = ["--ros-args", "-r", f"__ns:={self._namespace}", "--disable-external-lib-logs"]

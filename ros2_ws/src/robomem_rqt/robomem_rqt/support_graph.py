@@ -10,7 +10,7 @@ from PyQt5.QtWidgets import QGraphicsScene, QGraphicsSimpleTextItem, QGraphicsVi
 from robomem.records import Fact
 from robomem_rqt import tones
 
-_WIDTH, _HEIGHT, _ACROSS, _DOWN = 180, 38, 208, 46
+_WIDTH, _HEIGHT, _ACROSS, _DOWN = 180, 38, 240, 46
 _MAX_FACTS = 150  # the newest
 
 
@@ -63,7 +63,7 @@ class SupportGraph(QGraphicsView):
 
     def _draw_line(self, parent: QRectF, child: QRectF, holds: bool) -> None:
         start, end = QPointF(parent.right(), parent.center().y()), QPointF(child.left(), child.center().y())
-        curve, pull = QPainterPath(start), QPointF(18, 0)
+        curve, pull = QPainterPath(start), QPointF(30, 0)
         curve.cubicTo(start + pull, end - pull, end)
         pen = QPen(tones.GREY, 1.2) if holds else QPen(tones.RED, 1.2, Qt.PenStyle.DashLine)
         self._scene.addPath(curve, pen)
@@ -85,7 +85,7 @@ def _in_sight(facts: Sequence[Fact], chosen_id: str) -> list[Fact]:
 def _laid_out(facts: Sequence[Fact]) -> dict[str, QRectF]:
     """Direct facts stand in the first column, and each derived one to the right of all that it rests on."""
     cells: dict[str, tuple[int, int]] = {}
-    for fact in sorted(facts, key=lambda f: (0, str(f.proposition)) if f.is_direct else (f.sequence, "")):
+    for fact in sorted(facts, key=lambda f: (0, f.subject_entity_id) if f.is_direct else (f.sequence, "")):
         parents = [cells[name] for name in fact.depends_on_fact_ids if name in cells]
         column = 0 if fact.is_direct else max((across for across, _ in parents), default=0) + 1
         taken = set(cells.values())

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from robomem.records import Event, Fact, Rejection, Task
+from robomem.records import Entity, Event, Fact, Rejection, Task
 
 
 class Life(NamedTuple):
@@ -17,3 +17,4 @@ class History(NamedTuple):
     lives: list[Life]
     queues: list[tuple[int, Task]]  # from each step on; the subgoals have no skills
     rejections: list[Rejection]
+    entities: list[Entity]  # as they are now

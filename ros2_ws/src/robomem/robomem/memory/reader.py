@@ -15,7 +15,7 @@ from robomem.memory.audit import Audit
 from robomem.memory.database import Database
 from robomem.memory.history import History, Life
 from robomem.memory.projector import Ending
-from robomem.records import Event, EvidenceFrame, Explanation, Fact, Rejection, Task
+from robomem.records import Entity, Event, EvidenceFrame, Explanation, Fact, Rejection, Task
 
 
 class MemoryReader:
@@ -125,6 +125,7 @@ class MemoryReader:
                     (step(row.made_at), decode(Task, row.record)) for row in rows(schema.queues, "position")
                 ],
                 rejections=self.rejections(rollout_id),
+                entities=[decode(Entity, row.record) for row in self._run(select(schema.entities))],
             )
 
     def check(self) -> list[str]:

@@ -3,12 +3,10 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from robomem.config import RobotConfig
 from robomem.errors import RobomemError
 from robomem.perception import changes, covers, verifier
-from robomem.perception.annotation import annotate
 from robomem.perception.claims import deltas_for, sightings
 from robomem.perception.findings import Inquiry
 from robomem.perception.grounding import ground
@@ -151,10 +149,6 @@ class Observer:
             if (track := self._tracks.get(old.entity_id)) and not self._hand.carries(track)
         )
         return outdated and bool((scene := self.look()) and scene.settled)
-
-    def annotate(self) -> NDArray[np.uint8] | None:
-        """The lead camera's picture with each entity marked."""
-        return annotate(self._latest.frames.frames[0], self.entities) if self._latest else None
 
     def look(self, *, with_frames: bool = False) -> Scene | None:
         if not self._latest:

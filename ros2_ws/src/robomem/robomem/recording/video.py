@@ -45,7 +45,7 @@ class VideoWriter:
         if frame_set.stamp_ns == self._last_ns:
             return
         if self._last_ns is not None:
-            self._time_ms += max((frame_set.stamp_ns - self._last_ns) // 1_000_000, 1)
+            self._time_ms += min(max((frame_set.stamp_ns - self._last_ns) // 1_000_000, 1), _CLOSING_MS)
         self._last_ns = frame_set.stamp_ns
         for frame in frame_set.frames:
             left = self._cameras.index(frame.camera) * _WIDTH

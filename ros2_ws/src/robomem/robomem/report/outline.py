@@ -24,6 +24,7 @@ def outline(history: History, label: Label | None) -> dict[str, Any]:
         "reason": task.reason,
         "label": label and str(label),
         "usage": Usage.of(events).model_dump(),
+        "things": {e.entity_id: e.label for e in history.entities if e.label != e.entity_id},
         "events": [_event(event, event.timestamp_ns - start_ns) for event in events],
         "facts": [_fact(life, steps) for life in history.lives],
         "queues": [

@@ -2,7 +2,7 @@
 "use strict";
 
 const ROW = 26; // pixels, as in the style sheet
-const NODE = { width: 176, height: 36, across: 208, down: 44 };
+const NODE = { width: 176, height: 36, across: 256, down: 44 };
 const MAX_NODES = 150;
 const MAX_TURNS = 4;
 
@@ -68,6 +68,7 @@ function openRollout(index) {
   ].filter(Boolean).join(" · ");
   const turns = [...lists.Surprises, ...lists.Rejections].sort((a, b) => a.event.time - b.event.time);
   byId("turns").replaceChildren(...turns.slice(-MAX_TURNS).map(row));
+  byId("things").textContent = Object.entries(run.things).map((pair) => pair.join(": ")).join(" · ");
   byId("scrubber").max = events.length - 1;
   choose(events.findLast(({ tone }) => tone === run.status) ?? events.at(-1) ?? lists.Rejections.at(-1));
 }
@@ -122,6 +123,7 @@ function move(by) {
 // Beliefs and queue
 
 const hasFallen = (fact) => fact.ended !== null && fact.ended <= step;
+const subjectOf = (fact) => fact.text.split(/[(,)]/)[1];
 const statusOf = (fact) => (hasFallen(fact) ? fact.status : "active");
 const claimOf = (fact) => `${fact.value === "false" ? "not " : ""}${fact.text}${fact.value === "unresolved" ? "?" : ""}`;
 
@@ -144,7 +146,7 @@ function factsInSight() {
 function layOut(shown) {
   const places = new Map();
   const linesTaken = [];
-  const direct = shown.filter((fact) => !fact.parents.length).sort((a, b) => a.text.localeCompare(b.text));
+  const direct = shown.filter((fact) => !fact.parents.length).sort((a, b) => subjectOf(a).localeCompare(subjectOf(b)));
   for (const fact of [...direct, ...shown.filter((other) => other.parents.length)]) {
     const parents = fact.parents.map((id) => places.get(id)).filter(Boolean);
     const column = fact.parents.length ? Math.max(0, ...parents.map((place) => place.column)) + 1 : 0;
@@ -165,7 +167,7 @@ function drawGraph() {
     fact.parents.filter((id) => places.has(id)).map((id) => {
       const [from, to] = [places.get(id), places.get(fact.id)];
       const [x, y, endY] = [from.x + NODE.width, from.y + NODE.height / 2, to.y + NODE.height / 2];
-      const d = `M${x},${y} C${x + 20},${y} ${to.x - 20},${endY} ${to.x},${endY}`;
+      const d = `M${x},${y} C${x + 40},${y} ${to.x - 40},${endY} ${to.x},${endY}`;
       return svg("path", { d, class: hasFallen(fact) ? "broken" : "" });
     }),
   );
@@ -182,7 +184,7 @@ function drawGraph() {
       svg("text", { class: "claim", x: 7, y: 28 }, claim.length > 28 ? `${claim.slice(0, 27)}…` : claim),
     );
   });
-  const width = Math.max(2 * NODE.across, ...[...places.values()].map(({ x }) => x)) + NODE.width + 4;
+  const width = Math.max(NODE.across + 60, ...[...places.values()].map(({ x }) => x)) + NODE.width + 4;
   const height = Math.max(0, ...[...places.values()].map(({ y }) => y)) + NODE.down;
   const remark = all.length > MAX_NODES ? `The newest ${MAX_NODES} of ${all.length}.` : !all.length && "Nothing yet.";
   const drawing = svg("svg", { viewBox: `0 0 ${width} ${height}` }, edges, nodes);

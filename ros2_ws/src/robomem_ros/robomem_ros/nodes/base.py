@@ -6,20 +6,32 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 import rclpy.task
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from robomem.config import Config
 from robomem_ros import names
+from robomem_ros.health import Health
 
 T = TypeVar("T")
 
 
 class StackNode(Node):
     def __init__(self, name: str, config: Config, **options: Any) -> None:
+        # Timers are watchdogs and heartbeats, so `use_sim_time` is only for a node that asks for it.
+        options.setdefault("parameter_overrides", [Parameter("use_sim_time", value=False)])
         super().__init__(name, start_parameter_services=False, **options)
         self.config = config
         self.closing = threading.Event()
         self.loops: list[Callable[[], None]] = []  # each gets a thread, and returns once `closing` is set
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 1)
+        self.create_timer(1.0, self._publish_health, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def health(self) -> Health:
+        """For /diagnostics."""
+        return Health("running")
 
     def inner(self, name: str) -> str:
         return names.inner(self.config, name)
@@ -44,3 +56,8 @@ class StackNode(Node):
 
     def close(self) -> None:
         """Called at shutdown, once they no longer do."""
+
+    def _publish_health(self) -> None:
+        if self._diagnostics.get_subscription_count():
+            now = self.get_clock().now().to_msg()
+            self._diagnostics.publish(self.health().to_message(self.get_namespace(), self.get_name(), now))

@@ -10,17 +10,16 @@ from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.recording.recording import Recording
 from robomem.records import FrameSet
-from robomem_interfaces.msg import Event
 from robomem_internal_interfaces import msg
 from robomem_ros.cameras.feed import Feed, Moment
 from robomem_ros.convert import to_time
 from robomem_ros.demonstrations import DemonstrationServer
 from robomem_ros.footage import FootageServer
+from robomem_ros.health import Health
 from robomem_ros.images import from_frame_set
-from robomem_ros.names import HISTORY, RELIABLE
+from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
 
-_UNCAPTIONED = ("skill_started", "skill_ended", "goals_set")
 _MIN_PERIOD_NS = 45_000_000  # between frame sets, so 15 Hz from a camera at 30; every frame is recorded
 _GRACE_S, _REMIND_S = 2.0, 30.0  # a fault is logged once it has lasted, and then now and again
 
@@ -35,20 +34,24 @@ class CameraNode(StackNode):
         self._feed = Feed(self, config, self._on_moment)
         self._published_ns = 0
         self._log_at_s: dict[str, float] = {}
+        self._faults: dict[str, str] = {}
+        self._published_s = 0.0
         self._video = None
         if video:
-            from robomem.recording.video import VideoWriter  # FFmpeg is slow to load
+            from robomem_ros.filming import Filming  # FFmpeg is slow to load
 
-            self._video = VideoWriter(video, [camera.name for camera in config.cameras])
-            self.create_subscription(Event, "events", self._on_event, HISTORY)
+            self._video = Filming(self, video)
+
+    def health(self) -> Health:
+        if time.monotonic() - self._published_s > self.config.robot.stale_after_s:
+            return Health("no frames; `robomem doctor` says why", "ERROR", self._faults)
+        if self._faults:
+            return Health(f"trouble with {', '.join(self._faults)}", "WARN", self._faults)
+        return Health("frames arrive")
 
     def close(self) -> None:
         if self._video:
             self._video.close()
-
-    def _on_event(self, event: Event) -> None:
-        if self._video and event.event_type not in _UNCAPTIONED:
-            self._video.caption(event.summary)
 
     def _on_moment(self, moment: Moment) -> None:
         if self.config.stepped or not 0 <= moment.stamp_ns - self._published_ns < _MIN_PERIOD_NS:
@@ -63,7 +66,7 @@ class CameraNode(StackNode):
             self._recording.add_between(frame_id, lead.config.name, moment.stamp_ns, lead.rgb(moment.color))
 
     def _publish(self, frames: FrameSet) -> None:
-        self._published_ns = frames.stamp_ns
+        self._published_ns, self._published_s = frames.stamp_ns, time.monotonic()
         self._recording.add(frames)  # first: whoever hears of a frame may ask the recording for it
         self._seen.publish(to_time(frames.stamp_ns))
         self._frames.publish(from_frame_set(frames))
@@ -71,7 +74,7 @@ class CameraNode(StackNode):
             self._video.write(frames)
 
     def _log(self, faults: dict[str, str]) -> None:
-        now_s = time.monotonic()
+        now_s, self._faults = time.monotonic(), faults
         for camera in self._feed.cameras:
             name = camera.config.name
             if not (fault := faults.get(name) or camera.misalignment()):

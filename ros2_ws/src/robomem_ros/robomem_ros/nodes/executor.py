@@ -19,6 +19,7 @@ from robomem.records import Attempt
 from robomem_internal_interfaces.action import RunSkill
 from robomem_ros.arms.driver import RosDriver
 from robomem_ros.convert import from_message, to_message
+from robomem_ros.health import Health
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
 
@@ -29,16 +30,17 @@ _STOP_FILE = Path("stopped.txt")  # in the run's folder
 class ExecutorNode(StackNode):
     def __init__(self, config: Config) -> None:
         super().__init__("executor", config)
+        self._driver, self._latch = RosDriver(self), Latch(None if config.simulation else _STOP_FILE)
         self._skills = Executor(
             config.robot,
-            RosDriver(self),
+            self._driver,
             stepped=config.stepped,
             config=config.executor,
             back_ends={
                 name: partial(import_module(f"robomem_ros.back_ends.{name}").build, self)
                 for name in config.executor.back_ends - {"direct"}
             },
-            latch=Latch(None if config.simulation else _STOP_FILE),
+            latch=self._latch,
         )
         self._seen_stamp = Time()
         self._worker = ThreadPoolExecutor(max_workers=1)
@@ -59,6 +61,14 @@ class ExecutorNode(StackNode):
             callback_group=ReentrantCallbackGroup(),
             result_timeout=10,  # every status message lists all goals that are kept
         )
+
+    def health(self) -> Health:
+        values = {"back_end": self.config.executor.kind, "dry_run": self.config.executor.dry_run}
+        if self._latch.reason:
+            return Health(self._latch.reason, "WARN", values)
+        if self._driver.read() is None:
+            return Health("no word from the driver; `robomem doctor` says why", "ERROR", values)
+        return Health("runs a skill" if self._goals else "ready", values=values)
 
     def come_to_rest(self) -> None:
         self._skills.stop("the executor was shut down", lasting=False)

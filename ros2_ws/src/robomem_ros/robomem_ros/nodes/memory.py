@@ -1,5 +1,6 @@
 """The memory node: the database's only writer, and the source of the public topics."""
 
+import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,11 @@ from robomem_interfaces import msg, srv
 from robomem_internal_interfaces import msg as inner_msg
 from robomem_internal_interfaces import srv as inner_srv
 from robomem_ros.convert import from_message, to_message
+from robomem_ros.health import Health
 from robomem_ros.names import HISTORY, LATCHED
 from robomem_ros.nodes.base import StackNode
+
+_LOW_DISK_MB = 500
 
 
 class _Commit(Record):
@@ -27,8 +31,9 @@ class _Commit(Record):
 class MemoryNode(StackNode):
     def __init__(self, config: Config, database: Path) -> None:
         self._memory = Memory(database)
-        sim_time = Parameter("use_sim_time", value=config.simulation is not None)
-        super().__init__("memory", config, parameter_overrides=[sim_time])
+        overrides = [Parameter("use_sim_time", value=True)] if config.simulation else []
+        super().__init__("memory", config, parameter_overrides=overrides)
+        self._database = database
         events = self._memory.events(self._memory.state().task.rollout_id)
         self._clock_ns = events[-1].timestamp_ns if events else 0  # a new world's clock may be behind it
         self._published: MemoryState | None = None
@@ -46,6 +51,13 @@ class MemoryNode(StackNode):
         self._serve(srv.Why, "why", self._why)
         self._serve(srv.GetFrame, "get_frame", lambda request: vars(self._memory.frame(request.frame_id)))
         self._publish(())
+
+    def health(self) -> Health:
+        state, free_mb = self._memory.state(), shutil.disk_usage(self._database).free // 1_000_000
+        values = {"database": self._database.resolve(), "free_mb": free_mb, "rollout": state.task.rollout_id}
+        if free_mb < _LOW_DISK_MB:
+            return Health("the disk is nearly full", "WARN", values)
+        return Health(f"{len(state.facts)} active facts", values=values)
 
     def close(self) -> None:
         self._memory.close()

@@ -1,14 +1,13 @@
 """The observer node: feeds frames to perception, proposes what changed, and answers the supervisor."""
 
 import threading
-from collections import deque
+import time
+from collections import Counter, deque
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, Literal
 
 from builtin_interfaces.msg import Time
 from rclpy.callback_groups import ReentrantCallbackGroup
-from sensor_msgs.msg import Image
-from std_msgs.msg import Header
 
 from robomem.config import Config
 from robomem.errors import RobomemError
@@ -17,7 +16,9 @@ from robomem.records import Entity, MemoryState, Skill, Task, Vector
 from robomem_internal_interfaces import msg, srv
 from robomem_ros.calls import call
 from robomem_ros.convert import from_message, from_time, to_message, to_time
-from robomem_ros.images import to_frame_set, to_image
+from robomem_ros.display import Display
+from robomem_ros.health import Health
+from robomem_ros.images import to_frame_set
 from robomem_ros.names import LATCHED, RELIABLE
 from robomem_ros.nodes.base import StackNode
 
@@ -37,7 +38,8 @@ class ObserverNode(StackNode):
         self._taken_ns = -1
         self._commit = self.create_client(srv.Commit, self.inner("commit"))
         self._taken = self.create_publisher(Time, self.inner("taken"), RELIABLE)
-        self._view = self.create_publisher(Image, "view", 1)
+        self._display = Display(self)
+        self._taken_s = 0.0
         self.create_subscription(msg.MemoryState, self.inner("state"), self._on_state, LATCHED)
         self.create_subscription(msg.FrameSet, self.inner("frames"), self._on_frames, RELIABLE)
         self.create_service(srv.Look, self.inner("look"), self._look)
@@ -47,6 +49,17 @@ class ObserverNode(StackNode):
             srv.Point, self.inner("point"), self._point, callback_group=ReentrantCallbackGroup()
         )
         self.loops.append(self._work)
+
+    def health(self) -> Health:
+        with self._turn:
+            scene = self._observer.look()
+        if time.monotonic() - self._taken_s > self.config.robot.stale_after_s:
+            return Health("gets no frames" if self._memory else "waits for the memory", "ERROR")
+        if scene is None:
+            return Health("no camera shows the table", "ERROR")
+        states = Counter(entity.state for entity in scene.entities)
+        level: Literal["OK", "WARN"] = "WARN" if states["unresolved"] else "OK"
+        return Health(", ".join(f"{n} {state}" for state, n in states.items()) or "sees nothing", level)
 
     def _on_state(self, message: Any) -> None:
         with self._turn:
@@ -77,13 +90,9 @@ class ObserverNode(StackNode):
         self._report()
         with self._turn:
             self._taken_ns = frames.stamp_ns
-            picture = self._observer.annotate() if self._view.get_subscription_count() else None
-        stamp = to_time(frames.stamp_ns)
-        self._taken.publish(stamp)
-        if picture is not None:
-            self._view.publish(
-                to_image(picture, "rgb8", Header(stamp=stamp, frame_id=frames.frames[0].camera))
-            )
+            self._taken_s, entities, memory = time.monotonic(), self._observer.entities, self._memory
+        self._taken.publish(to_time(frames.stamp_ns))
+        self._display.show(frames.frames[0], entities, memory.facts if memory else ())
 
     def _answer(self, position: Vector, label: str, answer: Future[Entity]) -> None:
         try:

@@ -10,6 +10,7 @@ from robomem.records import Decision, Situation
 from robomem_interfaces import msg
 from robomem_internal_interfaces import srv
 from robomem_ros.convert import from_message, to_message
+from robomem_ros.health import Health
 from robomem_ros.names import HISTORY
 from robomem_ros.nodes.base import StackNode
 
@@ -23,6 +24,11 @@ class PlannerNode(StackNode):
         self._published: Decision | None = None
         self._decisions = self.create_publisher(msg.Decision, "decisions", HISTORY)
         self.create_service(srv.Decide, self.inner("decide"), self._decide)
+
+    def health(self) -> Health:
+        last, planner = self._published, self.config.planner
+        values = {"memory": planner.memory, "last_note": last.note if last else ""}
+        return Health(f"{planner.kind}: {last.outcome if last else 'no decision yet'}", values=values)
 
     def _with_model(self, run_folder: Path) -> Decide:
         # Imported here, as the rules planner needs neither OpenCV nor SciPy.

@@ -3,7 +3,7 @@
 import time
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -17,6 +17,7 @@ from robomem.supervision import Answer, Coach, Supervisor
 from robomem_interfaces.action import RunTask
 from robomem_interfaces.srv import Review
 from robomem_ros.convert import from_message, to_message
+from robomem_ros.health import Health
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.nodes.supervisor_peers import ClosingError, RosPeers
@@ -41,6 +42,14 @@ class SupervisorNode(StackNode):
             self, RunTask, "run_task", self._run_task, cancel_callback=self._cancel, callback_group=group
         )
         self.loops.append(self._supervise)
+
+    def health(self) -> Health:
+        if not self._supervisor.done():
+            return Health("waits for the memory", "WARN")
+        task = self._supervisor.result().task
+        values = {"instruction": task.instruction, "open_subgoals": sum(s.is_open for s in task.subgoals)}
+        level: Literal["OK", "WARN"] = "WARN" if task.status in ("review", "paused", "failed") else "OK"
+        return Health(": ".join(filter(None, (task.status, task.reason))), level, values)
 
     def _supervise(self) -> None:
         with suppress(ClosingError):

@@ -1,0 +1,51 @@
+"""Entities as RViz markers. Containers and covers are translucent, so that what they hide shows."""
+
+import math
+from collections.abc import Iterable
+
+from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from robomem.perception.geometry import is_hollow, is_round
+from robomem.records import Entity
+
+_RGB = {
+    "red": (0.85, 0.15, 0.15),
+    "green": (0.15, 0.65, 0.2),
+    "blue": (0.15, 0.3, 0.85),
+    "yellow": (0.9, 0.8, 0.1),
+    "orange": (0.95, 0.5, 0.1),
+    "purple": (0.55, 0.2, 0.7),
+    "white": (0.95, 0.95, 0.95),
+    "black": (0.1, 0.1, 0.1),
+    "grey": (0.5, 0.5, 0.5),
+}
+_TEXT_M = 0.018
+
+
+def markers_for(entities: Iterable[Entity], header: Header) -> MarkerArray:
+    """An entity's state is its markers' namespace, so RViz can switch each state on and off."""
+    markers = [Marker(header=header, action=Marker.DELETEALL)]
+    for entity in entities:
+        (x, y, z), (along, across, up), seen = entity.position, entity.size, entity.state == "visible"
+        red, green, blue = _RGB.get(entity.color, _RGB["grey"])
+        turn = Quaternion(z=math.sin(entity.yaw / 2), w=math.cos(entity.yaw / 2))
+        holds = is_hollow(entity) or entity.shape == "cup"
+        body = Marker(
+            type=Marker.CYLINDER if is_round(entity) else Marker.CUBE,
+            pose=Pose(position=Point(x=x, y=y, z=z + up / 2), orientation=turn),
+            scale=Vector3(x=along, y=across, z=max(up, 0.001)),
+            color=ColorRGBA(r=red, g=green, b=blue, a=0.4 if holds else 1.0 if seen else 0.7),
+        )
+        label = Marker(
+            type=Marker.TEXT_VIEW_FACING,
+            pose=Pose(position=Point(x=x, y=y, z=entity.top_m + _TEXT_M * (1 if seen else 4))),
+            scale=Vector3(z=_TEXT_M),
+            color=ColorRGBA(r=1.0, g=1.0, b=float(seen), a=1.0),
+            text=entity.entity_id if seen else f"{entity.entity_id}:{entity.state}",
+        )
+        for marker in (body, label):
+            marker.header, marker.ns, marker.id = header, entity.state, len(markers)
+            markers.append(marker)
+    return MarkerArray(markers=markers)
