@@ -4,11 +4,14 @@ import os
 import signal
 import subprocess
 
+import av
 import cv2
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import Image, JointState
 from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
 
 from rig import panda
 from robomem.config import SimulationConfig
@@ -93,7 +96,16 @@ def test_topics_and_queries_show_the_memory(tmp_path, one_block):
     ):
         views, facts, queues, events, decisions = [], [], [], [], []
         node.create_subscription(Image, "/robomem/view", views.append, 1)
+        markers, health = [], {}
+        node.create_subscription(MarkerArray, "/robomem/markers", markers.append, 1)
         assert client.run(INSTRUCTION).status == "succeeded"
+        node.create_subscription(
+            DiagnosticArray, "/diagnostics", lambda m: health.update({s.name: s for s in m.status}), 10
+        )
+        until(lambda: markers and len(health) == 7, "markers and diagnostics", spin)
+        assert health["robomem: supervisor"].message == "succeeded: every goal has support"
+        assert {marker.text for marker in markers[-1].markers} == {"", "block_1", "bowl_1"}
+        assert markers[-1].markers[1].header.frame_id == "panda_link0"
         node.create_subscription(msg.Facts, "/robomem/facts", facts.append, LATCHED)
         node.create_subscription(msg.Queue, "/robomem/queue", queues.append, LATCHED)
         node.create_subscription(msg.Event, "/robomem/events", events.append, HISTORY)
@@ -113,6 +125,10 @@ def test_topics_and_queries_show_the_memory(tmp_path, one_block):
         assert cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR).shape == (240, 320, 3)
         with pytest.raises(RobomemError, match="no fact 'f999'"):
             client.why("f999")
+        rollout_id = client.task.rollout_id
+    with av.open(str(tmp_path / "videos" / f"{rollout_id}.mp4")) as video:
+        assert sum(1 for _ in video.decode(video=0)) > 100
+    assert (tmp_path / "version.txt").read_text().startswith("robomem 0.")
 
 
 def test_a_stop_a_cancel_and_a_shutdown_each_bring_the_arm_to_rest(tmp_path, one_block):

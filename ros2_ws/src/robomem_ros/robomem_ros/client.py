@@ -12,7 +12,7 @@ from rclpy.executors import SingleThreadedExecutor
 from std_srvs.srv import Trigger
 
 from robomem.errors import PeerLostError, RobomemError
-from robomem.records import ENDED, Delta, Event, EvidenceFrame, Explanation, Fact, Task
+from robomem.records import ENDED, Delta, Event, EvidenceFrame, Explanation, Fact, Task, new_id
 from robomem_interfaces import msg, srv
 from robomem_interfaces.action import RunTask
 from robomem_ros.calls import call
@@ -38,7 +38,7 @@ class Client:
             args=["--ros-args", "--disable-external-lib-logs"], context=self._context, domain_id=domain
         )
         self._node = rclpy.create_node(
-            f"client_{os.getpid()}",
+            new_id("client"),
             namespace=self._namespace,
             context=self._context,
             start_parameter_services=False,

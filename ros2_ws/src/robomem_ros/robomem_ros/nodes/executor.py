@@ -14,6 +14,7 @@ from std_srvs.srv import Trigger
 
 from robomem.config import Config
 from robomem.execution import Executor
+from robomem.execution.fault import SkillFaultError
 from robomem.execution.latch import Latch
 from robomem.records import Attempt
 from robomem_internal_interfaces.action import RunSkill
@@ -66,8 +67,10 @@ class ExecutorNode(StackNode):
         values = {"back_end": self.config.executor.kind, "dry_run": self.config.executor.dry_run}
         if self._latch.reason:
             return Health(self._latch.reason, "WARN", values)
-        if self._driver.read() is None:
-            return Health("no word from the driver; `robomem doctor` says why", "ERROR", values)
+        try:
+            self._driver.read()
+        except SkillFaultError as fault:
+            return Health(str(fault), "ERROR", values)
         return Health("runs a skill" if self._goals else "ready", values=values)
 
     def come_to_rest(self) -> None:
