@@ -18,6 +18,7 @@ PANDA = config_dir() / "panda_sim.yaml"
         ("dance", "No such command 'dance'"),
         ("demo --seed minus", "'--seed'"),
         ("demo --scenario revice", "revise"),
+        ("demo --world mujoko", "did you mean 'mujoco'"),
         ("demo --config nowhere.yaml", "nowhere.yaml: No such file"),
         ("demo --planner oracle", "'rules'"),
         ("eval --seeds 9-1", "rising range"),

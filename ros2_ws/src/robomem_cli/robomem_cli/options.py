@@ -13,6 +13,7 @@ from robomem_bringup import config_dir
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", help="The robot's YAML file. [default: a simulated Panda]")
 ]
+World = Annotated[str | None, typer.Option(metavar="mujoco", help="The simulator. [default: the config's]")]
 Scenario = Annotated[str | None, typer.Option(help="A built-in name or a YAML file. [default: revise]")]
 Seed = Annotated[
     int | None, typer.Option(min=0, help="Draws the layout and all else that varies. [default: 0]")

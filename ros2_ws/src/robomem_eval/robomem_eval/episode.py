@@ -19,7 +19,7 @@ from robomem_ros.client import Client
 from robomem_ros.convert import from_time
 from robomem_ros.network import private_domain
 from robomem_ros.processes import Processes
-from robomem_sim.scenario import Scenario, load_scenario
+from robomem_sim.catalog import prepare
 
 _START_LIMIT_S = 120.0
 _TASK_LIMIT_S = 900.0  # apart from a model's thinking, which has limits of its own
@@ -59,10 +59,7 @@ class Episode:
 
     def __init__(self, config: Config, *, composed: bool = True, video: bool = False) -> None:
         assert config.simulation is not None
-        simulation = config.simulation
-        self.scenario: Scenario = load_scenario(
-            simulation.scenario, simulation.seed, vary_scene=simulation.vary_scene
-        )
+        self.scenario = prepare(config.simulation)
         if config.planner.kind == "vlm":
             model_for(config)  # a missing setting is refused before anything starts
         self.abandoned = threading.Event()

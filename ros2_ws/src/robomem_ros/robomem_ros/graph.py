@@ -78,6 +78,6 @@ def describe(config: Config, folder: Path, *, composed: bool = False, video: str
             else simulation.scenario
         )
         world = ["--config", _CONFIG, f"--scenario={scenario}", f"--seed={simulation.seed}"]
-        world += ["--vary-scene"] if simulation.vary_scene else []
+        world += [f"--world={simulation.world}", *(["--vary-scene"] if simulation.vary_scene else [])]
         processes.append(Process("world", "robomem_sim", "world", tuple(world), respawn=False))
     return processes

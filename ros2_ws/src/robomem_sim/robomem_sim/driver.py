@@ -27,10 +27,12 @@ _REPEAT_S = 0.25  # a waiting world repeats itself, for watchdogs and for nodes 
 
 
 class WorldNode(StackNode):
-    def __init__(self, config: Config, scenario: Scenario) -> None:
+    def __init__(
+        self, config: Config, scenario: Scenario, build: Callable[[Scenario, RobotSpec], World]
+    ) -> None:
         super().__init__("world", config)
         robot = config.robot
-        self._scenario = scenario
+        self._build = partial(build, scenario)
         self._origin_ns = time.time_ns() // SECOND_NS * SECOND_NS
         self._sensors = Sensors(self)
         self._arm = Controller(dict(zip(robot.joints, robot.home, strict=True)))
@@ -51,9 +53,7 @@ class WorldNode(StackNode):
         self.loops.append(self._run)
 
     def _run(self) -> None:
-        from robomem_sim.worlds.mujoco import MujocoWorld  # its graphics context belongs to this thread
-
-        world = MujocoWorld(self._scenario, RobotSpec.of(self.config.robot))
+        world = self._build(RobotSpec.of(self.config.robot))  # its graphics context belongs to this thread
         try:
             self._judge(world)
             (self._step if self.config.stepped else self._pace)(world)

@@ -6,12 +6,12 @@ from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.runner import run
-from robomem_sim.driver import WorldNode
-from robomem_sim.scenario import load_scenario
+from robomem_sim.catalog import WORLDS, world_kind
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="world", description="Run a simulated world.")
+    parser.add_argument("--world", choices=WORLDS, default="mujoco")
     parser.add_argument("--scenario", required=True, help="a built-in name or a YAML file")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--vary-scene", action="store_true", help="vary light, table, camera pose and noise")
@@ -21,6 +21,10 @@ def main() -> None:
 def _build(arguments: argparse.Namespace, config: Config) -> list[StackNode]:
     if config.simulation is None:
         raise RobomemError(f"{arguments.config} is for a real arm; a world needs a `simulation` section")
-    return [
-        WorldNode(config, load_scenario(arguments.scenario, arguments.seed, vary_scene=arguments.vary_scene))
-    ]
+    simulation = config.simulation.but(
+        world=arguments.world,
+        scenario=arguments.scenario,
+        seed=arguments.seed,
+        vary_scene=arguments.vary_scene,
+    )
+    return [world_kind(simulation).node(config, simulation)]

@@ -8,9 +8,10 @@ from robomem.records import Record
 
 
 class SimulationConfig(Record):
-    """Only the world reads `scenario`, `seed` and `vary_scene`; the stack's copy has none of them."""
+    """Only the world reads these; the stack's copy has the `clock` alone."""
 
     clock: Literal["paced", "stepped"] = "paced"
+    world: str = "mujoco"
     scenario: str = ""
     seed: NonNegativeInt = 0
     vary_scene: bool = False

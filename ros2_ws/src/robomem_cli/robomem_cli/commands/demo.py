@@ -16,6 +16,7 @@ from robomem_ros import graph
 def demo(
     scenario: options.Scenario = None,
     seed: options.Seed = None,
+    world: options.World = None,
     out: options.Out = None,
     config_file: options.ConfigFile = None,
     planner: options.Planner = None,
@@ -27,7 +28,9 @@ def demo(
 ) -> None:
     """Play one narrated episode in simulation. Exit 0 only if the scorer agrees that it succeeded."""
     clock = "paced" if paced else "stepped"
-    config = options.configured(config_file, scenario=scenario, seed=seed, clock=clock, vary_scene=vary_scene)
+    config = options.configured(
+        config_file, world=world, scenario=scenario, seed=seed, clock=clock, vary_scene=vary_scene
+    )
     config = options.overridden(
         config, planner={"kind": planner, "replay": replay and str(replay)}, executor={"kind": executor}
     )

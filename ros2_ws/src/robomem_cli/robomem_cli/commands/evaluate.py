@@ -21,7 +21,7 @@ _MAX_EPISODES = 10_000
 def evaluate(
     scenario: options.Scenario = None,
     seeds: Annotated[str, typer.Option(metavar="A-B", help="From A to B, inclusive; or one seed.")] = "0-9",
-    world: Annotated[Literal["mujoco"], typer.Option()] = "mujoco",
+    world: options.World = None,
     planner: options.Planner = None,
     executor: options.Executor = None,
     memory: Annotated[
@@ -46,7 +46,9 @@ def evaluate(
 ) -> None:
     """Run many episodes and score them. Exit 0 when they ran, whatever their outcome."""
     clock = "paced" if paced else "stepped"
-    config = options.configured(config_file, scenario=scenario, clock=clock, vary_scene=vary_scene)
+    config = options.configured(
+        config_file, world=world, scenario=scenario, clock=clock, vary_scene=vary_scene
+    )
     config = options.overridden(
         config,
         planner={

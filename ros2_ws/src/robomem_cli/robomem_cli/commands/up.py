@@ -21,6 +21,7 @@ def up(
     config_file: options.ConfigFile = None,
     scenario: options.Scenario = None,
     seed: options.Seed = None,
+    world: options.World = None,
     out: Annotated[
         Path | None,
         typer.Option(help="The folder to write to. An earlier run's is taken up again. [default: a new one]"),
@@ -31,13 +32,13 @@ def up(
     composed: Annotated[bool, typer.Option("--composed", help="Run the nodes in one process.")] = False,
 ) -> None:
     """Start the stack, and the world if the config is for a simulation. A node that dies is restarted."""
-    config = options.configured(config_file, scenario=scenario, seed=seed)
+    config = options.configured(config_file, world=world, scenario=scenario, seed=seed)
     config = options.overridden(config, planner={"kind": planner}, executor={"kind": executor})
     namespace, instruction = graph.checked_namespace(namespace), "INSTRUCTION"
     if config.simulation:
-        from robomem_sim.scenario import load_scenario
+        from robomem_sim.catalog import prepare
 
-        instruction = load_scenario(config.simulation.scenario, config.simulation.seed).instruction
+        instruction = prepare(config.simulation).instruction
     confine(config.network)
     _refuse_a_second_stack(namespace)
     folder = out or graph.new_folder()
