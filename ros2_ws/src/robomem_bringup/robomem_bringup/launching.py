@@ -1,6 +1,6 @@
 """What the launch files share. Importing it needs ROS's `launch` and `launch_ros`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument, Shutdown
@@ -12,6 +12,7 @@ from robomem_ros import graph
 _SHARED = (
     ("namespace", graph.NAMESPACE, "The stack's ROS namespace."),
     ("composed", "false", "true: run the nodes in one process."),
+    ("bag", "false", "true: record the sensors and the public topics as a rosbag2."),
     ("out", "", "The folder to write to; by default a new one under ./runs."),
 )
 
@@ -29,12 +30,17 @@ def folder_of(given: Mapping[str, str]) -> Path:
 
 
 def nodes(config: Config, folder: Path, given: Mapping[str, str]) -> list[Node]:
+    flags = {name: given[name].lower() == "true" for name in ("composed", "bag")}
+    return started(graph.describe(config, folder, **flags), folder, given["namespace"])
+
+
+def started(processes: Iterable[graph.Process], folder: Path, namespace: str) -> list[Node]:
     return [
         Node(
             package=process.package,
             executable=process.executable,
             exec_name=process.name,
-            namespace=graph.checked_namespace(given["namespace"]),
+            namespace=graph.checked_namespace(namespace),
             arguments=list(process.arguments),
             cwd=str(folder),
             output="screen",
@@ -42,5 +48,5 @@ def nodes(config: Config, folder: Path, given: Mapping[str, str]) -> list[Node]:
             respawn_delay=1.0,
             on_exit=None if process.respawn else Shutdown(),
         )
-        for process in graph.describe(config, folder, composed=given["composed"].lower() == "true")
+        for process in processes
     ]

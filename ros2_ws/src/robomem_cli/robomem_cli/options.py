@@ -27,6 +27,7 @@ VaryScene = Annotated[
     bool, typer.Option("--vary-scene", help="Vary light, table, camera pose and noise, and add a passer-by.")
 ]
 Separate = Annotated[bool, typer.Option("--separate", help="Give each node its own process.")]
+Bag = Annotated[bool, typer.Option("--bag", help="Record the sensors and the public topics as a rosbag2.")]
 Planner = Annotated[str | None, typer.Option(metavar="rules|vlm", help="[default: the config's]")]
 Replay = Annotated[
     Path | None,

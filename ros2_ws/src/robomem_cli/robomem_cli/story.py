@@ -1,6 +1,7 @@
 """Tells a task's events in the terminal as they happen."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
@@ -10,6 +11,9 @@ from robomem.records import SECOND_NS, Event
 from robomem_cli.text import printable
 from robomem_ros.client import Client
 
+if TYPE_CHECKING:  # SQLAlchemy is slow to load
+    from robomem.memory import MemoryReader
+
 _UNTOLD = ("skill_started", "skill_ended", "planner_asked")
 _VOICES = {
     "task_started": ("task", "bold"),
@@ -17,6 +21,7 @@ _VOICES = {
     "plan_dropped": ("plan", "yellow"),
     "goals_set": ("plan", "cyan"),
     "observation": ("sees", ""),
+    "arm_moved": ("arm", "green"),
     "subgoal_started": ("next", "blue"),
     "skill_completed": ("did", "green"),
     "repair_queued": ("repair", "bold magenta"),
@@ -28,11 +33,11 @@ _VOICES = {
 
 
 class Story:
-    def __init__(self) -> None:
-        self.console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+    def __init__(self, *, stderr: bool = False) -> None:
+        self.console = Console(stderr=stderr, highlight=False, markup=False, emoji=False, soft_wrap=True)
         self._start_ns = 0
 
-    def tell(self, event: Event, client: Client) -> None:
+    def tell(self, event: Event, client: "Client | MemoryReader") -> None:
         if event.event_type in _UNTOLD:
             return
         self._start_ns = self._start_ns or event.timestamp_ns
@@ -44,7 +49,7 @@ class Story:
             with suppress(PeerLostError):
                 self._tell_fallen(event, client)
 
-    def _tell_fallen(self, event: Event, client: Client) -> None:
+    def _tell_fallen(self, event: Event, client: "Client | MemoryReader") -> None:
         facts = client.facts(event.trajectory_id, include_inactive=True, as_of=event.event_id)
         made = {fact.fact_id for fact in facts if fact.is_direct and event.event_id in fact.evidence_ids}
         fallen = [fact for fact in facts if fact.invalidated_by_fact_id in made and fact.value == "true"]

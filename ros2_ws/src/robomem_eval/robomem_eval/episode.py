@@ -53,18 +53,23 @@ class _ScoringClient(Client):
     def score(self, config: Config) -> Any:
         return self._call(Score, names.inner(config, "score"))
 
+    def is_recording(self, config: Config) -> bool:
+        return bool(self._node.count_publishers(names.inner(config, "recording")))
+
 
 class Episode:
     """Set `abandoned` to end it from another thread."""
 
-    def __init__(self, config: Config, *, composed: bool = True, video: bool = False) -> None:
+    def __init__(
+        self, config: Config, *, composed: bool = True, video: bool = False, bag: bool = False
+    ) -> None:
         assert config.simulation is not None
         self.scenario = prepare(config.simulation)
         if config.planner.kind == "vlm":
             model_for(config)  # a missing setting is refused before anything starts
         self.abandoned = threading.Event()
         self._config = config.but(network="localhost")
-        self._composed, self._video = composed, video
+        self._composed, self._video, self._bag = composed, video, bag
 
     def run(
         self,
@@ -76,7 +81,7 @@ class Episode:
             raise RobomemError(f"{folder} is being replayed; give --out another folder")
         _set_earlier_run_aside(folder)
         video = graph.VIDEO if self._video else ""
-        described = graph.describe(self._config, folder, composed=self._composed, video=video)
+        described = graph.describe(self._config, folder, composed=self._composed, video=video, bag=self._bag)
         with (
             private_domain() as domain,
             Processes(described, folder, domain=domain) as processes,
@@ -96,7 +101,8 @@ class Episode:
         while time.monotonic() < deadline and not self.abandoned.wait(0.02):
             processes.tend()
             with suppress(PeerLostError):
-                if client.ready and client.score(self._config).running:
+                recorded = not self._bag or client.is_recording(self._config)
+                if client.ready and recorded and client.score(self._config).running:
                     return
         raise _OverError(f"the stack did not start within {_START_LIMIT_S:.0f} s")
 
@@ -151,6 +157,7 @@ class Episode:
 def _set_earlier_run_aside(folder: Path) -> None:
     """A new world needs an empty memory, and the old one is not ours to delete."""
     earlier = [*folder.glob(f"{graph.DATABASE}*"), *folder.glob(graph.VIDEO), *folder.glob(transcript.FOLDER)]
+    earlier += [found.parent for found in folder.glob(f"{graph.BAG}*/{graph.BAG}*.mcap")]
     if earlier:
         aside = Path(mkdtemp(prefix="earlier-", dir=folder))
         for path in earlier:

@@ -2,6 +2,8 @@
 
 import re
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -14,8 +16,8 @@ from robomem_ros.arms.description import with_urdf
 NAMESPACE = "/robomem"
 NODES = ("memory", "camera", "observer", "planner", "executor", "supervisor")
 DATABASE, VIDEO, REPORT = "memory.db", "episode.mp4", "report.html"
-VIDEOS, LOGS = "videos", "logs"
-_CONFIG = "config.yaml"
+VIDEOS, LOGS, BAG = "videos", "logs", "bag"
+CONFIG = "config.yaml"
 
 
 @dataclass(frozen=True)
@@ -52,16 +54,24 @@ def checked_namespace(namespace: str) -> str:
     return f"/{namespace.strip('/')}"
 
 
-def describe(config: Config, folder: Path, *, composed: bool = False, video: str = VIDEOS) -> list[Process]:
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise RobomemError(f"cannot write to {folder}: {error.strerror}") from error
+
+
+def describe(
+    config: Config, folder: Path, *, composed: bool = False, video: str = VIDEOS, bag: bool = False
+) -> list[Process]:
     """Writes the stack's config into the folder, and lists the processes to start there."""
     simulation = config.simulation
     blind = config.but(simulation=simulation and SimulationConfig(clock=simulation.clock))
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with_urdf(blind, folder).save(folder / _CONFIG)
+    with writing_to(folder):
+        with_urdf(blind, folder).save(folder / CONFIG)
         (folder / "version.txt").write_text(f"robomem {version('robomem')}\nPython {python_version()}\n")
-    except OSError as error:
-        raise RobomemError(f"cannot write to {folder}: {error.strerror}") from error
     groups: dict[str, tuple[str, ...]] = {name: (name,) for name in NODES}
     if composed:  # on hardware, nothing may hold the executor up
         groups = (
@@ -69,7 +79,9 @@ def describe(config: Config, folder: Path, *, composed: bool = False, video: str
         )
     if "moveit_py" in config.executor.back_ends:
         groups["moveit_py"] = ("moveit_py",)
-    options = ("--config", _CONFIG, "--db", DATABASE, *(("--video", video) if video else ()))
+    if bag:  # never composed: a slow disk must hold nothing up
+        groups["recorder"] = ("recorder",)
+    options = ("--config", CONFIG, "--db", DATABASE, *(("--video", video) if video else ()))
     processes = [Process(name, "robomem_ros", "nodes", (*nodes, *options)) for name, nodes in groups.items()]
     if simulation:
         scenario = (
@@ -77,7 +89,16 @@ def describe(config: Config, folder: Path, *, composed: bool = False, video: str
             if Path(simulation.scenario).is_file()
             else simulation.scenario
         )
-        world = ["--config", _CONFIG, f"--scenario={scenario}", f"--seed={simulation.seed}"]
+        world = ["--config", CONFIG, f"--scenario={scenario}", f"--seed={simulation.seed}"]
         world += [f"--world={simulation.world}", *(["--vary-scene"] if simulation.vary_scene else [])]
         processes.append(Process("world", "robomem_sim", "world", tuple(world), respawn=False))
     return processes
+
+
+def describe_replay(config: Config, folder: Path, bag: Path) -> list[Process]:
+    """One process, which ends with the bag. The player is the camera node, and gives the others its time."""
+    with writing_to(folder):
+        config.save(folder / CONFIG)
+    options = ("--config", CONFIG, "--db", DATABASE, "--bag", str(bag.resolve()))
+    arguments = ("memory", "observer", "player", *options, "--ros-args", "-p", "use_sim_time:=true", "--")
+    return [Process("replay", "robomem_ros", "nodes", arguments, respawn=False)]

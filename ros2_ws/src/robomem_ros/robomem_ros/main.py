@@ -5,21 +5,23 @@ from importlib import import_module
 from pathlib import Path
 
 from robomem.config import Config
-from robomem_ros.graph import NODES
+from robomem_ros.graph import BAG, NODES
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.runner import run
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="nodes", description="Run one or more of robomem's nodes.")
-    parser.add_argument("nodes", nargs="+", choices=(*NODES, "moveit_py"))
+    parser.add_argument("nodes", nargs="+", choices=(*NODES, "moveit_py", "recorder", "player"))
     parser.add_argument("--db", type=Path, default=Path("memory.db"), help="the memory node's database")
     parser.add_argument("--video", type=Path, help="an MP4 file to write, or a folder for one a task")
+    parser.add_argument("--bag", type=Path, default=Path(BAG), help="the rosbag2 for the player to read")
     run(parser, _build)
 
 
 def _build(arguments: argparse.Namespace, config: Config) -> list[StackNode]:
     files = {"memory": [arguments.db], "camera": [arguments.video], "planner": [arguments.db.parent]}
+    files["player"] = [arguments.bag]
     # Imported by name, so that a process loads only what its own nodes need.
     return [
         getattr(import_module(f"robomem_ros.nodes.{name}"), f"{name.title().replace('_', '')}Node")(

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
 from robomem.errors import RobomemError
 
@@ -15,3 +16,9 @@ def require(module: str, needed_by: str, apt_name: str = "") -> ModuleType:
             f"{needed_by} needs {module}: install ros-$ROS_DISTRO-{package} and build robomem with colcon "
             "on that ROS (docs/install.md)"
         ) from error
+
+
+def message_class(type_name: str) -> Any:
+    """Of a name such as sensor_msgs/msg/Image."""
+    package, _, name = type_name.split("/")
+    return getattr(require(f"{package}.msg", type_name), name)

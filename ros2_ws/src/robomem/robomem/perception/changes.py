@@ -11,9 +11,17 @@ _SOURCE = "visual_observer"
 
 
 def propose(
-    changed: Sequence[Track], tracks: Mapping[str, Track], beliefs: Collection[Proposition], rollout_id: str
+    changed: Sequence[Track],
+    tracks: Mapping[str, Track],
+    beliefs: Collection[Proposition],
+    rollout_id: str,
+    *,
+    commanded: bool,
 ) -> Proposal | None:
-    """The first change that has its evidence. Entities seen for the first time share one event."""
+    """The first change that has its evidence. Entities seen for the first time share one event.
+
+    Unless the arm is `commanded` by a task, nothing is expected of it, and what it does is no surprise.
+    """
     for track in changed:
         looks, reading = track.evidence(), track.reading
         if not looks or not reading:
@@ -27,6 +35,9 @@ def propose(
             event = Event.new(rollout_id, "observation", summary, source=_SOURCE, predicate_deltas=deltas)
             return proposal("scene_relation", event, looks)
         event = _disturbance(track, reading, tracks, beliefs, rollout_id)
+        by_arm = track.handled or (reading.predicate == "covered_by" and tracks[reading.arguments[1]].handled)
+        if not commanded and (by_arm or event.actor == "robot"):
+            event = event.but(event_type="arm_moved", actor="robot", expected=True)
         if reading.predicate != "covered_by":
             return proposal("scene_relation", event, looks)
         return proposal("geometric", event, looks).but(

@@ -58,6 +58,7 @@ class Hand:
             if track.entity.shape in ("button", OBJECT):
                 self._note_press(track, posture, frames)
         for track, (position, yaw) in self._load.items():
+            track.handled = True
             moved = vector((posture.tool_to_base @ position)[:3])
             track.entity = track.entity.but(position=moved, yaw=yaw + yaw_of(posture.tool_to_base))
 

@@ -119,6 +119,9 @@ class Observer:
         if at_rest:
             self._hand.confirm(views, posture, frames)
         self._tracker.update(views, frames, table.z_m)
+        for track in self._tracks.values():
+            if track.handled and not self._hand.carries(track) and track.evidence():
+                track.handled = bool(deltas_for(track, self._beliefs))
         self._tracker.scene_known |= frames.stamp_ns - self._watching_since_ns >= _FIRST_LOOK_NS
 
     def point(self, position_in_base: Vector, label: str = "") -> Entity:
@@ -135,7 +138,8 @@ class Observer:
         for track in self._tracks.values():
             if lost := changes.propose_lost(track, self._beliefs, rollout_id, self._latest.frames):
                 return lost
-        return changes.propose(self._changed(), self._tracks, self._beliefs, rollout_id)
+        commanded = self._memory.task.status != "idle"
+        return changes.propose(self._changed(), self._tracks, self._beliefs, rollout_id, commanded=commanded)
 
     def poses_outdated(self) -> bool:
         """Whether the scene has come to rest otherwise than the memory has it stored."""

@@ -26,6 +26,7 @@ class Track:
     appeared: bool = False  # it came into a scene that had been seen without it
     cover_id: str | None = None
     moved_ns: int = 0
+    handled: bool = False  # the arm has had it since it was last seen at rest where it is believed to be
     pressed: tuple[FrameSet, float] | None = None  # the last press, and its depth in metres
     _velocity: Array = field(default_factory=lambda: np.zeros(3))
     _agreeing: deque[FrameSet] = field(default_factory=deque)

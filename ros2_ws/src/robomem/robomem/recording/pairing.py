@@ -81,7 +81,7 @@ class Pairer(Generic[T]):
 
     def __init__(self, sources: Sequence[Source], *, lossless: bool) -> None:
         """`lossless` waits even for a stream that seems to have fallen silent."""
-        self._sources, self._lossless = sources, lossless
+        self._sources, self.lossless = sources, lossless
         self._waiting: deque[tuple[int, T]] = deque()
 
     def add(self, stamp_ns: int, value: T) -> None:
@@ -94,10 +94,14 @@ class Pairer(Generic[T]):
         while self._waiting and not self._must_wait(self._waiting[0][0]):
             yield self._waiting.popleft()
 
+    def rest(self) -> Iterator[tuple[int, T]]:
+        while self._waiting:
+            yield self._waiting.popleft()
+
     def _must_wait(self, stamp_ns: int) -> bool:
         if len(self._waiting) > _MAX_WAITING or self._waiting[-1][0] - stamp_ns > _PATIENCE_NS:
             return False
         return any(
-            not source.reaches(stamp_ns) and (self._lossless or source.reaches(stamp_ns - _SILENT_NS))
+            not source.reaches(stamp_ns) and (self.lossless or source.reaches(stamp_ns - _SILENT_NS))
             for source in self._sources
         )

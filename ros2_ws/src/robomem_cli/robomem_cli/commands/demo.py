@@ -25,6 +25,7 @@ def demo(
     paced: options.Paced = False,
     vary_scene: options.VaryScene = False,
     separate: options.Separate = False,
+    bag: options.Bag = False,
 ) -> None:
     """Play one narrated episode in simulation. Exit 0 only if the scorer agrees that it succeeded."""
     clock = "paced" if paced else "stepped"
@@ -34,7 +35,7 @@ def demo(
     config = options.overridden(
         config, planner={"kind": planner, "replay": replay and str(replay)}, executor={"kind": executor}
     )
-    episode = Episode(config, composed=not separate, video=True)
+    episode = Episode(config, composed=not separate, video=True, bag=bag)
     folder, story = out or graph.new_folder(), Story()
     say = story.console.print
 
@@ -56,5 +57,7 @@ def demo(
         write_report(folder / graph.DATABASE, folder / graph.REPORT)
         say(f"Report: {folder / graph.REPORT}")
     say(f"Video:  {folder / graph.VIDEO}")
+    if bag:
+        say(f"Bag:    robomem replay {shlex.quote(str(folder / graph.BAG))}")
     say(f"Memory: robomem memory facts --all --db {shlex.quote(str(folder / graph.DATABASE))}")
     raise typer.Exit(0 if result.success else 1)

@@ -30,6 +30,7 @@ def up(
     executor: options.Executor = None,
     namespace: options.Namespace = graph.NAMESPACE,
     composed: Annotated[bool, typer.Option("--composed", help="Run the nodes in one process.")] = False,
+    bag: options.Bag = False,
 ) -> None:
     """Start the stack, and the world if the config is for a simulation. A node that dies is restarted."""
     config = options.configured(config_file, world=world, scenario=scenario, seed=seed)
@@ -43,7 +44,7 @@ def up(
     _refuse_a_second_stack(namespace)
     folder = out or graph.new_folder()
     with Processes(
-        graph.describe(config, folder, composed=composed), folder, namespace=namespace
+        graph.describe(config, folder, composed=composed, bag=bag), folder, namespace=namespace
     ) as processes:
         try:
             with Client(namespace) as client:

@@ -42,8 +42,8 @@ class Feed:
         self.streams: dict[tuple[str, str], Stream] = {}  # by camera and config key
         self.cameras = [self._camera(camera) for camera in config.cameras]
         self.lead = self.cameras[0]
-        self._pairer: Pairer[Moment] = Pairer([*self.cameras, self.joints], lossless=config.stepped)
-        JointStates(node, self._on_joints)
+        self.pairer: Pairer[Moment] = Pairer([*self.cameras, self.joints], lossless=config.stepped)
+        self.joint_states = JointStates(node, self._on_joints)
         node.create_timer(POLL_S, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def frame_id(self, camera: Camera, moment: Moment) -> str:
@@ -62,6 +62,11 @@ class Feed:
         if (joints := self.joints.at(moment.stamp_ns, self.lead.skew_ns)) is None:
             faults.setdefault(lead, _apart("joint state", self.joints.newest, moment))
         return (None if joints is None or lead in faults else FrameSet(tuple(frames), joints)), faults
+
+    def flush(self) -> None:
+        """Nothing more will come, so nothing waits any longer."""
+        for _, moment in self.pairer.rest():
+            self._on_moment(moment)
 
     def _color_of(self, camera: Camera, moment: Moment) -> tuple[int, Any]:
         if camera is self.lead:
@@ -105,7 +110,7 @@ class Feed:
             is_new or (self._config.stepped and not camera.colors.reaches(stamp_ns + 1))
         ):
             self._number += is_new
-            self._pairer.add(stamp_ns, Moment(self._number, stamp_ns, color))
+            self.pairer.add(stamp_ns, Moment(self._number, stamp_ns, color))
 
     def _on_part(self, keep: Callable[[int, Any], object], message: Any) -> None:
         keep(self._stamped(from_time(message.header.stamp)), message)
@@ -120,7 +125,7 @@ class Feed:
         return stamp_ns or int(self._node.get_clock().now().nanoseconds)
 
     def _pair(self) -> None:
-        for _, moment in self._pairer.ready():
+        for _, moment in self.pairer.ready():
             self._on_moment(moment)
 
 

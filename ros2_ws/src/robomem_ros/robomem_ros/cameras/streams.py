@@ -18,12 +18,22 @@ class Stream:
     settings.
     """
 
-    def __init__(self, node: Node, topic: str, kinds: Sequence[Any], callback: Callable[[Any], None]) -> None:
+    def __init__(
+        self,
+        node: Node,
+        topic: str,
+        kinds: Sequence[Any],
+        callback: Callable[[Any], None],
+        depth: int = 10,
+        *,
+        raw: bool = False,
+    ) -> None:
         self.topic = node.resolve_topic_name(topic)
         self.kinds = {f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}": kind for kind in kinds}
         self.count = 0  # messages so far
-        self.reliable = False
-        self._node, self._callback = node, callback
+        self.reliable = self.latched = False
+        self.type_name = ""
+        self._node, self._callback, self._depth, self._raw = node, callback, depth, raw
         self._subscription: Any = None
         self._terms: tuple[Any, ...] = ()
 
@@ -40,18 +50,21 @@ class Stream:
         if (kind, self.reliable, latched) != self._terms:
             self.close()
             self._terms = (kind, self.reliable, latched)
+            self.type_name, self.latched = found[0].topic_type, latched
             qos = QoSProfile(
-                depth=10,
+                depth=self._depth,
                 reliability=ReliabilityPolicy.RELIABLE if self.reliable else ReliabilityPolicy.BEST_EFFORT,
                 durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
             )
-            self._subscription = self._node.create_subscription(kind, self.topic, self._take, qos)
+            self._subscription = self._node.create_subscription(
+                kind, self.topic, self.take, qos, raw=self._raw
+            )
 
     def close(self) -> None:
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
         self._subscription, self._terms = None, ()
 
-    def _take(self, message: Any) -> None:
+    def take(self, message: Any) -> None:
         self.count += 1
         self._callback(message)

@@ -1,0 +1,76 @@
+"""`robomem replay`: a rosbag2 through camera, observer and memory, or a question about a video."""
+
+import json
+import shlex
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robomem.errors import RobomemError
+from robomem.memory import MemoryReader
+from robomem.records import Event
+from robomem_bringup import config_dir
+from robomem_cli import options
+from robomem_cli.story import Story
+from robomem_cli.text import printable
+from robomem_ros import graph
+from robomem_ros import replay as replaying
+from robomem_ros.network import private_domain
+from robomem_ros.processes import Processes
+
+_POLL_S = 0.2
+
+
+def replay(
+    path: Annotated[Path, typer.Argument(metavar="BAG", help="A rosbag2: its folder, .mcap or .db3.")],
+    config_file: Annotated[
+        Path | None,
+        typer.Option("--config", help="The robot's YAML file. [default: that of the run that made the bag]"),
+    ] = None,
+    out: options.Out = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
+) -> None:
+    """Fill a memory from a rosbag2, with no robot."""
+    _replay_bag(replaying.bag_in(path), config_file, out, as_json)
+
+
+def _replay_bag(bag: Path, config_file: Path | None, out: Path | None, as_json: bool) -> None:
+    config = replaying.config_for(bag, config_file, config_dir() / "panda_sim.yaml")
+    folder, described = replaying.prepare(bag, config, out)
+    database, story, events = folder / graph.DATABASE, Story(stderr=as_json), list[Event]()
+    (done := folder / replaying.TALLY).unlink(missing_ok=True)
+
+    def tell() -> None:
+        with MemoryReader(database) as memory:
+            for event in memory.events(after=events[-1].event_id if events else None):
+                story.tell(event, memory)
+                events.append(event)
+
+    with private_domain() as domain, Processes(described, folder, domain=domain) as processes:
+        try:
+            while True:
+                time.sleep(_POLL_S)
+                processes.tend()
+                with suppress(RobomemError):  # the memory node has yet to make the database
+                    tell()
+        except ChildProcessError as error:  # the process ends with the bag
+            if not done.exists():
+                typer.echo(f"robomem: {printable(str(error))}", err=True)
+                raise typer.Exit(1) from error
+    tell()
+    tally = replaying.Tally.model_validate_json(done.read_bytes())
+    disturbances = sum(event.event_type == "external_disturbance" for event in events)
+    say = story.console.print
+    say(f"\n{tally.frames} frames over {tally.seconds:.1f} s. Disturbances: {disturbances}.")
+    if tally.fault:
+        say(f"Unusable frames: {tally.unusable}. Left out of some: {printable(tally.fault)}", style="yellow")
+    if not events:
+        say("Nothing was seen on a table; check the config's camera pose and workspace.", style="yellow")
+    say(f"Memory: robomem memory facts --all --db {printable(shlex.quote(str(database)))}")
+    if as_json:
+        told = [event.model_dump(mode="json") for event in events]
+        totals = {"database": str(database), **tally.model_dump(), "disturbances": disturbances}
+        typer.echo(json.dumps({**totals, "events": told}))

@@ -1,0 +1,93 @@
+"""The recorder node: keeps the drivers' sensor topics and the public ones as a rosbag2."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.serialization import deserialize_message
+from rosgraph_msgs.msg import Clock as ClockMessage
+from std_msgs.msg import Empty
+
+from robomem.config import Config
+from robomem.errors import RobomemError
+from robomem_interfaces import msg
+from robomem_ros.bag_writer import BagWriter
+from robomem_ros.cameras.streams import POLL_S, Stream
+from robomem_ros.convert import from_time
+from robomem_ros.graph import BAG
+from robomem_ros.nodes.base import StackNode
+from robomem_ros.packages import message_class
+from robomem_ros.sensors import sensors_of
+
+_PUBLIC = {
+    "events": msg.Event,
+    "facts": msg.Facts,
+    "queue": msg.Queue,
+    "decisions": msg.Decision,
+    "rejections": msg.Rejection,
+}
+_DEPTH = 200  # messages of a topic that may wait while the disk is slow
+_LAST_WORDS_S = 0.3
+
+
+class RecorderNode(StackNode):
+    """A simulation is recorded in its own time, so that it plays at its true speed however it was run."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__("recorder", config)
+        self._streams: list[Stream] = []
+        self._awaited: set[Stream] = set()
+        self._last: dict[Stream, Any] = {}
+        self._untimed: list[tuple[Stream, bytes]] = []
+        self._world_ns = 0
+        self._clock_stream = self._listen("/clock", [ClockMessage])
+        for sensor in sensors_of(config):
+            stream = self._listen(self.driver_topic(sensor.topic), list(map(message_class, sensor.types)))
+            self._awaited |= {stream} if sensor.required else set()
+        self._repeating = set(self._streams) if config.stepped else set()  # while the world waits
+        for topic, kind in _PUBLIC.items():
+            self._listen(topic, [kind])
+        try:
+            self._bag = BagWriter(Path(BAG))
+        except OSError as error:
+            raise RobomemError(f"cannot record the bag: {error.strerror}") from error
+        self.create_timer(POLL_S, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def come_to_rest(self) -> None:
+        time.sleep(_LAST_WORDS_S)
+
+    def close(self) -> None:
+        self._bag.close()
+
+    def _listen(self, topic: str, kinds: Sequence[Any]) -> Stream:
+        stream: Stream = Stream(self, topic, kinds, lambda data: self._keep(stream, data), _DEPTH, raw=True)
+        self._streams.append(stream)
+        return stream
+
+    def _follow(self) -> None:
+        for stream in self._streams:
+            stream.follow()
+
+    def _keep(self, stream: Stream, data: bytes) -> None:
+        if stream in self._repeating:  # equal messages may differ in their padding, so compare stamps
+            stamp = data[4:12]  # after the encapsulation, each begins with one
+            if self._last.get(stream) == stamp:
+                return
+            self._last[stream] = stamp
+        if stream is self._clock_stream:
+            self._world_ns = max(self._world_ns, from_time(deserialize_message(data, ClockMessage).clock))
+        self._untimed.append((stream, data))
+        if time_ns := self._world_ns if self.config.simulation else time.time_ns():
+            while self._untimed:
+                self._write(time_ns, *self._untimed.pop(0))
+        if self._awaited == {stream}:  # an episode waits for this sign before it starts its task
+            self.create_publisher(Empty, self.inner("recording"), 1)
+        self._awaited.discard(stream)
+
+    def _write(self, time_ns: int, stream: Stream, data: bytes) -> None:
+        try:
+            self._bag.write(stream.topic, stream.type_name, time_ns, data, latched=stream.latched)
+        except OSError as error:
+            raise RobomemError(f"cannot record the bag: {error.strerror}") from error

@@ -1,0 +1,37 @@
+"""The drivers' topics that a config has the stack listen to, by the config's own names."""
+
+from typing import NamedTuple
+
+from robomem.config import Config
+
+IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+_CAMERA_TYPES = {
+    "color_topic": IMAGE_TYPES,
+    "depth_topic": IMAGE_TYPES,
+    "info_topic": ("sensor_msgs/msg/CameraInfo",),
+    "pose_topic": ("geometry_msgs/msg/PoseStamped",),
+}
+_JOINTS, _TF = ("sensor_msgs/msg/JointState",), ("tf2_msgs/msg/TFMessage",)
+
+
+class Sensor(NamedTuple):
+    topic: str
+    types: tuple[str, ...]
+    key: str  # that asks for it in the config
+    required: bool = True
+
+
+def sensors_of(config: Config) -> list[Sensor]:
+    robot = config.robot
+    sensors = [
+        Sensor(topic, types, f"{key} of camera '{camera.name}'")
+        for camera in config.cameras
+        for key, types in _CAMERA_TYPES.items()
+        if (topic := getattr(camera, key))
+    ]
+    sensors.append(Sensor(robot.joint_states_topic, _JOINTS, "robot.joint_states_topic"))
+    if robot.gripper.joint_states_topic and not config.simulation:
+        sensors.append(Sensor(robot.gripper.joint_states_topic, _JOINTS, "robot.gripper.joint_states_topic"))
+    if any(camera.tf for camera in config.cameras):  # a chain may be all static, or have nothing static
+        sensors += [Sensor(topic, _TF, "tf", required=False) for topic in ("/tf", "/tf_static")]
+    return list({sensor.topic: sensor for sensor in sensors}.values())
