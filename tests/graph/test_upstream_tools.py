@@ -2,7 +2,8 @@
 
 import pytest
 
-from stack import Command, processes_in
+from robomem_ros.network import private_domain
+from stack import Command, bystander, processes_in, until
 from upstream import environment_with
 
 pytestmark = pytest.mark.graph
@@ -27,3 +28,21 @@ def test_ros2_launch_action_and_topic_echo(tmp_path, domain, one_block):
         assert launch.interrupt() == 0
     assert "Traceback" not in launch.output
     assert processes_in(tmp_path) == []
+
+
+def test_rqt_loads_the_plugin_with_its_arguments(tmp_path):
+    environment = environment_with("rqt_gui", "rqt_gui_py", "PyQt5.QtWidgets")
+    environment |= {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": str(tmp_path)}
+    words = ("rqt", "--standalone", "robomem_rqt", "--args", "--namespace", "/left")
+    with (
+        private_domain() as domain,
+        bystander(domain) as (node, spin),
+        Command(tmp_path, domain, *words, environment=environment) as rqt,
+    ):
+        until(
+            lambda: rqt.process.poll() is not None or node.count_subscribers("/left/queue"),
+            "the plugin",
+            spin,
+        )
+        assert rqt.process.poll() is None, rqt.output
+    assert "Traceback" not in rqt.output

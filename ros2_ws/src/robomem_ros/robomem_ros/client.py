@@ -197,5 +197,9 @@ class Client:
         self._news.set()
 
     def _spin(self) -> None:
-        while self._open:
-            self._executor.spin_once(timeout_sec=_WAIT_S)
+        try:
+            while self._open:
+                self._executor.spin_once(timeout_sec=_WAIT_S)
+        except Exception:
+            if self._context.ok():  # on Ctrl-C, a host program's rclpy ends every context
+                raise

@@ -50,8 +50,9 @@ class Feed(QObject):
         self._thread.start()
 
     def want(self, wish: Wish) -> None:
-        self.wish = wish
-        self._wake.set()
+        if wish != self.wish:
+            self.wish = wish
+            self._wake.set()
 
     def close(self) -> None:
         self._closing = True

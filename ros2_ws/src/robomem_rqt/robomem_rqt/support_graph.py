@@ -77,8 +77,8 @@ def _in_sight(facts: Sequence[Fact], chosen_id: str) -> list[Fact]:
     return [
         fact
         for fact in facts
-        if (fact.status == "active" and fact.value != "false")
-        or {fact.fact_id, fact.invalidated_by_fact_id} & {*latest, chosen_id}
+        if fact.fact_id in (*latest, chosen_id)
+        or (fact.value != "false" and (fact.status == "active" or fact.invalidated_by_fact_id in latest))
     ]
 
 

@@ -108,6 +108,8 @@ class MemoryWidget(QWidget):
         for part in (self.timeline, self.queue, self.status, self.headline, self.rollouts):
             part.clear()
         self.graph.draw([], "", all_records=False)
+        self.detail.show_nothing()
+        self.detail.show_frames([])
         self.message.setText(message)
         self._feed = Feed(open_source)
         self._feed.changed.connect(self._on_snapshot)
@@ -123,11 +125,10 @@ class MemoryWidget(QWidget):
     def _start_over(self, rollout_id: str) -> None:
         self._fact_id = ""
         self.timeline.clearSelection()
-        self.detail.show_nothing()
-        self.detail.show_frames([])
         self.now.setEnabled(False)
         if self._feed:
             self._feed.want(Wish(rollout_id))
+        self._draw()
 
     def _on_snapshot(self, snapshot: Snapshot) -> None:
         if self.sender() is not self._feed:  # sent before the source was changed
@@ -176,10 +177,19 @@ class MemoryWidget(QWidget):
         if self._feed and frame_ids == self._feed.wish.frame_ids:
             self.detail.show_frames(frames)
 
-    def _draw(self) -> None:
+    def _draw(self, *_: object) -> None:
         if self._feed and self._snapshot:
             self.graph.draw(self._snapshot.facts, self._fact_id, all_records=self.all_records.isChecked())
-            for fact in self._snapshot.facts:
-                if fact.fact_id == self._fact_id:
-                    frame_ids = self.detail.show_fact(fact, self._snapshot)
-                    self._feed.want(replace(self._feed.wish, frame_ids=frame_ids))
+            self._feed.want(
+                replace(self._feed.wish, frame_ids=self._show_detail(self._feed.wish, self._snapshot))
+            )
+
+    def _show_detail(self, wish: Wish, snapshot: Snapshot) -> tuple[str, ...]:
+        """Of the chosen fact, or else the chosen event, or else the latest event that has frames."""
+        for fact in snapshot.facts:
+            if fact.fact_id == self._fact_id:
+                return self.detail.show_fact(fact, snapshot)
+        for event in reversed(snapshot.events):
+            if event.event_id == wish.as_of or (event.evidence_refs and not wish.as_of):
+                return self.detail.show_event(event)
+        return self.detail.show_nothing()

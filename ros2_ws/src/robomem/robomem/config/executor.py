@@ -3,12 +3,23 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from robomem import plugins
 from robomem.config.topics import Topic
+from robomem.files import suggest
 from robomem.records import Name, Record
 
-BackEndName = Literal["direct", "moveit", "moveit_py", "openpi", "g05"]
+BUILT_IN = ("direct", "moveit", "moveit_py", "openpi", "g05")
+
+
+def _installed(name: str) -> str:
+    if name not in BUILT_IN and name not in (others := plugins.names(plugins.BACK_ENDS)):
+        raise ValueError(f"there is no back end '{name}'; {suggest(name, (*BUILT_IN, *others))}")
+    return name
+
+
+BackEndName = Annotated[str, AfterValidator(_installed)]
 SkillKind = Literal["pick", "place", "press", "push", "move", "gripper", "retract", "wait", "instruct"]
 
 POLICIES = ("openpi", "g05")

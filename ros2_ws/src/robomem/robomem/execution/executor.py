@@ -6,7 +6,9 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 
+from robomem import plugins
 from robomem.config import ExecutorConfig, RobotConfig
+from robomem.config.executor import BUILT_IN
 from robomem.execution.arm import GuardedArm
 from robomem.execution.back_end import BackEnd
 from robomem.execution.direct import DirectPaths
@@ -35,7 +37,7 @@ class Executor:
         back_ends: Mapping[str, Callable[[GuardedArm], BackEnd]] | None = None,
         latch: Latch | None = None,
     ) -> None:
-        """`back_ends` builds each that `config` names, but `direct`."""
+        """`back_ends` builds each that `config` names, but `direct` and plugins."""
         self._config = config or ExecutorConfig(kind="direct")
         self._dry_run = DryRun(robot, driver, stepped=stepped) if self._config.dry_run else None
         self._arm = GuardedArm(
@@ -52,6 +54,8 @@ class Executor:
         direct = Scripted(robot, self._arm, DirectPaths(robot, self._arm))
         self._back_ends: dict[str, BackEnd] = {"direct": direct}
         self._back_ends |= {name: build(self._arm) for name, build in (back_ends or {}).items()}
+        for name in self._config.back_ends.difference(BUILT_IN, self._back_ends):
+            self._back_ends[name] = plugins.load(plugins.BACK_ENDS, name)(self._arm, direct)
 
     def stop(self, reason: str, *, lasting: bool = True) -> None:
         """Brake, and refuse every skill until `release`. `lasting`: after a restart too."""

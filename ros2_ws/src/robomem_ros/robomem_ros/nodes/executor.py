@@ -13,6 +13,7 @@ from std_msgs.msg import UInt64
 from std_srvs.srv import Trigger
 
 from robomem.config import Config
+from robomem.config.executor import BUILT_IN
 from robomem.execution import Executor
 from robomem.execution.fault import SkillFaultError
 from robomem.execution.latch import Latch
@@ -39,7 +40,7 @@ class ExecutorNode(StackNode):
             config=config.executor,
             back_ends={
                 name: partial(import_module(f"robomem_ros.back_ends.{name}").build, self)
-                for name in config.executor.back_ends - {"direct"}
+                for name in config.executor.back_ends.intersection(BUILT_IN) - {"direct"}
             },
             latch=self._latch,
         )
