@@ -15,6 +15,7 @@ _ARGUMENTS = (
     ("bag", None, "A rosbag2: its folder, or an .mcap or .db3 file."),
     ("config", "", "The robot's YAML file; by default that of the run which recorded the bag."),
     ("namespace", graph.NAMESPACE, "The nodes' ROS namespace, in a domain of their own."),
+    launching.RQT,
     ("out", "", "The folder to write to; by default a new one under ./runs."),
 )
 
@@ -39,5 +40,5 @@ def _actions(context: LaunchContext) -> list[Action]:
     return [
         LogInfo(msg=f"Writing to {folder}. Listen in with ROS_DOMAIN_ID={domain}"),
         SetEnvironmentVariable("ROS_DOMAIN_ID", str(domain)),
-        *launching.started(processes, folder, given["namespace"]),
+        *launching.started(processes, folder, given),
     ]

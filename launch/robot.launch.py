@@ -12,7 +12,7 @@ from robomem_bringup import launching
 
 
 def generate_launch_description() -> LaunchDescription:
-    arguments = launching.arguments(("config", None, "The robot's YAML file."))
+    arguments = launching.arguments(("config", None, "The robot's YAML file."), launching.SIM_TIME)
     return LaunchDescription([*arguments, OpaqueFunction(function=_nodes)])
 
 

@@ -1,18 +1,23 @@
 """What the launch files share. Importing it needs ROS's `launch` and `launch_ros`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument, Shutdown
+from launch.logging import launch_config
 from launch_ros.actions import Node
 
 from robomem.config import Config
+from robomem.errors import RobomemError
 from robomem_ros import graph
 
+RQT = ("rqt", "false", "true: open the memory in rqt.")
+SIM_TIME = ("use_sim_time", "false", "true: stamp events from /clock.")
 _SHARED = (
     ("namespace", graph.NAMESPACE, "The stack's ROS namespace."),
     ("composed", "false", "true: run the nodes in one process."),
     ("bag", "false", "true: record the sensors and the public topics as a rosbag2."),
+    RQT,
     ("out", "", "The folder to write to; by default a new one under ./runs."),
 )
 
@@ -29,24 +34,40 @@ def folder_of(given: Mapping[str, str]) -> Path:
     return Path(given["out"]) if given["out"] else graph.new_folder()
 
 
-def nodes(config: Config, folder: Path, given: Mapping[str, str]) -> list[Node]:
-    flags = {name: given[name].lower() == "true" for name in ("composed", "bag")}
-    return started(graph.describe(config, folder, **flags), folder, given["namespace"])
+def nodes(
+    config: Config, folder: Path, given: Mapping[str, str], only: Sequence[str] = graph.NODES
+) -> list[Node]:
+    composed, bag = _is_on(given, "composed"), _is_on(given, "bag")
+    return started(graph.describe(config, folder, composed=composed, bag=bag, nodes=only), folder, given)
 
 
-def started(processes: Iterable[graph.Process], folder: Path, namespace: str) -> list[Node]:
-    return [
+def started(processes: Iterable[graph.Process], folder: Path, given: Mapping[str, str]) -> list[Node]:
+    namespace = graph.checked_namespace(given["namespace"])
+    with graph.writing_to(folder / graph.LOGS):
+        launch_config.log_dir = str((folder / graph.LOGS).resolve())
+    sim_time = ["-p", "use_sim_time:=true"] if _is_on(given, "use_sim_time") else []
+    window = ["--force-discover", "--standalone", "robomem_rqt", "--args", "--namespace", namespace]
+    rqt = [Node(package="rqt_gui", executable="rqt_gui", arguments=window)] if _is_on(given, "rqt") else []
+    return rqt + [
         Node(
             package=process.package,
             executable=process.executable,
             exec_name=process.name,
-            namespace=graph.checked_namespace(namespace),
+            namespace=namespace,
             arguments=list(process.arguments),
             cwd=str(folder),
-            output="screen",
+            ros_arguments=["--disable-external-lib-logs", *sim_time],
+            output={"both": {"screen", "own_log"}},
             respawn=process.respawn,
             respawn_delay=1.0,
             on_exit=None if process.respawn else Shutdown(),
         )
         for process in processes
     ]
+
+
+def _is_on(given: Mapping[str, str], name: str) -> bool:
+    value = given.get(name, "false").lower()
+    if value not in ("true", "false", "1", "0"):
+        raise RobomemError(f"{name} is true or false, not '{value}'")
+    return value in ("true", "1")

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -64,7 +64,13 @@ def writing_to(folder: Path) -> Iterator[None]:
 
 
 def describe(
-    config: Config, folder: Path, *, composed: bool = False, video: str = VIDEOS, bag: bool = False
+    config: Config,
+    folder: Path,
+    *,
+    composed: bool = False,
+    video: str = VIDEOS,
+    bag: bool = False,
+    nodes: Sequence[str] = NODES,
 ) -> list[Process]:
     """Writes the stack's config into the folder, and lists the processes to start there."""
     simulation = config.simulation
@@ -72,17 +78,16 @@ def describe(
     with writing_to(folder):
         with_urdf(blind, folder).save(folder / CONFIG)
         (folder / "version.txt").write_text(f"robomem {version('robomem')}\nPython {python_version()}\n")
-    groups: dict[str, tuple[str, ...]] = {name: (name,) for name in NODES}
+    groups: dict[str, tuple[str, ...]] = {name: (name,) for name in nodes}
     if composed:  # on hardware, nothing may hold the executor up
-        groups = (
-            {"stack": NODES} if simulation else {"stack": (*NODES[:4], NODES[5]), "executor": ("executor",)}
-        )
-    if "moveit_py" in config.executor.back_ends:
+        apart = {name: (name,) for name in nodes if name == "executor" and not simulation}
+        groups = {"stack": tuple(name for name in nodes if name not in apart), **apart}
+    if "executor" in nodes and "moveit_py" in config.executor.back_ends:
         groups["moveit_py"] = ("moveit_py",)
     if bag:  # never composed: a slow disk must hold nothing up
         groups["recorder"] = ("recorder",)
     options = ("--config", CONFIG, "--db", DATABASE, *(("--video", video) if video else ()))
-    processes = [Process(name, "robomem_ros", "nodes", (*nodes, *options)) for name, nodes in groups.items()]
+    processes = [Process(name, "robomem_ros", "nodes", (*group, *options)) for name, group in groups.items()]
     if simulation:
         scenario = (
             str(Path(simulation.scenario).resolve())
@@ -93,6 +98,13 @@ def describe(
         world += [f"--world={simulation.world}", *(["--vary-scene"] if simulation.vary_scene else [])]
         processes.append(Process("world", "robomem_sim", "world", tuple(world), respawn=False))
     return processes
+
+
+def describe_memory(config_file: Path) -> list[Process]:
+    """The memory alone, on the folder's database. Nothing else in the folder is touched."""
+    return [
+        Process("memory", "robomem_ros", "nodes", ("memory", "--config", str(config_file), "--db", DATABASE))
+    ]
 
 
 def describe_replay(config: Config, folder: Path, bag: Path) -> list[Process]:

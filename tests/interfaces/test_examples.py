@@ -1,0 +1,88 @@
+"""The examples, run as their readers would."""
+
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from household import BASKET, BOX, scenario_file
+from rig import Rig, panda
+from robomem.config import Config
+from robomem.errors import RobomemError
+from robomem.execution import Executor
+from robomem.files import validate
+from robomem.perception.assembly import observer_for
+from stack import Command, running
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def configured(**sections):
+    return validate(Config, panda().model_dump(mode="json") | sections, "test")
+
+
+@pytest.fixture
+def plugins(tmp_path, monkeypatch):
+    """Makes the example's entry points known, as installing it does."""
+    project = tomllib.loads((EXAMPLES / "plugins/pyproject.toml").read_text())["project"]
+    lines = []
+    for group, entries in project["entry-points"].items():
+        lines += [f"[{group}]", *(f"{name} = {target}" for name, target in entries.items())]
+    metadata = tmp_path / "site" / "example-1.0.dist-info"
+    metadata.mkdir(parents=True)
+    (metadata / "METADATA").write_text("Name: example\nVersion: 1.0\n")
+    (metadata / "entry_points.txt").write_text("\n".join(lines))
+    monkeypatch.syspath_prepend(metadata.parent)
+    monkeypatch.syspath_prepend(EXAMPLES / "plugins")
+
+
+def test_the_memory_alone_loads_no_ros(tmp_path):
+    words = [sys.executable, "-X", "importtime", EXAMPLES / "memory_alone.py", tmp_path / "lunch.db"]
+    done = subprocess.run(words, capture_output=True, text=True, check=True, timeout=120)
+    assert done.stdout == "at(pear, mat) is invalidated: The pear is taken\n"
+    assert "rclpy" not in done.stderr
+
+
+@pytest.mark.graph
+def test_the_client(tmp_path):
+    config = panda()
+    config = config.but(simulation=config.simulation.but(scenario="count"))
+    with running(config, tmp_path) as (_, _, domain):
+        words = (sys.executable, EXAMPLES / "run_task.py", "put the block on the tray")
+        with Command(tmp_path, domain, *words) as script:
+            assert script.wait() == 0, script.output
+    assert "Succeeded" in script.output
+    assert "on(block_1, tray_1) true" in script.output
+
+
+def test_a_back_end_by_entry_point(tmp_path, plugins):
+    class Plugged(Rig):
+        def make_executor(self):
+            config = self.config
+            return Executor(
+                config.robot, self.driver, stepped=True, clock=lambda: 0.0, config=config.executor
+            )
+
+    config = configured(executor={"skills": {"place": "steady"}})
+    with Plugged(tmp_path, "count", config=config) as rig:
+        assert rig.run("put the block on the tray").status == "succeeded"
+        pick, _, place, placed = (e.timestamp_ns for e in rig.history("skill_started", "skill_ended")[-5:-1])
+        assert pick < place < placed - 3_200_000_000
+
+
+def test_a_back_end_that_is_not_installed_is_refused_with_the_nearest(plugins):
+    with pytest.raises(RobomemError, match="no back end 'stedy'; did you mean 'steady'"):
+        configured(executor={"kind": "stedy"})
+
+
+def test_a_detector_by_entry_point(tmp_path, plugins):
+    class Plugged(Rig):
+        def make_observer(self):
+            return observer_for(self.config, tmp_path)
+
+    config = configured(perception={"detector": {"name": "hues", "objects": {"cereal": 0.1}}})
+    with Plugged(tmp_path, scenario_file(tmp_path, BOX, BASKET), config=config) as rig:
+        rig.run("Pick up the cereal.")
+        assert "cereal" in [entity.label for entity in rig.observer.entities]
