@@ -113,8 +113,9 @@ def supports_under(xy: Array, radius_m: float, others: Iterable[Entity]) -> list
 def placement(entity: Entity, others: Iterable[Entity], table_z_m: float) -> Proposition | None:
     """What the entity rests in or on; None if it is in the air."""
     bottom = entity.position[2]
+    sunk_m = max(WALL_M, entity.size[2] / 2)  # a jostled container may last have been measured tipped up
     for other in supports_under(np.array(entity.position[:2]), entity.radius_m, others):
-        if other.is_container and other.position[2] - WALL_M < bottom < other.top_m:
+        if other.is_container and other.position[2] - sunk_m < bottom < other.top_m:
             return Proposition.of("inside", entity.entity_id, other.entity_id)
         if abs(bottom - surface_z(other)) < _RESTING_M and other.top_m < entity.top_m:
             return Proposition.of("on", entity.entity_id, other.entity_id)
