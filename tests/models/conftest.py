@@ -46,11 +46,11 @@ def served(tmp_path, scenario_file):
     with ExitStack() as stack:
         numbers = itertools.count(1)
 
-        def make(script, scenario=None, seed=0, **planner):
+        def make(script, scenario=None, seed=0, url=None, **planner):
             server = stack.enter_context(ModelServer(script))
             folder = tmp_path / f"run-{next(numbers)}"
             folder.mkdir()
-            config = vlm_config(server.url, **planner)
+            config = vlm_config(url or server.url, **planner)
             rig = stack.enter_context(VlmRig(folder, config, scenario or scenario_file(), seed))
             rig.folder, rig.requests = folder, server.requests
             return rig

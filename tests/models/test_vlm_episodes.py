@@ -13,6 +13,11 @@ TWO_BLOCKS = {
     "disturbances": [{"when": ["inside", "blue", "bowl"], "move": "red", "to": "table"}],
     "goal": [["inside", "red", "bowl"], ["inside", "blue", "bowl"]],
 }
+HOUSEHOLD = {
+    "instruction": "Put the red box and the blue can in the green basket.",
+    "disturbances": [{"when": ["inside", "can", "basket"], "move": "box", "to": "table"}],
+    "goal": [["inside", "box", "basket"], ["inside", "can", "basket"]],
+}
 
 
 def test_one_call_plans_a_task_and_its_repair_costs_none_and_it_replays(served):
@@ -32,6 +37,17 @@ def test_one_call_plans_a_task_and_its_repair_costs_none_and_it_replays(served):
     again.assert_success()
     assert again.requests == []
     assert [event.summary for event in again.history()] == [event.summary for event in rig.history()]
+
+
+def test_patterned_things_that_were_pointed_at_are_repaired_without_the_model(served, scenario_file):
+    scenario = scenario_file("box can basket", **HOUSEHOLD)
+    rig = served(fill, scenario)
+    rig.run()
+    rig.assert_success()
+    assert not re.search(r"^\w+: .* at \d", rig.requests[0].text, re.MULTILINE), "the detector named none"
+    (repair,) = rig.history("repair_queued")
+    assert repair.entity_ids == ("red_box_1", "green_basket_1")
+    assert len(rig.requests) == 1
 
 
 def test_loglook_mends_only_by_asking_and_its_prompt_only_grows(served, scenario_file):

@@ -23,7 +23,7 @@ def open_model(config: ModelConfig) -> Model:
     config = config.but(name=model_name(config))
     if config.api == "transformers":
         if not (find_spec("transformers") and find_spec("torch")):
-            raise RobomemError("a local model needs torch and transformers; see docs/models.md")
+            raise RobomemError("a local model needs torch and transformers; see docs/perception.md")
         from robomem.models.local import LocalModel
 
         return LocalModel(config)

@@ -15,18 +15,20 @@ from robomem.records import Usage
 
 _PAUSE_S, _MAX_PAUSE_S = 1.0, 60.0
 _PASSING_STATUSES = (408, 409, 429)
+_BAD_REQUEST = (400, 422)
 _SHORTEST_SECRET = 6  # a shorter key is a placeholder, and hiding it would mangle ordinary words
 _MAX_FAULT_CHARACTERS = 400
 _MAX_COUNT = 100_000_000
 _CHECK_S = 5.0
 _UNREACHABLE = "the model's server cannot be reached; check OPENAI_BASE_URL"
 # The SDK does not check a body against its types.
-_UNREADABLE = (openai.APIError, AttributeError, LookupError, TypeError, ValueError)
+_UNREADABLE = (openai.APIError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 class RemoteModel(ABC):
     def __init__(self, config: ModelConfig, key: str) -> None:
         self._config, self._key = config, key
+        self._plain = False  # the server has refused a request with a schema and an output limit
 
     def ask(self, request: Request) -> Reply:
         unanswered = Reply(usage=request.estimate())
@@ -40,9 +42,12 @@ class RemoteModel(ABC):
         except openai.APIStatusError as error:
             status, pause = error.status_code, error.response.headers.get("retry-after", "")
             said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+            lasting = status < 500 and status not in _PASSING_STATUSES
+            if status in _BAD_REQUEST:  # if a plain request fails too, the options were not the cause
+                lasting, self._plain = self._plain, not self._plain
             reply = turned_away.but(
                 fault=f"the model's server answered {status}: {said}",
-                lasting=status < 500 and status not in _PASSING_STATUSES,
+                lasting=lasting,
                 retry_after_s=min(float(pause), _MAX_PAUSE_S) if pause.isdecimal() else _PAUSE_S,
             )
         except _UNREADABLE:
@@ -83,8 +88,11 @@ class RemoteModel(ABC):
     async def _call(self, client: Any, request: Request) -> Reply: ...
 
     def _format(self, request: Request) -> dict[str, Any] | None:
-        enforced = request.schema and self._config.enforce_schema
+        enforced = request.schema and self._config.enforce_schema and not self._plain
         return {"name": "reply", "schema": request.schema, "strict": True} if enforced else None
+
+    def _output_limit(self) -> int | openai.Omit:
+        return openai.omit if self._plain else self._config.max_output_tokens
 
     def _one_line(self, text: str) -> str:
         return " ".join(self._cleaned(text).split())[:_MAX_FAULT_CHARACTERS]
@@ -106,7 +114,7 @@ class ResponsesModel(RemoteModel):
         options: dict[str, Any] = {}
         if form := self._format(request):
             options["text"] = {"format": {"type": "json_schema", **form}}
-        if self._config.cache_breakpoints:  # the changing tail is then not written to the cache
+        if self._config.cache_breakpoints and not self._plain:  # keeps the changing tail out of the cache
             options["prompt_cache_options"] = {"mode": "explicit"}
             for item in content[: request.stable_parts]:
                 item["prompt_cache_breakpoint"] = {"mode": "explicit"}
@@ -114,7 +122,7 @@ class ResponsesModel(RemoteModel):
             model=self._config.name,
             instructions=request.system,
             input=[{"role": "user", "content": content}],
-            max_output_tokens=self._config.max_output_tokens,
+            max_output_tokens=self._output_limit(),
             store=False,
             **options,
         )
@@ -141,7 +149,7 @@ class ChatModel(RemoteModel):
         response = await client.chat.completions.create(
             model=self._config.name,
             messages=[{"role": "system", "content": request.system}, {"role": "user", "content": content}],
-            max_tokens=self._config.max_output_tokens,
+            max_tokens=self._output_limit(),
             response_format={"type": "json_schema", "json_schema": form} if form else openai.omit,
         )
         choice = response.choices[0]

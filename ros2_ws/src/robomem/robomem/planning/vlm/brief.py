@@ -74,7 +74,8 @@ def _memory(config: Config) -> str:
     if planner.has("skim"):
         lines.append(
             'A demonstration is skimmed. To see more before acting, reply "outcome": "inspect", "ranges": '
-            f'[{{"first": 40, "last": 64}}]; you get at most {planner.inspect_frames} frames.'
+            f'[{{"first": 40, "last": 64}}]; you get one frame in {planner.inspect_stride}, and at most '
+            f"{planner.inspect_frames}."
         )
     if planner.memory == "full":
         lines.append('To see earlier pictures again, reply "outcome": "inspect", "pictures": [3, 4].')
