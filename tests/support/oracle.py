@@ -89,7 +89,7 @@ class Oracle:
         )
 
     def _unclear_ranges(self):
-        """Judged from the skim's own frames: two hands are at work, yet neither end of the gap is mid-swap."""
+        """Judged from the skim's own frames: two hands are at work, yet neither end is mid-swap."""
         rig, step = self.rig, self.rig.config.planner.inspect_stride
         indices = range(0, rig.recording.demonstration_length(), rig.config.planner.skim_stride)
         times_s = [rig.show_times_s.get(frame.stamp_ns, -1) for frame in rig.recording.demonstration(indices)]

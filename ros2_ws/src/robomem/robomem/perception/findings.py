@@ -1,4 +1,4 @@
-"""What the frames since an attempt say of each postcondition, and of the motion itself."""
+"""What the frames since an attempt say of each postcondition, and of a push."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -8,15 +8,13 @@ from typing import Literal
 import numpy as np
 
 from robomem.perception.claims import carriers, deltas_for, phrase
-from robomem.perception.hand import PRESS_DEPTH_M, SHUT_M
+from robomem.perception.hand import PRESS_DEPTH_M
 from robomem.perception.pushing import standoff_m
 from robomem.perception.recent import Recent
 from robomem.perception.track import GONE, Track
-from robomem.records import PLACEMENTS, Attempt, Delta, FrameSet, Measurement, Pose, Proposition
+from robomem.records import PLACEMENTS, Attempt, Delta, FrameSet, Measurement, Proposition
 
-_REACHED_M = 0.015
 _PUSHED_M = 0.035  # a pushed thing turns and drifts
-_WIDTH_M = 0.004
 
 
 @dataclass(frozen=True)
@@ -74,40 +72,12 @@ class Inquiry:
             return Finding("failure", f"the {track.entity.label} is {phrase(reading, self.tracks)}", looks)
         return Finding("success", deltas=tuple(deltas_for(track, self.beliefs)))
 
-    def motion(self) -> Finding:
-        """Whether the arm did as it was told, by its joints. This shows no fact."""
-        skill, looks = self.attempt.skill, self.recent.evidence(self.since_ns)
-        if not looks:
-            return Finding("ambiguous", "too few frames have come since the skill")
-        width_m = self.recent.looks[-1].posture.gripper_width_m
-        fingers = f"the fingers are {width_m * 1000:.0f} mm apart"
-        match skill.kind:
-            case "push" if (track := self.tracks.get(skill.target.entity_id)) and skill.target.pose:
-                return self._push(track, skill.target.pose, skill.waypoints[-1])
-            case "move" | "push":
-                return self._reach(skill.waypoints[-1], looks)
-            case "press" if skill.target.pose:
-                return self._reach(skill.target.pose, looks)
-            case "pick":
-                grip = Measurement(
-                    name="gripper_width_m", value=width_m, low=SHUT_M, high=skill.width_m - _WIDTH_M
-                )
-                return _measured(grip, f"{fingers}, and hold nothing", looks)
-            case "place" | "gripper":  # closing on something stops the fingers short, as it should
-                gap = Measurement(
-                    name="gripper_width_m", value=width_m, low=skill.width_m - _WIDTH_M, high=1.0
-                )
-                return _measured(gap, f"{fingers}, not {skill.width_m * 1000:.0f}", looks)
-        return Finding("success", looks=looks)
-
-    def _reach(self, pose: Pose, looks: tuple[FrameSet, ...]) -> Finding:
-        miss_m = self.recent.closest_m(pose.position, self.attempt.started_ns)
-        if miss_m > _REACHED_M and not self.watched_throughout:
-            return Finding("ambiguous", "the cameras missed part of the motion", looks)
-        miss = Measurement(name="miss_m", value=miss_m, low=0.0, high=_REACHED_M)
-        return _measured(miss, f"the tool came no nearer than {miss_m * 1000:.0f} mm to its target", looks)
-
-    def _push(self, track: Track, start: Pose, end: Pose) -> Finding:
+    def push(self) -> Finding:
+        """Whether the thing has arrived where the stroke was to leave it. This shows no fact."""
+        skill = self.attempt.skill
+        track, start, end = self.tracks.get(skill.target.entity_id), skill.target.pose, skill.waypoints[-1]
+        if not (track and start):
+            return Finding("ambiguous", f"{skill.target.entity_id} has not been seen")
         looks = track.evidence(self.since_ns)
         if not looks or track.entity.state != "visible":
             return _unclear(track)
@@ -116,7 +86,9 @@ class Inquiry:
         goal = end.position[:2] + stroke / length_m * standoff_m(track.entity, stroke / length_m)
         miss_m = math.dist(track.entity.position[:2], goal)
         miss = Measurement(name="miss_m", value=miss_m, low=0.0, high=min(_PUSHED_M, length_m / 2))
-        return _measured(miss, f"the {track.entity.label} is {miss_m * 1000:.0f} mm from its goal", looks)
+        if miss.passes:
+            return Finding("success", looks=looks, measurements=(miss,))
+        return Finding("failure", f"the {track.entity.label} is {miss_m * 1000:.0f} mm from its goal", looks)
 
     def _press(self, expected: Proposition, button: Track, looks: tuple[FrameSet, ...]) -> Finding:
         if button.pressed and button.pressed[0].stamp_ns >= self.attempt.started_ns:
@@ -135,9 +107,3 @@ class Inquiry:
 
 def _unclear(track: Track) -> Finding:
     return Finding("ambiguous", f"the {track.entity.label} cannot be seen clearly")
-
-
-def _measured(measurement: Measurement, fault: str, looks: tuple[FrameSet, ...]) -> Finding:
-    if measurement.passes:
-        return Finding("success", looks=looks, measurements=(measurement,))
-    return Finding("failure", fault, looks, measurements=(measurement,))

@@ -13,7 +13,6 @@ from robomem.records import TABLE, Entity, Pose, Skill, Vector
 from robomem.robot.transforms import pointing_down
 
 AIMED = ("pick", "place", "press", "push")
-_AS_GIVEN = ("move", "gripper", "wait", "instruct", "retract")
 _HOVER_M = 0.2  # over the table, and over all that stands on it by the next value at least
 _HEADROOM_M = 0.08
 _PRESS_M = 0.008
@@ -23,7 +22,7 @@ _SPARE_M = 0.004  # fingers that are this near to fully open hold nothing
 def ground(stage: Stage, skill: Skill) -> Skill:
     """The target's pose becomes the tool's. Waypoints: one to hover at, then the end of a push."""
     if skill.kind not in AIMED:
-        return _checked(stage, skill)
+        raise GroundingError(f"'{skill.kind}' is not one of {', '.join(AIMED)}")
     entity, point = _aim(stage, skill)
     ends: tuple[Pose, ...] = ()
     if skill.kind == "place":
@@ -48,19 +47,6 @@ def ground(stage: Stage, skill: Skill) -> Skill:
         waypoints=(pointing_down(hover, reach.yaw), *ends),
         width_m=min(reach.opening_m, stage.robot.gripper.open_width_m),
     )
-
-
-def _checked(stage: Stage, skill: Skill) -> Skill:
-    widest_m = stage.robot.gripper.open_width_m
-    if skill.kind not in _AS_GIVEN:
-        raise GroundingError(f"'{skill.kind}' is not one of {', '.join(AIMED + _AS_GIVEN)}")
-    if skill.kind == "move" and not skill.waypoints:
-        raise GroundingError("a move needs a waypoint")
-    if skill.kind == "gripper" and not 0 <= skill.width_m <= widest_m:
-        raise GroundingError(f"the gripper opens from 0 to {widest_m:g} m, not {skill.width_m:g}")
-    if skill.kind == "instruct" and not skill.text.strip():
-        raise GroundingError("an instruction needs its text")
-    return skill
 
 
 def _aim(stage: Stage, skill: Skill) -> tuple[Entity | None, Vector | None]:

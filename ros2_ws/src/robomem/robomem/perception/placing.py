@@ -21,6 +21,7 @@ from robomem.robot.transforms import Array, yaw_of
 _DROP_M = 0.003
 _NUDGE_M = 0.006
 _ROOMY_ON_TABLE_M = 0.05
+_WRIST_RAD = math.pi / 2 + 0.1  # either way from a spot's own bearing, which varies over the table
 _TABLE_EDGE_M = 0.15  # between the workspace's edge and what is put on the table
 _AROUND_POINT_M = 0.06  # how far from a given point it may be put, if that is taken
 
@@ -60,6 +61,7 @@ def place(stage: Stage, held: Entity, target: Entity | None, point: Array | None
             engulfed = np.hypot(*(spots - other.position[:2]).T) < held.radius_m
             clearance = np.minimum(clearance, distance.min(axis=1) - (other is not target) * engulfed)
         scores = clearance.clip(None, roomy_m) + preference - 0.0002 * abs(yaw - yaw_of(tool_to_base))
+        scores[np.abs(yaw - np.arctan2(spots[:, 1], spots[:, 0])) > _WRIST_RAD] = -np.inf
         best = int(scores.argmax())
         options.append((scores[best], clearance[best], tools[best].tolist(), yaw))
     _, room_m, (x, y), yaw = max(options)

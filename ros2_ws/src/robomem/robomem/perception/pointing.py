@@ -78,7 +78,7 @@ def _find(position: Vector, standing: Sequence[Entity], look: Look) -> Entity | 
     if position[2] > look.table.z_m + 2 * MARGIN_M:
         raise RobomemError(f"{where} is empty space; point at the middle of an object")
     if not look.frames.frames[0].has_depth:
-        raise BareTableError("without depth no object can be tracked; aim the skill at the point alone")
+        raise BareTableError("without depth no object can be tracked")
     raise BareTableError(f"{where} is bare table; point at the middle of an object")
 
 

@@ -8,18 +8,17 @@ from robomem.perception.track import Track
 from robomem.records import Event, Proposal, Skill, Task, Verdict
 
 _VERBS = {"pick": "Picked up", "place": "Put", "press": "Pressed", "push": "Pushed"}
-_ALWAYS_MEASURED = ("move", "push", "gripper")  # their postconditions may hold though nothing moved
 _WORST_FIRST = ("failure", "ambiguous", "success")
 
 
 def verify(task: Task, inquiry: Inquiry) -> Proposal:
-    """Success needs every postcondition. With none it rests on the measured motion, and claims no fact."""
+    """Success needs every postcondition. A push is measured too, as they may hold though nothing moved."""
     attempt, skill = inquiry.attempt, inquiry.attempt.skill
     findings = [inquiry.postcondition(expected) for expected in skill.postconditions]
-    if findings and skill.kind == "place":
+    if skill.kind == "place":
         findings.insert(0, inquiry.release())
-    if not findings or skill.kind in _ALWAYS_MEASURED:
-        findings.append(inquiry.motion())
+    if skill.kind == "push":
+        findings.append(inquiry.push())
     worst = min(findings, key=lambda finding: _WORST_FIRST.index(finding.outcome))
     if worst.outcome != "success":
         findings = [worst]
@@ -57,15 +56,8 @@ def verify(task: Task, inquiry: Inquiry) -> Proposal:
 
 def _summary(skill: Skill, tracks: Mapping[str, Track]) -> str:
     acted_on = tracks.get(skill.subject_id)
-    match skill.kind:
-        case "move":
-            return "Moved the tool"
-        case "gripper":
-            return f"Set the gripper to {skill.width_m * 1000:.0f} mm"
-        case "wait":
-            return f"Waited {skill.duration_s:g} s"
-        case "instruct":
-            return f"Had the policy do: {skill.text}"
+    if skill.kind == "instruct":
+        return f"Had the policy do: {skill.text}"
     what = f"the {acted_on.entity.label}" if acted_on else "what was pointed at"
     summary = f"{_VERBS.get(skill.kind, skill.kind)} {what}"
     if skill.kind != "place":

@@ -47,6 +47,11 @@ class Skill(Record):
         """The entity that the skill acts on."""
         return self.carried_id or self.target.entity_id
 
+    @property
+    def is_checkable(self) -> bool:
+        """By the cameras. A pushed entity must end where it was sent, even if no relation changes."""
+        return bool(self.postconditions or (self.kind == "push" and self.target.entity_id))
+
 
 class Attempt(Record):
     """One run of one grounded skill. It is committed before the arm moves."""

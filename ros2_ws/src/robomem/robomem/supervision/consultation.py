@@ -82,7 +82,7 @@ class Consultation:
             return None
         if failed := [subgoal for subgoal in _failed_in_a_row(task) if subgoal.origin == "nominal"]:
             return f"the model says that the task is done, but this did not work: {failed[0].text}"
-        if not any(subgoal.status == "done" and subgoal.postconditions for subgoal in task.subgoals):
+        if not any(s.status == "done" and skill.is_checkable for s in task.subgoals for skill in s.skills):
             return "the model says that the task is done, but did nothing that the cameras can check"
         return None
 

@@ -96,7 +96,7 @@ class Motions:
         """
         attempt, course, self._course = self._journal.task.attempt, self._course, None
         assert attempt
-        if not attempt.skill.postconditions:
+        if not attempt.skill.is_checkable:
             return "ambiguous", "it was interrupted, and leaves nothing to check"
         if course and course.subgoal.subgoal_id != subgoal.subgoal_id:
             course = None
@@ -171,11 +171,11 @@ class Motions:
             if interruption.result.chunks and interruption.code != SkillError.OLD_EPOCH:  # they count too
                 self._record_end(attempt, interruption.result, entity_ids)
             raise
-        done = not skill.postconditions and not result.error_code
+        done = not skill.is_checkable and not result.error_code
         self._record_end(
             attempt, result, entity_ids, queue.advance(self._journal.task, subgoal) if done else None
         )
-        if not skill.postconditions:
+        if not skill.is_checkable:
             return None if done else result.message
         self._course = course and replace(course, chunks=course.chunks + result.chunks)
         return None

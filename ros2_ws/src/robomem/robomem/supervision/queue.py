@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from robomem.records import ARM, TABLE, Entity, Proposition, Skill, Subgoal, Task
+from robomem.records import TABLE, Entity, Proposition, Skill, Subgoal, Task
 
 
 def insert(task: Task, index: int, subgoals: Iterable[Subgoal]) -> Task:
@@ -86,7 +86,8 @@ def clearing_for(
 
 def activate(task: Task, subgoal: Subgoal, beliefs: Collection[Proposition]) -> Task:
     """What is already in the hand need not be picked up."""
-    in_hand = Proposition.of("held_by", _moves(subgoal), ARM) in beliefs and len(subgoal.skills) > 1
+    held = {belief.subject for belief in beliefs if belief.predicate == "held_by"}
+    in_hand = _moves(subgoal) in held and len(subgoal.skills) > 1
     return update(task, subgoal.but(status="active", skills_done=int(in_hand)))
 
 

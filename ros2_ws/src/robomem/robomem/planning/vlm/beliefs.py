@@ -14,7 +14,7 @@ def beliefs(situation: Situation, views: Views) -> str:
     met = met_goals(situation)
     goals = next((e.goals for e in reversed(situation.events) if e.event_type == GOALS_SET), ())
     lines = [
-        f"Things, each with its point in the {views.lead.camera} view. Point at any that is not listed:",
+        f"Known things, with points in the {views.lead.camera} view. Others need a point of yours:",
         *(_thing(entity, views) for entity in things),
         _listed("Facts", (fact.proposition for fact in facts if fact.value == "true")),
         _listed("No longer certain", (fact.proposition for fact in facts if fact.value == "unresolved")),

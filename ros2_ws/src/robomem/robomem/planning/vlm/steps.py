@@ -10,6 +10,7 @@ from robomem.models import BadReplyError
 from robomem.planning.vlm import answer
 from robomem.planning.vlm.aims import THE_TABLE, Aims
 from robomem.planning.vlm.beliefs import believed
+from robomem.planning.vlm.brief import has_policy
 from robomem.records import ARM, Entity, Pose, Proposition, Situation, Skill, Subgoal, Target
 from robomem.robot.transforms import pointing_down
 
@@ -40,6 +41,10 @@ class Steps:
         if self._held and command.skill in ("press", "push"):
             raise BadReplyError(f"the hand holds the {self._held.label}; place it first")
         match command:
+            case answer.Pick() | answer.Place() | answer.Press() | answer.Push() if isinstance(
+                command.target, answer.Pixel
+            ) and aims.views.lacks_depth(command.target):
+                self._blind(command)
             case answer.Pick():
                 self._pick(aims.thing(command.target))
             case answer.Place():
@@ -58,7 +63,7 @@ class Steps:
                 )
                 self._begin(f"Push the {thing.label}", skill)
             case answer.Instruct():
-                if not self._config.policy:
+                if not has_policy(self._config):
                     raise BadReplyError("this robot has no learned policy; use the other skills")
                 expected = self._expected(command.expect)
                 target = Target(entity_id=expected[0].subject if expected else "")
@@ -79,6 +84,15 @@ class Steps:
                 self._join(
                     f"wait {command.duration_s:g} s", Skill(kind="wait", duration_s=command.duration_s)
                 )
+
+    def _blind(self, command: answer.Pick | answer.Place | answer.Press | answer.Push) -> None:
+        """Aimed at a spot on the table, where nothing can be tracked. Only the model can judge the result."""
+        spots = [command.target, command.to] if isinstance(command, answer.Push) else [command.target]
+        start, *ends = (Pose(position=self._aims.reachable(self._aims.position(spot))) for spot in spots)
+        text = "{} at {:.2f} {:.2f} m".format(command.skill, *start.position[:2])
+        self._join(text, Skill(kind=command.skill, target=Target(pose=start), waypoints=tuple(ends)))
+        if command.skill == "place":
+            self._held = None
 
     def _pick(self, thing: Entity) -> None:
         if self._held and self._held.entity_id != thing.entity_id:

@@ -58,5 +58,11 @@ class Views:
             )
         return position
 
+    def lacks_depth(self, point: Pixel) -> bool:
+        """Its camera measures none, so the point falls on the table."""
+        return any(
+            f.camera == (point.view or self.lead.camera) and not f.has_depth for f in self.frames.frames
+        )
+
     def _extent(self, frame: Frame) -> tuple[int, int]:
         return _THOUSAND if self.thousandths else self.size_shown(frame.rgb)
