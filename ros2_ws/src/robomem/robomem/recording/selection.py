@@ -1,6 +1,7 @@
 """Chooses among more changed frames than may be shown, so that every separate change is in one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 import cv2
@@ -15,25 +16,59 @@ _PAUSE = 3  # frames; a motion that shows no change for longer than this has end
 def choose(changes: Sequence[Change], cap: int) -> list[int]:
     """The indices of at most `cap` changed pictures, in order.
 
-    First comes the picture that best shows each separate change, then where things came to rest, and
-    what room is left goes to the longest stretches not yet shown.
+    The next is always the one least like its chosen neighbours. Once room is short, it must also show a
+    separate change that no other does; a return to how things were comes last.
     """
     changed = sorted({change.index for change in changes})
     if len(changed) <= cap:
         return changed
-    peaks, returns, ends = set[int](), set[int](), set[int]()
+    news, returns = list[set[int]](), list[set[int]]()  # for each change, the pictures that show it well
     for _, group in groupby(sorted(changes, key=lambda c: (c.point, c.index)), lambda c: c.point):
         at_point = list(group)
         usual = at_point[0].before
         for run in _runs(at_point):
-            peak = max(reversed(run), key=lambda change: _distance(change.after, run[0].before))
+            distances = {change: _distance(change.after, run[0].before) for change in run}
+            peak = max(run, key=distances.__getitem__)
             undoes = _distance(peak.after, usual) < _distance(run[0].before, usual) / 2
-            (returns if undoes else peaks).add(peak.index)
-            ends.add(run[-1].index)
-    chosen: set[int] = set()
-    for tier in (peaks, returns, ends, changed):
-        _spread(chosen, tier, changed, cap)
-    return sorted(chosen)
+            showing = {change.index for change in run if distances[change] >= distances[peak] / 4}
+            (returns if undoes else news).append(showing)
+    choice = _Choice(changes, changed)
+    for room in range(cap, 0, -1):
+        news, returns = ([one for one in kind if one.isdisjoint(choice.indices)] for kind in (news, returns))
+        spare = room > len(news) + len(returns)
+        choice.add_from(set(changed) - choice.indices if spare else set().union(*(news or returns)))
+    return sorted(choice.indices)
+
+
+class _Choice:
+    """Row 0 is the view before any change, and row n the nth changed picture. Both ends count as known."""
+
+    def __init__(self, changes: Sequence[Change], changed: Sequence[int]) -> None:
+        self.indices: set[int] = set()
+        self._changed = changed
+        ordered = sorted(changes, key=lambda change: change.index)
+        cells = {change.point: change.before for change in reversed(ordered)}
+        self._looks = [np.concatenate(list(cells.values()))]
+        for _, group in groupby(ordered, lambda change: change.index):
+            cells |= {change.point: change.after for change in group}
+            self._looks.append(np.concatenate(list(cells.values())))
+        self._known, self._novelty = [0, len(changed)], np.zeros(len(self._looks))
+        self._rate(*self._known)
+
+    def add_from(self, indices: set[int]) -> None:
+        rows = np.searchsorted(self._changed, sorted(indices)) + 1
+        row = int(rows[self._novelty[rows].argmax()])
+        self.indices.add(self._changed[row - 1])
+        place = bisect_left(self._known, row)
+        self._rate(self._known[place - 1], row)
+        self._rate(row, self._known[place])
+        self._known.insert(place, row)
+
+    def _rate(self, first: int, last: int) -> None:
+        """Far from both known pictures, in looks and in time."""
+        for row in range(first + 1, last):
+            unlike = min(_distance(self._looks[row], self._looks[end]) for end in (first, last))
+            self._novelty[row] = (unlike + 1) * min(row - first, last - row)
 
 
 def _runs(changes: Sequence[Change]) -> Iterator[list[Change]]:
@@ -52,19 +87,6 @@ def _runs(changes: Sequence[Change]) -> Iterator[list[Change]]:
 def _is_flash(first: Change, second: Change) -> bool:
     there, back = _distance(first.before, first.after), _distance(second.before, second.after)
     return second.index == first.index + 1 and _distance(first.before, second.after) < min(there, back) / 2
-
-
-def _spread(chosen: set[int], candidates: Iterable[int], changed: Sequence[int], cap: int) -> None:
-    """Adds candidates up to the cap, each as many changed pictures away from those chosen as can be."""
-    indices = sorted(set(candidates) - chosen, reverse=True)
-    places = np.searchsorted(changed, indices)
-    gaps = np.full(len(indices), len(changed))
-    for place in np.searchsorted(changed, list(chosen)):
-        gaps = np.minimum(gaps, np.abs(places - place))
-    for _ in range(min(cap - len(chosen), len(indices))):
-        farthest = int(gaps.argmax())
-        chosen.add(indices[farthest])
-        gaps = np.minimum(gaps, np.abs(places - places[farthest]))
 
 
 def _distance(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> float:
