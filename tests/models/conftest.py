@@ -52,7 +52,7 @@ def served(tmp_path, scenario_file):
             folder.mkdir()
             config = vlm_config(url or server.url, **planner)
             rig = stack.enter_context(VlmRig(folder, config, scenario or scenario_file(), seed))
-            rig.folder, rig.requests = folder, server.requests
+            rig.requests = server.requests
             return rig
 
         yield make

@@ -6,17 +6,12 @@ import pytest
 
 from robomem.models.transcript import read_calls
 from robomem.records import Usage
-from scripted_models import captioned, count_rounds, fill, follow_cue, plan_revise, reply
+from scripted_models import HOUSEHOLD, captioned, count_rounds, fill, follow_cue, plan_revise, reply
 
 TWO_BLOCKS = {
     "instruction": "Put the red block and the blue block in the yellow bowl.",
     "disturbances": [{"when": ["inside", "blue", "bowl"], "move": "red", "to": "table"}],
     "goal": [["inside", "red", "bowl"], ["inside", "blue", "bowl"]],
-}
-HOUSEHOLD = {
-    "instruction": "Put the red box and the blue can in the green basket.",
-    "disturbances": [{"when": ["inside", "can", "basket"], "move": "box", "to": "table"}],
-    "goal": [["inside", "box", "basket"], ["inside", "can", "basket"]],
 }
 
 

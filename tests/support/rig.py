@@ -7,7 +7,7 @@ import numpy as np
 from robomem.config import SimulationConfig, load_config
 from robomem.execution import Executor, JointReading
 from robomem.memory import Memory
-from robomem.perception import Observer
+from robomem.perception import observer_for
 from robomem.planning import RulesPlanner
 from robomem.records import ENDED, SECOND_NS, Frame, FrameSet
 from robomem.supervision import Answer, Supervisor
@@ -80,7 +80,7 @@ class Rig:
     """The supervisor's peers. Subclass it, or set `planner`, `executor` or `tamper`, to change a part."""
 
     def __init__(self, folder, scenario="revise", seed=0, *, config=None, vary_scene=False):
-        self.config = config or panda()
+        self.config, self.folder = config or panda(), folder
         self.scenario = load_scenario(str(scenario), seed, vary_scene=vary_scene)
         self.driver = SteppedWorld(self.config.robot, self.scenario)
         self.world = self.driver.world
@@ -105,7 +105,7 @@ class Rig:
         return Executor(self.config.robot, self.driver, stepped=True, clock=lambda: 0.0)
 
     def make_observer(self):
-        return Observer(self.config.robot)
+        return observer_for(self.config, self.folder)
 
     def make_supervisor(self):
         return Supervisor(self, self.config.supervisor, self.epoch, planner=self.config.planner)

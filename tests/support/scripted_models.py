@@ -6,6 +6,12 @@ import cv2
 import numpy as np
 
 _HUES = {"red": 0, "yellow": 28, "green": 62, "blue": 112, "purple": 140}  # OpenCV's, 0 to 180
+# Scenario keys for `fill`, with things that the built-in detector cannot name.
+HOUSEHOLD = {
+    "instruction": "Put the red box and the blue can in the green basket.",
+    "disturbances": [{"when": ["inside", "can", "basket"], "move": "box", "to": "table"}],
+    "goal": [["inside", "box", "basket"], ["inside", "can", "basket"]],
+}
 
 
 def reply(outcome, *skills, note="A note.", **fields):

@@ -2,8 +2,8 @@
 
 from rig import Rig, panda
 from robomem.config import ModelConfig, PlannerConfig
-from robomem.models.transcript import RecordedModel
-from robomem.planning.vlm import VlmPlanner, model_for
+from robomem.models import model_for
+from robomem.planning.vlm import VlmPlanner
 from robomem.recording.recording import Recording
 
 
@@ -18,12 +18,13 @@ class VlmRig(Rig):
         self.recording = Recording(config.recording)
         self.driver.listeners.append(self._record)
         self.pauses_s = []
-        model = RecordedModel(model or model_for(config), folder)
+        model = model or model_for(config, "planner", folder)
         self.planner = VlmPlanner(config, model, self.recording, self._point, self.pauses_s.append)
 
     def _record(self, frames):
         self.recording.follow_task(self.task.rollout_id, watching=self.task.status == "watching")
-        self.recording.add(frames)
+        if frames := self.tamper(frames):
+            self.recording.add(frames)
 
     def _point(self, position, label):
         entity = self.observer.point(position, label)

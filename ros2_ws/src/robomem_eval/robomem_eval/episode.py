@@ -10,8 +10,7 @@ from typing import Any
 
 from robomem.config import Config
 from robomem.errors import PeerLostError, RobomemError
-from robomem.models import transcript
-from robomem.planning.vlm import model_for
+from robomem.models import check_settings, transcript
 from robomem.records import SECOND_NS, Event, Record, Usage
 from robomem_internal_interfaces.srv import Score
 from robomem_ros import graph, names
@@ -65,8 +64,7 @@ class Episode:
     ) -> None:
         assert config.simulation is not None
         self.scenario = prepare(config.simulation)
-        if config.planner.kind == "vlm":
-            model_for(config)  # a missing setting is refused before anything starts
+        check_settings(config)  # a missing setting is refused before anything starts
         self.abandoned = threading.Event()
         self._config = config.but(network="localhost")
         self._composed, self._video, self._bag = composed, video, bag

@@ -20,7 +20,8 @@ def main() -> None:
 
 
 def _build(arguments: argparse.Namespace, config: Config) -> list[StackNode]:
-    files = {"memory": [arguments.db], "camera": [arguments.video], "planner": [arguments.db.parent]}
+    folder = [arguments.db.parent]
+    files = {"memory": [arguments.db], "camera": [arguments.video], "planner": folder, "observer": folder}
     files["player"] = [arguments.bag]
     # Imported by name, so that a process loads only what its own nodes need.
     return [

@@ -3,7 +3,7 @@
 from robomem.config.cameras import CameraConfig, RecordingConfig
 from robomem.config.executor import ExecutorConfig
 from robomem.config.model import ModelConfig
-from robomem.config.perception import PerceptionConfig
+from robomem.config.perception import DetectorConfig, PerceptionConfig
 from robomem.config.planner import PlannerConfig
 from robomem.config.policy import PolicyConfig
 from robomem.config.robot import Box, GripperConfig, RobotConfig
@@ -15,6 +15,7 @@ __all__ = [
     "Box",
     "CameraConfig",
     "Config",
+    "DetectorConfig",
     "ExecutorConfig",
     "GripperConfig",
     "ModelConfig",

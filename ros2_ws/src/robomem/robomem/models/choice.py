@@ -1,12 +1,15 @@
 """From the config and the environment to a model."""
 
 import os
-from importlib.util import find_spec
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from robomem.config import Config, ModelConfig
 from robomem.errors import RobomemError
+from robomem.models.local import LocalModel
 from robomem.models.model import Model
+from robomem.models.transcript import RecordedModel, ReplayedModel, Role
+from robomem.models.weights import require_transformers
 
 LOCAL_DEFAULT = "Qwen/Qwen3-VL-4B-Instruct"
 _OPENAI_URL = "https://api.openai.com/v1"
@@ -22,10 +25,6 @@ def open_model(config: ModelConfig) -> Model:
     """Checks the settings and raises RobomemError if one is missing. Nothing is contacted or loaded."""
     config = config.but(name=model_name(config))
     if config.api == "transformers":
-        if not (find_spec("transformers") and find_spec("torch")):
-            raise RobomemError("a local model needs torch and transformers; see docs/perception.md")
-        from robomem.models.local import LocalModel
-
         return LocalModel(config)
     if not config.name:
         raise RobomemError(
@@ -47,14 +46,44 @@ def open_model(config: ModelConfig) -> Model:
     return (ResponsesModel if responses else ChatModel)(config.but(base_url=url), key or _NO_KEY)
 
 
+def model_for(config: Config, role: Role, run_folder: Path) -> Model:
+    """The planner's or the verifier's model, or its replay, with every call stored in the run's folder."""
+    return RecordedModel(_unrecorded(config, role), run_folder, role)
+
+
+def check_settings(config: Config) -> None:
+    """Raises RobomemError if a model that the config asks for lacks a setting or a package."""
+    for role in _models_of(config):
+        _unrecorded(config, role)
+    if config.perception.detector:
+        require_transformers()
+
+
 def check_server(config: Config) -> str | None:
-    """One line on the planner's model, or None if it has none. Raises RobomemError if it cannot be used."""
-    if config.planner.kind != "vlm" or config.planner.replay:
-        return None
+    """One line on the models, or None if there are none. Raises RobomemError if one cannot be used."""
     from robomem.models.remote import RemoteModel
 
-    model = open_model(config.planner.model)
-    return model.check() if isinstance(model, RemoteModel) else "torch and transformers are installed"
+    check_settings(config)
+    models = [] if config.planner.replay else map(open_model, _models_of(config).values())
+    lines = (m.check() if isinstance(m, RemoteModel) else "transformers is installed" for m in models)
+    return "; ".join(dict.fromkeys(lines)) or None
+
+
+def _models_of(config: Config) -> dict[Role, ModelConfig]:
+    models: dict[Role, ModelConfig] = (
+        {"planner": config.planner.model} if config.planner.kind == "vlm" else {}
+    )
+    if config.perception.verifier:
+        models["verifier"] = config.perception.verifier
+    return models
+
+
+def _unrecorded(config: Config, role: Role) -> Model:
+    if not config.planner.replay:
+        return open_model(_models_of(config)[role])
+    if not config.simulation:
+        raise RobomemError("a replay points at a scene that is gone, so it runs only in simulation")
+    return ReplayedModel(Path(config.planner.replay), role)
 
 
 def _host(url: str) -> str:

@@ -1,38 +1,29 @@
 """A model in this process, through transformers. Its weights are loaded at the first call."""
 
 import io
-import threading
 import time
-from functools import cached_property
 from importlib import import_module
-from typing import Any
 
 from robomem.config import ModelConfig
+from robomem.models import weights
 from robomem.models.model import CUT_OFF, Reply, Request
 
 
 class LocalModel:
     def __init__(self, config: ModelConfig) -> None:
+        weights.require_transformers()
         self._config = config
-        self._one_at_a_time = threading.Lock()
 
     def ask(self, request: Request) -> Reply:
-        with self._one_at_a_time:
+        with weights.IN_USE:
             try:
                 return self._generate(request)
-            except (ImportError, OSError, RuntimeError, ValueError) as error:  # no weights, or no memory
-                cause = str(error).strip().partition("\n")[0]
-                return Reply(fault=f"{self._config.name} cannot be run: {cause}", lasting=True)
-
-    @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        torch, transformers = import_module("torch"), import_module("transformers")
-        device, dtype = ("cuda", "auto") if torch.cuda.is_available() else ("cpu", torch.float32)
-        network = transformers.AutoModelForImageTextToText.from_pretrained(self._config.name, dtype=dtype)
-        return transformers.AutoProcessor.from_pretrained(self._config.name), network.to(device)
+            except weights.FAILURES as error:
+                return Reply(fault=weights.failure_of(self._config.name, error), lasting=True)
 
     def _generate(self, request: Request) -> Reply:
-        (processor, network), images = self._loaded, import_module("PIL.Image")
+        processor, network = weights.load(self._config.name, "AutoModelForImageTextToText")
+        images = import_module("PIL.Image")
         content = [
             {"type": "text", "text": part}
             if isinstance(part, str)
@@ -51,9 +42,8 @@ class LocalModel:
         ).to(network.device, network.dtype)
         read, started_s = inputs["input_ids"].shape[1], time.monotonic()
         limit, timeout_s = self._config.max_output_tokens, self._config.timeout_s
-        written = network.generate(**inputs, max_new_tokens=limit, max_time=timeout_s, do_sample=False)[
-            0, read:
-        ]
+        tokens = network.generate(**inputs, max_new_tokens=limit, max_time=timeout_s, do_sample=False)
+        written = tokens[0, read:]
         fault = CUT_OFF if len(written) >= limit else ""
         if time.monotonic() - started_s > timeout_s:
             fault = f"no reply came within {timeout_s:g} s"

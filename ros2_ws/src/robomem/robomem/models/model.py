@@ -23,10 +23,12 @@ class Picture:
     height: int
 
     @classmethod
-    def of(cls, rgb: NDArray[np.uint8]) -> "Picture":
-        bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    def of(cls, rgb: NDArray[np.uint8], width: int) -> "Picture":
+        size = (width, max(round(rgb.shape[0] * width / rgb.shape[1]), 1))
+        method = cv2.INTER_AREA if width < rgb.shape[1] else cv2.INTER_CUBIC
+        bgr = cv2.cvtColor(cv2.resize(rgb, size, interpolation=method), cv2.COLOR_RGB2BGR)
         jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
-        return cls(jpeg, width=rgb.shape[1], height=rgb.shape[0])
+        return cls(jpeg, *size)
 
 
 @dataclass(frozen=True)

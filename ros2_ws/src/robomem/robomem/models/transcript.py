@@ -4,7 +4,7 @@ import hashlib
 import threading
 from collections import deque
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -14,11 +14,12 @@ from robomem.records import Record
 
 FOLDER = "model"
 SHOWN = "shown_pictures"  # in the metadata of a model's note: its pictures' files, one a line
+Role = Literal["planner", "verifier"]
 _CALLS = "[0-9]*.json"
 
 
 class StoredPicture(Record):
-    picture: str  # a file beside the call's
+    picture: str  # a file under `model/`
 
 
 class Call(Record):
@@ -29,10 +30,10 @@ class Call(Record):
 
 
 class RecordedModel:
-    """Writes `model/00001.json` and so on, and numbers on from what is there."""
+    """Writes `model/planner/00001.json` and so on, and numbers on from what is there."""
 
-    def __init__(self, model: Model, run_folder: Path) -> None:
-        self._model, self._folder = model, run_folder / FOLDER
+    def __init__(self, model: Model, run_folder: Path, role: Role) -> None:
+        self._model, self._folder = model, run_folder / FOLDER / role
         self._count = max(map(_number, self._folder.glob(_CALLS)), default=0)
         self._lock = threading.Lock()
 
@@ -40,7 +41,8 @@ class RecordedModel:
         reply = Reply()
         try:
             with self._lock:
-                (self._folder / "pictures").mkdir(parents=True, exist_ok=True)
+                self._folder.mkdir(parents=True, exist_ok=True)
+                (self._folder.parent / "pictures").mkdir(exist_ok=True)
                 parts = tuple(part if isinstance(part, str) else self._keep(part) for part in request.parts)
                 self._count += 1
                 path = self._folder / f"{self._count:05}.json"
@@ -54,17 +56,17 @@ class RecordedModel:
 
     def _keep(self, picture: Picture) -> StoredPicture:
         name = _file_of(picture)
-        (self._folder / name).write_bytes(picture.jpeg)
+        (self._folder.parent / name).write_bytes(picture.jpeg)
         return StoredPicture(picture=name)
 
 
 class ReplayedModel:
     """Gives an earlier run's replies in their order, with the usage that they had then."""
 
-    def __init__(self, run_folder: Path) -> None:
-        self._calls = deque(call for call in read_calls(run_folder) if call.reply)
+    def __init__(self, run_folder: Path, role: Role) -> None:
+        self._calls = deque(call for call in read_calls(run_folder, role) if call.reply)
         if not self._calls:
-            raise RobomemError(f"{run_folder} holds no model replies; give the folder of a `vlm` run")
+            raise RobomemError(f"{run_folder} holds no {role}'s replies; give the folder of a `vlm` run")
 
     def ask(self, request: Request) -> Reply:
         if not self._calls:
@@ -85,9 +87,9 @@ def _file_of(picture: Picture) -> str:
     return f"pictures/{hashlib.sha256(picture.jpeg).hexdigest()[:16]}.jpg"
 
 
-def read_calls(run_folder: Path) -> list[Call]:
+def read_calls(run_folder: Path, role: Role = "planner") -> list[Call]:
     calls = []
-    for path in sorted((run_folder / FOLDER).glob(_CALLS), key=_number):
+    for path in sorted((run_folder / FOLDER / role).glob(_CALLS), key=_number):
         try:
             calls.append(Call.model_validate_json(path.read_bytes()))
         except (OSError, ValidationError) as error:

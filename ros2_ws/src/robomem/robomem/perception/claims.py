@@ -67,7 +67,8 @@ def sightings(tracks: Mapping[str, Track], now_ns: int) -> Iterator[Sighting]:
 def phrase(relation: Proposition, tracks: Mapping[str, Track]) -> str:
     """Such as 'in the white bowl'."""
     other = relation.object or ""
-    return f"{_WORDS[relation.predicate]} the {tracks[other].entity.label if other in tracks else other}"
+    word = _WORDS.get(relation.predicate, relation.predicate)
+    return f"{word} the {tracks[other].entity.label if other in tracks else other}"
 
 
 def proposal(gate: Gate, event: Event, looks: Sequence[FrameSet]) -> Proposal:

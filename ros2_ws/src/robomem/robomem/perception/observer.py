@@ -1,6 +1,7 @@
 """The observer: owns the scene, and is all that the rest of the stack sees of perception."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from robomem.perception.findings import Inquiry
 from robomem.perception.grounding import ground
 from robomem.perception.hand import Hand
 from robomem.perception.lumps import obstacles
+from robomem.perception.naming import Namer
+from robomem.perception.opinion import SecondOpinion
 from robomem.perception.pointing import point, with_entity
 from robomem.perception.recent import Look, Recent
 from robomem.perception.stage import Stage
@@ -23,6 +26,7 @@ from robomem.recording.evidence import as_evidence
 from robomem.records import (
     MIN_SEPARATION_NS,
     Entity,
+    EvidenceFrame,
     FrameSet,
     Grounding,
     MemoryState,
@@ -44,8 +48,10 @@ _AT_REST = 0.003  # change in the tool's pose between frames, in metres and radi
 class Observer:
     """Not thread-safe. Call `recall` with the memory's state, then `see` with each set of frames."""
 
-    def __init__(self, robot: RobotConfig) -> None:
-        self._robot = robot
+    def __init__(
+        self, robot: RobotConfig, *, namer: Namer | None = None, opinion: SecondOpinion | None = None
+    ) -> None:
+        self._robot, self._namer, self._opinion = robot, namer, opinion
         self._body = Body(robot)
         self._hand = Hand(robot.gripper.fingertip_m)
         self._tracker = Tracker(self._hand)
@@ -68,6 +74,9 @@ class Observer:
         if before and memory.revision <= before.revision:
             return
         self._memory, self._beliefs = memory, memory.beliefs
+        planning = before is not None and before.task.status == "planning"
+        if self._namer and memory.task.status == "planning" and not planning:
+            self._namer.instruction = memory.task.instruction
         if before is None:
             for entity in memory.entities:
                 state = "hidden" if entity.state == "visible" else entity.state
@@ -152,9 +161,22 @@ class Observer:
             for old in (self._memory.entities if self._memory else ())
             if (track := self._tracks.get(old.entity_id)) and not self._hand.carries(track)
         )
-        return outdated and bool((scene := self.look()) and scene.settled)
+        return outdated and bool((scene := self._scene()) and scene.settled)
 
     def look(self, *, with_frames: bool = False) -> Scene | None:
+        """None before the first frame, and while a detector is at work."""
+        if self._namer and self._latest:
+            if (named := self._namer.poll(self._latest, self._tracker.pointed.standing())) is None:
+                return None
+            for position, name in named:
+                with suppress(RobomemError):  # it has moved since, or is partly out of view
+                    self.point(position, name)
+        scene = self._scene()
+        if scene and self._latest and with_frames:
+            return scene.but(frames=self._before_views(self._latest))
+        return scene
+
+    def _scene(self) -> Scene | None:
         if not self._latest:
             return None
         frames = self._latest.frames
@@ -166,7 +188,6 @@ class Observer:
             settled=not (young or moving or self._tracker.newcomers or self._changed()),
             entities=self.entities,
             sightings=tuple(sightings(self._tracks, now_ns)),
-            frames=as_evidence([frames]) if with_frames else (),
         )
 
     def ground(self, skill: Skill) -> Grounding:
@@ -178,16 +199,23 @@ class Observer:
             grounded = ground(self._stage(self._latest), skill)
         except RobomemError as error:
             return Grounding(reason=str(error), stamp_ns=frames.stamp_ns)
-        return Grounding(skill=grounded, stamp_ns=frames.stamp_ns, frames=as_evidence([frames]))
+        return Grounding(skill=grounded, stamp_ns=frames.stamp_ns, frames=self._before_views(self._latest))
 
     def verify(self, task: Task, since_ns: int) -> Proposal | None:
-        """A verdict on the task's open attempt; None before the first frame."""
+        """A verdict on the task's open attempt; None before the first frame, and while a model thinks."""
         if not self._latest or not task.attempt:
             return None
         watched = self._watching_since_ns <= task.attempt.started_ns
-        return verifier.verify(
+        proposal = verifier.verify(
             task, Inquiry(task.attempt, self._tracks, self._beliefs, self._recent, since_ns, watched)
         )
+        return self._opinion.on(proposal, task.attempt, self._tracks) if self._opinion else proposal
+
+    def _before_views(self, look: Look) -> tuple[EvidenceFrame, ...]:
+        views = as_evidence([look.frames])
+        if self._opinion:
+            self._opinion.before = views
+        return views
 
     def _stage(self, look: Look) -> Stage:
         carried = [track for track in self._tracks.values() if self._hand.carries(track)]

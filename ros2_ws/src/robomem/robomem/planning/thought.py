@@ -2,8 +2,8 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 
+from robomem.background import in_background
 from robomem.records import Decision, Situation
 
 _PATIENCE_S = 10.0  # for the next sign that the asker still waits
@@ -18,8 +18,7 @@ class Thought:
         self._request_id = situation.request_id
         self._polled = threading.Event()
         self._abandoned = False
-        self._decision: Future[Decision] = Future()
-        threading.Thread(target=self._think, args=(decide, situation), daemon=True).start()
+        self._decision = in_background(lambda: decide(situation, self._wanted))
 
     def answers(self, request_id: str) -> bool:
         return request_id == self._request_id and not self._abandoned
@@ -28,12 +27,6 @@ class Thought:
         self._polled.set()
         decision = self._decision.result() if self._decision.done() else None
         return None if self._abandoned else decision
-
-    def _think(self, decide: Decide, situation: Situation) -> None:
-        try:
-            self._decision.set_result(decide(situation, self._wanted))
-        except Exception as error:  # raised again for whoever polls
-            self._decision.set_exception(error)
 
     def _wanted(self) -> bool:
         self._polled.clear()

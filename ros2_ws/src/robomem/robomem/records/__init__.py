@@ -1,6 +1,6 @@
 """Plain, frozen values that every other part of the stack shares."""
 
-from robomem.records.base import SECOND_NS, Name, Pose, Record, Vector, new_id
+from robomem.records.base import SECOND_NS, Confidence, Name, Pose, Record, Vector, new_id
 from robomem.records.decisions import Decision, Situation, Usage
 from robomem.records.entities import ARM, COLORS, CONTAINER, OBJECT, SHAPES, TABLE, Entity
 from robomem.records.events import GOALS_SET, PLACEMENTS, STATES, TASK_STARTED, Delta, Event, Proposition
@@ -9,6 +9,7 @@ from robomem.records.frames import Frame, FrameSet
 from robomem.records.proposals import (
     MIN_CONFIDENCE,
     MIN_SEPARATION_NS,
+    OBJECTION,
     EvidenceFrame,
     Gate,
     Measurement,
@@ -33,6 +34,7 @@ __all__ = [
     "MIN_CONFIDENCE",
     "MIN_SEPARATION_NS",
     "OBJECT",
+    "OBJECTION",
     "PLACEMENTS",
     "SECOND_NS",
     "SHAPES",
@@ -40,6 +42,7 @@ __all__ = [
     "TABLE",
     "TASK_STARTED",
     "Attempt",
+    "Confidence",
     "Decision",
     "Delta",
     "Entity",

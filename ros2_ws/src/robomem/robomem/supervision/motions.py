@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from robomem.records import (
+    OBJECTION,
     Attempt,
     EvidenceFrame,
     Grounding,
@@ -93,6 +94,7 @@ class Motions:
         """The outcome of the open attempt and the reason. A success advances the queue in the same commit.
 
         A policy that is seen not to have finished gets another round, and the outcome is `unfinished`.
+        A success that the verifier's model objects to is `disputed`.
         """
         attempt, course, self._course = self._journal.task.attempt, self._course, None
         assert attempt
@@ -108,6 +110,10 @@ class Motions:
         receipt = self._journal.submit(proposal, queue.advance(self._journal.task, subgoal))
         if receipt.outcome != "rejected":
             return "success", ""
+        if objection := proposal.event.metadata.get(OBJECTION):
+            said = proposal.event.metadata  # what it cost must reach the ledger, though the verdict does not
+            self._journal.record("verdict_disputed", objection, None, proposal.frames, metadata=said)
+            return "disputed", objection
         return "failure" if _outcome(proposal) == "failure" else "ambiguous", _reason(
             proposal
         ) or receipt.reason
@@ -119,8 +125,11 @@ class Motions:
                 self.retract()
             scene = self.glance()
             since_ns = since_ns or scene.stamp_ns
-            proposal = self._peers.verify(self._journal.task, since_ns)
-            if _outcome(proposal) != "ambiguous":
+            while not (proposal := self._peers.verify(self._journal.task, since_ns)):
+                self._peers.wait()
+                if not self._keep_going():
+                    raise InterruptionError(SkillResult(error_code=SkillError.CANCELLED))
+            if _outcome(proposal) != "ambiguous" or OBJECTION in proposal.event.metadata:
                 break
         return proposal, scene
 

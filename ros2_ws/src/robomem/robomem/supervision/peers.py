@@ -33,7 +33,8 @@ class Peers(Protocol):
 
     def ground(self, skill: Skill) -> Grounding: ...
 
-    def verify(self, task: Task, since_ns: int) -> Proposal: ...
+    def verify(self, task: Task, since_ns: int) -> Proposal | None:
+        """None until the observer has a verdict, which may take a model some time."""
 
     def decide(self, situation: Situation) -> Decision | None:
         """None while a model is still thinking. Asking again with the same request id costs nothing."""

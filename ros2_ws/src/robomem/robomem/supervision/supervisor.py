@@ -157,7 +157,8 @@ class Supervisor:
 
     def _judge(self, subgoal: Subgoal) -> None:
         outcome, reason = self._motions.judge(subgoal)
-        if outcome == "ambiguous" and subgoal.counted and subgoal.skills_done == len(subgoal.skills) - 1:
+        counts = subgoal.counted and subgoal.skills_done == len(subgoal.skills) - 1
+        if outcome == "disputed" or (outcome == "ambiguous" and counts):
             self._journal.set_status("review", f"cannot tell whether this was done: {subgoal.text}; {reason}")
         elif outcome not in ("success", "unfinished"):
             self._fail(subgoal, reason)

@@ -4,6 +4,7 @@ import threading
 import time
 from collections import Counter, deque
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any, Literal
 
 from builtin_interfaces.msg import Time
@@ -11,7 +12,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 
 from robomem.config import Config
 from robomem.errors import RobomemError
-from robomem.perception import Observer
+from robomem.perception import observer_for
 from robomem.records import Entity, MemoryState, Skill, Task, Vector
 from robomem_internal_interfaces import msg, srv
 from robomem_ros.calls import call
@@ -27,9 +28,9 @@ _COMMIT_S = 1.0
 
 
 class ObserverNode(StackNode):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, run_folder: Path) -> None:
         super().__init__("observer", config)
-        self._observer = Observer(config.robot)
+        self._observer = observer_for(config, run_folder)
         self._turn = threading.Lock()  # guards the observer
         self._arrived = threading.Event()
         self._backlog: deque[Any] = deque(maxlen=_BACKLOG)

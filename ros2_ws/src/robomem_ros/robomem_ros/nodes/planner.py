@@ -32,12 +32,12 @@ class PlannerNode(StackNode):
 
     def _with_model(self, run_folder: Path) -> Decide:
         # Imported here, as the rules planner needs neither OpenCV nor SciPy.
-        from robomem.models.transcript import RecordedModel
-        from robomem.planning.vlm import VlmPlanner, model_for
+        from robomem.models import model_for
+        from robomem.planning.vlm import VlmPlanner
         from robomem_ros.footage import RemoteFootage
         from robomem_ros.pointing import Pointer
 
-        model = RecordedModel(model_for(self.config), run_folder)
+        model = model_for(self.config, "planner", run_folder)
         return VlmPlanner(self.config, model, RemoteFootage(self), Pointer(self).point).decide
 
     def _decide(self, request: Any, response: Any) -> Any:

@@ -92,10 +92,9 @@ class RosPeers:
         self.look(0)  # an observer that has just restarted has no scene yet
         return from_message(Grounding, self._call("ground", skill=skill))
 
-    def verify(self, task: Task, since_ns: int) -> Proposal:
-        while not (proposal := self._call("verify", task=task, since_ns=since_ns).proposal).gate:
-            self.wait()
-        return from_message(Proposal, proposal)
+    def verify(self, task: Task, since_ns: int) -> Proposal | None:
+        proposal = self._call("verify", task=task, since_ns=since_ns).proposal
+        return from_message(Proposal, proposal) if proposal.gate else None
 
     def decide(self, situation: Situation) -> Decision | None:
         response = self._call("decide", request_id=situation.request_id)

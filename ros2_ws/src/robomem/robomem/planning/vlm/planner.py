@@ -2,15 +2,13 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import takewhile
-from pathlib import Path
 
 from robomem.config import Config
 from robomem.errors import PeerLostError, RobomemError
-from robomem.models import BadReplyError, Model, Reply, Request, open_model, parse
+from robomem.models import Exchange, Model, Request, parse
 from robomem.models.choice import model_name
-from robomem.models.transcript import ReplayedModel, shown_in
+from robomem.models.transcript import shown_in
 from robomem.planning.vlm.aims import Aims, Pointer
 from robomem.planning.vlm.answer import Answer
 from robomem.planning.vlm.looks import Looks
@@ -20,17 +18,6 @@ from robomem.planning.vlm.steps import Steps
 from robomem.planning.vlm.views import Views
 from robomem.recording.footage import Footage
 from robomem.records import Decision, Pose, Situation, Target, Usage
-
-_QUOTED_CHARACTERS = 2000  # of a reply that is sent back
-
-
-def model_for(config: Config) -> Model:
-    """The planner's model. Raises RobomemError if the settings cannot give one."""
-    if not config.planner.replay:
-        return open_model(config.planner.model)
-    if not config.simulation:
-        raise RobomemError("a replay points at a scene that is gone, so it runs only in simulation")
-    return ReplayedModel(Path(config.planner.replay))
 
 
 class VlmPlanner:
@@ -53,18 +40,16 @@ class VlmPlanner:
 
     def decide(self, situation: Situation, wanted: Callable[[], bool] = lambda: True) -> Decision:
         """`wanted` is asked before each call to the model. Whatever goes wrong, the outcome is `ask`."""
-        replies: list[Reply] = []
+        exchange = Exchange(self._model, self._config.planner.max_retries, self._sleep)
         try:
-            decision = self._decide(situation, wanted, replies)
+            decision = self._decide(situation, wanted, exchange)
         except RobomemError as error:
             decision = Decision(
                 rollout_id=situation.rollout_id, planner="vlm", outcome="ask", note=str(error)
             )
-        return decision.but(
-            stamp_ns=situation.stamp_ns, usage=sum((reply.usage for reply in replies), Usage())
-        )
+        return decision.but(stamp_ns=situation.stamp_ns, usage=exchange.usage)
 
-    def _decide(self, situation: Situation, wanted: Callable[[], bool], replies: list[Reply]) -> Decision:
+    def _decide(self, situation: Situation, wanted: Callable[[], bool], exchange: Exchange) -> Decision:
         settings = self._config.planner
         if not (frames := self._footage.current()):
             raise PeerLostError("the cameras have given no picture to show the model")
@@ -72,27 +57,17 @@ class VlmPlanner:
         looks = Looks(settings, self._footage, situation)
         prompt = prompt_for(self._config, situation, views, looks)
         looks.earlier_ids += prompt.frame_ids
-        request, fault = prompt.request, ""
-        for tries in range(settings.max_retries + 1):
-            if replies:
-                self._sleep(replies[-1].retry_after_s * tries)
+
+        def accept(text: str) -> Decision:
+            decision = self._decision(parse(Answer, text), situation, views, looks, prompt.frame_ids)
+            return decision.but(memo=decision.memo | shown_in(prompt.request))
+
+        def permit(request: Request) -> None:
             if not wanted():
                 raise RobomemError("nobody waits for this decision any longer")
-            self._check_budget(situation, replies, request)
-            replies.append(reply := self._model.ask(request))
-            if reply.lasting:
-                raise RobomemError(reply.fault)
-            try:
-                if reply.fault:
-                    raise BadReplyError(reply.fault)
-                decision = self._decision(
-                    parse(Answer, reply.text), situation, views, looks, prompt.frame_ids
-                )
-                return decision.but(memo=decision.memo | shown_in(request))
-            except BadReplyError as error:
-                fault = str(error)
-                request = replace(request, parts=(*request.parts, _correction(reply.text, fault)))
-        raise RobomemError(f"the model gave no valid decision in {len(replies)} calls; the last: {fault}")
+            self._check_budget(situation, exchange.usage + request.estimate())
+
+        return exchange.ask(prompt.request, accept, permit)
 
     def _decision(
         self, answer: Answer, situation: Situation, views: Views, looks: Looks, frame_ids: tuple[str, ...]
@@ -121,10 +96,10 @@ class VlmPlanner:
             memo=memo.metadata,
         )
 
-    def _check_budget(self, situation: Situation, replies: list[Reply], request: Request) -> None:
+    def _check_budget(self, situation: Situation, further: Usage) -> None:
         settings = self._config.planner
         since_retry = takewhile(lambda event: event.action_type != "retry", reversed(situation.events))
-        spent = sum((reply.usage for reply in replies), Usage.of(since_retry)) + request.estimate()
+        spent = Usage.of(since_retry) + further
         for used, limit, unit in (
             (spent.model_calls, settings.max_calls, "calls"),
             (spent.tokens, settings.max_tokens, "tokens"),
@@ -133,8 +108,3 @@ class VlmPlanner:
                 raise RobomemError(
                     f"the budget of {limit:,} model {unit} is used up; `retry` grants it again"
                 )
-
-
-def _correction(text: str, fault: str) -> str:
-    quoted = f"You replied: {text:.{_QUOTED_CHARACTERS}}\n" if text else ""
-    return f"\n{quoted}Nothing was done, because {fault}. Reply again, with one JSON object."

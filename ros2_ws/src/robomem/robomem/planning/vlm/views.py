@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,15 +24,14 @@ class Views:
         return self.frames.frames[0]
 
     def picture(self, rgb: NDArray[np.uint8]) -> Picture:
-        size = self.size_shown(rgb)
-        method = cv2.INTER_AREA if size[0] < rgb.shape[1] else cv2.INTER_CUBIC
-        return Picture.of(np.asarray(cv2.resize(rgb, size, interpolation=method), np.uint8))
+        return Picture.of(rgb, self.size_shown(rgb)[0])
 
     def size_shown(self, rgb: NDArray[np.uint8]) -> tuple[int, int]:
         """A crop keeps the scale of the lead camera's whole picture."""
         rows, columns = rgb.shape[:2]
         scale = self.width_px / max(columns, self.lead.rgb.shape[1])
-        return max(round(columns * scale), 1), max(round(rows * scale), 1)
+        width = max(round(columns * scale), 1)
+        return width, max(round(rows * width / columns), 1)
 
     def point_of(self, position: Vector) -> tuple[float, float] | None:
         """Where the lead view shows a position, in the model's units."""
