@@ -125,13 +125,17 @@ class Motions:
                 self.retract()
             scene = self.glance()
             since_ns = since_ns or scene.stamp_ns
-            while not (proposal := self._peers.verify(self._journal.task, since_ns)):
-                self._peers.wait()
-                if not self._keep_going():
-                    raise InterruptionError(SkillResult(error_code=SkillError.CANCELLED))
+            proposal = self._verdict(since_ns)
             if _outcome(proposal) != "ambiguous" or OBJECTION in proposal.event.metadata:
                 break
         return proposal, scene
+
+    def _verdict(self, since_ns: int) -> Proposal:
+        while not (proposal := self._peers.verify(self._journal.task, since_ns)):
+            self._peers.wait()
+            if not self._keep_going():
+                raise InterruptionError(SkillResult(error_code=SkillError.CANCELLED))
+        return proposal
 
     def _go_on(
         self, subgoal: Subgoal, attempt: Attempt, course: Course, scene: Scene, reason: str
