@@ -7,16 +7,20 @@ from pathlib import Path
 
 import pytest
 
-from household import BASKET, BOX, scenario_file
 from rig import Rig, panda
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.execution import Executor
 from robomem.files import validate
-from robomem.perception.assembly import observer_for
+from robomem.models.choice import check_settings
 from stack import Command, running
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+CEREAL = """
+instruction: Pick up the cereal.
+objects: [{id: box, shape: box, color: red, position: [0.5, -0.1]}]
+goal: [["on", box, table]]
+"""
 
 
 def configured(**sections):
@@ -78,11 +82,9 @@ def test_a_back_end_that_is_not_installed_is_refused_with_the_nearest(plugins):
 
 
 def test_a_detector_by_entry_point(tmp_path, plugins):
-    class Plugged(Rig):
-        def make_observer(self):
-            return observer_for(self.config, tmp_path)
-
     config = configured(perception={"detector": {"name": "hues", "objects": {"cereal": 0.1}}})
-    with Plugged(tmp_path, scenario_file(tmp_path, BOX, BASKET), config=config) as rig:
+    check_settings(config)  # a plugin needs no transformers
+    (scenario := tmp_path / "scenario.yaml").write_text(CEREAL)
+    with Rig(tmp_path, scenario, config=config) as rig:
         rig.run("Pick up the cereal.")
         assert "cereal" in [entity.label for entity in rig.observer.entities]

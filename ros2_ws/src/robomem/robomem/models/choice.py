@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 from robomem.config import Config, ModelConfig
 from robomem.errors import RobomemError
+from robomem.models.detector import open_detector
 from robomem.models.local import LocalModel
 from robomem.models.model import Model
 from robomem.models.transcript import RecordedModel, ReplayedModel, Role
-from robomem.models.weights import require_transformers
 
 LOCAL_DEFAULT = "Qwen/Qwen3-VL-4B-Instruct"
 _OPENAI_URL = "https://api.openai.com/v1"
@@ -56,7 +56,7 @@ def check_settings(config: Config) -> None:
     for role in _models_of(config):
         _unrecorded(config, role)
     if config.perception.detector:
-        require_transformers()
+        open_detector(config.perception.detector.name)
 
 
 def check_server(config: Config) -> str | None:

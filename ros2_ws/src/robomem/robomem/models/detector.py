@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from robomem import plugins
 from robomem.errors import RobomemError
 from robomem.models import weights
 
@@ -21,6 +22,13 @@ class Detector(Protocol):
     def detect(self, rgb: NDArray[np.uint8], thresholds: Mapping[str, float]) -> list[Found]:
         """Every box that passes the threshold of a name. Raises RobomemError if the model cannot run."""
         ...
+
+
+def open_detector(name: str) -> Detector:
+    """The plugin of that name, or else a model, whose weights are loaded on first use."""
+    if name in plugins.names(plugins.DETECTORS):
+        return plugins.load(plugins.DETECTORS, name)()
+    return OwlDetector(name)
 
 
 class OwlDetector:
