@@ -40,7 +40,7 @@ class PlayerNode(CameraNode):
         self._taken = threading.Event()
         self._offered: FrameSet | None = None
         self._count, self._first_ns = 0, 0
-        self._faults: Counter[str] = Counter()
+        self._left_out: Counter[str] = Counter()
         self._lost = 0
         self.create_subscription(Time, self.inner("taken"), self._on_taken, RELIABLE)
         self.loops.append(self._play)
@@ -60,7 +60,7 @@ class PlayerNode(CameraNode):
                 return
         self._feed.flush()
         self._wait_for_observer()
-        fault = next((fault for fault, _ in self._faults.most_common(1)), "")
+        fault = next((fault for fault, _ in self._left_out.most_common(1)), "")
         if not self._offered:
             raise RobomemError(f"{self._bag}: no frame can be used: {self._unheard_joints() or fault}")
         seconds = round((self._offered.stamp_ns - self._first_ns) / SECOND_NS, 3)
@@ -99,4 +99,4 @@ class PlayerNode(CameraNode):
     def _log(self, faults: dict[str, str]) -> None:
         super()._log(faults)
         self._lost += self._feed.lead.config.name in faults
-        self._faults.update(f"camera '{name}': {fault}" for name, fault in faults.items())
+        self._left_out.update(f"camera '{name}': {fault}" for name, fault in faults.items())
