@@ -11,6 +11,8 @@ import typer
 
 from robomem.errors import RobomemError
 from robomem.memory import MemoryReader
+from robomem.perception.clips import ask
+from robomem.recording.clips import read_video
 from robomem.records import Event
 from robomem_bringup import config_dir
 from robomem_cli import options
@@ -18,6 +20,7 @@ from robomem_cli.story import Story
 from robomem_cli.text import printable
 from robomem_ros import graph
 from robomem_ros import replay as replaying
+from robomem_ros.bags import is_bag
 from robomem_ros.network import private_domain
 from robomem_ros.processes import Processes
 
@@ -25,7 +28,13 @@ _POLL_S = 0.2
 
 
 def replay(
-    path: Annotated[Path, typer.Argument(metavar="BAG", help="A rosbag2: its folder, .mcap or .db3.")],
+    path: Annotated[
+        Path, typer.Argument(metavar="BAG|VIDEO", help="A rosbag2 (its folder, .mcap or .db3), or a video.")
+    ],
+    question: Annotated[
+        str | None,
+        typer.Option(help='For a video: "In what order were the colours shown?" or "Which cup hides it?"'),
+    ] = None,
     config_file: Annotated[
         Path | None,
         typer.Option("--config", help="The robot's YAML file. [default: that of the run that made the bag]"),
@@ -33,8 +42,17 @@ def replay(
     out: options.Out = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
-    """Fill a memory from a rosbag2, with no robot."""
-    _replay_bag(replaying.bag_in(path), config_file, out, as_json)
+    """Fill a memory from a rosbag2, with no robot; or answer a question about a colour video."""
+    if question is None:
+        if path.is_file() and not is_bag(path):
+            raise RobomemError(f"{path} is no rosbag2; a video needs a --question")
+        _replay_bag(replaying.bag_in(path), config_file, out, as_json)
+    elif config_file or out or is_bag(path):
+        raise RobomemError("--question is for a video file, which takes no --config or --out")
+    else:
+        answer = ask(question, read_video(path))
+        typer.echo(answer.model_dump_json() if as_json else str(answer))
+        raise typer.Exit(1 if answer.answer is None else 0)
 
 
 def _replay_bag(bag: Path, config_file: Path | None, out: Path | None, as_json: bool) -> None:

@@ -80,7 +80,9 @@ class Clip:
             period_s, last_s = now_s - max(last_s, 0), now_s
             scale = min((_PIXELS / rgb.shape[0] / rgb.shape[1]) ** 0.5, 1)
             picture = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-            picture = _exposed_as(pictures[0] if pictures else picture, cv2.GaussianBlur(picture, (3, 3), 0.7))
+            picture = _exposed_as(
+                pictures[0] if pictures else picture, cv2.GaussianBlur(picture, (3, 3), 0.7)
+            )
             if not pictures or (distance(picture, pictures[-1]) > CHANGED).sum() > _SPECK_PIXELS:
                 pictures.append(picture)
                 times_s.append(now_s)

@@ -93,7 +93,7 @@ def _is_part(thing: Thing, things: list[Thing]) -> bool:
 
 
 def _rejoined(things: list[Thing], clip: Clip, background: Picture) -> list[Thing]:
-    """A cue that something passed in front of is one cue. It is shown anew only if its place was seen bare."""
+    """A cue that something passed in front of is one cue. It is new only if its place was seen bare."""
     joined = list[Thing]()
     for thing in things:
         if joined and (before := joined[-1]).hue == thing.hue and thing.is_where(before):
@@ -117,7 +117,9 @@ def _alike(things: list[Thing]) -> list[Thing]:
         thing
         for thing in things
         if thing.still_s >= _LEAST * still_s
-        and _LEAST * (1 if thing in vivid else 2) <= thing.patch.area / area <= (np.inf if thing in vivid else 2)
+        and _LEAST * (1 if thing in vivid else 2)
+        <= thing.patch.area / area
+        <= (np.inf if thing in vivid else 2)
     ]
 
 

@@ -39,14 +39,18 @@ def hiding_cup(clip: Clip, color: str = "") -> tuple[int, int]:
     row, last = find_row(clip), clip.pictures[-1]
     background = clip.behind(last, grown(covered(last, row.look.silhouette, row.centers), 3))
     places = locate(clip, row, background)
-    things = things_of(clip, [_loose(*each, row, background) for each in zip(clip.pictures, places.centers, strict=True)])
+    things = things_of(
+        clip, [_loose(*each, row, background) for each in zip(clip.pictures, places.centers, strict=True)]
+    )
     shown = [thing for thing in things if thing.still_s >= _SHOWN_S and thing.may_be(color)]
     coverings = [found for thing in shown if (found := _covering(thing, things, clip, row, places))]
     if not coverings:
         raise CannotTellError(f"no {color} object is seen to go under a cup".replace("  ", " "))
     enough = _RIVAL * max(covering.weight for covering in coverings)
     width = row.look.silhouette.shape[1]
-    ends = {follow(clip, places, width, each.picture, each.cup) for each in coverings if each.weight >= enough}
+    ends = {
+        follow(clip, places, width, each.picture, each.cup) for each in coverings if each.weight >= enough
+    }
     if len(ends) > 1:
         raise CannotTellError("things go under several cups; name the object's colour in the question")
     return ends.pop(), len(row.centers)
@@ -67,7 +71,9 @@ def _covering(thing: Thing, things: list[Thing], clip: Clip, row: Row, places: P
     if gone is None:
         return None
     later = [other for other in things if other.first > gone and other.resembles(thing)]
-    if sum(other.end_s - other.start_s for other in later) > max(0.5, 0.15 * (clip.times_s[-1] - thing.end_s)):
+    if sum(other.end_s - other.start_s for other in later) > max(
+        0.5, 0.15 * (clip.times_s[-1] - thing.end_s)
+    ):
         return None  # a hand, or the object before it was shown again
     shown = clip.pictures[thing.clearest]
     sharpness = float(np.median(edges(shown)[outline(thing.patch.mask(shown.shape))]))
@@ -75,7 +81,10 @@ def _covering(thing: Thing, things: list[Thing], clip: Clip, row: Row, places: P
     for index in range(gone, len(clip.pictures)):
         if clip.times_s[index] > clip.times_s[gone] + _COVERED_WITHIN_S:
             break
-        shares = [thing.patch.of(covered(shown, row.look.silhouette, center[None])).mean() for center in places.centers[index]]
+        shares = [
+            thing.patch.of(covered(shown, row.look.silhouette, center[None])).mean()
+            for center in places.centers[index]
+        ]
         if max(shares) > 0.6 and places.seen[index, cup := int(np.argmax(shares))]:
             return _Covering(index, cup, sharpness * unlike * thing.patch.area**0.5 * min(thing.still_s, 0.5))
     return None

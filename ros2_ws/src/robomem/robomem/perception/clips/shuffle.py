@@ -14,11 +14,16 @@ from robomem.perception.clips.cups import Row, covered, share_under
 # Lengths are in cup widths.
 _FIT_PIXELS = 20  # to a width, while silhouettes are fitted
 _PULL = 0.12  # of a whole cup's evidence, for the first width from where a cup is expected
-_STEP = 0.4  # between the pictures that are linked; in shorter ones, noise would hide the direction
+_STEPS = (
+    0.4,
+    0.6,
+    0.8,
+)  # between the pictures that are linked; in shorter ones, noise would hide the direction
 _NOISE, _SWERVE = 0.08, 0.2  # how far a cup may stray from its course: at rest, and for each width moved
+_DEPTH_WEIGHT = 0.25  # of a vertical swerve, while a cup is behind others
 _LINKS = 24
 _MIN_MARGIN = 2.5  # log odds
-_MAX_BLIND_S, _MAX_CROWDED_S = 0.4, 1.0
+_MAX_BLIND_S = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +32,7 @@ class Places:
 
     centers: Floats  # (pictures, cups, 2)
     seen: Mask  # (pictures, cups): it, or another in front of it, has a cup's colours
-    crowded: Mask  # (pictures,): a cup is mostly behind others, so that its place is a guess
+    crowded: Mask  # (pictures,): a cup is mostly behind others, so that its depth is a guess
 
 
 def locate(clip: Clip, row: Row, background: Picture) -> Places:
@@ -46,13 +51,12 @@ def locate(clip: Clip, row: Row, background: Picture) -> Places:
         evidence = small(away - np.minimum(row.look.unlikeness(picture), sure) / np.float32(sure))
         before, centers = centers, _fitted(evidence, silhouette, centers, centers + speeds)
         at = tuple(centers.astype(int).T[::-1])
-        layers = np.sum([covered(evidence, silhouette, center[None]) for center in centers], axis=0)
-        alone = share_under(silhouette, layers <= 1)[at] > 0.42
         shows = share_under(silhouette, evidence > 0.25)[at] > 0.15
         speeds = np.clip(centers - before, -silhouette.shape[1], silhouette.shape[1]) * shows[:, None]
         found.append(centers / scale)
         seen.append(shows)
-        crowded.append(not alone.all())
+        layers = np.sum([covered(evidence, silhouette, center[None]) for center in centers], axis=0)
+        crowded.append(share_under(silhouette, layers <= 1)[at].min() < 0.42)
     return Places(np.array(found[::-1]), np.array(seen[::-1]), np.array(crowded[::-1]))
 
 
@@ -77,8 +81,11 @@ def _fitted(evidence: Floats, silhouette: Mask, centers: Floats, expected: Float
 
 def follow(clip: Clip, places: Places, width: float, start: int, cup: int) -> int:
     """Where a cup of one picture ends, by the smoothest paths of all cups, unless others come close."""
-    keys = list(_keys(clip, places, width, start))
-    costs = _costs(places.centers / width, clip.times_s, keys, cup)
+    centers = places.centers / width
+    costs = sum(
+        _costs(centers, places.crowded, clip.times_s, list(_keys(clip, places, width, start, step)), cup)
+        for step in _STEPS
+    )
     best, second = np.sort(costs)[:2]
     if second - best < _MIN_MARGIN:
         raise CannotTellError("the cup could not be told from another where they met or were out of sight")
@@ -87,29 +94,26 @@ def follow(clip: Clip, places: Places, width: float, start: int, cup: int) -> in
 
 class _Key(NamedTuple):
     picture: int
-    bridged: bool = False  # crowded pictures come before it
     mixed: tuple[int, ...] = ()  # these cups have been out of sight together, and may have changed places
 
 
-def _keys(clip: Clip, places: Places, width: float, start: int) -> Iterator[_Key]:
-    last, blind_s, crowded_s = start, 0.0, 0.0
+def _keys(clip: Clip, places: Places, width: float, start: int, step: float) -> Iterator[_Key]:
+    moved, blind_s = 0.0, 0.0
     yield _Key(start)
     for index in range(start + 1, len(clip.pictures) - 1):
         unseen, duration_s = np.flatnonzero(~places.seen[index]), clip.durations_s[index]
         blind_s = blind_s + duration_s if len(unseen) > 1 else 0
-        moved = np.linalg.norm(places.centers[index] - places.centers[last], axis=1).max() / width
+        moved += np.linalg.norm(places.centers[index] - places.centers[index - 1], axis=1).max() / width
         if blind_s > _MAX_BLIND_S:
-            yield _Key(index, crowded_s > 0, tuple(unseen))
-            last, blind_s, crowded_s = index, 0, 0
-        elif places.crowded[index] and crowded_s < _MAX_CROWDED_S:
-            crowded_s += duration_s
-        elif moved >= _STEP or crowded_s:
-            yield _Key(index, crowded_s > 0)
-            last, crowded_s = index, 0
-    yield _Key(len(clip.pictures) - 1, crowded_s > 0)
+            yield _Key(index, tuple(unseen))
+            moved, blind_s = 0, 0
+        elif moved >= step:
+            yield _Key(index)
+            moved = 0
+    yield _Key(len(clip.pictures) - 1)
 
 
-def _costs(centers: Floats, times_s: Floats, keys: list[_Key], cup: int) -> Floats:
+def _costs(centers: Floats, crowded: Mask, times_s: Floats, keys: list[_Key], cup: int) -> Floats:
     """For each place that the cup may end in, the least cost of all cups' changes of speed (Viterbi).
 
     A state is a link, which says where each cup goes from one picture to the next, and the cup's place.
@@ -118,16 +122,19 @@ def _costs(centers: Floats, times_s: Floats, keys: list[_Key], cup: int) -> Floa
     orders, cups = np.array(list(permutations(range(count)))), np.arange(count)
     arriving = np.zeros((1, count, 2))  # the step by which each place was reached, by link
     costs = np.where(cups == cup, 0, np.inf)[None]
-    span_s = np.inf
+    span_s, before = np.inf, keys[0].picture
     for here, there in pairwise(keys):
         last_s, span_s = span_s, max(times_s[there.picture] - times_s[here.picture], 1e-3)
-        ahead = min(span_s / last_s, 4 if there.bridged else 1.3)  # a longer time holds a pause
+        ahead = min(span_s / last_s, 1.5)  # a longer time holds a pause
         steps = centers[there.picture][orders] - centers[here.picture]
         shortest = np.argsort((steps**2).sum(axis=(1, 2)))[:_LINKS]
         links, steps = orders[shortest], steps[shortest]
         expected = np.linalg.norm(arriving[costs.min(axis=1).argmin()], axis=1).max() * ahead
-        stride = max(np.linalg.norm(steps[0], axis=1).max(), expected, _STEP)
+        stride = max(np.linalg.norm(steps[0], axis=1).max(), expected, _STEPS[0])
         swerves = steps[None] - arriving[:, None] * ahead
+        if crowded[before : there.picture + 1].any():
+            swerves[..., 1] *= _DEPTH_WEIGHT
+        before = here.picture
         change = (swerves**2).sum(axis=(2, 3)) / (2 * (_NOISE + _SWERVE * stride) ** 2)
         reached = (costs[:, None] + change[..., None]).min(axis=0)
         origins = np.argsort(links, axis=1)

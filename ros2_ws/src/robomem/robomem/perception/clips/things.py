@@ -50,7 +50,7 @@ class Thing:
 
 def things_of(clip: Clip, patches: Sequence[Sequence[Patch]]) -> list[Thing]:
     """In order of appearance. A thing keeps its hue, and moves little between pictures."""
-    things = list[Thing]()
+    things, period_s = list[Thing](), float(clip.durations_s.min())
     latest: dict[Thing, tuple[Floats, float]] = {}  # its centre, and how clear its clearest sight was
     for index, found in enumerate(patches):
         start_s, end_s = clip.times_s[index : index + 2].tolist()
@@ -66,9 +66,10 @@ def things_of(clip: Clip, patches: Sequence[Sequence[Patch]]) -> list[Thing]:
             if moves.get(thing, np.inf) > _REACH:
                 things.append(thing := new)
             is_still = moves.get(thing, 0) < _STILL * (end_s - start_s) + patch.area**-0.5
-            thing.still_s += (end_s - start_s) * is_still
+            still_s = end_s - start_s - (0 if is_still else period_s)  # a picture that lasts is a still one
+            thing.still_s += still_s
             thing.last, thing.end_s = index, end_s
-            clarity = patch.area * (end_s - start_s) * (1 if is_still else 0.1)
+            clarity = patch.area * max(still_s, 0.1 * period_s)
             if clarity >= (best := latest.get(thing, (0, 0.0))[1]) * 0.98:
                 thing.clearest, thing.patch, thing.color = index, patch, new.color
             latest[thing] = (patch.center, max(clarity, best))
