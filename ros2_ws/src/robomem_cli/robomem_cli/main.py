@@ -13,6 +13,7 @@ from robomem_cli.text import printable
 _COMMANDS = {
     "demo": ("demo.demo", "Play one narrated episode in simulation."),
     "eval": ("evaluate.evaluate", "Run many episodes and score them."),
+    "results": ("results.results", "Merge a sweep's shards, and compare two sweeps."),
     "up": ("up.up", "Start the stack."),
     "do": ("do.do", "Give a running stack a task, and follow it."),
     "review": ("review.review", "Answer a review, state a fact, or amend the task."),

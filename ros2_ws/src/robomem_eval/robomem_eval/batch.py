@@ -1,63 +1,103 @@
-"""Many episodes of one scenario, and their totals."""
+"""Runs a sweep's episodes side by side, and takes up where an earlier run of it stopped."""
 
-import math
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from robomem.config import Config
-from robomem_eval.episode import Episode, EpisodeResult
+from robomem.models.transcript import read_calls
+from robomem_eval import sweep
+from robomem_eval.episode import Episode
+from robomem_eval.outcome import EpisodeResult
 
-_SUMMED = ("disturbances_fired", "repairs", "model_calls", "images", "tokens", "cached_tokens", "chunks")
-
-
-def run_batch(
-    config: Config,
-    seeds: Sequence[int],
-    folder: Path,
-    *,
-    jobs: int,
-    composed: bool,
-    on_result: Callable[[EpisodeResult], None],
-) -> list[EpisodeResult]:
-    # Every seed is drawn first, so that a bad scenario file is refused before anything runs.
-    episodes = [Episode(_for_seed(config, seed), composed=composed) for seed in seeds]
-    results = []
-    with ThreadPoolExecutor(jobs) as pool:
-        try:
-            for result in pool.map(Episode.run, episodes, [folder / f"seed-{seed}" for seed in seeds]):
-                on_result(result)
-                results.append(result)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-            for episode in episodes:
-                episode.abandoned.set()
-    return results
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 5.0, 300.0
 
 
-def _for_seed(config: Config, seed: int) -> Config:
-    """A batch is replayed from an earlier batch's folder, or from one episode's."""
+@dataclass(frozen=True)
+class Limits:
+    max_tokens: int | None = None  # of the whole sweep; no episode starts beyond it
+    patience_s: float = 0.0  # how long to pause in all for one episode's outages
+
+
+class Batch:
+    """`stopped` says why episodes were left to be run later."""
+
+    def __init__(
+        self,
+        config: Config,
+        trials: Sequence[tuple[str, int]],
+        measured: sweep.Sweep,
+        folder: Path,
+        *,
+        composed: bool,
+        limits: Limits,
+    ) -> None:
+        # Every seed is drawn first, so that a bad scenario file is refused before anything is written.
+        self._episodes = {
+            measured.place(folder, *trial): Episode(_for_trial(config, measured, *trial), composed=composed)
+            for trial in trials
+        }
+        measured.begin(folder)
+        self.results = {place: result for place in self._episodes if (result := sweep.kept(place))}
+        self.stopped = ""
+        self._limits, self._ending = limits, threading.Event()
+        self._spent = [result.tokens for result in self.results.values()]
+
+    def run(
+        self, jobs: int, on_result: Callable[[EpisodeResult], None], on_pause: Callable[[str], None]
+    ) -> list[EpisodeResult]:
+        with ThreadPoolExecutor(jobs) as pool:
+            try:
+                left = [place for place in self._episodes if place not in self.results]
+                running = {pool.submit(self._play, place, on_pause): place for place in left}
+                for future in as_completed(running):
+                    if result := future.result():
+                        self.results[running[future]] = result
+                        on_result(result)
+            finally:
+                self._ending.set()
+                pool.shutdown(wait=False, cancel_futures=True)
+                for episode in self._episodes.values():
+                    episode.abandoned.set()
+        return [self.results[place] for place in self._episodes if place in self.results]
+
+    def _play(self, place: Path, on_pause: Callable[[str], None]) -> EpisodeResult | None:
+        pause_s, patience_s = _FIRST_PAUSE_S, self._limits.patience_s
+        while self._may_start():
+            result = self._episodes[place].run(place)
+            self._spent.append(result.tokens)
+            if self._ending.is_set():  # cut short, and so no result
+                break
+            if result.success or not (outage := _outage_in(place)):
+                sweep.keep(place, result)
+                return result
+            if patience_s <= 0:
+                self.stopped = outage
+                break
+            pause_s = min(pause_s, patience_s)
+            on_pause(f"{outage}; seed {result.seed} is run again in {pause_s:g} s")
+            self._ending.wait(pause_s)
+            pause_s, patience_s = min(4 * pause_s, _LONGEST_PAUSE_S), patience_s - pause_s
+        return None
+
+    def _may_start(self) -> bool:
+        if (cap := self._limits.max_tokens) is not None and sum(self._spent) >= cap:
+            self.stopped = self.stopped or f"{sum(self._spent):,} tokens are spent, and the cap is {cap:,}"
+        return not (self.stopped or self._ending.is_set())
+
+
+def _outage_in(place: Path) -> str:
+    """The server's fault, if that was the last that a model's client heard."""
+    last = [calls[-1].reply for calls in (read_calls(place), read_calls(place, "verifier")) if calls]
+    return next((reply.fault for reply in last if reply and reply.outage), "")
+
+
+def _for_trial(config: Config, measured: sweep.Sweep, scenario: str, seed: int) -> Config:
+    """A sweep is replayed from an earlier sweep's folder, or from one episode's."""
     assert config.simulation is not None
-    own = Path(config.planner.replay, f"seed-{seed}")
-    planner = (
-        config.planner.but(replay=str(own)) if config.planner.replay and own.is_dir() else config.planner
-    )
-    return config.but(simulation=config.simulation.but(seed=seed), planner=planner)
-
-
-def summarise(results: Sequence[EpisodeResult]) -> dict[str, Any]:
-    latencies = sorted(latency for result in results for latency in result.repair_latencies_s)
-    wall_s = sum(result.wall_s for result in results)
-    return {
-        "episodes": len(results),
-        "successes": sum(result.success for result in results),
-        "false_successes": sum(result.false_success for result in results),
-        **{name: sum(getattr(result, name) for result in results) for name in _SUMMED},
-        "tokens_estimated": any(result.tokens_estimated for result in results),
-        "real_time_factor": round(sum(result.simulated_s for result in results) / wall_s, 2)
-        if wall_s
-        else None,
-        "repair_latency_p95_s": latencies[math.ceil(0.95 * len(latencies)) - 1] if latencies else None,
-        "results": [result.model_dump(mode="json") for result in results],
-    }
+    planner, own = config.planner, measured.place(Path(config.planner.replay), scenario, seed)
+    if planner.replay and own.is_dir():
+        planner = planner.but(replay=str(own))
+    return config.but(simulation=config.simulation.but(scenario=scenario, seed=seed), planner=planner)

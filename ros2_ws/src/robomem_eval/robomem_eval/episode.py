@@ -11,7 +11,8 @@ from typing import Any
 from robomem.config import Config
 from robomem.errors import PeerLostError, RobomemError
 from robomem.models import check_settings, transcript
-from robomem.records import SECOND_NS, Event, Record, Usage
+from robomem.records import SECOND_NS, Event, Usage
+from robomem_eval.outcome import EpisodeResult, kind_of
 from robomem_internal_interfaces.srv import Score
 from robomem_ros import graph, names
 from robomem_ros.client import Client
@@ -23,25 +24,6 @@ from robomem_sim.catalog import prepare
 _START_LIMIT_S = 120.0
 _TASK_LIMIT_S = 900.0  # apart from a model's thinking, which has limits of its own
 _CALL_S = 3.0
-
-
-class EpisodeResult(Record):
-    seed: int
-    success: bool  # the stack claimed it, and the scorer agrees
-    false_success: bool = False  # the stack claimed it, and the scorer does not
-    status: str  # the stack's own word, or `crashed` or `timeout`
-    cause: str = ""
-    disturbances_fired: int = 0
-    repairs: int = 0
-    repair_latencies_s: tuple[float, ...] = ()  # from a disturbance to its repair being queued
-    model_calls: int = 0
-    images: int = 0
-    tokens: int = 0
-    cached_tokens: int = 0
-    tokens_estimated: bool = False  # some are not the server's own count
-    chunks: int = 0  # asked of a learned policy
-    simulated_s: float = 0.0
-    wall_s: float = 0.0  # from the task's start to its end
 
 
 class _OverError(Exception):
@@ -91,7 +73,12 @@ class Episode:
                 return self._play(processes, client, on_event)
             except (ChildProcessError, PeerLostError, _OverError) as error:
                 return EpisodeResult(
-                    seed=self.scenario.seed, success=False, status="crashed", cause=str(error)
+                    scenario=self.scenario.name,
+                    seed=self.scenario.seed,
+                    success=False,
+                    status="crashed",
+                    cause=str(error),
+                    cause_kind="crash",
                 )
 
     def _wait_for_stack(self, processes: Processes, client: _ScoringClient) -> None:
@@ -132,12 +119,22 @@ class Episode:
         claimed, events = task.status == "succeeded", client.events(rollout_id)
         usage = Usage.of(events)
         repairs = [event.timestamp_ns for event in events if event.event_type == "repair_queued"]
+        status = "timeout" if left_s < 0 else task.status
+        cause = "; ".join(score.faults) if claimed else task.reason
+        kind = kind_of(
+            status,
+            cause,
+            lost_track=any(event.event_type == "identity_lost" for event in events),
+            by_planner=any(event.event_type == "note" and event.summary == cause for event in events),
+        )
         return EpisodeResult(
+            scenario=self.scenario.name,
             seed=self.scenario.seed,
             success=claimed and score.success,
             false_success=claimed and not score.success,
-            status="timeout" if left_s < 0 else task.status,
-            cause="; ".join(score.faults) if claimed else task.reason,
+            status=status,
+            cause=cause,
+            cause_kind=None if claimed and score.success else kind,
             disturbances_fired=score.disturbances_fired,
             repairs=len(repairs),
             repair_latencies_s=_latencies([from_time(stamp) for stamp in score.disturbance_stamps], repairs),

@@ -60,6 +60,7 @@ class Reply(Record):
     fault: str = ""  # why the text is not to be used: a time-out, a refusal, a cut-off and so on
     lasting: bool = False  # asking again would not help
     retry_after_s: float = 0.0
+    outage: bool = False  # the server is down, or turns the account away; the model is not to blame
 
 
 class Model(Protocol):

@@ -15,6 +15,7 @@ from robomem.records import Usage
 
 _PAUSE_S, _MAX_PAUSE_S = 1.0, 60.0
 _PASSING_STATUSES = (408, 409, 429)
+_OF_THE_ACCOUNT = (401, 402, 403, 429)
 _BAD_REQUEST = (400, 422)
 _SHORTEST_SECRET = 6  # a shorter key is a placeholder, and hiding it would mangle ordinary words
 _MAX_FAULT_CHARACTERS = 400
@@ -38,7 +39,7 @@ class RemoteModel(ABC):
         except (TimeoutError, openai.APITimeoutError):
             reply = unanswered.but(fault=f"no reply came within {self._config.timeout_s:g} s")
         except openai.APIConnectionError:
-            reply = turned_away.but(fault=_UNREACHABLE)
+            reply = turned_away.but(fault=_UNREACHABLE, outage=True)
         except openai.APIStatusError as error:
             status, pause = error.status_code, error.response.headers.get("retry-after", "")
             said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
@@ -48,6 +49,7 @@ class RemoteModel(ABC):
             reply = turned_away.but(
                 fault=f"the model's server answered {status}: {said}",
                 lasting=lasting,
+                outage=status >= 500 or status in _OF_THE_ACCOUNT,
                 retry_after_s=min(float(pause), _MAX_PAUSE_S) if pause.isdecimal() else _PAUSE_S,
             )
         except _UNREADABLE:

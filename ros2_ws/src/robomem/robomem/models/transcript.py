@@ -75,7 +75,7 @@ class ReplayedModel:
         assert call.reply
         if call.parts[:1] != request.parts[:1]:
             return Reply(fault="the replay is of another task", lasting=True)
-        return call.reply.but(retry_after_s=0.0)
+        return call.reply.but(retry_after_s=0.0, outage=False)
 
 
 def shown_in(request: Request) -> dict[str, str]:

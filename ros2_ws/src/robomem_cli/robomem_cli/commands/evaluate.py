@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import nullcontext
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
@@ -10,16 +11,20 @@ from typing import Annotated, Literal
 import typer
 
 from robomem.errors import RobomemError
-from robomem_cli import options
+from robomem_cli import options, scores
 from robomem_cli.text import printable
-from robomem_eval.batch import run_batch, summarise
-from robomem_eval.episode import EpisodeResult
+from robomem_eval.batch import Batch, Limits
+from robomem_eval.outcome import EpisodeResult
+from robomem_eval.statistics import summarise
+from robomem_eval.sweep import Sweep
 
 _MAX_EPISODES = 10_000
 
 
 def evaluate(
-    scenario: options.Scenario = None,
+    scenario: Annotated[
+        list[str] | None, typer.Option(help="A built-in name or a YAML file. Repeatable. [default: revise]")
+    ] = None,
     seeds: Annotated[str, typer.Option(metavar="A-B", help="From A to B, inclusive; or one seed.")] = "0-9",
     world: options.World = None,
     planner: options.Planner = None,
@@ -38,7 +43,17 @@ def evaluate(
     ] = None,
     config_file: options.ConfigFile = None,
     jobs: Annotated[int, typer.Option(min=1, max=64, help="Episodes at once.")] = 1,
-    out: Annotated[Path | None, typer.Option(help="Keep each episode's database and logs here.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Keep the episodes here, and go on from those that are.")
+    ] = None,
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Run every Nth episode, from the Ith.")] = "1/1",
+    max_total_tokens: Annotated[
+        int | None, typer.Option(min=1, help="Start no episode once the sweep has spent this many.")
+    ] = None,
+    patience: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="How long to wait out a model server's outage.")
+    ] = 25,
+    csv_file: scores.CsvFile = None,
     paced: options.Paced = False,
     vary_scene: options.VaryScene = False,
     separate: options.Separate = False,
@@ -47,7 +62,11 @@ def evaluate(
     """Run many episodes and score them. Exit 0 when they ran, whatever their outcome."""
     clock = "paced" if paced else "stepped"
     config = options.configured(
-        config_file, world=world, scenario=scenario, clock=clock, vary_scene=vary_scene
+        config_file,
+        world=world,
+        scenario=scenario[0] if scenario else None,
+        clock=clock,
+        vary_scene=vary_scene,
     )
     config = options.overridden(
         config,
@@ -60,22 +79,28 @@ def evaluate(
         executor={"kind": executor},
         supervisor={"dependencies": dependencies},
     )
+    assert config.simulation is not None
+    scenarios = scenario or [config.simulation.scenario]
+    trials = list(product(scenarios, _seeds(seeds)))[_shard(shard)]
+    measured, limits = Sweep.of(config, scenarios), Limits(max_total_tokens, patience)
     with nullcontext(out) if out else TemporaryDirectory(prefix="robomem-eval-") as folder:
-        results = run_batch(
-            config, _seeds(seeds), Path(folder), jobs=jobs, composed=not separate, on_result=_progress
+        batch = Batch(config, trials, measured, Path(folder), composed=not separate, limits=limits)
+        if batch.results:
+            _say(f"{len(batch.results)} of {len(trials)} episodes are in {folder} already")
+        results = batch.run(
+            jobs, lambda result: _say(f"[{len(batch.results)}/{len(trials)}] {_told(result)}"), _say
         )
-    summary = summarise(results)
-    document = json.dumps(summary, indent=2)
-    if out:
-        (out / "results.json").write_text(document + "\n", encoding="utf-8")
-    line = (
-        "{successes} of {episodes} succeeded; {false_successes} false successes, {disturbances_fired} "
-        "disturbances, {repairs} repairs; {real_time_factor} times real time"
-    )
-    if summary["model_calls"]:
-        line += "; {model_calls} model calls, {images} images, {tokens} tokens"
-        line += " (estimated)" if summary["tokens_estimated"] else ""
-    typer.echo(document if as_json else line.format(**summary))
+    summary = {"stopped": batch.stopped or None, **summarise(results)}
+    if as_json:
+        typer.echo(json.dumps(summary, indent=2))
+    else:
+        scores.show(summary)
+    if csv_file:
+        scores.write_csv(csv_file, results)
+    if len(results) < len(trials):
+        mend = "the same command goes on from here" if out else "with --out, a sweep can go on later"
+        _say(f"Stopped with {len(trials) - len(results)} episodes left: {batch.stopped}; {mend}")
+        raise typer.Exit(1)
 
 
 def _seeds(text: str) -> range:
@@ -88,10 +113,18 @@ def _seeds(text: str) -> range:
     return seeds
 
 
-def _progress(result: EpisodeResult) -> None:
+def _shard(text: str) -> slice:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise RobomemError(f"--shard takes one of 1/N to N/N, such as 3/8, not '{text}'")
+    return slice(int(match[1]) - 1, None, int(match[2]))
+
+
+def _told(result: EpisodeResult) -> str:
     outcome = "success" if result.success else "FALSE SUCCESS" if result.false_success else result.status
-    cause = f": {printable(result.cause)}" if result.cause else ""
-    typer.echo(
-        f"seed {result.seed}: {outcome}, {result.repairs} repairs, {result.simulated_s:.0f} s{cause}",
-        err=True,
-    )
+    told = f"{outcome}, {result.repairs} repairs, {result.simulated_s:.0f} s"
+    return ": ".join(filter(None, [f"{result.scenario}, seed {result.seed}", told, result.cause]))
+
+
+def _say(line: str) -> None:
+    typer.echo(printable(line), err=True)

@@ -1,0 +1,118 @@
+"""A sweep's folder: what is being measured, and the result of each episode that has ended."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from robomem.config import Config
+from robomem.errors import RobomemError
+from robomem.models.choice import model_name
+from robomem.records import Record
+from robomem_eval.outcome import EpisodeResult
+from robomem_ros.graph import writing_to
+
+_SWEEP, _RESULT = "sweep.json", "result.json"
+
+
+class Sweep(Record):
+    """All that two episodes must share to be counted together."""
+
+    scenarios: dict[str, str]  # each one's name, and its file's digest
+    settings: dict[str, Any]  # by their dotted keys
+
+    @classmethod
+    def of(cls, config: Config, scenarios: Sequence[str]) -> Self:
+        named = {name_of(each): _digest(Path(each)) for each in scenarios}
+        if len(named) < len(scenarios):
+            raise RobomemError("two scenarios have the same name; rename one")
+        settings = dict(_flattened(config.model_dump(mode="json")))
+        if config.planner.kind == "vlm":
+            settings["planner.model.name"] = model_name(config.planner.model)
+        if config.perception.verifier:
+            settings["perception.verifier.name"] = model_name(config.perception.verifier)
+        for key in ("simulation.scenario", "simulation.seed", "planner.model.base_url"):  # a server may move
+            del settings[key]
+        return cls(scenarios=named, settings=settings)
+
+    def difference(self, other: "Sweep") -> str:
+        """One way in which `other` measures something else, or nothing."""
+        for key in {**self.settings, **other.settings}:
+            if (ours := self.settings.get(key)) != (theirs := other.settings.get(key)):
+                return f"{key} is {ours!r} there, and {theirs!r} here"
+        for name, digest in other.scenarios.items():
+            if self.scenarios.get(name, digest) != digest:
+                return f"the scenario '{name}' has changed"
+        return ""
+
+    def begin(self, folder: Path) -> None:
+        """Refuses a folder that holds another sweep. Shards may share one."""
+        if (folder / _SWEEP).exists():
+            earlier = _read(Sweep, folder / _SWEEP)
+            listed = earlier.scenarios.keys() != self.scenarios.keys()
+            other = f"it is of {', '.join(earlier.scenarios)}" if listed else earlier.difference(self)
+            if other:
+                raise RobomemError(f"{folder} holds another sweep: {other}; choose another --out")
+        _write(folder / _SWEEP, self)
+
+    def place(self, folder: Path, scenario: str, seed: int) -> Path:
+        return folder / (name_of(scenario) if len(self.scenarios) > 1 else "") / f"seed-{seed}"
+
+
+def name_of(scenario: str) -> str:
+    return Path(scenario).stem
+
+
+def keep(place: Path, result: EpisodeResult) -> None:
+    _write(place / _RESULT, result)
+
+
+def kept(place: Path) -> EpisodeResult | None:
+    return _read(EpisodeResult, place / _RESULT) if (place / _RESULT).exists() else None
+
+
+def merged(folders: Sequence[Path]) -> list[EpisodeResult]:
+    """The results of one sweep's shards. An episode that several have counts once, as the first has it."""
+    results: dict[tuple[str, int], EpisodeResult] = {}
+    sweeps: dict[Path, Sweep] = {}
+    for folder in folders:
+        if not (folder / _SWEEP).exists():
+            raise RobomemError(f"{folder} holds no sweep; give the --out of `robomem eval`")
+        sweep = _read(Sweep, folder / _SWEEP)
+        for first, earlier in sweeps.items():
+            if other := earlier.difference(sweep):
+                raise RobomemError(f"{first} is of another sweep than {folder}: {other}; use --against")
+        sweeps[folder] = sweep
+        for path in sorted(folder.glob(f"{'*/' * (len(sweep.scenarios) > 1)}seed-*/{_RESULT}")):
+            result = _read(EpisodeResult, path)
+            results.setdefault((result.scenario, result.seed), result)
+    return [results[key] for key in sorted(results)]
+
+
+def _flattened(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in document.items():
+        yield from (
+            _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+        )
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+
+
+def _read(kind: Any, path: Path) -> Any:
+    try:
+        return kind.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError) as error:
+        raise RobomemError(f"{path} cannot be read; delete it to have that part run again") from error
+
+
+def _write(path: Path, record: Record) -> None:
+    """An interruption leaves the whole file or none."""
+    with writing_to(path.parent):
+        partial = path.with_suffix(f".{os.getpid()}")
+        partial.write_text(record.model_dump_json(indent=2), encoding="utf-8")
+        partial.replace(path)
