@@ -14,4 +14,4 @@ jobs:
         with: {python-version: "${{ matrix.python }}"}
       - run: sudo apt-get update && sudo apt-get install -y libfontconfig1 libxkbcommon0
       - run: ./run lint
-      - run: ./run test
+      - run: ./run test -n 2

@@ -9,5 +9,9 @@ class RefusedError(RobomemError):
     """The memory refused a change and is as it was."""
 
 
+class StorageError(RobomemError):
+    """The disk is full or failing. Nothing was stored, and the same may succeed later."""
+
+
 class PeerLostError(RobomemError):
     """Another node did not answer in time."""

@@ -29,6 +29,7 @@ _COMMANDS = {
     "report": ("report.report", "Write one HTML page that shows why a run went as it did."),
     "label": ("label.label", "Record your verdict on a trial."),
     "summary": ("label.summary", "Count verdicts on trials beside the stack's claims."),
+    "stress": ("stress.stress", "Play episodes with injected faults."),
     "bench": ("bench.bench", "Run the micro-benchmarks, each beside its baseline."),
 }
 

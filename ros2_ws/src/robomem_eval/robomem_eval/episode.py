@@ -13,7 +13,7 @@ from robomem.errors import PeerLostError, RobomemError
 from robomem.models import check_settings, transcript
 from robomem.records import SECOND_NS, Event, Usage
 from robomem_eval.outcome import EpisodeResult, kind_of
-from robomem_internal_interfaces.srv import Score
+from robomem_internal_interfaces.srv import Glitch, Score
 from robomem_ros import graph, names
 from robomem_ros.client import Client
 from robomem_ros.convert import from_time
@@ -34,6 +34,9 @@ class _ScoringClient(Client):
     def score(self, config: Config) -> Any:
         return self._call(Score, names.inner(config, "score"))
 
+    def glitch(self, config: Config, kind: str, duration_s: float) -> None:
+        self._call(Glitch, names.inner(config, "glitch"), fault=kind, duration_s=duration_s)
+
     def is_recording(self, config: Config) -> bool:
         return bool(self._node.count_publishers(names.inner(config, "recording")))
 
@@ -42,7 +45,13 @@ class Episode:
     """Set `abandoned` to end it from another thread."""
 
     def __init__(
-        self, config: Config, *, composed: bool = True, video: bool = False, bag: bool = False
+        self,
+        config: Config,
+        *,
+        composed: bool = True,
+        video: bool = False,
+        bag: bool = False,
+        limit_s: float = _TASK_LIMIT_S,
     ) -> None:
         assert config.simulation is not None
         self.scenario = prepare(config.simulation)
@@ -50,6 +59,14 @@ class Episode:
         self.abandoned = threading.Event()
         self._config = config.but(network="localhost")
         self._composed, self._video, self._bag = composed, video, bag
+        self._limit_s = limit_s
+        self._client: _ScoringClient | None = None
+        self.stale_motion_rad = 0.0  # known once it has been run
+
+    def glitch(self, kind: str, duration_s: float) -> None:
+        """Makes the running world misbehave."""
+        if self._client:
+            self._client.glitch(self._config, kind, duration_s)
 
     def run(
         self,
@@ -69,6 +86,7 @@ class Episode:
         ):
             try:
                 self._wait_for_stack(processes, client)
+                self._client = client
                 on_start(domain, processes)
                 return self._play(processes, client, on_event)
             except (ChildProcessError, PeerLostError, _OverError) as error:
@@ -80,6 +98,8 @@ class Episode:
                     cause=str(error),
                     cause_kind="crash",
                 )
+            finally:
+                self._client = None
 
     def _wait_for_stack(self, processes: Processes, client: _ScoringClient) -> None:
         deadline = time.monotonic() + _START_LIMIT_S
@@ -95,7 +115,7 @@ class Episode:
         self, processes: Processes, client: _ScoringClient, on_event: Callable[[Event, Client], None]
     ) -> EpisodeResult:
         start_s, before = time.monotonic(), client.score(self._config)
-        attended_s, left_s = start_s, _TASK_LIMIT_S
+        attended_s, left_s = start_s, self._limit_s
 
         def attend() -> None:
             """The episode plays the operator, who says go after the show and answers nothing else."""
@@ -117,7 +137,7 @@ class Episode:
                 on_event(event, client)
         wall_s, task, score = time.monotonic() - start_s, client.task, client.score(self._config)
         claimed, events = task.status == "succeeded", client.events(rollout_id)
-        usage = Usage.of(events)
+        usage, self.stale_motion_rad = Usage.of(events), score.stale_motion_rad
         repairs = [event.timestamp_ns for event in events if event.event_type == "repair_queued"]
         status = "timeout" if left_s < 0 else task.status
         cause = "; ".join(score.faults) if claimed else task.reason

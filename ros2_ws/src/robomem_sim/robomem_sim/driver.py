@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,14 +12,15 @@ from trajectory_msgs.msg import JointTrajectory
 from robomem.config import Config
 from robomem.records import SECOND_NS
 from robomem_interfaces.msg import Queue
-from robomem_internal_interfaces.srv import Score
+from robomem_internal_interfaces.srv import Glitch, Score
 from robomem_ros.convert import from_time, to_message
 from robomem_ros.names import LATCHED, RELIABLE, world_topics
 from robomem_ros.nodes.base import StackNode
 from robomem_sim.controller import Controller
+from robomem_sim.glitches import Glitches
 from robomem_sim.scenario import Scenario
 from robomem_sim.sensors import Sensors
-from robomem_sim.world import RobotSpec, World
+from robomem_sim.world import RobotSpec, View, World
 
 _FRAME_S = 0.1
 _JOINT_STATES_A_FRAME = 2  # when paced
@@ -33,10 +34,11 @@ class WorldNode(StackNode):
         super().__init__("world", config)
         robot = config.robot
         self._build = partial(build, scenario)
-        self._origin_ns = time.time_ns() // SECOND_NS * SECOND_NS
+        self._start_ns = time.time_ns() // SECOND_NS * SECOND_NS
         self._sensors = Sensors(self)
         self._arm = Controller(dict(zip(robot.joints, robot.home, strict=True)))
         self._gripper = Controller({robot.gripper.joint: robot.gripper.open_position})
+        self._glitches = Glitches(robot)
         self._news = threading.Event()
         self._commands: list[tuple[Controller, JointTrajectory]] = []
         self._taken_ns = -1
@@ -50,7 +52,12 @@ class WorldNode(StackNode):
         if scenario.has_show:
             self.create_subscription(Queue, "queue", self._on_queue, LATCHED)
         self.create_service(Score, self.inner("score"), lambda *_: self._score)
+        self.create_service(Glitch, self.inner("glitch"), self._on_glitch)
         self.loops.append(self._run)
+
+    @property
+    def _origin_ns(self) -> int:
+        return self._start_ns + self._glitches.clock_offset_ns
 
     def _run(self) -> None:
         world = self._build(RobotSpec.of(self.config.robot))  # its graphics context belongs to this thread
@@ -64,12 +71,9 @@ class WorldNode(StackNode):
         due_s, period_s = time.monotonic(), _FRAME_S / _JOINT_STATES_A_FRAME
         while not self.closing.is_set():
             for tick in range(_JOINT_STATES_A_FRAME):
-                self._sensors.publish(
-                    self._stamp_ns(world.time_s), world.joints(), [] if tick else world.render()
-                )
-                due_s = max(
-                    due_s + period_s, time.monotonic() - _FRAME_S
-                )  # a starved world slows, and does not rush
+                self._publish(self._stamp_ns(world.time_s), world.joints(), [] if tick else world.render())
+                # A starved world slows, and does not rush.
+                due_s = max(due_s + period_s, time.monotonic() - _FRAME_S)
                 self.closing.wait(due_s - time.monotonic())
                 self._take_commands(world)
                 self._advance(world, period_s)
@@ -81,7 +85,7 @@ class WorldNode(StackNode):
 
         shown = (self._stamp_ns(world.time_s), world.joints(), world.render())
         while not self.closing.is_set():
-            publish = partial(self._sensors.publish, *shown)
+            publish = partial(self._publish, *shown)
             shown_ns = shown[0]
             publish()
             self._until(has_motion, publish)
@@ -89,6 +93,11 @@ class WorldNode(StackNode):
             self._advance(world, _FRAME_S)
             shown = (self._stamp_ns(world.time_s), world.joints(), world.render())
             self._until(partial(self._is_taken, shown_ns), publish)
+
+    def _publish(self, stamp_ns: int, joints: Mapping[str, float], views: Sequence[View]) -> None:
+        self._sensors.publish_joints(stamp_ns, joints)
+        for shot in self._glitches.shots((stamp_ns, views)) if views else ():
+            self._sensors.publish_views(*shot)
 
     def _until(self, condition: Callable[[], bool], repeat: Callable[[], None]) -> None:
         repeat_at_s = time.monotonic() + _REPEAT_S
@@ -102,8 +111,12 @@ class WorldNode(StackNode):
     def _advance(self, world: World, duration_s: float) -> None:
         if self._audience:
             world.start_show()
-        world.advance(duration_s, lambda time_s: self._arm.at(time_s) | self._gripper.at(time_s))
+        self._glitches.tick(world.time_s, world.joints())
+        world.advance(duration_s, self._targets)
         self._judge(world)
+
+    def _targets(self, time_s: float) -> Mapping[str, float]:
+        return {**self._arm.at(time_s), **self._gripper.at(time_s), **self._glitches.targets(time_s)}
 
     def _judge(self, world: World) -> None:
         score = world.score()
@@ -114,6 +127,7 @@ class WorldNode(StackNode):
             running=True,
             disturbance_stamps_ns=stamps_ns,
             elapsed_s=world.time_s,
+            stale_motion_rad=self._glitches.stale_motion_rad,
         )
 
     def _take_commands(self, world: World) -> None:
@@ -131,6 +145,10 @@ class WorldNode(StackNode):
     def _on_command(self, controller: Controller, trajectory: JointTrajectory) -> None:
         self._commands.append((controller, trajectory))
         self._news.set()
+
+    def _on_glitch(self, request: Any, response: Any) -> Any:
+        self._glitches.start(request.fault, request.duration_s)
+        return response
 
     def _on_taken(self, stamp: Time) -> None:
         self._taken_ns = from_time(stamp)

@@ -42,6 +42,8 @@ class Referee:
         self._ever = set(self._relations.loose)
         self._arrivals: list[Truth] = []
         self._waiting = list(scenario.disturbances)
+        self._again: list[Disturbance] = []  # endless ones that have fired
+        self._since_fired: set[Truth] = set()
         self._fired_s: list[float] = []
 
     def observe(self, bodies: Mapping[str, Body], *, showing: bool) -> None:
@@ -54,6 +56,7 @@ class Referee:
         ended = {truth for truth in self._lasting - self._relations.loose if truth[1] in steady}
         self._lasting = (self._lasting - ended) | begun
         self._ever |= begun
+        self._since_fired |= begun
         if not showing:
             self._arrivals += sorted(filter(self._is_watched, begun), key=str)
 
@@ -61,11 +64,14 @@ class Referee:
         """The next disturbance that is due. The world applies it, is observed, and asks again."""
         if tool[2] <= RETRACTED_Z_M or any(body.pinched for body in self._bodies.values()):
             return None
-        for disturbance in self._waiting:
-            if self._holds(disturbance.when, self._ever) and (teleport := self._plan(disturbance, tool)):
-                self._waiting.remove(disturbance)
-                self._fired_s.append(time_s)
-                return teleport
+        for pending, truths in ((self._waiting, self._ever), (self._again, self._since_fired)):
+            for disturbance in pending:
+                if self._holds(disturbance.when, truths) and (teleport := self._plan(disturbance, tool)):
+                    pending.remove(disturbance)
+                    self._again += [disturbance] * disturbance.endless
+                    self._since_fired -= {t for t in self._since_fired if self._matches(disturbance.when, t)}
+                    self._fired_s.append(time_s)
+                    return teleport
         return None
 
     def score(self, *, show_over: bool) -> Score:

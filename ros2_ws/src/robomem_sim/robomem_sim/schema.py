@@ -124,6 +124,7 @@ class Disturbance(_Section):
     when: Relation
     move: Id
     to: Id
+    endless: bool = False  # it fires each time that `when` comes true
 
 
 class HistoryEntry(Record):

@@ -34,13 +34,16 @@ class Sensors:
             for camera in node.config.cameras
         }
 
-    def publish(self, stamp_ns: int, joints: Mapping[str, float], views: Sequence[View]) -> None:
-        stamp, by_name = to_time(stamp_ns), {view.camera: view for view in views}
+    def publish_joints(self, stamp_ns: int, joints: Mapping[str, float]) -> None:
+        stamp = to_time(stamp_ns)
         self._clock.publish(Clock(clock=stamp))
         self._joints.publish(
             JointState(header=Header(stamp=stamp), name=list(joints), position=list(joints.values()))
         )
-        for name, (info, pose, color, depth) in self._cameras.items() if views else ():
+
+    def publish_views(self, stamp_ns: int, views: Sequence[View]) -> None:
+        stamp, by_name = to_time(stamp_ns), {view.camera: view for view in views}
+        for name, (info, pose, color, depth) in self._cameras.items():
             if name not in by_name:
                 raise RobomemError(f"this world has no camera '{name}'; choose from {', '.join(by_name)}")
             view, header = by_name[name], Header(stamp=stamp, frame_id=f"{name}_optical")

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from sqlalchemy import Connection, NullPool, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 
-from robomem.errors import RobomemError
+from robomem.errors import RobomemError, StorageError
 from robomem.files import describe
 from robomem.memory import schema
 from robomem.records import Record
@@ -150,6 +150,8 @@ class Database:
             raise RobomemError(f"{self.path}: not a robomem database; check the path")
         if name.startswith("SQLITE_CORRUPT"):
             raise self._damaged(str(error))
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise StorageError(f"{self.path}: {error}; check that the disk has room")
         raise RobomemError(f"{self.path}: {error}")
 
     def _damaged(self, detail: str) -> RobomemError:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
-from sqlalchemy import insert, select
+from sqlalchemy import delete, func, insert, select, true
 
 from robomem.errors import RefusedError
 from robomem.memory import gates, jsonl, schema
@@ -112,6 +112,15 @@ class Memory(MemoryReader):
             if task and result.receipt.outcome != "rejected":
                 self._present.save_task(task, self._ledger.position)
             return result
+
+    def prune(self) -> int:
+        """Deletes the frames that no event cites, which came with rejections. Returns how many."""
+        refs = func.json_each(schema.events.c.record, "$.evidence_refs").table_valued("value")
+        cited = select(refs.c.value).select_from(schema.events.join(refs, true()))
+        with self.transaction():
+            deleted = self._run(delete(schema.frames).where(schema.frames.c.frame_id.not_in(cited))).rowcount
+        self._database.connection.exec_driver_sql("VACUUM")
+        return deleted
 
     def clock_jumped_back(self) -> None:
         """Stamps from before the jump no longer make new evidence stale."""

@@ -20,6 +20,8 @@ from robomem_eval.benchmarks.result import Result
 _BENCHMARKS = {
     "memory": "the memory, on a short ledger and a long one",
     "watch": "watch points",
+    "observer": "perception in a still scene",
+    "cameras": "the camera node under load",
     "stop": "the time from a stop to the arm's braking",
 }
 

@@ -82,3 +82,14 @@ def check(db: _Database) -> None:
     if differences:
         raise typer.Exit(1)
     typer.echo("The stored facts match a replay of the ledger.")
+
+
+@app.command()
+def prune(db: _Database) -> None:
+    """Delete the frames that no event cites. Rejections stay, without theirs."""
+    MemoryReader(db).close()  # a writer would make a database that is not there
+    with Memory(db) as memory:
+        deleted = memory.prune()
+    typer.echo(
+        f"Deleted {deleted:,} frame{'' if deleted == 1 else 's'}; {db} has {db.stat().st_size / 1e6:.1f} MB."
+    )

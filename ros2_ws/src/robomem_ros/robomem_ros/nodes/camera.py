@@ -43,11 +43,14 @@ class CameraNode(StackNode):
             self._video = Filming(self, video)
 
     def health(self) -> Health:
+        streams = self._feed.streams.items()
+        images = sum(stream.count for (_, key), stream in streams if key in ("color_topic", "depth_topic"))
+        values = {**self._faults, "images": images}
         if time.monotonic() - self._published_s > self.config.robot.stale_after_s:
-            return Health("no frames; `robomem doctor` says why", "ERROR", self._faults)
+            return Health("no frames; `robomem doctor` says why", "ERROR", values)
         if self._faults:
-            return Health(f"trouble with {', '.join(self._faults)}", "WARN", self._faults)
-        return Health("frames arrive")
+            return Health(f"trouble with {', '.join(self._faults)}", "WARN", values)
+        return Health("frames arrive", values=values)
 
     def close(self) -> None:
         if self._video:

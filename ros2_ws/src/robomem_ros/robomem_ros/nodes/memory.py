@@ -8,7 +8,7 @@ from typing import Any
 from rclpy.parameter import Parameter
 
 from robomem.config import Config
-from robomem.errors import RobomemError
+from robomem.errors import RobomemError, StorageError
 from robomem.memory import Memory
 from robomem.records import SECOND_NS, Entity, Event, MemoryState, Proposal, Record, Task
 from robomem_interfaces import msg, srv
@@ -38,13 +38,14 @@ class MemoryNode(StackNode):
         self._clock_ns = events[-1].timestamp_ns if events else 0  # a new world's clock may be behind it
         self._published: MemoryState | None = None
         self._state_message: Any = None
+        self._unwritable = ""
         self._events = self.create_publisher(msg.Event, "events", HISTORY)
         self._rejections = self.create_publisher(msg.Rejection, "rejections", HISTORY)
         self._facts = self.create_publisher(msg.Facts, "facts", LATCHED)
         self._queue = self.create_publisher(msg.Queue, "queue", LATCHED)
         self._state = self.create_publisher(inner_msg.MemoryState, self.inner("state"), LATCHED)
-        self.create_service(inner_srv.Commit, self.inner("commit"), self._commit)
-        self.create_service(inner_srv.OpenRollout, self.inner("open_rollout"), self._open_rollout)
+        self._serve_writes(inner_srv.Commit, "commit", self._commit)
+        self._serve_writes(inner_srv.OpenRollout, "open_rollout", self._open_rollout)
         self._serve(srv.GetFacts, "get_facts", self._get_facts)
         self._serve(srv.GetEvents, "get_events", self._get_events)
         self._serve(srv.GetEvents, self.inner("get_events"), self._get_events)
@@ -55,6 +56,8 @@ class MemoryNode(StackNode):
     def health(self) -> Health:
         state, free_mb = self._memory.state(), shutil.disk_usage(self._database).free // 1_000_000
         values = {"database": self._database.resolve(), "free_mb": free_mb, "rollout": state.task.rollout_id}
+        if self._unwritable:
+            return Health(self._unwritable, "ERROR", values)
         if free_mb < _LOW_DISK_MB:
             return Health("the disk is nearly full", "WARN", values)
         return Health(f"{len(state.facts)} active facts", values=values)
@@ -105,6 +108,19 @@ class MemoryNode(StackNode):
                 return kind.Response(error=str(error))
 
         self.create_service(kind, name, answer)
+
+    def _serve_writes(self, kind: Any, name: str, write: Callable[[Any, Any], Any]) -> None:
+        """What cannot be stored is not acknowledged, so no skill begins until there is room again."""
+
+        def answer(request: Any, response: Any) -> Any:
+            try:
+                response, self._unwritable = write(request, response), ""
+            except StorageError as error:
+                response.unwritable = self._unwritable = str(error)
+                self.get_logger().error(self._unwritable, throttle_duration_sec=10)
+            return response
+
+        self.create_service(kind, self.inner(name), answer)
 
     def _now_ns(self) -> int:
         if now_ns := int(self.get_clock().now().nanoseconds):  # zero until /clock is heard

@@ -13,7 +13,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.perception import observer_for
-from robomem.records import Entity, MemoryState, Skill, Task, Vector
+from robomem.records import SECOND_NS, Entity, MemoryState, Skill, Task, Vector
 from robomem_internal_interfaces import msg, srv
 from robomem_ros.calls import call
 from robomem_ros.convert import from_message, from_time, to_message, to_time
@@ -37,6 +37,7 @@ class ObserverNode(StackNode):
         self._points: deque[tuple[Vector, str, Future[Entity]]] = deque()
         self._memory: MemoryState | None = None
         self._taken_ns = -1
+        self._jumped_from_ns = -1  # the last stamp before the clock jumped back
         self._commit = self.create_client(srv.Commit, self.inner("commit"))
         self._taken = self.create_publisher(Time, self.inner("taken"), RELIABLE)
         self._display = Display(self)
@@ -90,6 +91,8 @@ class ObserverNode(StackNode):
             self._observer.see(frames)
         self._report()
         with self._turn:
+            if frames.stamp_ns < self._taken_ns:
+                self._jumped_from_ns = self._taken_ns
             self._taken_ns = frames.stamp_ns
             self._taken_s, entities, memory = time.monotonic(), self._observer.entities, self._memory
         self._taken.publish(to_time(frames.stamp_ns))
@@ -114,13 +117,17 @@ class ObserverNode(StackNode):
             response = call(
                 self._commit, to_message(srv.Commit.Request, entities=entities, proposal=proposal), _COMMIT_S
             )
+            if response.unwritable:
+                raise RobomemError(response.unwritable)
             self._on_state(response.state)
             if proposal is None or response.outcome != "accepted":
                 return
 
     def _look(self, request: Any, response: Any) -> Any:
+        after_ns = from_time(request.after)
         with self._turn:
-            ready = self._taken_ns >= from_time(request.after)
+            of_old_clock = self._taken_ns + SECOND_NS < after_ns <= self._jumped_from_ns + SECOND_NS
+            ready = self._taken_ns >= after_ns or of_old_clock
             scene = self._observer.look(with_frames=request.with_frames) if ready else None
         return to_message(srv.Look.Response, scene, ready=True) if scene else response
 

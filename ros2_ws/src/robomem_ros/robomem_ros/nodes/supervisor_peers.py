@@ -35,6 +35,7 @@ from robomem_ros.nodes.base import StackNode
 _CALL_S = 2.0
 _WAIT_S = 0.1
 _LOOK_AGAIN_S = 0.005
+_UNWRITABLE_S = 0.5
 
 
 class ClosingError(Exception):
@@ -158,7 +159,10 @@ class RosPeers:
         request = to_message(client.srv_type.Request, **fields)
         while not self._node.closing.is_set():
             try:
-                return call(client, request, _CALL_S)
+                response = call(client, request, _CALL_S)
+                if not getattr(response, "unwritable", ""):
+                    return response
+                self._node.closing.wait(_UNWRITABLE_S)
             except PeerLostError as error:
                 self._node.get_logger().warning(f"{error}; waiting for it", throttle_duration_sec=10)
         raise ClosingError

@@ -1,0 +1,120 @@
+"""The camera node under two 640x480 RGB-D cameras at 30 Hz, beside a bare subscriber of the same topics."""
+
+import os
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
+
+from robomem.config import Config, load_config
+from robomem.errors import RobomemError
+from robomem_bringup import config_dir
+from robomem_eval.benchmarks.result import Result
+from robomem_ros import graph
+from robomem_ros.network import private_domain
+from robomem_ros.nodes.base import StackNode
+from robomem_ros.processes import Processes
+from robomem_sim.scenario import load_scenario
+from robomem_sim.sensors import Sensors
+from robomem_sim.world import RobotSpec
+from robomem_sim.worlds.mujoco import MujocoWorld
+
+_HZ, _SECONDS, _PATIENCE_S = 30, 15, 60.0
+
+
+def run() -> list[Result]:
+    config = load_config(config_dir() / "panda_sim.yaml")
+    with TemporaryDirectory(prefix="robomem-bench-") as scratch:
+        folder = Path(scratch)
+        camera = next(each for each in graph.describe(config, folder, video="") if each.name == "camera")
+        bare = graph.Process("bare", "robomem_eval.benchmarks.subscriber", "", ("--config", graph.CONFIG))
+        (cpu, lost), (bare_cpu, _) = (_measure(config, folder, process) for process in (camera, bare))
+    return [
+        Result(
+            name="camera node at 30 Hz",
+            value=cpu,
+            unit="% of a core",
+            baseline_name="a bare subscriber",
+            baseline=bare_cpu,
+            max_ratio=1.5,
+        ),
+        Result(
+            name="images that it lost",
+            value=lost,
+            unit="%",
+            baseline_name="all sent",
+            baseline=100,
+            max_ratio=0.01,
+        ),
+    ]
+
+
+def _measure(config: Config, folder: Path, process: graph.Process) -> tuple[float, float]:
+    """The process's share of a core, and of the images that it did not get, in per cent."""
+    with private_domain() as domain, Processes([process], folder, domain=domain) as processes:
+        driver = _Driver(config, domain)
+        try:
+            deadline = time.monotonic() + _PATIENCE_S
+            while driver.heard < _HZ:
+                processes.tend()
+                driver.stream(1)
+                if time.monotonic() > deadline:
+                    raise RobomemError(f"the {process.name} process got no images")
+            heard, cpu_s, began_s = (
+                driver.settled_count(),
+                _cpu_s(processes.pids[process.name]),
+                time.monotonic(),
+            )
+            sent = driver.stream(_SECONDS)
+            share = (_cpu_s(processes.pids[process.name]) - cpu_s) / (time.monotonic() - began_s)
+            return 100 * share, 100 * (1 - (driver.settled_count() - heard) / sent)
+        finally:
+            driver.destroy_node()
+            driver.context.try_shutdown()
+
+
+def _cpu_s(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+class _Driver(StackNode):
+    def __init__(self, config: Config, domain: int) -> None:
+        context = rclpy.Context()
+        rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], context=context, domain_id=domain)
+        super().__init__("driver", config, context=context, namespace=graph.NAMESPACE)
+        world = MujocoWorld(
+            load_scenario("revise", 0, vary_scene=True), RobotSpec.of(config.robot), (640, 480)
+        )
+        self._views, self._joints = world.render(), world.joints()
+        world.close()
+        self._sensors, self.heard = Sensors(self), 0
+        self.create_subscription(DiagnosticArray, "/diagnostics", self._on_health, 10)
+        self._spinner = SingleThreadedExecutor(context=context)
+        self._spinner.add_node(self)
+
+    def stream(self, seconds: int) -> int:
+        """Returns how many images it sent."""
+        began_s = time.monotonic()
+        for tick in range(1, seconds * _HZ + 1):
+            self._sensors.publish_joints(now_ns := time.time_ns(), self._joints)
+            self._sensors.publish_views(now_ns, self._views)
+            self._wait_until(began_s + tick / _HZ)
+        return seconds * _HZ * 2 * len(self._views)
+
+    def settled_count(self) -> int:
+        self._wait_until(time.monotonic() + 2.5)  # health is published once a second
+        return self.heard
+
+    def _wait_until(self, then_s: float) -> None:
+        self._spinner.spin_once(timeout_sec=0)
+        while (left_s := then_s - time.monotonic()) > 0:
+            self._spinner.spin_once(timeout_sec=left_s)
+
+    def _on_health(self, message: Any) -> None:
+        for pair in (pair for status in message.status for pair in status.values if pair.key == "images"):
+            self.heard = int(pair.value)

@@ -1,0 +1,1 @@
+"""Episodes with injected faults."""

@@ -1,0 +1,79 @@
+"""The faults, and how each is brought about in a running episode."""
+
+import os
+import resource
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from robomem_ros import graph
+from robomem_ros.processes import Processes
+
+_FULL_S = 4.0
+_COMMIT_WAIT_S = 5.0
+
+
+@dataclass(frozen=True)
+class Target:
+    folder: Path
+    processes: Processes
+    glitch: Callable[[str, float], None]  # the world's
+
+
+@dataclass(frozen=True)
+class Fault:
+    strike: Callable[[Target], None] = lambda _: None
+    paced: bool = False  # a stepped world would wait for the frames that go missing
+    in_hand: bool = False  # it strikes while something is being carried
+    lasting: Literal["", "model", "policy", "disturbances"] = ""  # it never ends, so an operator is needed
+
+
+def _kill(node: str, target: Target) -> None:
+    os.kill(target.processes.pids[node], signal.SIGKILL)
+
+
+def _kill_in_mid_commit(target: Target) -> None:
+    """The log changes with a commit's first page, well before the commit is synced and answered."""
+    log, deadline = target.folder / f"{graph.DATABASE}-wal", time.monotonic() + _COMMIT_WAIT_S
+    before_ns = log.stat().st_mtime_ns
+    while log.stat().st_mtime_ns == before_ns and time.monotonic() < deadline:
+        time.sleep(0)
+    _kill("memory", target)
+
+
+def _fill_disk(target: Target) -> None:
+    """Every write of every node to a file fails for a while. Filling a real disk would harm its owner."""
+    pids = [pid for name, pid in target.processes.pids.items() if name in graph.NODES]
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    for pid in pids:
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, limits[1]))
+    time.sleep(_FULL_S)
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, limits)
+
+
+def _glitch(kind: str, duration_s: float, target: Target) -> None:
+    target.glitch(kind, duration_s)
+
+
+FAULTS = {
+    **{f"kill-{node}": Fault(partial(_kill, node)) for node in graph.NODES},
+    "kill-memory-in-commit": Fault(_kill_in_mid_commit),
+    "full-disk": Fault(_fill_disk),
+    "frozen-camera": Fault(partial(_glitch, "frozen-camera", 5.0), paced=True),
+    **{
+        kind: Fault(partial(_glitch, kind, 10.0), paced=True)
+        for kind in ("dropped-frames", "doubled-frames", "reordered-frames", "clock-jump")
+    },
+    "dropped-block": Fault(partial(_glitch, "loose-grip", 0.4), in_hand=True),
+    "slipping-block": Fault(partial(_glitch, "loose-grip", 0.05), in_hand=True),
+    "silent-model": Fault(lasting="model"),
+    "silent-policy": Fault(lasting="policy"),
+    "endless-disturbances": Fault(lasting="disturbances"),
+}

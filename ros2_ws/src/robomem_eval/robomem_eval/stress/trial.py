@@ -1,0 +1,153 @@
+"""One episode with one fault, and what must hold afterwards."""
+
+import socket
+import sqlite3
+import threading
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any, Literal
+
+import yaml
+
+from robomem.config import Config
+from robomem.errors import RobomemError
+from robomem.files import validate
+from robomem.memory import MemoryReader
+from robomem.records import Event, Record
+from robomem_eval.episode import Episode
+from robomem_eval.outcome import EpisodeResult
+from robomem_eval.stress.faults import FAULTS, Target
+from robomem_ros import graph
+from robomem_ros.processes import Processes
+
+Plant = Literal["lost-event", "false-claim"]
+
+_LIMIT_S = 240.0
+_STILL_RAD = 0.01
+_TASKS = (
+    {
+        "instruction": "Put the red block in the bowl.",
+        "goal": [["inside", "red", "bowl"]],
+    },
+    {
+        "instruction": "Put the red block in the bowl, then put the bowl on the tray.",
+        "goal": [["inside", "red", "bowl"], ["at", "bowl", "tray"]],
+    },
+    {
+        "instruction": "Put the red block on the tray twice.",
+        "disturbances": [],
+        "history": [{"relation": ["on", "red", "tray"], "times": 2}],
+    },
+)
+_OBJECTS = [
+    {"id": "red", "shape": "block", "color": "red"},
+    {"id": "bowl", "shape": "bowl", "color": "white"},
+    {"id": "tray", "shape": "tray", "color": "blue"},
+]
+
+
+class TrialResult(Record):
+    fault: str
+    recoverable: bool
+    struck: bool  # the fault came before the task's end
+    episode: EpisodeResult
+    lost_events: int
+    check: tuple[str, ...]  # what `memory check` finds
+    moved_on_stale_data: bool
+    unfinished: bool  # neither done, nor failed with a reason, nor in review
+
+
+@dataclass
+class Trial:
+    fault: str
+    seed: int
+    plant: Plant | None = None
+
+    def __post_init__(self) -> None:
+        self.abandoned = threading.Event()
+        self._fault, self._chance = FAULTS[self.fault], Random(f"stress {self.seed}")
+        self._acknowledged: list[str] = []
+        self._struck = bool(self._fault.lasting)
+
+    def run(self, config: Config, folder: Path) -> TrialResult:
+        with socket.create_server(("127.0.0.1", 0)) as silent:  # takes connections, and never answers
+            episode = Episode(
+                self._configured(config, folder, silent.getsockname()[1]), composed=False, limit_s=_LIMIT_S
+            )
+            episode.abandoned = self.abandoned
+            result = self._play(episode, folder)
+        if self.plant == "lost-event":
+            with closing(sqlite3.connect(folder / graph.DATABASE)) as database, database:
+                database.execute("DELETE FROM events WHERE event_id = ?", self._acknowledged[-1:])
+        try:
+            with MemoryReader(folder / graph.DATABASE) as memory:
+                stored, check = {event.event_id for event in memory.events()}, memory.check()
+        except RobomemError as error:
+            stored, check = set(), [str(error)]
+        explained = result.status in ("failed", "review") and bool(result.cause)
+        return TrialResult(
+            fault=self.fault,
+            recoverable=not self._fault.lasting,
+            struck=self._struck,
+            episode=result,
+            lost_events=len(set(self._acknowledged) - stored),
+            check=tuple(check),
+            moved_on_stale_data=episode.stale_motion_rad > _STILL_RAD,
+            unfinished=not (result.status == "succeeded" or explained),
+        )
+
+    def _play(self, episode: Episode, folder: Path) -> EpisodeResult:
+        in_hand, delay_s = self._fault.in_hand, self._chance.uniform(0, 0.4)
+        cues_left = self._chance.randint(1, 2 if in_hand else 8)
+        strikes: list[threading.Timer] = []
+
+        def strike(target: Target) -> None:
+            with suppress(OSError, RobomemError):  # the episode is over
+                self._fault.strike(target)
+                self._struck = True
+
+        def on_start(_: int, processes: Processes) -> None:
+            strikes.append(threading.Timer(delay_s, strike, [Target(folder, processes, episode.glitch)]))
+
+        def on_event(event: Event, _: object) -> None:
+            nonlocal cues_left
+            self._acknowledged.append(event.event_id)
+            placing = (event.event_type, event.action_type) == ("skill_started", "place")
+            if placing if in_hand else event.event_type in ("skill_started", "skill_ended"):
+                cues_left -= 1
+                if cues_left == 0:
+                    strikes[0].start()
+
+        try:
+            return episode.run(folder, on_start, on_event)
+        except RobomemError as error:  # a node has given up for good
+            return EpisodeResult(seed=self.seed, success=False, status="crashed", cause=str(error))
+        finally:
+            for timer in strikes:
+                timer.cancel()
+
+    def _configured(self, config: Config, folder: Path, silent_port: int) -> Config:
+        fault = self._fault
+        disturbance = {"when": ["inside", "red", "bowl"], "move": "red", "to": "table"}
+        scenario: dict[str, Any] = {
+            "objects": _OBJECTS,
+            "disturbances": [disturbance | {"endless": fault.lasting == "disturbances"}],
+            **(_TASKS[0] if fault.lasting or fault.paced else self._chance.choice(_TASKS)),
+        }
+        if self.plant == "false-claim":
+            scenario["goal"] = [["on", "red", "table"]]
+        with graph.writing_to(folder):
+            (path := folder.resolve() / "scenario.yaml").write_text(yaml.safe_dump(scenario))
+        document = config.model_dump(mode="json")
+        clock = "paced" if fault.paced else "stepped"
+        document["simulation"] = {"scenario": str(path), "seed": self.seed, "clock": clock}
+        address = f"127.0.0.1:{silent_port}"
+        if fault.lasting == "model":  # and no key of the user's goes to it
+            model = {"name": "silent", "base_url": f"http://{address}/v1", "key_variable": "ROBOMEM_NO_KEY"}
+            document["planner"] = {"kind": "vlm", "model": model | {"timeout_s": 1}}
+        if fault.lasting == "policy":
+            document["executor"] = {"kind": "openpi"}
+            document["policy"] = {"url": f"ws://{address}", "timeout_s": 1, "warm_up_s": 1}
+        return validate(Config, document, "the trial's config")
