@@ -9,6 +9,7 @@ from rig import Rig, panda
 from robomem.config import SupervisorConfig
 from robomem.errors import RobomemError
 from robomem.records import Delta, FrameSet, Proposition
+from stack import until
 
 SCENARIOS = sorted(Path(__file__).with_name("scenarios").glob("*.yaml"))
 TAKEN_OUT = [{"when": ["inside", "red", "bowl"], "move": "red", "to": "table"}]
@@ -118,3 +119,29 @@ def test_a_fresh_task_does_not_know_what_was_covered(table):
     rig.run("Cover the red block with the cup.")
     assert rig.run("Fetch the red block.", remember=False).status in ("review", "failed")
     assert not rig.history("skill_started")
+
+
+def test_a_dozing_observer_keeps_look_alike_covers_apart_and_wakes_for_a_shuffle(tmp_path):
+    with Rig(tmp_path, "shell-game", 2) as rig:
+        read, unread = rig.observer._read, []
+        rig.observer._read = lambda frames, **how: (unread.clear(), read(frames, **how))
+        rig.driver.listeners.append(unread.append)
+        for begin in (rig.world.start_show, lambda: None):
+            rig.driver.wait()
+            until(lambda: len(unread) > 20, "it to doze", rig.driver.wait)
+            begin()
+            until(lambda: rig.world.score().show_over, "the show", rig.driver.wait)
+        rig.run(rig.scenario.instruction)
+        rig.assert_success()
+
+
+def test_a_block_that_falls_from_fingers_that_stay_apart_keeps_its_id(table):
+    rig = table("red bowl", goal=[["inside", "red", "bowl"]])
+    rig.start("Put the red block in the bowl.")
+    rig.play(until=lambda: rig.history("skill_completed"))
+    rig.driver.grip(rig.driver.read().positions[rig.config.robot.gripper.joint] + 0.003, 0.01)
+    for _ in range(10):
+        rig.driver.wait()
+    rig.play()
+    rig.assert_success()
+    assert [entity.shape for entity in rig.observer.entities].count("block") == 1

@@ -188,3 +188,12 @@ def test_a_stored_frame_is_never_replaced(memory, task):
     forged = sighting(memory, gate="record", at=(0.5,)).but(frames=(frame(0.5).but(jpeg=b"other"),))
     memory.commit(now_ns=0, proposal=forged)
     assert memory.frame("front_0.5") == frame(0.5)
+
+
+def test_pruning_deletes_only_the_frames_of_rejections(memory):
+    memory.commit(now_ns=ns(2), entities=ENTITIES, proposal=(seen := sighting(memory, "on cube mat")))
+    blurred = sighting(memory, delta("on cube table", 0.1), at=(3, 3.5))
+    assert memory.commit(now_ns=ns(4), proposal=blurred).rejection
+    assert (memory.prune(), memory.prune()) == (2, 0)
+    assert [memory.frame(kept.frame_id) for kept in seen.frames] == list(seen.frames)
+    assert (len(memory.rejections()), memory.check()) == (1, [])

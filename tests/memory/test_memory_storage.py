@@ -11,6 +11,7 @@ import pytest
 from memory_shorthand import ENTITIES, event, goals, phrases, sighting
 from robomem.errors import RobomemError
 from robomem.memory import Memory, MemoryReader
+from robomem.records import Delta, Event, Proposition
 from robomem_eval.benchmarks import memory as benchmark
 
 
@@ -185,3 +186,17 @@ def test_the_benchmark_measures_sound_databases_and_the_same_rows(tmp_path):
     for name, events in (("short.db", 104), ("bare.db", 104), ("long.db", 304)):
         with MemoryReader(tmp_path / name) as reader:
             assert (len(reader.events()), len(reader.facts()), reader.check()) == (events, 100, [])
+
+
+@pytest.mark.parametrize("again", ["cafe\u0301", "café "])
+def test_names_that_only_look_alike_are_refused(memory, tmp_path, again):
+    lines = [
+        Event.new(
+            "r", "seen", "", predicate_deltas=[Delta(fact=Proposition.of("on", name, "mat"), after="true")]
+        )
+        for name in ("café", again)
+    ]
+    (tmp_path / "a.jsonl").write_text("\n".join(event.model_dump_json() for event in lines), encoding="utf-8")
+    with pytest.raises(RobomemError, match=r"line 2: .* spell them alike"):
+        memory.import_file(tmp_path / "a.jsonl")
+    assert memory.events() == []

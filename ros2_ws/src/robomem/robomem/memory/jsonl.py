@@ -1,5 +1,6 @@
 """Events as JSON Lines."""
 
+import unicodedata
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -17,11 +18,13 @@ _OMITTED_IF_EMPTY = ("summary", "goals", "metadata")  # what REMM's own records 
 
 def read_events(path: Path) -> Iterator[tuple[str, Event]]:
     """Each event, after the words that say where it is in the file."""
+    spellings: dict[str, str] = {}
     try:
         with path.open("rb") as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), start=1):
                 where = f"{path}, line {number}"
                 if event := _parse(line, where):
+                    _check_spelling(event, spellings, where)
                     yield where, event
     except OSError as error:
         raise RobomemError(f"{path}: {error.strerror}") from error
@@ -29,6 +32,17 @@ def read_events(path: Path) -> Iterator[tuple[str, Event]]:
 
 def to_line(event: Event) -> str:
     return event.model_dump_json(exclude={name for name in _OMITTED_IF_EMPTY if not getattr(event, name)})
+
+
+def _check_spelling(event: Event, spellings: dict[str, str], where: str) -> None:
+    """Two names that look the same would be taken for two things, and one's facts would never fall."""
+    for fact in (delta.fact for delta in event.predicate_deltas):
+        for name in (event.trajectory_id, fact.predicate, *fact.arguments):
+            if (first := spellings.setdefault(unicodedata.normalize("NFC", name).strip(), name)) != name:
+                raise RobomemError(
+                    f"{where}: {name!a} differs from the earlier {first!a} only in spaces or in how an "
+                    "accent is encoded; spell them alike"
+                )
 
 
 def _parse(line: bytes, where: str) -> Event | None:

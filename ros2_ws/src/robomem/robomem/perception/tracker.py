@@ -89,6 +89,9 @@ class Tracker:
     ) -> dict[Track, Detection]:
         """Gives ids to newcomers, unless they look like an entity that is out of sight."""
         known = self.entities
+        # What looks like a thing in the hand may be that thing, dropped. The fingers will tell.
+        carried = [track for track in self.tracks.values() if self._hand.carries(track)]
+        detections = [d for d in detections if match_far(hidden, [d]) or not match_far(carried, [d])]
         plausible = [d for d in detections if match_far(hidden, [d]) or as_entity(d, known, table_z_m)]
         # A block in a new bowl is plausible only once that bowl has its id.
         self.newcomers.update(detections if plausible else [], now_ns)
