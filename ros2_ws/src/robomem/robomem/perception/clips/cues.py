@@ -112,7 +112,7 @@ def _alike(things: list[Thing]) -> list[Thing]:
     if not vivid:
         return []
     area = np.percentile([thing.patch.area for thing in vivid], 60)
-    still_s = min(np.percentile([thing.still_s for thing in vivid], 60), 1.0)
+    still_s = min(float(np.percentile([thing.still_s for thing in vivid], 60)), 1.0)
     return [
         thing
         for thing in things

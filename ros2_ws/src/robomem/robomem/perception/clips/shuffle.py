@@ -82,10 +82,8 @@ def _fitted(evidence: Floats, silhouette: Mask, centers: Floats, expected: Float
 def follow(clip: Clip, places: Places, width: float, start: int, cup: int) -> int:
     """Where a cup of one picture ends, by the smoothest paths of all cups, unless others come close."""
     centers = places.centers / width
-    costs = sum(
-        _costs(centers, places.crowded, clip.times_s, list(_keys(clip, places, width, start, step)), cup)
-        for step in _STEPS
-    )
+    keyings = (list(_keys(clip, places, width, start, step)) for step in _STEPS)
+    costs = np.sum([_costs(centers, places.crowded, clip.times_s, keys, cup) for keys in keyings], axis=0)
     best, second = np.sort(costs)[:2]
     if second - best < _MIN_MARGIN:
         raise CannotTellError("the cup could not be told from another where they met or were out of sight")
