@@ -145,3 +145,10 @@ def test_a_block_that_falls_from_fingers_that_stay_apart_keeps_its_id(table):
     rig.play()
     rig.assert_success()
     assert [entity.shape for entity in rig.observer.entities].count("block") == 1
+
+
+def test_half_hidden_things_are_neither_doubled_nor_sunk_into_their_tray(tmp_path):
+    with Rig(tmp_path, "revise", 2, vary_scene=True) as rig:
+        rig.run()
+        rig.assert_success()
+        assert len(rig.history("external_disturbance")) == 1

@@ -114,9 +114,14 @@ def placement(entity: Entity, others: Iterable[Entity], table_z_m: float) -> Pro
     """What the entity rests in or on; None if it is in the air."""
     bottom = entity.position[2]
     sunk_m = max(WALL_M, entity.size[2] / 2)  # a jostled container may last have been measured tipped up
-    for other in supports_under(np.array(entity.position[:2]), entity.radius_m, others):
-        if other.is_container and other.position[2] - sunk_m < bottom < other.top_m:
-            return Proposition.of("inside", entity.entity_id, other.entity_id)
+    under = supports_under(np.array(entity.position[:2]), entity.radius_m, others)
+    around = [
+        other for other in under if other.is_container and other.position[2] - sunk_m < bottom < other.top_m
+    ]
+    for other in under:
+        # A bowl that is partly hidden may be measured lower than the tray that it stands on.
+        if around and (other in around or other.shape == "tray"):
+            return Proposition.of("inside", entity.entity_id, around[0].entity_id)
         if abs(bottom - surface_z(other)) < _RESTING_M and other.top_m < entity.top_m:
             return Proposition.of("on", entity.entity_id, other.entity_id)
     return Proposition.of("on", entity.entity_id, TABLE) if abs(bottom - table_z_m) < _RESTING_M else None

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Collection, Container, Sequence
 
-from robomem.perception.geometry import supports_under, surface_z
+from robomem.perception.geometry import outside_by, supports_under, surface_z
 from robomem.perception.shapes import Detection
 from robomem.records import Entity
 
@@ -55,7 +55,18 @@ def as_entity(detection: Detection, known: Collection[Entity], table_z_m: float)
     low, high = _PROPORTIONS[entity.shape]
     if not low < entity.size[2] / max(detection.size_m) < high:
         return None
+    if any(_is_part_of(other, detection) for other in known):
+        return None
     return entity.but(entity_id=free_id(entity.shape, {other.entity_id for other in known}))
+
+
+def _is_part_of(entity: Entity, detection: Detection) -> bool:
+    """Two solid things cannot be in one place; one that is half hidden may be read as two smaller ones."""
+    solid = entity.state in ("visible", "hidden") and not entity.is_container
+    level = abs(detection.top[2] - entity.top_m) < _STILL_M
+    return bool(
+        solid and level and entity.color == detection.color and outside_by(entity, detection.top[:2]) < 0
+    )
 
 
 def free_id(name: str, taken: Container[str]) -> str:

@@ -7,6 +7,7 @@ the thing. That gives silhouettes. The cup's is the one that, with its colours, 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -128,7 +129,7 @@ def _row_of(look: Look, last: Picture, changed: Mask) -> Row | None:
     inside = share_under(silhouette, alike)
     fit = (inside - share_under(grown(padded, margin) & ~grown(padded, 1), alike)) * (inside > 0.65)
     moved = share_under(silhouette, changed) > 0.5
-    found, fits = list[tuple[np.intp, np.intp, bool]](), list[float]()
+    found, fits = list[tuple[Any, ...]](), list[float]()
     while fit.max() > 0.35 and len(found) <= 2 * MAX_CUPS:
         row, column = np.unravel_index(fit.argmax(), fit.shape)
         found.append((column, row, moved[row, column]))
