@@ -9,6 +9,7 @@ from robomem.config import RobotConfig
 from robomem.errors import RobomemError
 from robomem.perception import changes, covers, verifier
 from robomem.perception.claims import deltas_for, sightings
+from robomem.perception.doze import Doze
 from robomem.perception.findings import Inquiry
 from robomem.perception.grounding import ground
 from robomem.perception.hand import Hand
@@ -18,7 +19,6 @@ from robomem.perception.opinion import SecondOpinion
 from robomem.perception.pointing import point, with_entity
 from robomem.perception.recent import Look, Recent
 from robomem.perception.stage import Stage
-from robomem.perception.stillness import Stillness
 from robomem.perception.table import find_table
 from robomem.perception.track import Track
 from robomem.perception.tracker import Tracker
@@ -42,7 +42,6 @@ from robomem.robot.body import Body
 
 _MAX_GAP_NS = 600_000_000  # between frames; cups can be swapped in a longer one
 _FIRST_LOOK_NS = 300_000_000
-_DOZE_AFTER_NS, _DOZE_FOR_NS = 1_000_000_000, 4_000_000_000
 _AT_WORK = ("watching", "planning", "running")
 _MOVED_M = 0.01
 _AT_REST = 0.003  # change in the tool's pose between frames, in metres and radians
@@ -63,8 +62,7 @@ class Observer:
         self._beliefs: frozenset[Proposition] = frozenset()
         self._recent = Recent()
         self._watching_since_ns = 0  # without a gap
-        self._stillness: Stillness | None = None
-        self._dozed: FrameSet | None = None  # the latest frames, if they were not read
+        self._doze = Doze(_MAX_GAP_NS)
 
     @property
     def entities(self) -> tuple[Entity, ...]:
@@ -109,26 +107,16 @@ class Observer:
 
     def see(self, frames: FrameSet) -> None:
         """Between tasks, a scene that has been still for a while is read only now and then."""
-        if self._may_doze(frames):
-            self._dozed = frames
+        if not (self._memory and self._latest) or self._memory.task.status in _AT_WORK:
+            self._doze.stir()
+        elif self._doze.skips(frames, self._latest.frames.stamp_ns, self._has_news):
             return
-        dozed, self._dozed = self._dozed, None
-        if dozed:
-            self._read(dozed, watched=True)
+        if skipped := self._doze.wake():
+            self._read(skipped, watched=True)
         self._read(frames)
 
-    def _may_doze(self, frames: FrameSet) -> bool:
-        if not self._memory or self._memory.task.status in _AT_WORK or not self._latest:
-            self._stillness = None
-            return False
-        now_ns, read_ns = frames.stamp_ns, self._latest.frames.stamp_ns
-        unbroken = 0 <= now_ns - (self._dozed.stamp_ns if self._dozed else read_ns) <= _MAX_GAP_NS
-        if not (unbroken and self._stillness and self._stillness.holds_in(frames)):
-            self._stillness = Stillness(frames)
-            return False
-        if read_ns - self._stillness.stamp_ns < _DOZE_AFTER_NS or now_ns - read_ns >= _DOZE_FOR_NS:
-            return False
-        return bool(self._dozed) or not (self._tracker.newcomers or self._changed())
+    def _has_news(self) -> bool:
+        return bool(self._tracker.newcomers or self._changed())
 
     def _read(self, frames: FrameSet, *, watched: bool = False) -> None:
         """`watched`: the frames since the last that were read have shown no change."""
