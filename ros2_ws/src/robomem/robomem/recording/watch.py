@@ -93,11 +93,13 @@ class Watch:
         exceeds = np.zeros(len(self._squares), bool)
         if cv2.norm(difference, cv2.NORM_INF) <= _AREA_LIMIT[0]:  # nor can anything made from it be more
             return exceeds
-        cells = cv2.transform(difference, _TO_YUV)
+        tiles = difference.reshape(len(exceeds), -1, *difference.shape[1:])
+        stirred = np.flatnonzero(np.abs(tiles).reshape(len(tiles), -1).max(axis=1) > _AREA_LIMIT[0])
+        cells = cv2.transform(np.concatenate(tiles[stirred]), _TO_YUV)
         areas = cv2.blur(cells, (3, 3), borderType=cv2.BORDER_CONSTANT)
         for values, (levels, times) in ((cells, _CELL_LIMIT), (areas, _AREA_LIMIT)):
             if cv2.norm(values, cv2.NORM_INF) > (limit := max(levels, times * self._noise)):
-                exceeds |= np.abs(values).reshape(len(exceeds), -1).max(axis=1) > limit
+                exceeds[stirred] |= np.abs(values).reshape(len(stirred), -1).max(axis=1) > limit
         return exceeds
 
 

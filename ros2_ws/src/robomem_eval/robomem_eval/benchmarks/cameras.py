@@ -14,7 +14,9 @@ from robomem.config import Config, load_config
 from robomem.errors import RobomemError
 from robomem_bringup import config_dir
 from robomem_eval.benchmarks.result import Result
+from robomem_internal_interfaces.msg import FrameSet
 from robomem_ros import graph
+from robomem_ros.names import RELIABLE
 from robomem_ros.network import private_domain
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.processes import Processes
@@ -71,6 +73,8 @@ def _measure(config: Config, folder: Path, process: graph.Process) -> tuple[floa
             )
             sent = driver.stream(_SECONDS)
             share = (_cpu_s(processes.pids[process.name]) - cpu_s) / (time.monotonic() - began_s)
+            if process.name == "camera" and driver.frame_sets < _SECONDS:
+                raise RobomemError("the camera node made hardly any frame sets, so its cost says nothing")
             return 100 * share, 100 * (1 - (driver.settled_count() - heard) / sent)
         finally:
             driver.destroy_node()
@@ -92,8 +96,10 @@ class _Driver(StackNode):
         )
         self._views, self._joints = world.render(), world.joints()
         world.close()
-        self._sensors, self.heard = Sensors(self), 0
+        self._sensors, self.heard, self.frame_sets = Sensors(self), 0, 0
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_health, 10)
+        # The observer's place: a frame set that nobody hears would cost the camera node less.
+        self.create_subscription(FrameSet, self.inner("frames"), self._on_frames, RELIABLE, raw=True)
         self._spinner = SingleThreadedExecutor(context=context)
         self._spinner.add_node(self)
 
@@ -114,6 +120,9 @@ class _Driver(StackNode):
         self._spinner.spin_once(timeout_sec=0)
         while (left_s := then_s - time.monotonic()) > 0:
             self._spinner.spin_once(timeout_sec=left_s)
+
+    def _on_frames(self, _: bytes) -> None:
+        self.frame_sets += 1
 
     def _on_health(self, message: Any) -> None:
         for pair in (pair for status in message.status for pair in status.values if pair.key == "images"):

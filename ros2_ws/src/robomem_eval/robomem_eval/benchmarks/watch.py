@@ -17,17 +17,20 @@ _WARM_UP = 5  # frames; MOG2 allocates its model on the first
 
 
 def run() -> list[Result]:
-    frames = list(_clip())
+    """MOG2 spreads over all cores and a watch does not, so both are timed on one, as the nodes run them."""
+    frames, threads = list(_clip()), cv2.getNumThreads()
     watch_ms, mog2_ms = [], []
+    cv2.setNumThreads(1)
     for _ in range(_ROUNDS):
         watch_ms.append(_times_ms(Watch(frames[0], _PIXELS).see, frames))
         mog2_ms.append(_times_ms(cv2.createBackgroundSubtractorMOG2().apply, frames))
+    cv2.setNumThreads(threads)
     return [
         Result(
             name="watch 8 points on a 720p frame",
             value=_mean(watch_ms),
             unit="ms",
-            baseline_name="OpenCV's MOG2",
+            baseline_name="OpenCV's MOG2, one thread",
             baseline=_mean(mog2_ms),
             max_ratio=1 / 50,
         )
