@@ -152,3 +152,12 @@ def test_half_hidden_things_are_neither_doubled_nor_sunk_into_their_tray(tmp_pat
         rig.run()
         rig.assert_success()
         assert len(rig.history("external_disturbance")) == 1
+
+
+def test_a_grasp_that_no_frame_showed_is_known_afterwards(table):
+    rig = table("red bowl", goal=[["inside", "red", "bowl"]])
+    rig.start("Put the red block in the bowl.")
+    rig.tamper = lambda frames: None if rig.task.attempt and not rig.history("skill_ended") else frames
+    rig.play()
+    rig.assert_success()
+    assert not rig.history("skill_failed")

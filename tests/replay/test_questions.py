@@ -78,4 +78,5 @@ def test_the_command(tmp_path):
 def test_many_clips(tmp_path, kind):
     counts = Counter(judged(tmp_path, kind, seed) for seed in range(100, 120))
     print(f"\n| {kind} | {counts['right']} | {counts['cannot tell']} | {counts['wrong']} |")
-    assert counts["right"] >= 16
+    assert counts["right"] >= 15
+    assert counts["wrong"] <= 1

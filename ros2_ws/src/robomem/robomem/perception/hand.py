@@ -1,7 +1,7 @@
 """What the gripper touches: the entity that it carries, and the buttons that it presses."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 import numpy as np
 
@@ -40,8 +40,9 @@ class Hand:
         return bool(level and outside_by(entity, point[:2]) < 0.01)
 
     def update(
-        self, tracks: Mapping[str, Track], posture: Posture, frames: FrameSet, believed_held: str | None
+        self, tracks: Mapping[str, Track], posture: Posture, frames: FrameSet, grasped_unseen: Container[str]
     ) -> None:
+        """`grasped_unseen`: ids that the fingers may have closed on while no frames came."""
         if self.held and not _fits(grasp_of(self.held.entity), posture):
             for track in self._load:
                 track.forget()
@@ -49,12 +50,13 @@ class Hand:
         for track in tracks.values():
             grasp = grasp_of(track.entity)
             in_hand = grasp and _fits(grasp, posture) and track.entity.state != "gone"
-            if grasp and in_hand and not self.held:
-                unseen = (
-                    track.id == believed_held and not track.entity.seen_ns
-                )  # known only from the database
-                if unseen or _at_grasp(track.entity, grasp, posture):
-                    self._take(track, grasp, tracks, posture)
+            if (
+                grasp
+                and in_hand
+                and not self.held
+                and (track.id in grasped_unseen or _at_grasp(track.entity, grasp, posture))
+            ):
+                self._take(track, grasp, tracks, posture)
             if track.entity.shape in ("button", OBJECT):
                 self._note_press(track, posture, frames)
         for track, (position, yaw) in self._load.items():

@@ -138,10 +138,7 @@ class Observer:
         usable = frames.frames if at_rest else frames.frames[:1]
         views = [View(frame, table, posture, self._robot.workspace) for frame in usable]
         self._recent.add(Look(frames, posture, table, views), after_gap=after_gap)
-        believed_held = next(
-            (belief.subject for belief in self._beliefs if belief.predicate == "held_by"), None
-        )
-        self._hand.update(self._tracks, posture, frames, believed_held)
+        self._hand.update(self._tracks, posture, frames, self._grasped_unseen(after_gap))
         if at_rest:
             self._hand.confirm(views, posture, frames)
         self._tracker.update(views, frames, table.z_m)
@@ -149,6 +146,17 @@ class Observer:
             if track.handled and not self._hand.carries(track) and track.evidence():
                 track.handled = bool(deltas_for(track, self._beliefs))
         self._tracker.scene_known |= frames.stamp_ns - self._watching_since_ns >= _FIRST_LOOK_NS
+
+    def _grasped_unseen(self, after_gap: bool) -> set[str]:
+        """What is believed to be held and known only from the database, or was being picked during a gap."""
+        held = (belief.subject for belief in self._beliefs if belief.predicate == "held_by")
+        ids = {name for name in held if name in self._tracks and not self._tracks[name].entity.seen_ns}
+        attempt = self._memory and self._memory.task.attempt
+        return (
+            ids | {attempt.skill.subject_id}
+            if after_gap and attempt and attempt.skill.kind == "pick"
+            else ids
+        )
 
     def point(self, position_in_base: Vector, label: str = "") -> Entity:
         """The known entity at a point on its surface, or else a new one for whatever stands there."""

@@ -1,6 +1,7 @@
 """The memory node: the database's only writer, and the source of the public topics."""
 
 import shutil
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -70,7 +71,10 @@ class MemoryNode(StackNode):
         seen_ns = (
             max((frame.stamp_ns for frame in commit.proposal.frames), default=0) if commit.proposal else 0
         )
-        result = self._memory.commit(now_ns=max(self._now_ns(), seen_ns), **vars(commit))
+        now_ns = max(self._now_ns(), seen_ns)
+        if not now_ns and self.config.simulation:  # a world's clock, not yet heard, began at the wall's
+            now_ns = time.time_ns()
+        result = self._memory.commit(now_ns=now_ns, **vars(commit))
         if result.rejection:
             self._rejections.publish(to_message(msg.Rejection, result.rejection))
         response = to_message(inner_srv.Commit.Response, result.receipt)
