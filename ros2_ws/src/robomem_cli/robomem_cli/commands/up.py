@@ -1,6 +1,9 @@
 """`robomem up`: starts the stack, and keeps it up."""
 
+import os
+import socket
 import time
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated
 
@@ -41,11 +44,14 @@ def up(
 
         instruction = prepare(config.simulation).instruction
     confine(config.network)
-    _refuse_a_second_stack(namespace)
+    claim = _claim(namespace)
     folder = out or graph.new_folder()
-    with Processes(
-        graph.describe(config, folder, composed=composed, bag=bag), folder, namespace=namespace
-    ) as processes:
+    with (
+        claim,
+        Processes(
+            graph.describe(config, folder, composed=composed, bag=bag), folder, namespace=namespace
+        ) as processes,
+    ):
         try:
             with Client(namespace) as client:
                 while not client.ready:
@@ -59,11 +65,20 @@ def up(
             raise typer.Exit(1) from error
 
 
-def _refuse_a_second_stack(namespace: str) -> None:
+def _claim(namespace: str) -> socket.socket:
+    """Refuses a second stack. Discovery can be slow, so those of this host also hold a lock."""
+    refusal = RobomemError(f"a stack is up in {namespace} already; end it, or choose another --namespace")
     with Client(namespace) as client:
         time.sleep(_DISCOVERY_S)
         if client.ready:
-            raise RobomemError(f"a stack is up in {namespace} already; end it, or choose another --namespace")
+            raise refusal
+    lock, domain = socket.socket(socket.AF_UNIX), os.environ.get("ROS_DOMAIN_ID", "").strip().lstrip("0")
+    try:  # an abstract socket goes with its process
+        lock.bind(f"\0robomem-stack-{domain}-{sha256(namespace.encode()).hexdigest()[:32]}")
+    except OSError as error:
+        lock.close()
+        raise refusal from error
+    return lock
 
 
 def _tend(processes: Processes) -> None:
