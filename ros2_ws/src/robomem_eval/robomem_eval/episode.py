@@ -34,6 +34,14 @@ class _ScoringClient(Client):
     def score(self, config: Config) -> Any:
         return self._call(Score, names.inner(config, "score"))
 
+    def start(self, instruction: str, *, watch_first: bool = False, remember: bool = True) -> str:
+        """On a busy host, nodes that have only just come up may take seconds to find one another."""
+        self._timeout_s = _START_LIMIT_S / 4
+        try:
+            return super().start(instruction, watch_first=watch_first, remember=remember)
+        finally:
+            self._timeout_s = _CALL_S
+
     def glitch(self, config: Config, kind: str, duration_s: float) -> None:
         self._call(Glitch, names.inner(config, "glitch"), fault=kind, duration_s=duration_s)
 
