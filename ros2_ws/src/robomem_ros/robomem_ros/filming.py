@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from robomem.recording.video import VideoWriter
-from robomem.records import ENDED, FrameSet
+from robomem.records import AT_WORK, ENDED, FrameSet
 from robomem_interfaces.msg import Event, Queue
 from robomem_ros.names import LATCHED, RELIABLE
 from robomem_ros.nodes.base import StackNode
 
 _UNCAPTIONED = ("skill_started", "skill_ended", "goals_set")
-_AT_WORK = ("watching", "planning", "running")
 
 
 class Filming:
@@ -46,7 +45,7 @@ class Filming:
 
     def _on_queue(self, task: Any) -> None:
         """A task that waits for an operator may do so for hours, and is not filmed meanwhile."""
-        self._rolling = task.status in _AT_WORK
+        self._rolling = task.status in AT_WORK
         if self._rolling and task.rollout_id != self._rollout_id:
             self.close()
             self._rollout_id = task.rollout_id

@@ -27,6 +27,19 @@ def confine(network: str = "localhost") -> None:
         del os.environ[_PROFILE]
 
 
+def users_domain() -> str:
+    """ROS_DOMAIN_ID, in one spelling for each number; empty for 0."""
+    return os.environ.get("ROS_DOMAIN_ID", "").strip().lstrip("0")
+
+
+@contextmanager
+def host_lock(name: str) -> Iterator[None]:
+    """Raises OSError if it is held. An abstract socket goes with its process and leaves no file."""
+    with socket.socket(socket.AF_UNIX) as lock:
+        lock.bind(f"\0robomem-{name}")
+        yield
+
+
 @contextmanager
 def private_domain() -> Iterator[int]:
     """A ROS domain that is not the user's, that nothing on this host is in, and no other episode gets."""
@@ -36,14 +49,13 @@ def private_domain() -> Iterator[int]:
     for domain in random.sample(_DOMAINS, len(_DOMAINS)):
         with ExitStack() as claim:
             try:
-                # An abstract socket is a lock that goes with its process and leaves no file.
-                claim.enter_context(socket.socket(socket.AF_UNIX)).bind(f"\0robomem-domain-{domain}")
+                claim.enter_context(host_lock(f"domain-{domain}"))
                 for port in range(_PORTS_PROBED):
                     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
                         probe.bind(("127.0.0.1", 7400 + 250 * domain + port))
             except OSError:
                 continue
-            if str(domain) != os.environ.get("ROS_DOMAIN_ID", "").strip().lstrip("0"):
+            if str(domain) != users_domain():
                 yield domain
                 return
     raise RobomemError("no ROS domain on this host is free; run fewer episodes at once")

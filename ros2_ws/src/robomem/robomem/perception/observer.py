@@ -25,6 +25,7 @@ from robomem.perception.tracker import Tracker
 from robomem.perception.view import View
 from robomem.recording.evidence import as_evidence
 from robomem.records import (
+    AT_WORK,
     MIN_SEPARATION_NS,
     Entity,
     EvidenceFrame,
@@ -42,7 +43,6 @@ from robomem.robot.body import Body
 
 _MAX_GAP_NS = 600_000_000  # between frames; cups can be swapped in a longer one
 _FIRST_LOOK_NS = 300_000_000
-_AT_WORK = ("watching", "planning", "running")
 _MOVED_M = 0.01
 _AT_REST = 0.003  # change in the tool's pose between frames, in metres and radians
 
@@ -107,7 +107,7 @@ class Observer:
 
     def see(self, frames: FrameSet) -> None:
         """Between tasks, a scene that has been still for a while is read only now and then."""
-        if not (self._memory and self._latest) or self._memory.task.status in _AT_WORK:
+        if not (self._memory and self._latest) or self._memory.task.status in AT_WORK:
             self._doze.stir()
         elif self._doze.skips(frames, self._latest.frames.stamp_ns, self._has_news):
             return

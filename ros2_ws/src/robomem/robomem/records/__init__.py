@@ -22,10 +22,11 @@ from robomem.records.proposals import (
 from robomem.records.scenes import Grounding, Scene, Sighting
 from robomem.records.skills import Attempt, Skill, SkillError, SkillResult, Target
 from robomem.records.state import MemoryState
-from robomem.records.tasks import ENDED, Status, Subgoal, Task
+from robomem.records.tasks import AT_WORK, ENDED, Status, Subgoal, Task
 
 __all__ = [
     "ARM",
+    "AT_WORK",
     "COLORS",
     "CONTAINER",
     "ENDED",

@@ -9,6 +9,7 @@ from robomem.records.skills import Attempt, Skill
 Status = Literal[
     "idle", "watching", "planning", "running", "paused", "review", "succeeded", "failed", "cancelled"
 ]
+AT_WORK = frozenset({"watching", "planning", "running"})
 ENDED = frozenset({"succeeded", "failed", "cancelled"})
 
 

@@ -1,8 +1,7 @@
 """`robomem up`: starts the stack, and keeps it up."""
 
-import os
-import socket
 import time
+from contextlib import ExitStack
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +13,7 @@ from robomem_cli import options
 from robomem_cli.text import printable
 from robomem_ros import graph
 from robomem_ros.client import Client
-from robomem_ros.network import confine
+from robomem_ros.network import confine, host_lock, users_domain
 from robomem_ros.processes import Processes
 
 _DISCOVERY_S = 1.0
@@ -65,20 +64,19 @@ def up(
             raise typer.Exit(1) from error
 
 
-def _claim(namespace: str) -> socket.socket:
+def _claim(namespace: str) -> ExitStack:
     """Refuses a second stack. Discovery can be slow, so those of this host also hold a lock."""
     refusal = RobomemError(f"a stack is up in {namespace} already; end it, or choose another --namespace")
     with Client(namespace) as client:
         time.sleep(_DISCOVERY_S)
         if client.ready:
             raise refusal
-    lock, domain = socket.socket(socket.AF_UNIX), os.environ.get("ROS_DOMAIN_ID", "").strip().lstrip("0")
-    try:  # an abstract socket goes with its process
-        lock.bind(f"\0robomem-stack-{domain}-{sha256(namespace.encode()).hexdigest()[:32]}")
+    claim, digest = ExitStack(), sha256(namespace.encode()).hexdigest()[:32]
+    try:
+        claim.enter_context(host_lock(f"stack-{users_domain()}-{digest}"))
     except OSError as error:
-        lock.close()
         raise refusal from error
-    return lock
+    return claim
 
 
 def _tend(processes: Processes) -> None:
