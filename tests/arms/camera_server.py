@@ -12,13 +12,15 @@ from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
-from rig import SteppedWorld, panda
+from rig import panda
 from robomem.config import CameraConfig
 from robomem.robot.transforms import to_pose
 from robomem_ros.convert import to_time
 from robomem_ros.images import to_image
 from robomem_ros.names import LATCHED
 from robomem_sim.scenario import load_scenario
+from robomem_sim.world import RobotSpec
+from robomem_sim.worlds.mujoco import MujocoWorld
 from upstream import imported
 
 COLOR, INFO = "/camera/camera/color/image_raw", "/camera/camera/color/camera_info"
@@ -28,7 +30,7 @@ OPTICAL = "camera_color_optical_frame"
 
 @cache
 def views():
-    world = SteppedWorld(panda().robot, load_scenario("revise", 0)).world
+    world = MujocoWorld(load_scenario("revise", 0), RobotSpec.of(panda().robot))
     try:
         return world.render()
     finally:

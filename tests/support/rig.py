@@ -28,9 +28,8 @@ def panda(**sections):
 class SteppedWorld:
     """The executor's driver. Each wait lets one frame pass, and calls the listeners with it."""
 
-    def __init__(self, robot, scenario):
-        self.robot = robot
-        self.world = MujocoWorld(scenario, RobotSpec.of(robot))
+    def __init__(self, robot, world):
+        self.robot, self.world = robot, world
         self.listeners = []
         self._numbers = itertools.count(1)
         self._segment, self._segment_s = None, 0.0
@@ -81,13 +80,12 @@ class Rig:
 
     def __init__(self, folder, scenario="revise", seed=0, *, config=None, vary_scene=False):
         self.config, self.folder = config or panda(), folder
-        self.scenario = load_scenario(str(scenario), seed, vary_scene=vary_scene)
-        self.driver = SteppedWorld(self.config.robot, self.scenario)
-        self.world = self.driver.world
+        self.scenario, self.world = self.make_world(str(scenario), seed, vary_scene)
+        self.driver = SteppedWorld(self.config.robot, self.world)
         self.driver.listeners.append(self._see)
         self.tamper = lambda frames: frames  # what the observer gets instead; None drops the frames
         self.memory = Memory(folder / "memory.db")
-        self.planner = RulesPlanner(remember=self.config.planner.memory != "none")
+        self.planner = RulesPlanner(self.config.planner.memory != "none", self.config.planner.patience_s)
         self.executor = self.make_executor()
         self.epoch = 0
         self._keep_going, self._cancelled = lambda: True, False
@@ -100,6 +98,10 @@ class Rig:
     def __exit__(self, *_):
         self.world.close()
         self.memory.close()
+
+    def make_world(self, name, seed, vary_scene):
+        scenario = load_scenario(name, seed, vary_scene=vary_scene)
+        return scenario, MujocoWorld(scenario, RobotSpec.of(self.config.robot))
 
     def make_executor(self):
         return Executor(self.config.robot, self.driver, stepped=True, clock=lambda: 0.0)

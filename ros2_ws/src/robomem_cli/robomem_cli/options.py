@@ -1,19 +1,28 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from robomem.config import Config, SimulationConfig, load_config
 from robomem.errors import RobomemError
-from robomem.files import validate
+from robomem.files import read_yaml, validate
 from robomem_bringup import config_dir
+
+_CONFIGS = {"maniskill": "panda_maniskill.yaml", "robomme": "panda_maniskill.yaml"}
 
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", help="The robot's YAML file. [default: a simulated Panda]")
 ]
-World = Annotated[str | None, typer.Option(metavar="mujoco", help="The simulator. [default: the config's]")]
+World = Annotated[
+    str | None,
+    typer.Option(metavar="mujoco|maniskill|robomme", help="The simulator. [default: the config's]"),
+]
+Split = Annotated[Literal["train", "val", "test"] | None, typer.Option(help="Of RoboMME. [default: val]")]
+TaskNotes = Annotated[
+    Path | None, typer.Option(help="A YAML file that maps tasks to text. Only the text is sent to the model.")
+]
 Scenario = Annotated[str | None, typer.Option(help="A built-in name or a YAML file. [default: revise]")]
 Seed = Annotated[
     int | None, typer.Option(min=0, help="Draws the layout and all else that varies. [default: 0]")
@@ -36,7 +45,8 @@ Replay = Annotated[
     ),
 ]
 Executor = Annotated[
-    str | None, typer.Option(metavar="direct|moveit|moveit_py|openpi|g05", help="[default: the config's]")
+    str | None,
+    typer.Option(metavar="direct|moveit|moveit_py|openpi|g05|benchmark", help="[default: the config's]"),
 ]
 
 
@@ -48,9 +58,13 @@ def overridden(config: Config, **sections: dict[str, Any]) -> Config:
     return validate(Config, document, "the command line")
 
 
+def task_notes(file: Path | None) -> dict[str, str] | None:
+    return validate(SimulationConfig, {"task_notes": read_yaml(file)}, str(file)).task_notes if file else None
+
+
 def configured(file: Path | None, **simulation: Any) -> Config:
     """The config, with those of the simulation's settings that the command line gives."""
-    config = load_config(file or config_dir() / "panda_sim.yaml")
+    config = load_config(file or config_dir() / _CONFIGS.get(simulation.get("world", ""), "panda_sim.yaml"))
     changes = {name: value for name, value in simulation.items() if value is not None and value is not False}
     if config.simulation is None:
         if changes:

@@ -19,9 +19,11 @@ from robomem_ros.client import Client
 from robomem_ros.convert import from_time
 from robomem_ros.network import private_domain
 from robomem_ros.processes import Processes
-from robomem_sim.catalog import prepare
+from robomem_sim.catalog import fitted, prepare
+from robomem_sim.worlds.maniskill.tasks import Unopened
 
 _START_LIMIT_S = 120.0
+_OPENING_LIMIT_S = 1800.0  # a world may first have to make a long demonstration, on a CPU
 _TASK_LIMIT_S = 900.0  # apart from a model's thinking, which has limits of its own
 _CALL_S = 3.0
 
@@ -63,6 +65,7 @@ class Episode:
     ) -> None:
         assert config.simulation is not None
         self.scenario = prepare(config.simulation)
+        config = fitted(config)
         check_settings(config)  # a missing setting is refused before anything starts
         self.abandoned = threading.Event()
         self._config = config.but(network="localhost")
@@ -110,24 +113,25 @@ class Episode:
                 self._client = None
 
     def _wait_for_stack(self, processes: Processes, client: _ScoringClient) -> None:
-        deadline = time.monotonic() + _START_LIMIT_S
+        limit_s = _OPENING_LIMIT_S if isinstance(self.scenario, Unopened) else _START_LIMIT_S
+        deadline = time.monotonic() + limit_s
         while time.monotonic() < deadline and not self.abandoned.wait(0.02):
             processes.tend()
             with suppress(PeerLostError):
                 recorded = not self._bag or client.is_recording(self._config)
                 if client.ready and recorded and client.score(self._config).running:
                     return
-        raise _OverError(f"the stack did not start within {_START_LIMIT_S:.0f} s")
+        raise _OverError(f"the stack did not start within {limit_s:.0f} s")
 
     def _play(
         self, processes: Processes, client: _ScoringClient, on_event: Callable[[Event, Client], None]
     ) -> EpisodeResult:
         start_s, before = time.monotonic(), client.score(self._config)
-        attended_s, left_s = start_s, self._limit_s
+        attended_s, acting_since_s, left_s = start_s, start_s, self._limit_s
 
         def attend() -> None:
             """The episode plays the operator, who says go after the show and answers nothing else."""
-            nonlocal attended_s, left_s
+            nonlocal attended_s, acting_since_s, left_s
             processes.tend()
             status, now_s = client.task.status, time.monotonic()
             if status != "planning" or self._config.planner.kind != "vlm":
@@ -138,8 +142,16 @@ class Episode:
             with suppress(PeerLostError):
                 if status == "watching" and client.score(self._config).show_over:
                     client.answer("continue")
+                    acting_since_s = now_s
+                elif isinstance(self.scenario, Unopened) and client.score(self._config).ending:
+                    raise _OverError
 
-        rollout_id = client.start(self.scenario.instruction, watch_first=self.scenario.has_show)
+        brief = before if isinstance(self.scenario, Unopened) else self.scenario
+        if not brief.instruction:
+            raise RobomemError(
+                "this task does not describe itself; start it with `up`, and word it with `do`"
+            )
+        rollout_id = client.start(brief.instruction, watch_first=brief.has_show)
         with suppress(_OverError):
             for event in client.follow(rollout_id, attend):
                 on_event(event, client)
@@ -147,8 +159,10 @@ class Episode:
         claimed, events = task.status == "succeeded", client.events(rollout_id)
         usage, self.stale_motion_rad = Usage.of(events), score.stale_motion_rad
         repairs = [event.timestamp_ns for event in events if event.event_type == "repair_queued"]
-        status = "timeout" if left_s < 0 else task.status
-        cause = "; ".join(score.faults) if claimed else task.reason
+        status = score.ending or ("timeout" if left_s < 0 else task.status)
+        cause = "; ".join(score.faults) if claimed or score.ending else task.reason
+        success = score.success and (claimed or score.ending == "solved")
+        stack_s = start_s + wall_s - acting_since_s - score.simulator_s
         kind = kind_of(
             status,
             cause,
@@ -158,11 +172,11 @@ class Episode:
         return EpisodeResult(
             scenario=self.scenario.name,
             seed=self.scenario.seed,
-            success=claimed and score.success,
+            success=success,
             false_success=claimed and not score.success,
             status=status,
             cause=cause,
-            cause_kind=None if claimed and score.success else kind,
+            cause_kind=None if success else kind,
             disturbances_fired=score.disturbances_fired,
             repairs=len(repairs),
             repair_latencies_s=_latencies([from_time(stamp) for stamp in score.disturbance_stamps], repairs),
@@ -172,6 +186,9 @@ class Episode:
             cached_tokens=usage.cached_tokens,
             tokens_estimated=usage.estimated,
             chunks=sum(int(event.metadata.get("chunks", 0)) for event in events),
+            task_note=self._config.planner.kind == "vlm" and bool(self._config.planner.task_note),
+            steps=score.steps,
+            stack_ms_a_step=round(stack_s * 1000 / score.steps, 1) if score.steps else None,
             simulated_s=round(score.elapsed_s - before.elapsed_s, 2),
             wall_s=round(wall_s, 2),
         )

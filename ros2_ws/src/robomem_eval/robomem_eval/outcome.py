@@ -20,9 +20,9 @@ _SIGNS: tuple[tuple[Kind, str], ...] = (
 class EpisodeResult(Record):
     scenario: str = ""
     seed: int
-    success: bool  # the stack claimed it, and the scorer agrees
+    success: bool  # the stack claimed it, and the scorer agrees; or a benchmark ended it as `solved`
     false_success: bool = False  # the stack claimed it, and the scorer does not
-    status: str  # the stack's own word, or `crashed` or `timeout`
+    status: str  # the stack's own word, or `crashed` or `timeout`; or a benchmark's `solved` or `lost`
     cause: str = ""
     cause_kind: Kind | None = None
     disturbances_fired: int = 0
@@ -34,6 +34,9 @@ class EpisodeResult(Record):
     cached_tokens: int = 0
     tokens_estimated: bool = False  # some are not the server's own count
     chunks: int = 0  # asked of a learned policy
+    task_note: bool = False  # one was sent to the model
+    steps: int = 0  # of a simulator that counts them
+    stack_ms_a_step: float | None = None  # wall time beyond that simulator's own, after any demonstration
     simulated_s: float = 0.0
     wall_s: float = 0.0  # from the task's start to its end
 
@@ -42,6 +45,8 @@ def kind_of(status: str, cause: str, *, lost_track: bool = False, by_planner: bo
     """`by_planner`: the cause is the planner's own note, whose words may be a model's."""
     if status in ("crashed", "timeout"):
         return "crash" if status == "crashed" else "budget"
+    if status == "lost":  # the benchmark saw the wrong thing taken
+        return "perception" if lost_track else "memory"
     if by_planner and not cause.startswith("the budget of"):
         return "perception" if lost_track else "planning"
     return next((kind for kind, sign in _SIGNS if re.search(sign, cause)), "motion")

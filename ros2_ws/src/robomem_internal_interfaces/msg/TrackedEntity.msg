@@ -11,3 +11,4 @@ string name
 bool circular
 float64 floor_m
 float64[] palette
+float64[] knob

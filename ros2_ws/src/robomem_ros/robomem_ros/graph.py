@@ -96,6 +96,7 @@ def describe(
         )
         world = ["--config", CONFIG, f"--scenario={scenario}", f"--seed={simulation.seed}"]
         world += [f"--world={simulation.world}", *(["--vary-scene"] if simulation.vary_scene else [])]
+        world += [f"--split={simulation.split}"] if simulation.split else []
         processes.append(Process("world", "robomem_sim", "world", tuple(world), respawn=False))
     return processes
 

@@ -11,12 +11,16 @@ from robomem_ros.nodes.base import StackNode
 from robomem_sim.driver import WorldNode
 from robomem_sim.scenario import Scenario, load_scenario
 from robomem_sim.world import RobotSpec, World
+from robomem_sim.worlds.maniskill import tasks
+from robomem_sim.worlds.maniskill.node import ManiSkillNode
 
 
 @dataclass(frozen=True)
 class WorldKind:
-    prepare: Callable[[SimulationConfig], Scenario]  # before anything starts: refuses what cannot run
+    prepare: Callable[[SimulationConfig], Scenario | tasks.Unopened]  # refuses what cannot run
     node: Callable[[Config, SimulationConfig], StackNode]  # in the world's own process
+    equip: Callable[[Config], Config] = lambda config: config  # for a task that has a robot of its own
+    has_planner: bool = False  # for the `benchmark` executor
 
 
 def _scenario_file(simulation: SimulationConfig) -> Scenario:
@@ -26,7 +30,8 @@ def _scenario_file(simulation: SimulationConfig) -> Scenario:
 def _playing_files(
     build: Callable[[Scenario, RobotSpec], World], config: Config, simulation: SimulationConfig
 ) -> StackNode:
-    return WorldNode(config, _scenario_file(simulation), build)
+    scenario = _scenario_file(simulation)
+    return WorldNode(config, partial(build, scenario), has_show=scenario.has_show)
 
 
 def _mujoco(scenario: Scenario, robot: RobotSpec) -> World:
@@ -35,8 +40,14 @@ def _mujoco(scenario: Scenario, robot: RobotSpec) -> World:
     return MujocoWorld(scenario, robot)
 
 
+def _maniskill(config: Config, simulation: SimulationConfig) -> StackNode:
+    return ManiSkillNode(config, tasks.order_of(simulation), tasks.python_for(simulation.world))
+
+
 WORLDS = {
     "mujoco": WorldKind(_scenario_file, partial(_playing_files, _mujoco)),
+    "maniskill": WorldKind(tasks.prepare, _maniskill, has_planner=True),
+    "robomme": WorldKind(tasks.prepare, _maniskill, tasks.equip, has_planner=True),
 }
 
 
@@ -46,5 +57,21 @@ def world_kind(simulation: SimulationConfig) -> WorldKind:
     return WORLDS[simulation.world]
 
 
-def prepare(simulation: SimulationConfig) -> Scenario:
-    return world_kind(simulation).prepare(simulation)
+def prepare(simulation: SimulationConfig) -> Scenario | tasks.Unopened:
+    """Before anything starts."""
+    kind = world_kind(simulation)
+    if simulation.split and simulation.world != "robomme":
+        raise RobomemError("only RoboMME has splits; add --world robomme, or leave --split out")
+    return kind.prepare(simulation)
+
+
+def fitted(config: Config) -> Config:
+    """With the task's own robot, and the text of its note."""
+    assert config.simulation is not None
+    simulation, kind = config.simulation, world_kind(config.simulation)
+    if "benchmark" in config.executor.back_ends and not kind.has_planner:
+        raise RobomemError(f"{simulation.world} has no motion planner of its own; choose another --executor")
+    if simulation.task_notes and config.planner.kind != "vlm":
+        raise RobomemError("only a model reads task notes; add --planner vlm")
+    note = simulation.task_notes.get(simulation.scenario, config.planner.task_note)
+    return kind.equip(config.but(planner=config.planner.but(task_note=note)))

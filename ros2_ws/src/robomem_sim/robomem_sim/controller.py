@@ -12,7 +12,10 @@ from robomem_ros.convert import from_time
 class Controller:
     def __init__(self, positions: Mapping[str, float]) -> None:
         self._names = list(positions)
-        self._plan = (np.zeros(1), np.array([list(positions.values())]))  # world times, and a row for each
+        self.rest_at(positions)
+
+    def rest_at(self, positions: Mapping[str, float]) -> None:
+        self._plan = (np.zeros(1), np.array([[positions[name] for name in self._names]]))  # times, and rows
 
     @property
     def end_s(self) -> float:

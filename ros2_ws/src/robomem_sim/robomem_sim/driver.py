@@ -18,7 +18,6 @@ from robomem_ros.names import LATCHED, RELIABLE, world_topics
 from robomem_ros.nodes.base import StackNode
 from robomem_sim.controller import Controller
 from robomem_sim.glitches import Glitches
-from robomem_sim.scenario import Scenario
 from robomem_sim.sensors import Sensors
 from robomem_sim.world import RobotSpec, View, World
 
@@ -28,12 +27,10 @@ _REPEAT_S = 0.25  # a waiting world repeats itself, for watchdogs and for nodes 
 
 
 class WorldNode(StackNode):
-    def __init__(
-        self, config: Config, scenario: Scenario, build: Callable[[Scenario, RobotSpec], World]
-    ) -> None:
+    def __init__(self, config: Config, build: Callable[[RobotSpec], World], *, has_show: bool) -> None:
         super().__init__("world", config)
         robot = config.robot
-        self._build = partial(build, scenario)
+        self._build = build
         self._start_ns = time.time_ns() // SECOND_NS * SECOND_NS
         self._sensors = Sensors(self)
         self._arm = Controller(dict(zip(robot.joints, robot.home, strict=True)))
@@ -49,7 +46,7 @@ class WorldNode(StackNode):
                 JointTrajectory, self.driver_topic(topic), partial(self._on_command, controller), RELIABLE
             )
         self.create_subscription(Time, self.inner("taken"), self._on_taken, RELIABLE)
-        if scenario.has_show:
+        if has_show:
             self.create_subscription(Queue, "queue", self._on_queue, LATCHED)
         self.create_service(Score, self.inner("score"), lambda *_: self._score)
         self.create_service(Glitch, self.inner("glitch"), self._on_glitch)
@@ -62,6 +59,7 @@ class WorldNode(StackNode):
     def _run(self) -> None:
         world = self._build(RobotSpec.of(self.config.robot))  # its graphics context belongs to this thread
         try:
+            self._arm.rest_at(world.joints())
             self._judge(world)
             (self._step if self.config.stepped else self._pace)(world)
         finally:
@@ -124,11 +122,16 @@ class WorldNode(StackNode):
         self._score = to_message(
             Score.Response,
             **vars(score),
+            **self._report(),
             running=True,
             disturbance_stamps_ns=stamps_ns,
             elapsed_s=world.time_s,
             stale_motion_rad=self._glitches.stale_motion_rad,
         )
+
+    def _report(self) -> dict[str, Any]:
+        """More fields of the score."""
+        return {}
 
     def _take_commands(self, world: World) -> None:
         while self._commands:

@@ -14,6 +14,7 @@ def main() -> None:
     parser.add_argument("--world", choices=WORLDS, default="mujoco")
     parser.add_argument("--scenario", required=True, help="a built-in name or a YAML file")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--split", choices=("train", "val", "test"), help="of RoboMME")
     parser.add_argument("--vary-scene", action="store_true", help="vary light, table, camera pose and noise")
     run(parser, _build)
 
@@ -25,6 +26,7 @@ def _build(arguments: argparse.Namespace, config: Config) -> list[StackNode]:
         world=arguments.world,
         scenario=arguments.scenario,
         seed=arguments.seed,
+        split=arguments.split,
         vary_scene=arguments.vary_scene,
     )
     return [world_kind(simulation).node(config, simulation)]

@@ -10,7 +10,7 @@ from robomem.config.topics import Topic
 from robomem.files import suggest
 from robomem.records import Name, Record
 
-BUILT_IN = ("direct", "moveit", "moveit_py", "openpi", "g05")
+BUILT_IN = ("direct", "moveit", "moveit_py", "openpi", "g05", "benchmark")
 
 
 def _installed(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from robomem.config.model import ModelConfig
 from robomem.records import Record
@@ -11,10 +11,11 @@ Part = Literal["log", "notes", "watches", "skim"]
 
 
 class PlannerConfig(Record):
-    """All but `kind` and `memory` are for the `vlm` planner."""
+    """All but `kind`, `memory` and `patience_s` are for the `vlm` planner."""
 
     kind: Literal["rules", "vlm"] = "rules"
     memory: Literal["full", "loglook", "note-only", "none"] = "full"
+    patience_s: NonNegativeFloat = 0.0  # for which `rules` watches for a missing thing, before it refuses
     without: tuple[Part, ...] = ()  # each falls back to what `note-only` has in its place
     task_note: Annotated[str, Field(max_length=10_000)] = ""
     model: ModelConfig = ModelConfig()

@@ -21,6 +21,13 @@ class Box(Record):
         return self
 
 
+class Attachment(Record):
+    """Something on the arm that the URDF lacks, such as a camera. Perception takes it for the robot."""
+
+    link: Name
+    box: Box  # in that link's frame
+
+
 class GripperModel(Record):
     """A gripper that the arm's URDF lacks: `link` of another URDF and all below it, put on `mount_link`."""
 
@@ -76,6 +83,7 @@ class RobotConfig(Record):
     trajectory_action: Topic | None = None
     target_topic: Topic | None = None
     gripper: GripperConfig
+    attachments: tuple[Attachment, ...] = ()
     workspace: Box  # of the tool; its floor is the table
     speed_fraction: Annotated[float, Field(gt=0, le=1)] = 0.25  # of the URDF's joint speed limits
     max_step_rad: PositiveFloat = 0.25  # between two points of a trajectory

@@ -1,8 +1,8 @@
 """The simulated world, where there is one."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import NonNegativeInt
+from pydantic import Field, NonNegativeInt
 
 from robomem.records import Record
 
@@ -15,3 +15,6 @@ class SimulationConfig(Record):
     scenario: str = ""
     seed: NonNegativeInt = 0
     vary_scene: bool = False
+    split: Literal["train", "val", "test"] | None = None  # of RoboMME; by default val
+    # A `planner.task_note` for each scenario.
+    task_notes: dict[str, Annotated[str, Field(max_length=10_000)]] = Field(default_factory=dict)

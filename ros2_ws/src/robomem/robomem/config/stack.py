@@ -41,6 +41,12 @@ class Config(Record):
         check_policy(self.policy, self.executor, [camera.name for camera in self.cameras])
         return self
 
+    @model_validator(mode="after")
+    def _benchmark_is_simulated(self) -> Self:
+        if "benchmark" in self.executor.back_ends and not self.simulation:
+            raise ValueError("the `benchmark` executor is a simulator's; choose another for a real arm")
+        return self
+
     @property
     def stepped(self) -> bool:
         return self.simulation is not None and self.simulation.clock == "stepped"

@@ -85,7 +85,7 @@ class GuardedArm:
             if progress.fault:
                 self._brake(hold(self._q_of(reading), _BRAKE_S), last_ns)
                 raise SkillFaultError(SkillError.SAFETY_VIOLATION, progress.fault)
-            if progress.is_over:
+            if progress.is_over and not self._trails(reading, trajectory, elapsed_s):
                 self._end = trajectory.positions[-1]
                 return
             try:
@@ -136,6 +136,11 @@ class GuardedArm:
         self._gripped_ns, self._gripped_from_m = self.read().stamp_ns, self.gripper_width_m
         self.grip_target_m = width_m
         self._gripping = self._driver.grip(self._gripper.position_for(width_m), _GRIP_S)
+
+    def _trails(self, reading: JointReading, trajectory: Trajectory, elapsed_s: float) -> bool:
+        """A stepped world's soft drives get a moment to arrive, or the next motion would jump."""
+        gap_rad = np.abs(self._q_of(reading) - trajectory.positions[-1]).max()
+        return self._stepped and gap_rad > _NEARLY_RAD and elapsed_s < trajectory.duration_s + _SEGMENT_S
 
     def _q_of(self, reading: JointReading) -> Array:
         return np.array([reading.positions[name] for name in self.kinematics.names])

@@ -86,7 +86,7 @@ class PlannedPaths:
                     raise
                 refusal = fault
                 continue
-            found = _smoothed(planned, self._arm.max_speed)
+            found = smoothed(planned, self._arm.max_speed)
             if not self._arm.guard.violation(found, q):
                 break
         if found is None:
@@ -97,7 +97,7 @@ class PlannedPaths:
         return self._kinematics.tool_pose(self._arm.q)[:3, 3]
 
 
-def _smoothed(planned: Trajectory, max_speed: Array) -> Trajectory:
+def smoothed(planned: Trajectory, max_speed: Array) -> Trajectory:
     """Finely sampled, with no overshoot between the planner's points, and slowed to the speed limit."""
     if len(planned.times_s) == 1:
         return hold(planned.positions[0], SAMPLE_S)

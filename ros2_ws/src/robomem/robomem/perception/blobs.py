@@ -41,7 +41,7 @@ class Blob:
     def part(self, which: NDArray[np.bool_]) -> "Blob":
         return Blob(self.view, self.members[which], self._cut)
 
-    def pieces(self) -> list["Blob"]:
+    def pieces(self, *, any_hue: bool = False) -> list["Blob"]:
         if len(self.members) < _MIN_POINTS:
             return []
         view, count = self.view, len(self.members)
@@ -53,12 +53,16 @@ class Blob:
         ends = member_at[np.concatenate([pixels + 1, pixels + width])]
         starts = np.tile(np.arange(count, dtype=np.int32), 2)
         steps = self.points.take(ends, axis=1) - self.points.take(starts, axis=1)
-        linked = (ends >= 0) & (hues[ends] == hues[starts]) & ((steps * steps).sum(axis=0) < longest[starts])
+        alike = (hues[ends] == hues[starts]) | any_hue
+        linked = (ends >= 0) & alike & ((steps * steps).sum(axis=0) < longest[starts])
         links = coo_array((np.ones(linked.sum()), (starts[linked], ends[linked])), shape=(count, count))
         labels = connected_components(links, directed=False)[1]
         return [self.part(labels == label) for label in np.flatnonzero(np.bincount(labels) >= _MIN_POINTS)]
 
 
-def blobs_of(view: View) -> list[Blob]:
-    members = np.flatnonzero((view.hues != UNNAMED) & ~view.claimed)
-    return Blob(view, members, view.borders_occluder()).pieces()
+def blobs_of(view: View, among: NDArray[np.bool_]) -> list[Blob]:
+    """What has the colour of skin or wood hides other things, but not itself."""
+    cut = view.borders_occluder()
+    if (unnamed := view.hues == UNNAMED).any():
+        cut = np.where(unnamed, view.borders_robot(), cut)
+    return Blob(view, np.flatnonzero(among & ~view.claimed), cut).pieces()

@@ -30,10 +30,12 @@ def hues_of(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 
 def hue_of(color: str) -> int:
-    return _HUES.get(color, NEUTRAL)
+    return UNNAMED if color == "brown" else _HUES.get(color, NEUTRAL)
 
 
 def name_of(hue: int, brightness: float) -> str:
+    if hue == UNNAMED:
+        return "brown"
     if hue != NEUTRAL:
         return list(_HUES)[hue - 2]
     return "black" if brightness < _BLACK_BELOW else "white" if brightness > _WHITE_ABOVE else "grey"

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from robomem.perception.geometry import top_points
-from robomem.perception.shapes import Detection
+from robomem.perception.detection import Detection
+from robomem.perception.geometry import is_round, top_points
 from robomem.perception.track import Track
 from robomem.perception.view import View
 from robomem.records import FrameSet, Proposition
@@ -75,10 +75,14 @@ def gap_m(track: Track, cup: Track) -> float:
     return cup.entity.position[2] - track.entity.position[2]
 
 
+def _reach_m(cup: Track) -> float:
+    return cup.entity.radius_m * (1.0 if is_round(cup.entity) else math.sqrt(2))
+
+
 def _misfit(cup: Track, fragment: Detection, now_ns: int) -> float:
     x, y, bottom = cup.predicted(now_ns)
     points = fragment.blob.points
-    aside = np.hypot(points[0] - x, points[1] - y).max() - cup.entity.radius_m
+    aside = np.hypot(points[0] - x, points[1] - y).max() - _reach_m(cup)
     return float(max(aside, bottom - points[2].min(), points[2].max() - bottom - cup.entity.size[2], 0.0))
 
 
@@ -88,6 +92,6 @@ def _take_in(cup: Track, points: Array, now_ns: int) -> Array:
         offsets = points[:2] - position[:2, None]
         distances = np.hypot(*offsets)
         farthest = distances.argmax()
-        position[:2] += offsets[:, farthest] * max(1 - cup.entity.radius_m / distances[farthest], 0.0)
+        position[:2] += offsets[:, farthest] * max(1 - _reach_m(cup) / distances[farthest], 0.0)
     position[2] = min(max(position[2], points[2].max() - cup.entity.size[2]), points[2].min())
     return position

@@ -13,13 +13,13 @@ from robomem.robot.transforms import Array
 WALL_M = 0.005  # of a bowl, a tray's rim or a cup
 MARGIN_M = 0.006  # by which a measured point may miss its surface
 _RESTING_M = 0.009
-_ROUND = frozenset({"bowl", "cup", "button"})
-_HOLLOW = frozenset({"bowl", "tray", CONTAINER})
+_ROUND = frozenset({"bowl", "cup", "button", "target"})
+_HOLLOW = frozenset({"bowl", "tray", "bin", CONTAINER})
 _AROUND = np.linspace(0, math.tau, 12, endpoint=False)
 
 
 def is_round(entity: Entity) -> bool:
-    return entity.circular or entity.shape in _ROUND
+    return entity.circular or (entity.shape in _ROUND and not entity.knob)
 
 
 def is_hollow(entity: Entity) -> bool:
@@ -83,12 +83,13 @@ def surface_z(entity: Entity) -> float:
     """The height at which something put in or on the entity comes to rest."""
     if entity.is_container:
         return entity.position[2] + (entity.floor_m if entity.pointed else WALL_M)
-    return entity.position[2] + entity.size[2] / 2 if entity.shape == "tray" else entity.top_m
+    flat = entity.shape in ("tray", "target")
+    return entity.position[2] + entity.size[2] / 2 if flat else entity.top_m
 
 
 def top_points(entity: Entity) -> Array:
     """Points (3, n) that a camera sees if the entity is there and nothing is in front of it."""
-    if entity.shape == CONTAINER:
+    if entity.shape in (CONTAINER, "bin"):
         return edge_points(entity, 1 - WALL_M / entity.size[1], entity.top_m - 0.003)
     if entity.shape == OBJECT:  # its top may be domed, but its heart is hidden all the same
         return edge_points(entity, 0.5, entity.position[2] + 0.7 * entity.size[2])

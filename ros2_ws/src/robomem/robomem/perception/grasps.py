@@ -23,6 +23,8 @@ def grasp_of(entity: Entity) -> Grasp | None:
     match entity.shape:
         case "block":
             return Grasp(width, width + 0.018, height - min(0.012, height / 2), 0.0)
+        case "cup" if entity.knob:
+            return Grasp(entity.knob[0], entity.knob[0] + 0.022, height - entity.knob[1] + _LOWEST_M, 0.0)
         case "cup":
             return Grasp(width, width + 0.02, height - 0.018, 0.0)
         case "bowl":

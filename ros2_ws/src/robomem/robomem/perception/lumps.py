@@ -53,7 +53,8 @@ def explained(view: View, entities: Sequence[Entity], among: Members) -> NDArray
     points, hues = view.points[:, among], view.hues[among]
     mask = np.zeros(len(among), bool)
     for entity in entities:
-        mask |= on_material(entity, points) & (entity.pointed | (hues == hue_of(entity.color)))
+        any_hue = entity.pointed or entity.shape in ("bin", "target")
+        mask |= on_material(entity, points) & (any_hue | (hues == hue_of(entity.color)))
     return mask
 
 

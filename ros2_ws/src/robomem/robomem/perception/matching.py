@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from robomem.perception.shapes import Detection
+from robomem.perception.detection import Detection
 from robomem.perception.track import Track
 from robomem.records import MIN_CONFIDENCE
 

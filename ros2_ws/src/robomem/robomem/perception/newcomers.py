@@ -5,8 +5,8 @@ import math
 import re
 from collections.abc import Collection, Container, Sequence
 
+from robomem.perception.detection import Detection
 from robomem.perception.geometry import outside_by, supports_under, surface_z
-from robomem.perception.shapes import Detection
 from robomem.records import Entity
 
 # Height over width. Anything else is in the air, or a part of something larger.
@@ -17,6 +17,8 @@ _PROPORTIONS = {
     "cup": (0.8, 1.8),
     "button": (0.3, 1.0),
     "card": (0.05, 0.3),
+    "bin": (0.3, 3.0),
+    "target": (0.02, 0.2),
 }
 _STILL_M = 0.008
 
@@ -42,7 +44,11 @@ class Newcomers:
         """Lowest first, so that a support is known before what it carries."""
         still = [detection for detection, since_ns in self._since_ns.items() if since_ns <= stamp_ns]
         return sorted(
-            still, key=lambda detection: (detection.shape not in ("tray", "bowl"), detection.top[2])
+            still,
+            key=lambda detection: (
+                detection.shape not in ("tray", "bowl", "bin", "target"),
+                detection.top[2],
+            ),
         )
 
     def remove(self, detection: Detection) -> None:
@@ -63,6 +69,8 @@ def as_entity(detection: Detection, known: Collection[Entity], table_z_m: float)
 def _is_part_of(entity: Entity, detection: Detection) -> bool:
     """Two solid things cannot be in one place; one that is half hidden may be read as two smaller ones."""
     solid = entity.state in ("visible", "hidden") and not entity.is_container
+    if detection.shape == "card":  # what lies flat around a thing is its plate, or light on the table
+        return solid and math.dist(entity.position[:2], detection.top[:2]) < min(detection.size_m) / 4
     level = abs(detection.top[2] - entity.top_m) < _STILL_M
     return bool(
         solid and level and entity.color == detection.color and outside_by(entity, detection.top[:2]) < 0
@@ -78,6 +86,8 @@ def standing_as(detection: Detection, known: Collection[Entity], table_z_m: floa
     """The detection with no id, reaching down to what is under it."""
     x, y, top_z = detection.top.tolist()
     present = [entity for entity in known if entity.state in ("visible", "hidden")]
+    if detection.shape in ("cup", "target"):  # a block in the same place is under the one, and on the other
+        present = [entity for entity in present if entity.shape != "block"]
     surfaces = map(surface_z, supports_under(detection.top[:2], max(detection.size_m) / 2, present))
     bottom_z = next((z for z in surfaces if z < top_z - 0.004), table_z_m)
     return Entity(
@@ -87,4 +97,5 @@ def standing_as(detection: Detection, known: Collection[Entity], table_z_m: floa
         position=(x, y, bottom_z),
         size=(*detection.size_m, top_z - bottom_z),
         yaw=detection.yaw,
+        knob=detection.knob,
     )

@@ -13,6 +13,7 @@ from robomem.perception.doze import Doze
 from robomem.perception.findings import Inquiry
 from robomem.perception.grounding import ground
 from robomem.perception.hand import Hand
+from robomem.perception.highlights import Highlights
 from robomem.perception.lumps import obstacles
 from robomem.perception.naming import Namer
 from robomem.perception.opinion import SecondOpinion
@@ -26,7 +27,6 @@ from robomem.perception.view import View
 from robomem.recording.evidence import as_evidence
 from robomem.records import (
     AT_WORK,
-    MIN_SEPARATION_NS,
     Entity,
     EvidenceFrame,
     FrameSet,
@@ -61,6 +61,7 @@ class Observer:
         self._memory: MemoryState | None = None
         self._beliefs: frozenset[Proposition] = frozenset()
         self._recent = Recent()
+        self._highlights = Highlights(self._tracks)
         self._watching_since_ns = 0  # without a gap
         self._doze = Doze(_MAX_GAP_NS)
 
@@ -142,6 +143,7 @@ class Observer:
         if at_rest:
             self._hand.confirm(views, posture, frames)
         self._tracker.update(views, frames, table.z_m)
+        self._highlights.update(views[0], frames, table.z_m)
         for track in self._tracks.values():
             if track.handled and not self._hand.carries(track) and track.evidence():
                 track.handled = bool(deltas_for(track, self._beliefs))
@@ -173,7 +175,10 @@ class Observer:
             if lost := changes.propose_lost(track, self._beliefs, rollout_id, self._latest.frames):
                 return lost
         commanded = self._memory.task.status != "idle"
-        return changes.propose(self._changed(), self._tracks, self._beliefs, rollout_id, commanded=commanded)
+        change = changes.propose(
+            self._changed(), self._tracks, self._beliefs, rollout_id, commanded=commanded
+        )
+        return change or self._highlights.propose(self._beliefs, rollout_id)
 
     def poses_outdated(self) -> bool:
         """Whether the scene has come to rest otherwise than the memory has it stored."""
@@ -206,7 +211,8 @@ class Observer:
             return None
         frames = self._latest.frames
         now_ns, tracks = frames.stamp_ns, self._tracks.values()
-        moving = any(0 <= now_ns - track.moved_ns < MIN_SEPARATION_NS for track in tracks)
+        moving = any(track.is_restless(now_ns) for track in tracks)
+        moving |= bool(self._highlights.changed(self._beliefs))
         young = now_ns - self._watching_since_ns < _FIRST_LOOK_NS
         return Scene(
             stamp_ns=now_ns,

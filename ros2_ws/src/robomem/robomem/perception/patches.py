@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from robomem.perception.detection import Detection
 from robomem.perception.geometry import MARGIN_M, edge_points, on_material
 from robomem.perception.lumps import explained
 from robomem.perception.newcomers import as_entity, standing_as
-from robomem.perception.shapes import Detection
 from robomem.records import Entity
 
 _AROUND_M = 0.01
@@ -30,6 +30,8 @@ def _is_patch(
     detection: Detection, plausible: Sequence[Detection], known: Sequence[Entity], table_z_m: float
 ) -> bool:
     view, entity = detection.blob.view, standing_as(detection, known, table_z_m)
+    if entity.shape == "target":  # it has two colours
+        return False
     if entity.shape == "tray":  # it is the lower part of a basket if its rim goes on up
         rim = edge_points(entity, 0.97, entity.top_m + MARGIN_M)
         if (view.heights_at(rim) > entity.top_m + MARGIN_M).mean() > 0.5:

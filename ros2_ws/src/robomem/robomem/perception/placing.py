@@ -29,6 +29,8 @@ _AROUND_POINT_M = 0.06  # how far from a given point it may be put, if that is t
 def place(stage: Stage, held: Entity, target: Entity | None, point: Array | None, *, covers: bool) -> Reach:
     """In or on the target, or on the table if there is none; as near to the point (2) as there is room."""
     grasp, tool_to_base = stage.grasp(held), stage.posture.tool_to_base
+    if target and target.shape == "bin":
+        return _over_bin(stage, held, target)
     floor_z = stage.table_z_m if target is None else target.position[2] if covers else surface_z(target)
     z = floor_z + grasp.height_m + _DROP_M
     spots, preference = _spots_on(target, held) if target else _table_spots(stage, held, point)
@@ -70,6 +72,15 @@ def place(stage: Stage, held: Entity, target: Entity | None, point: Array | None
             f"there is no room for the {held.label} at the {target.label if target else TABLE}"
         )
     return Reach([x, y, z], yaw, grasp.opening_m)
+
+
+def _over_bin(stage: Stage, held: Entity, bin_: Entity) -> Reach:
+    """The hand does not fit in, so it lets go at the rim."""
+    if max(held.size[:2]) > min(bin_.size[:2]) - 4 * WALL_M:
+        raise GroundingError(f"the {held.label} does not fit into the {bin_.label}")
+    grasp, middle, now = stage.grasp(held), np.array(bin_.position[:2]), yaw_of(stage.posture.tool_to_base)
+    yaw = min(yaws(middle, bin_.yaw, 2), key=lambda yaw: abs(yaw - now))
+    return Reach([*middle.tolist(), bin_.top_m + grasp.height_m], yaw, grasp.opening_m)
 
 
 def _table_spots(stage: Stage, held: Entity, point: Array | None) -> tuple[Array, Array]:

@@ -13,6 +13,7 @@ from robomem.robot.transforms import Array, vector
 GONE = "gone"  # the predicate of the reading that an entity's place was seen empty
 _STILL_M = 0.008
 _COAST_S = 0.3
+_BETWEEN_SLIDES_NS = 1_000_000_000  # one who shuffles things pauses between two swaps
 _STREAK_GAP_NS = 450_000_000
 _KEPT_NS = 700_000_000
 
@@ -25,10 +26,11 @@ class Track:
     confidence: float = 0.0
     appeared: bool = False  # it came into a scene that had been seen without it
     cover_id: str | None = None
-    moved_ns: int = 0
+    restless_until_ns: int = 0  # it has moved, and may not be done
     handled: bool = False  # the arm has had it since it was last seen at rest where it is believed to be
     pressed: tuple[FrameSet, float] | None = None  # the last press, and its depth in metres
     _velocity: Array = field(default_factory=lambda: np.zeros(3))
+    _rested_at: Array | None = None
     _agreeing: deque[FrameSet] = field(default_factory=deque)
 
     @property
@@ -48,10 +50,18 @@ class Track:
     def see(self, position: Array, now_ns: int, *, continuous: bool = True) -> None:
         step, elapsed_s = position - self.entity.position, (now_ns - self.entity.seen_ns) / SECOND_NS
         self._velocity = step / elapsed_s if continuous and 0 < elapsed_s <= _COAST_S else np.zeros(3)
-        if math.hypot(*step) > _STILL_M:
-            self.moved_ns = now_ns
+        if self._rested_at is None or not continuous or self.handled:
+            self._rested_at = position
+            if math.hypot(*step) > _STILL_M:
+                self.restless_until_ns = now_ns + MIN_SEPARATION_NS
+        elif math.dist(position, self._rested_at) > _STILL_M:
+            slides, self._rested_at = self.is_restless(now_ns), position
+            self.restless_until_ns = now_ns + (_BETWEEN_SLIDES_NS if slides else MIN_SEPARATION_NS)
         self.appeared |= self.entity.state == "gone"
         self.entity = self.entity.but(position=vector(position), state="visible", seen_ns=now_ns)
+
+    def is_restless(self, now_ns: int) -> bool:
+        return 0 < self.restless_until_ns - now_ns <= _BETWEEN_SLIDES_NS
 
     def read(self, reading: Proposition | None, frames: FrameSet) -> None:
         lapsed = bool(self._agreeing) and frames.stamp_ns - self._agreeing[-1].stamp_ns > _STREAK_GAP_NS

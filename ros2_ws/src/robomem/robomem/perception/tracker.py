@@ -6,21 +6,23 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from robomem.perception import covers
-from robomem.perception.geometry import placement, top_points
+from robomem.perception.detection import Detection
+from robomem.perception.geometry import outside_by, placement, surface_z, top_points
 from robomem.perception.hand import Hand
 from robomem.perception.matching import fit, match_far, match_near
 from robomem.perception.newcomers import Newcomers, as_entity
 from robomem.perception.patches import without_patches
 from robomem.perception.pointed import PointedTracker
-from robomem.perception.shapes import Detection, detect
+from robomem.perception.shapes import detect
 from robomem.perception.track import Track
 from robomem.perception.view import View
-from robomem.records import Entity, FrameSet
+from robomem.records import Entity, FrameSet, Proposition
 
 _NEW_AFTER_NS = 150_000_000
 _PATIENCE_NS = 1_000_000_000  # before a look-alike is taken for an entity whose old place cannot be seen
 _GLIMPSE_POINTS = 6
 _SHOVED_M = 0.06
+_OVER_RIM_M = 0.02
 _SAME_PLACE_M = 0.025
 
 
@@ -54,6 +56,8 @@ class Tracker:
         spare = without_patches(spare, self.entities, table_z_m)
 
         unseen = [track for track in free if track.entity.seen_ns != now_ns]
+        bins = [track for track in free if track.entity.shape == "bin" and track.entity.state != "gone"]
+        unseen = [track for track in unseen if not _keep_binned(track, bins, frames)]
         absent = [track for track in unseen if _is_absent(track, views)]
         glimpsed = [track for track in unseen if track not in absent and _is_glimpsed(track, views)]
         hidden = [track for track in unseen if track not in absent and track not in glimpsed]
@@ -145,6 +149,19 @@ def _merged(views: Sequence[View], table_z_m: float) -> list[Detection]:
                 if not any(twin.shape == new.shape and twin.blob.whole for twin in twins):
                     merged = [d for d in merged if d not in twins or d.shape not in (None, new.shape)] + [new]
     return merged
+
+
+def _keep_binned(track: Track, bins: Sequence[Track], frames: FrameSet) -> bool:
+    """What was last known in or just over a bin's mouth has fallen in, where no camera need see it."""
+    x, y, z = track.entity.position
+    for bin_ in bins:
+        below_rim = z < bin_.entity.top_m + _OVER_RIM_M
+        if bin_ is not track and below_rim and outside_by(bin_.entity, np.array([x, y])) < -_OVER_RIM_M:
+            track.entity = track.entity.but(state="hidden", position=(x, y, surface_z(bin_.entity)))
+            if bin_.entity.state == "visible":
+                track.read(Proposition.of("inside", track.id, bin_.id), frames)
+            return True
+    return False
 
 
 def _is_absent(track: Track, views: Sequence[View]) -> bool:

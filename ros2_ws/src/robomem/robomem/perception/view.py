@@ -72,6 +72,22 @@ class View:
         read = (pixels >= 0) & (self._depth.ravel()[pixels] > 0) & self.frame.has_depth
         return np.where(read, self._z[pixels], points[2])
 
+    def around(self, position: Array, radius_m: float) -> tuple[Array, NDArray[np.uint8]]:
+        """The points (3, n) and colours (n, 3) of all pixels near a place, the table's too."""
+        frame = self.frame
+        depth_m = frame.camera_to_base[:3, 2] @ (position - frame.camera_to_base[:3, 3])
+        reach = radius_m * frame.intrinsics[0] / max(depth_m, radius_m)
+        middle = project(frame, position[:, None])[::-1, 0]
+        rows, columns = (
+            np.arange(max(int((at - reach) / self._stride), 0), min(int((at + reach) / self._stride), end))
+            for at, end in zip(middle, self.shape, strict=True)
+        )
+        pixels = (rows[:, None] * self.shape[1] + columns).ravel()
+        in_camera = rays_of(frame, self._stride)[:, pixels] * self._depth.ravel()[pixels]
+        xy = frame.camera_to_base[:2, :3] @ in_camera + frame.camera_to_base[:2, 3:]
+        rgb = frame.rgb[np.ix_(rows * self._stride, columns * self._stride)].reshape(-1, 3)
+        return np.vstack([xy, self._z[pixels]]), rgb
+
     def robot_hides(self, points: Array) -> bool:
         pixels = self._pixels_at(points)
         return bool(((pixels >= 0) & (self._robot.ravel()[pixels] > 0)).any())

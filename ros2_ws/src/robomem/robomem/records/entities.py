@@ -8,7 +8,7 @@ TABLE = "table"
 ARM = "arm"
 
 COLORS = ("red", "green", "blue", "yellow", "orange", "purple", "white", "black", "grey")
-SHAPES = ("block", "bowl", "tray", "cup", "button", "card")
+SHAPES = ("block", "bowl", "tray", "cup", "button", "card", "bin", "target")
 # The shapes of pointed entities: things that are known by their size and palette, whatever they are.
 OBJECT, CONTAINER = "object", "container"
 
@@ -24,6 +24,7 @@ class Entity(Record):
     size: Vector = (0.0, 0.0, 0.0)  # metres: along the yaw, across it, up
     yaw: float = 0.0  # radians
     seen_ns: int = 0
+    knob: tuple[float, ...] = ()  # the width and height of a square handle on its top, if it has one
     # The rest describes a pointed entity.
     name: str = ""  # what it was called when it was pointed at
     circular: bool = False  # its footprint
@@ -41,7 +42,7 @@ class Entity(Record):
     @property
     def is_container(self) -> bool:
         """What is put there is `inside` it, not `on` it."""
-        return self.shape in ("bowl", CONTAINER)
+        return self.shape in ("bowl", "bin", CONTAINER)
 
     @property
     def top_m(self) -> float:

@@ -35,7 +35,7 @@ class CollisionBox:
 
 class Urdf:
     def __init__(self, robot: RobotConfig) -> None:
-        self._robot = describe(robot)
+        self._robot, self._attachments = describe(robot), robot.attachments
         try:
             joints = [_joint(element) for element in self._robot.findall("joint")]
         except (KeyError, IndexError, ValueError) as error:
@@ -50,13 +50,18 @@ class Urdf:
             self.joints.extend(joint for joint in joints if joint.parent == parent.child)
 
     def collision_boxes(self) -> list[CollisionBox]:
-        """A box around each collision shape."""
+        """A box around each collision shape, and the attachments' boxes."""
         boxes = []
         for link in self._robot.findall("link"):
             for collision in link.findall("collision"):
                 low, high = self._bounds(collision.findall("geometry/*")[0])
                 box_to_link = _origin(collision) @ transform((low + high) / 2, np.eye(3))
                 boxes.append(CollisionBox(link.attrib["name"], box_to_link, (high - low) / 2))
+        for part in self._attachments:
+            if part.link not in (self.root_link, *(joint.child for joint in self.joints)):
+                raise RobomemError(f"robot.attachments names the link '{part.link}', which the URDF lacks")
+            low, high = np.array(part.box.min), np.array(part.box.max)
+            boxes.append(CollisionBox(part.link, transform((low + high) / 2, np.eye(3)), (high - low) / 2))
         return boxes
 
     def _bounds(self, shape: ElementTree.Element) -> Array:

@@ -24,6 +24,7 @@ from robomem.supervision.peers import Peers
 
 _GLANCE_S = 0.4  # long enough for two observations
 _MAX_GLANCES = 8
+_SETTLING_GLANCES = 20
 _NEED_NO_POSES = ("instruct", "move", "gripper", "wait")
 _OUTCOMES = (SkillError.NONE, SkillError.UNREACHABLE, SkillError.NOT_REACHED)  # the cameras judge these
 
@@ -54,7 +55,7 @@ class Motions:
 
     def look(self) -> Scene:
         """Keeps still until the scene settles, or for a few seconds if it will not."""
-        for _ in range(_MAX_GLANCES):
+        for _ in range(_SETTLING_GLANCES):
             if (scene := self.glance()).settled:
                 break
         return scene

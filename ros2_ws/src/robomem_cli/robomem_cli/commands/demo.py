@@ -17,6 +17,7 @@ def demo(
     scenario: options.Scenario = None,
     seed: options.Seed = None,
     world: options.World = None,
+    split: options.Split = None,
     out: options.Out = None,
     config_file: options.ConfigFile = None,
     planner: options.Planner = None,
@@ -30,7 +31,13 @@ def demo(
     """Play one narrated episode in simulation. Exit 0 only if the scorer agrees that it succeeded."""
     clock = "paced" if paced else "stepped"
     config = options.configured(
-        config_file, world=world, scenario=scenario, seed=seed, clock=clock, vary_scene=vary_scene
+        config_file,
+        world=world,
+        split=split,
+        scenario=scenario,
+        seed=seed,
+        clock=clock,
+        vary_scene=vary_scene,
     )
     config = options.overridden(
         config, planner={"kind": planner, "replay": replay and str(replay)}, executor={"kind": executor}

@@ -27,6 +27,8 @@ def evaluate(
     ] = None,
     seeds: Annotated[str, typer.Option(metavar="A-B", help="From A to B, inclusive; or one seed.")] = "0-9",
     world: options.World = None,
+    split: options.Split = None,
+    task_notes: options.TaskNotes = None,
     planner: options.Planner = None,
     executor: options.Executor = None,
     memory: Annotated[
@@ -64,6 +66,8 @@ def evaluate(
     config = options.configured(
         config_file,
         world=world,
+        split=split,
+        task_notes=options.task_notes(task_notes),
         scenario=scenario[0] if scenario else None,
         clock=clock,
         vary_scene=vary_scene,

@@ -18,7 +18,7 @@ from robomem_ros.nodes.base import StackNode
 class PlannerNode(StackNode):
     def __init__(self, config: Config, run_folder: Path) -> None:
         super().__init__("planner", config)
-        self._rules = RulesPlanner(remember=config.planner.memory != "none")
+        self._rules = RulesPlanner(config.planner.memory != "none", config.planner.patience_s)
         self._vlm = self._with_model(run_folder) if config.planner.kind == "vlm" else None
         self._thought: Thought | None = None
         self._published: Decision | None = None

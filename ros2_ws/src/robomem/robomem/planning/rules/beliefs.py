@@ -1,5 +1,6 @@
 """What the planner takes to be so: the entities, where each is, and the cues that were shown."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from robomem.planning.rules.objections import UnsureError
@@ -7,6 +8,7 @@ from robomem.records import ARM, TABLE, Entity, Proposition, Situation
 
 THE_TABLE = Entity(entity_id=TABLE, shape=TABLE)
 MOVABLE = frozenset({"block", "bowl", "cup"})
+_ROOMY_M = 0.09
 
 
 class Beliefs:
@@ -92,6 +94,19 @@ class Beliefs:
             f"The cups from left to right are: {cups}. An operator can state the fact: "
             f"`robomem review state covered_by {block_id} CUP`."
         )
+
+    def seen(self, history: str) -> set[str]:
+        """The ids of all that has been `lifted`, or `highlighted`, since the task began."""
+        predicate = "held_by" if history == "lifted" else history
+        deltas = (delta for event in self._situation.events for delta in event.predicate_deltas)
+        relations = [delta.fact for delta in deltas if delta.after == "true" and self.remember]
+        relations += [fact.proposition for fact in self._situation.facts if fact.value == "true"]
+        return {relation.subject for relation in relations if relation.predicate == predicate}
+
+    def room_m(self, thing: Entity) -> float:
+        """To its nearest neighbour, up to a distance at which the fingers no longer mind."""
+        others = (e for e in self.entities if e != thing and e not in self.below(thing))
+        return min([_ROOMY_M, *(math.dist(thing.position[:2], other.position[:2]) for other in others)])
 
     def cues(self) -> list[str]:
         """The colour of each thing that appeared and then vanished, in order of appearance."""

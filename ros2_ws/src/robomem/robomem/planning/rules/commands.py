@@ -25,6 +25,7 @@ class Phrase:
     echoes: bool = False  # "the blue one": of the shape that was last spoken of
     other: bool = False
     hidden: bool = False
+    history: str = ""  # what has been seen to happen to it: lifted, highlighted
     matching: bool = False  # has the colour of the thing that goes there
     relations: list[Relation] = field(default_factory=list)
 

@@ -133,11 +133,11 @@ class Grounder:
         if "back" in particles:
             return [self._move(thing, "on", self._homes.get(thing, THE_TABLE)) for thing in things]
         if verb in ("lift", "uncover") or (verb == "take" and "out" not in particles):
-            return [replace(self._move(thing), kind="pick", passing=True) for thing in things]
+            return [replace(self._move(thing), kind="pick", passing=True, lifted=True) for thing in things]
         if verb in ("remove", "take") or "out" in particles:
             return [replace(self._move(thing), passing=True) for thing in things]
         if verb == "drop" or "down" in particles:
-            return [self._move(thing) for thing in things]
+            return [replace(self._move(thing), lifted="up" in particles) for thing in things]
         raise CannotError(f'"{command.text}" does not say where the {things[0].label} is to go.')
 
     def _move(self, thing: Entity, link: str = "on", place: Entity = THE_TABLE) -> Step:

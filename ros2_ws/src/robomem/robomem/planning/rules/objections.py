@@ -8,6 +8,10 @@ class CannotError(Exception):
     """The instruction cannot be read or followed. The message is a sentence for the user."""
 
 
+class MissingError(CannotError):
+    """The scene lacks what the instruction names. It may yet appear."""
+
+
 class UnsureError(Exception):
     """An operator can supply what is missing. The message says what, and how."""
 

@@ -3,12 +3,12 @@
 from robomem.planning.rules.commands import Phrase, Relation
 from robomem.planning.rules.cursor import Cursor
 from robomem.planning.rules.objections import CannotError
-from robomem.planning.rules.vocabulary import NOUNS, PLACE_LINKS, SIDES
+from robomem.planning.rules.vocabulary import HISTORIES, NOUNS, PLACE_LINKS, SIDES
 from robomem.records import COLORS
 
 MAX_NESTING = 4
 
-_ADJECTIVES = frozenset({*COLORS, *SIDES, "other", "hidden", "matching"})
+_ADJECTIVES = frozenset({*COLORS, *SIDES, *HISTORIES, "other", "hidden", "matching"})
 _DETERMINERS = frozenset({"the", "that", "a", "all", "both"})
 _STARTS = frozenset({*_ADJECTIVES, *_DETERMINERS, *NOUNS, "it", "them", "there", "one", "ones"})
 
@@ -51,6 +51,8 @@ def _parse_head(cursor: Cursor, phrase: Phrase) -> None:
             phrase.color = word
         elif word in SIDES:
             phrase.side = word
+        elif word in HISTORIES:
+            phrase.history = word
         else:
             setattr(phrase, word, True)
         if not phrase.color and cursor.peek().isdigit() and not starts_count(cursor):
@@ -109,6 +111,8 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
         relative = cursor.take("which")
         if cursor.take("at"):
             phrase.side = cursor.take_from(SIDES)
+        elif history := cursor.take_from(HISTORIES):
+            phrase.history = history
         elif cursor.take("matching"):
             phrase.matching = True
         elif relative and cursor.take("left"):

@@ -3,9 +3,9 @@
 from robomem.planning.rules.beliefs import Beliefs, describe
 from robomem.planning.rules.grammar import parse
 from robomem.planning.rules.grounding import Grounder
-from robomem.planning.rules.objections import MAX_CHARACTERS, CannotError, UnsureError
+from robomem.planning.rules.objections import MAX_CHARACTERS, CannotError, MissingError, UnsureError
 from robomem.planning.rules.schedule import schedule
-from robomem.records import Decision, Situation, Subgoal
+from robomem.records import SECOND_NS, Decision, Situation, Subgoal
 
 _STEPS_IN_NOTE = 5
 
@@ -13,8 +13,9 @@ _STEPS_IN_NOTE = 5
 class RulesPlanner:
     """With `remember=False` it knows only the current view and guesses: the baseline for the memory."""
 
-    def __init__(self, remember: bool = True) -> None:
+    def __init__(self, remember: bool = True, patience_s: float = 0.0) -> None:
         self._remember = remember
+        self._patience_s = patience_s
 
     def decide(self, situation: Situation) -> Decision:
         decision = Decision(
@@ -27,6 +28,8 @@ class RulesPlanner:
         try:
             subgoals, guessed = self._plan(situation)
         except CannotError as error:
+            if isinstance(error, MissingError) and _waited_s(situation) < self._patience_s:
+                return decision.but(outcome="inspect", note=f"{error} I will keep watching.")
             return decision.but(note=f"{error} {_inventory(Beliefs(situation, self._remember))}")
         except UnsureError as error:
             return decision.but(outcome="ask", note=str(error))
@@ -40,6 +43,12 @@ class RulesPlanner:
         if not steps:
             raise CannotError("The instruction asks for no motion.")
         return tuple(step.subgoal() for step in steps), grounder.guessed
+
+
+def _waited_s(situation: Situation) -> float:
+    """Since this planner was first asked."""
+    asked_ns = [event.timestamp_ns for event in situation.events if event.source == "rules"]
+    return max(situation.stamp_ns - asked_ns[0], 0) / SECOND_NS if asked_ns else 0.0
 
 
 def _inventory(beliefs: Beliefs) -> str:

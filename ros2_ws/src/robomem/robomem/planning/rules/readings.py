@@ -9,7 +9,7 @@ from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.references import References
 from robomem.records import Entity
 
-_CONTAINERS = ("bowl", "tray")
+_CONTAINERS = ("bowl", "tray", "bin")
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from robomem.planning.rules.beliefs import MOVABLE, THE_TABLE, Beliefs, describe
 from robomem.planning.rules.commands import Phrase, Relation
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.objections import CannotError, MissingError
 from robomem.records import TABLE, Entity
 
 SIDE_MARGIN_M = 0.01  # closer than this, neither of two things is to the left of the other
@@ -48,7 +48,7 @@ class References:
             if len(choice) == wanted:
                 return choice
         if len(found) < wanted:
-            raise CannotError(f'For "{phrase.text}" I find only {describe(found)}.')
+            raise MissingError(f'For "{phrase.text}" I find only {describe(found)}.')
         raise CannotError(f'"{phrase.text}" is ambiguous among {describe(found)}; give a colour or a side.')
 
     def matches(self, phrase: Phrase, shapes: Sequence[str] = ()) -> list[Entity]:
@@ -61,12 +61,14 @@ class References:
                 found = [entity for entity in found if self.beliefs.holder(entity) == THE_TABLE]
         if phrase.hidden:
             found = [entity for entity in found if self._is_hidden(entity)]
+        if phrase.history:
+            found = [entity for entity in found if entity.entity_id in self.beliefs.seen(phrase.history)]
         for relation in phrase.relations:
             found = self._related(found, relation) if found else found
         if not found:
             places = (r for r in phrase.relations if r.phrase.text not in phrase.text)
             text = " ".join([phrase.text, *(f"{link} {other.text}" for link, other, _ in places)])
-            raise CannotError(f'I cannot find "{text}".')
+            raise MissingError(f'I cannot find "{text}".')
         return found
 
     def cups_over(self, phrase: Phrase, cups: list[Entity]) -> list[Entity]:
@@ -76,7 +78,7 @@ class References:
             return cups[:1]
         hidden = [entity for entity in self.matches(phrase, ("block",)) if self._is_hidden(entity)]
         if not hidden:
-            raise CannotError(f'No cup covers "{phrase.text}": it is in sight.')
+            raise MissingError(f'No cup covers "{phrase.text}": it is in sight.')
         found = []
         for block in self.find(replace(phrase, hidden=True), ("block",)):
             self.beliefs.check_cover(block, required=True)
@@ -159,7 +161,8 @@ class References:
     def _choose(self, phrase: Phrase, found: list[Entity], avoid: Sequence[Entity]) -> list[Entity]:
         free = [entity for entity in found if entity not in self.context.spared]
         if len(free) < (phrase.count or 1):
-            raise CannotError(f'For "{phrase.text}" I have {describe(free)} to choose from.')
+            raise MissingError(f'For "{phrase.text}" I have {describe(free)} to choose from.')
+        free.sort(key=self.beliefs.room_m, reverse=True)
         free.sort(key=lambda e: (e in avoid, e in self.context.handled, e.state != "visible"))
         return free[: phrase.count]
 

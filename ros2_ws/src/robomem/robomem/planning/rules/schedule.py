@@ -36,7 +36,8 @@ def _take_over(earlier: list[Step], steps: list[Step]) -> list[Step]:
             if not earlier[index].passing or step.kind != "move":
                 break
             if earlier[index].thing == step.thing:
-                step = replace(step, reveals_id=earlier.pop(index).reveals_id or step.reveals_id)
+                pick = earlier.pop(index)
+                step = replace(step, reveals_id=pick.reveals_id or step.reveals_id, lifted=pick.lifted)
                 break
         joined.append(step)
     return joined
@@ -72,7 +73,9 @@ def _make_room(steps: list[Step], beliefs: Beliefs) -> list[Step]:
         if step.kind == "pick" and index < len(steps) - 1:
             step = replace(step, kind="move")
         if step.kind == "move":
-            if step.counted and step.place != THE_TABLE and beliefs.holds(step.outcome):
+            if step.lifted and beliefs.holds(step.outcome):
+                step = replace(step, counted=True)
+            elif step.counted and step.place != THE_TABLE and beliefs.holds(step.outcome):
                 plan.append(Step("move", step.thing))
             beliefs.move(step.thing, step.outcome)
         plan.append(step)

@@ -17,13 +17,14 @@ class Step:
     reveals_id: str = ""
     passing: bool = False  # no place was named, so a move of the same thing that follows takes it over
     counted: bool = False
+    lifted: bool = False  # picking it up was asked for, so it is done even if the thing is there already
 
     @property
     def outcome(self) -> Proposition:
         thing, place = self.thing.entity_id, self.place.entity_id
         if (self.thing.shape, self.place.shape) == ("cup", "block"):
             return Proposition.of("covered_by", place, thing)
-        return Proposition.of("inside" if self.place.shape == "bowl" else "on", thing, place)
+        return Proposition.of("inside" if self.place.is_container else "on", thing, place)
 
     def subgoal(self) -> Subgoal:
         name, label = self.thing.entity_id, self.thing.label
@@ -48,9 +49,12 @@ def check_move(thing: Entity, link: str, place: Entity, beliefs: Beliefs) -> Non
         reason = "cups stand upside down"
     elif link in ("over", "under") and (link, thing.shape, place.shape) != ("over", "cup", "block"):
         reason = "only a cup can cover, and only a block"
-    elif thing.shape == place.shape == "bowl":
+    elif thing.shape == "bowl" and place.is_container:
         reason = "bowls do not nest"
-    elif place.shape not in (*MOVABLE, "tray", TABLE) or (place.shape, link) == ("block", "in"):
+    elif place.shape not in (*MOVABLE, "tray", "bin", "target", TABLE) or (place.shape, link) == (
+        "block",
+        "in",
+    ):
         reason = f"a {place.shape} cannot hold it"
     elif thing in beliefs.below(place) and thing.shape == "bowl":
         reason = f"the {place.label} is in it"

@@ -55,6 +55,7 @@ def _split(text: str) -> list[str]:
     if re.search(r"\b1[.):]\s.*\b2[.):]\s", text, re.DOTALL):  # a numbered list
         text = re.sub(r"\b(step )?\d{1,2}[.):]\s+(?=\w)", ". ", text)
     text = re.sub(r"\bx(\d+)\b", r"\1 times", text)
+    text = re.sub(r"\bfor (?=\w+ times\b)", "", text)
     return [mark for piece in _PIECE.findall(text) if (mark := _MARKS.get(piece, piece))]
 
 

@@ -9,6 +9,7 @@ VERBS = frozenset({
     "leave", "touch", "repeat", "watch", "find", "given",
 })  # fmt: skip
 SEPARATORS = frozenset({",", ".", "and", "then", "but", "or", "plus"})
+HISTORIES = frozenset({"lifted", "highlighted"})
 SIDES = frozenset({"left", "right", "middle"})
 NOUNS = {shape: (shape, False) for shape in (*SHAPES, TABLE, "thing")} | {
     f"{shape}s": (shape, True) for shape in (*SHAPES, "thing")
@@ -47,7 +48,7 @@ WORDINGS = {
         one after another, one after the other, together, when you get a chance,
         thats all|it, that is all, goes|go|belongs|belong, should|must go|be, needs|need|has|have to go|be,
         should|must end up, should|must be put|placed|moved, instead, again, somewhere, anywhere,
-        whole, entire, in any order, and|with its contents, with everything in it""",
+        whole, entire, repeatedly, in any order, and|with its contents, with everything in it""",
     UNKNOWN: """
         next to, on|at|to the left|right of, in front of, in the middle|center|centre of,
         the first|second|third|next|last|empty|top|bottom""",
@@ -56,6 +57,7 @@ WORDINGS = {
         carry|carrying|carried, bring|bringing|brought, set|setting, add|adding|added,
         lay, stick, pop, toss, throw, deposit, insert, position, shift, relocate, deliver, transport, pack,
         gather, collect, sort, arrange, i want|need, id like, i would like, pick up? and place""",
+    "put up down": "pick|lift up? and put|place|set down",
     "put back": "return|returning|returned",
     "drop": "drop|dropping|dropped, release, lower, let go of",
     "stack": "stack|stacking|stacked|pile, build|make a tower|stack|pile with|of|from|using",
@@ -134,6 +136,15 @@ WORDINGS = {
     "hiding": """
         that|which? hides|covers|conceals, that|which hide|cover|conceal|hid|covered, under which,
         that|which? is|are|was? hiding|covering|concealing, thats hiding|covering|concealing, where""",
+    "cup hiding": "container that|which? is|was? hiding|hides|covering|covers|concealing|conceals",
+    "lifted": """
+        that|which was|were previously|just? picked|lifted up? before|earlier?,
+        that? i|you|we previously|just? picked|lifted up before|earlier, previously picked|lifted up?""",
+    "highlighted": """
+        that|which is|are|was|were highlighted|marked|lit up?, highlighted|marked|lit,
+        that|which has|have|had been highlighted|highlighteted|marked|lit up?,
+        with|by a? white|bright area|areas|disc|discs|spot|spots,
+        with|by a? white|bright area|areas|disc|discs|spot|spots on the table""",
     "holding": "that|which? holds|contains, that|which? is? holding|containing",
     "with": "with, using, that|which has, having",
     "is": "is|are hidden|hiding?, was hidden|placed?",
@@ -172,6 +183,8 @@ WORDINGS = {
     "bowls": "bowls|dishes",
     "tray": "tray|plate|platter",
     "trays": "trays|plates|platters",
+    "bin": "bin, trash|waste|rubbish bin|can",
+    "target": "target|marker|coaster|mat",
     "cup": "cup|mug",
     "cups": "cups|mugs",
     "table": "table top|surface?, tabletop, desk",

@@ -1,0 +1,90 @@
+"""Which tasks there are, where their simulator is installed, and which robot each has."""
+
+import os
+import sys
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from robomem.config import Config, SimulationConfig
+from robomem.config.robot import Attachment, Box
+from robomem.errors import RobomemError
+from robomem.files import suggest
+from robomem.records import Pose
+from robomem_sim.worlds.maniskill.link import HOME
+from robomem_sim.worlds.maniskill.messages import Order
+
+ROBOMME_TASKS = (
+    *("BinFill", "PickXtimes", "SwingXtimes", "StopCube"),
+    *("VideoUnmask", "VideoUnmaskSwap", "ButtonUnmask", "ButtonUnmaskSwap"),
+    *("PickHighlight", "VideoRepick", "VideoPlaceButton", "VideoPlaceOrder"),
+    *("MoveCube", "InsertPeg", "PatternLock", "RouteStick"),
+)
+_EPISODES = {"train": 100, "val": 50, "test": 50}
+_WITH_STICK = ("PatternLock", "RouteStick")
+_STICK = Attachment(link="panda_hand", box=Box(min=(-0.008, -0.008, 0.05), max=(0.008, 0.008, 0.15)))
+_STICK_TIP = Pose(position=(0.0, 0.0, 0.0466), orientation=(0.0, 0.0, 0.0, 1.0))  # past the gripper's tool
+_MISSING = {
+    "maniskill": "ManiSkill is not installed; run `./run setup maniskill`, or set ROBOMEM_MANISKILL_PYTHON",
+    "robomme": "RoboMME is not installed; follow the README of github.com/RoboMME/robomme_benchmark, "
+    "then set ROBOMEM_ROBOMME_PYTHON to its .venv/bin/python",
+}
+
+
+@dataclass(frozen=True)
+class Unopened:
+    """A task of which only the running world knows the wording, and whether it has a show."""
+
+    name: str
+    seed: int
+    instruction: str = "INSTRUCTION"
+    has_show: bool = False
+
+
+def prepare(simulation: SimulationConfig) -> Unopened:
+    order = order_of(simulation)
+    if simulation.vary_scene:
+        raise RobomemError(f"{order.world} makes its own scenes; leave --vary-scene out")
+    if order.world == "robomme":
+        _check_episode(order, simulation)
+    elif order.seed >= 2**32:
+        raise RobomemError(f"ManiSkill's seeds end at {2**32 - 1:,}")
+    python_for(order.world)
+    return Unopened(order.task, order.seed)
+
+
+def order_of(simulation: SimulationConfig) -> Order:
+    return Order(simulation.world, simulation.scenario, simulation.seed, simulation.split or "val")
+
+
+def python_for(world: str) -> Path:
+    variable = f"ROBOMEM_{world.upper()}_PYTHON"
+    if given := os.environ.get(variable):
+        python = Path(given).expanduser()
+        if not (python.is_absolute() and python.is_file() and os.access(python, os.X_OK)):
+            raise RobomemError(f"{variable} must be the whole path of a Python interpreter, not '{given}'")
+        return python
+    if world == "maniskill" and (HOME / "bin/python").exists():
+        return HOME / "bin/python"
+    if find_spec("mani_skill" if world == "maniskill" else world):
+        return Path(sys.executable)
+    raise RobomemError(_MISSING[world])
+
+
+def equip(config: Config) -> Config:
+    """Where the robot has a stick in place of fingers, its tip is the tool."""
+    if not config.simulation or config.simulation.scenario not in _WITH_STICK:
+        return config
+    robot = config.robot
+    gripper, attachments = robot.gripper.but(fingertip_m=0.0), (*robot.attachments, _STICK)
+    return config.but(robot=robot.but(tool_offset=_STICK_TIP, gripper=gripper, attachments=attachments))
+
+
+def _check_episode(order: Order, simulation: SimulationConfig) -> None:
+    for task in (order.task, *simulation.task_notes):
+        if task not in ROBOMME_TASKS:
+            raise RobomemError(f"RoboMME has no task '{task}'; {suggest(task, ROBOMME_TASKS)}")
+    if order.seed >= (count := _EPISODES[order.split]):
+        raise RobomemError(f"RoboMME's {order.split} split has episodes 0 to {count - 1}, not {order.seed}")
+    if simulation.clock == "paced":
+        raise RobomemError("RoboMME counts steps, so it cannot be paced; leave --paced out")

@@ -1,0 +1,80 @@
+"""A ManiSkill task as a `World`. Its demonstration is the show, and costs none of its steps."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from robomem.robot.transforms import Array
+from robomem_sim.world import RobotSpec, Score, Targets, View
+from robomem_sim.worlds.maniskill.link import Link
+from robomem_sim.worlds.maniskill.messages import STEP_S, Opening, Order, Picture, Shot, Verdict
+
+_LAG_S = 0.1  # of its joint drives: damping over stiffness. Targets are sent this far ahead.
+_FINGER_RANGE_M = (-0.01, 0.04)  # what the gripper's actions of -1 and 1 aim for
+_SHUT_M = 0.001
+
+
+class ManiSkillWorld:
+    def __init__(self, link: Link, order: Order, robot: RobotSpec) -> None:
+        self._link, self._robot = link, robot
+        self.opening: Opening = link.call(order)
+        self.verdict = Verdict()
+        self.time_s = 0.0
+        self.simulator_s = 0.0
+        self._watched = self.opening.demonstration_frames > 0
+        self._shown = 0
+        self._shot: Shot = link.call(("shot", 0))
+        self._last_target: Array | None = None
+        self._finger_m = robot.gripper_open
+
+    def advance(self, duration_s: float, targets: Targets) -> None:
+        """Once the world has given its verdict, the last picture stays."""
+        times_s = self.time_s + STEP_S * np.arange(1, round(duration_s / STEP_S) + 1)
+        self.time_s += duration_s
+        if self._watched:
+            self._shown += 1
+            self._shot = self._link.call(("shot", self._shown))
+        elif not self.verdict.ending:
+            actions, start_s = [self._action(targets(time_s)) for time_s in times_s], time.monotonic()
+            self._shot, self.verdict = self._link.call(("run", actions))
+            self.simulator_s += time.monotonic() - start_s
+
+    def joints(self) -> dict[str, float]:
+        """A robot with a stick has no fingers, and reports them where they were sent."""
+        names, positions = self._robot.arm_joints, self._shot.joints
+        finger_m = float(np.mean(positions[len(names) :] or self._finger_m))
+        return {**dict(zip(names, positions, strict=False)), self._robot.gripper_joint: finger_m}
+
+    def render(self) -> list[View]:
+        return [_view("front", self._shot.front), _view("wrist", self._shot.wrist)]
+
+    def start_show(self) -> None:
+        """The demonstration plays from the start."""
+
+    def end_show(self) -> None:
+        self._watched = False
+
+    def plan(self, start: Sequence[float], tool_to_base: Array) -> tuple[Array, Array] | None:
+        return self._link.call(("plan", list(start), tool_to_base))
+
+    def score(self) -> Score:
+        faults = () if self.verdict.success else (self.verdict.fault,)
+        return Score(self.verdict.success, faults, 0, (), self._shown >= self.opening.demonstration_frames)
+
+    def close(self) -> None:
+        self._link.close()
+
+    def _action(self, targets: Mapping[str, float]) -> Array:
+        target = np.array([targets[name] for name in self._robot.arm_joints])
+        speed = (target - (target if self._last_target is None else self._last_target)) / STEP_S
+        self._last_target, self._finger_m = target, targets[self._robot.gripper_joint]
+        grip = np.interp(self._finger_m, _FINGER_RANGE_M, (-1, 1)) if self._finger_m > _SHUT_M else -1.0
+        return np.append(target + speed * _LAG_S, grip)
+
+
+def _view(camera: str, picture: Picture) -> View:
+    (fx, _, cx), (_, fy, cy), _ = picture.intrinsic.tolist()
+    depth_mm = picture.depth_mm.clip(0).astype(np.uint16)
+    lens = (fx, fy, cx - 0.5, cy - 0.5)
+    return View(camera, picture.rgb, depth_mm, lens, np.linalg.inv(picture.base_to_camera))
