@@ -17,7 +17,7 @@ ConfigFile = Annotated[
 ]
 World = Annotated[
     str | None,
-    typer.Option(metavar="mujoco|maniskill|robomme", help="The simulator. [default: the config's]"),
+    typer.Option(metavar="mujoco|gazebo|maniskill|robomme", help="The simulator. [default: the config's]"),
 ]
 Split = Annotated[Literal["train", "val", "test"] | None, typer.Option(help="Of RoboMME. [default: val]")]
 TaskNotes = Annotated[

@@ -11,6 +11,7 @@ from robomem_ros.nodes.base import StackNode
 from robomem_sim.driver import WorldNode
 from robomem_sim.scenario import Scenario, load_scenario
 from robomem_sim.world import RobotSpec, World
+from robomem_sim.worlds.gazebo.process import installation
 from robomem_sim.worlds.maniskill import tasks
 from robomem_sim.worlds.maniskill.node import ManiSkillNode
 
@@ -40,12 +41,24 @@ def _mujoco(scenario: Scenario, robot: RobotSpec) -> World:
     return MujocoWorld(scenario, robot)
 
 
+def _gazebo(scenario: Scenario, robot: RobotSpec) -> World:
+    from robomem_sim.worlds.gazebo.simulation import GazeboWorld
+
+    return GazeboWorld(scenario, robot)
+
+
+def _for_gazebo(simulation: SimulationConfig) -> Scenario:
+    installation()
+    return _scenario_file(simulation)
+
+
 def _maniskill(config: Config, simulation: SimulationConfig) -> StackNode:
     return ManiSkillNode(config, tasks.order_of(simulation), tasks.python_for(simulation.world))
 
 
 WORLDS = {
     "mujoco": WorldKind(_scenario_file, partial(_playing_files, _mujoco)),
+    "gazebo": WorldKind(_for_gazebo, partial(_playing_files, _gazebo)),
     "maniskill": WorldKind(tasks.prepare, _maniskill, has_planner=True),
     "robomme": WorldKind(tasks.prepare, _maniskill, tasks.equip, has_planner=True),
 }

@@ -1,11 +1,12 @@
-"""Seeded prints for household things, as pictures that any world can wrap around a shape."""
+"""Seeded prints for household things and the table, as pictures that any world can wrap around a shape."""
 
+import math
 from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robomem_sim.things import RGB, Thing
+from robomem_sim.things import RGB, TABLE_RGB, Thing
 
 _SIDE = 64
 _CARDBOARD_RGB = (0.66, 0.52, 0.36)
@@ -26,3 +27,17 @@ def pattern(thing: Thing, seed: int) -> NDArray[np.uint8]:
             top, left = rng.randrange(_SIDE * 3 // 4), rng.randrange(_SIDE * 3 // 4)
             ink[top : top + rng.randint(16, 44), left : left + rng.randint(12, 28)] = 1 + number % 2
     return (255 * np.array([RGB[thing.color], *inks])[ink.astype(int)]).astype(np.uint8)
+
+
+def wood_grain(seed: int) -> NDArray[np.uint8]:
+    """Wavy bands and fine streaks. Every wave has a whole number of periods, so the image tiles."""
+    rng = np.random.default_rng(seed)
+    along, across = np.meshgrid(*2 * [np.linspace(0, math.tau, 512, endpoint=False)])
+    drift = sum(
+        rng.uniform(0.02, 0.06) * np.sin(n * along + m * across + rng.uniform(0, math.tau))
+        for n, m in ((1, 0), (1, 2), (2, 1), (3, 3))
+    )
+    bands = sum(np.sin(n * (across + drift) + rng.uniform(0, math.tau)) for n in (3, 11, 19, 31, 47))
+    darkness = (0.4 + 0.14 * bands + rng.normal(0, 0.05, along.shape)).clip(0, 1)[..., np.newaxis]
+    light, dark = np.multiply(TABLE_RGB, 1.04), np.multiply(TABLE_RGB, (0.80, 0.73, 0.66))
+    return np.asarray(255 * (light + darkness * (dark - light)), dtype=np.uint8)

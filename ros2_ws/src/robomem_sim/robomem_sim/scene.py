@@ -11,10 +11,21 @@ from robomem_sim.schema import SceneSwitches
 from robomem_sim.spots import VIEW_X, VIEW_Y
 from robomem_sim.things import Point
 
+NEAR_M, FAR_M = 0.02, 4.0  # what a camera can see
+WRIST_POSITION = (0.06, 0.0, -0.09)  # of the wrist camera, in the tool's frame
+WRIST_FOVY_DEG = 72.0
+
+_WRIST_TILT = math.radians(6)  # towards the fingertips
 _CAMERA = (1.0, 0.0, 0.85)
 _LOOK_AT = (0.5, 0.0, 0.0)
 _CAMERA_SHIFT_M = 0.05
 _LIGHT_AZIMUTH, _LIGHT_ELEVATION = math.radians(35), math.radians(58)
+
+
+def wrist_rotation() -> NDArray[np.float64]:
+    """From the wrist camera's optical frame to the tool's."""
+    right, forward = (0, 1, 0), (-math.sin(_WRIST_TILT), 0, math.cos(_WRIST_TILT))
+    return np.column_stack([right, np.cross(forward, right), forward])
 
 
 @dataclass(frozen=True)

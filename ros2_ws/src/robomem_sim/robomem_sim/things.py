@@ -20,6 +20,18 @@ RGB = {
 SKIN_RGB = (0.86, 0.60, 0.52)
 TABLE_RGB = (0.78, 0.69, 0.53)
 
+MASS_KG = {
+    "block": 0.02,
+    "bowl": 0.06,
+    "tray": 1.0,
+    "cup": 0.03,
+    "button": 0.05,
+    "box": 0.04,
+    "can": 0.05,
+    "basket": 0.08,
+}
+OUT_OF_SIGHT = (0.0, 0.0, -20.0)
+
 BUTTON_TRAVEL_M = 0.01
 BUTTON_PRESSED_M = 0.004
 HAND_SIZE_M = (0.10, 0.09, 0.025)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 from xml.etree import ElementTree
 
@@ -24,6 +25,16 @@ class RobotSpec:
     gripper_joint: str  # the other finger mimics it
     gripper_open: float
     tool_link: str  # between the fingertips, z pointing out of the hand
+
+    @cached_property
+    def fingers(self) -> dict[str, tuple[float, float]]:
+        """Each finger's joint, the driven one first, with its position's multiplier and offset."""
+        return {self.gripper_joint: (1.0, 0.0)} | {
+            joint.attrib["name"]: (float(mimic.get("multiplier", 1)), float(mimic.get("offset", 0)))
+            for joint in ElementTree.fromstring(self.urdf).findall("joint")
+            for mimic in joint.findall("mimic")
+            if mimic.get("joint") == self.gripper_joint
+        }
 
     @classmethod
     def of(cls, robot: RobotConfig) -> "RobotSpec":

@@ -11,14 +11,10 @@ from numpy.typing import NDArray
 
 from robomem.errors import RobomemError
 from robomem_sim.noise import SensorNoise
-from robomem_sim.scene import Scene
+from robomem_sim.scene import FAR_M, NEAR_M, WRIST_FOVY_DEG, WRIST_POSITION, Scene, wrist_rotation
 from robomem_sim.world import View
 
 _NAMES = ("front", "wrist")
-_NEAR_M, _FAR_M = 0.02, 4.0
-_WRIST_POSITION = (0.06, 0.0, -0.09)  # in the tool's frame
-_WRIST_TILT = math.radians(6)  # towards the fingertips
-_WRIST_FOVY_DEG = 72.0
 # Mostly ambient, so that a white face in shade is still brighter than a grey face in full light.
 _AMBIENT, _DIRECT = 0.64, 0.38
 _OPTICAL_TO_GL = np.diag([1.0, -1.0, -1.0])
@@ -32,9 +28,8 @@ def add_cameras(spec: mujoco.MjSpec, scene: Scene, tool_link: str, image_size: t
         quat=_gl_quaternion(scene.camera_rotation()),
         fovy=scene.camera_fovy_deg(width / height),
     )
-    right, forward = (0, 1, 0), (-math.sin(_WRIST_TILT), 0, math.cos(_WRIST_TILT))
-    wrist = _gl_quaternion(np.column_stack([right, np.cross(forward, right), forward]))
-    spec.body(tool_link).add_camera(name="wrist", pos=_WRIST_POSITION, quat=wrist, fovy=_WRIST_FOVY_DEG)
+    wrist = _gl_quaternion(wrist_rotation())
+    spec.body(tool_link).add_camera(name="wrist", pos=WRIST_POSITION, quat=wrist, fovy=WRIST_FOVY_DEG)
     spec.worldbody.add_light(
         type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
         dir=scene.light_direction,
@@ -49,7 +44,7 @@ def add_cameras(spec: mujoco.MjSpec, scene: Scene, tool_link: str, image_size: t
     visual.quality.offsamples = visual.quality.shadowsize = 0
     visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = 10, 4, 1
     spec.stat.extent = 1.0  # the clipping planes are in units of this
-    visual.map.znear, visual.map.zfar = _NEAR_M, _FAR_M
+    visual.map.znear, visual.map.zfar = NEAR_M, FAR_M
 
 
 class Cameras:
@@ -98,7 +93,7 @@ class Cameras:
         mujoco.mjr_render(viewport, self._scene, self._context)
         mujoco.mjr_readPixels(rgb, buffer, viewport, self._context)
         buffer = buffer[::-1]
-        depth_m = _NEAR_M * _FAR_M / (_NEAR_M + buffer * (_FAR_M - _NEAR_M))
+        depth_m = NEAR_M * FAR_M / (NEAR_M + buffer * (FAR_M - NEAR_M))
         depth_m[buffer == 0] = 0
         pose = np.eye(4)
         pose[:3, :3] = self._data.cam_xmat[index].reshape(3, 3) @ _OPTICAL_TO_GL

@@ -7,26 +7,23 @@ from typing import Any
 
 import mujoco
 import numpy as np
-from numpy.typing import NDArray
 
-from robomem_sim.patterns import pattern
+from robomem_sim.patterns import pattern, wood_grain
 from robomem_sim.scene import Scene
-from robomem_sim.things import BUTTON_TRAVEL_M, HAND_SIZE_M, RGB, SKIN_RGB, TABLE_RGB, Shape, Thing
+from robomem_sim.things import (
+    BUTTON_TRAVEL_M,
+    HAND_SIZE_M,
+    MASS_KG,
+    OUT_OF_SIGHT,
+    RGB,
+    SKIN_RGB,
+    TABLE_RGB,
+    Shape,
+    Thing,
+)
 from robomem_sim.worlds.mujoco.contacts import INTANGIBLE, UNDRAWN_GROUP, Layer, solid
 
-OUT_OF_SIGHT = (0.0, 0.0, -20.0)
-
 _BOX, _CYLINDER = mujoco.mjtGeom.mjGEOM_BOX, mujoco.mjtGeom.mjGEOM_CYLINDER
-_MASS_KG = {
-    "block": 0.02,
-    "bowl": 0.06,
-    "tray": 1.0,
-    "cup": 0.03,
-    "button": 0.05,
-    "box": 0.04,
-    "can": 0.05,
-    "basket": 0.08,
-}
 _BUTTON_N_M = 400.0
 _TABLE_MIDDLE, _TABLE_HALF_SIZE = (0.45, 0.0, -0.02), (0.9, 1.1, 0.02)
 _ROUND_SIDES = 32
@@ -43,7 +40,7 @@ def add_table(spec: mujoco.MjSpec, scene: Scene) -> None:
     if not scene.switches.wood_grain:
         top.rgba = (*TABLE_RGB, 1)
         return
-    grain = _wood_grain(scene.seed)
+    grain = wood_grain(scene.seed)
     flat = mujoco.mjtTexture.mjTEXTURE_2D
     texture = spec.add_texture(name="wood", type=flat, width=len(grain), height=len(grain), nchannel=3)
     texture.data = grain.tobytes()
@@ -75,7 +72,7 @@ def add_thing(spec: mujoco.MjSpec, thing: Thing, scene: Scene) -> mujoco.MjsBody
         _draw_round(spec, body, [(0, -half[2]), (half[0], -half[2]), (half[0], half[2]), (0, half[2])])
     _paint(spec, body, thing, scene.seed)
     body.explicitinertial = True
-    body.mass = _MASS_KG[thing.shape]
+    body.mass = MASS_KG[thing.shape]
     body.ipos = (0, 0, 0)
     length2, width2, height2 = np.square(half)
     body.inertia = np.array([width2 + height2, length2 + height2, length2 + width2]) * body.mass / 3
@@ -200,17 +197,3 @@ def _draw_round(spec: mujoco.MjSpec, body: mujoco.MjsBody, outline: Sequence[tup
     name = f"round {len(spec.meshes)}"
     spec.add_mesh(name=name, uservert=np.ravel(vertices), userface=np.ravel(faces), smoothnormal=True)
     body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, **INTANGIBLE)
-
-
-def _wood_grain(seed: int) -> NDArray[np.uint8]:
-    """Wavy bands and fine streaks. Every wave has a whole number of periods, so the image tiles."""
-    rng = np.random.default_rng(seed)
-    along, across = np.meshgrid(*2 * [np.linspace(0, math.tau, 512, endpoint=False)])
-    drift = sum(
-        rng.uniform(0.02, 0.06) * np.sin(n * along + m * across + rng.uniform(0, math.tau))
-        for n, m in ((1, 0), (1, 2), (2, 1), (3, 3))
-    )
-    bands = sum(np.sin(n * (across + drift) + rng.uniform(0, math.tau)) for n in (3, 11, 19, 31, 47))
-    darkness = (0.4 + 0.14 * bands + rng.normal(0, 0.05, along.shape)).clip(0, 1)[..., np.newaxis]
-    light, dark = np.multiply(TABLE_RGB, 1.04), np.multiply(TABLE_RGB, (0.80, 0.73, 0.66))
-    return np.asarray(255 * (light + darkness * (dark - light)), dtype=np.uint8)

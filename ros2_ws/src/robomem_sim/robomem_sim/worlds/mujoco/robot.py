@@ -31,12 +31,7 @@ class Robot:
     def __init__(self, robot: RobotSpec) -> None:
         self._robot = robot
         urdf = _read_urdf(robot)
-        self._fingers = {robot.gripper_joint: (1.0, 0.0)} | {
-            joint.attrib["name"]: (float(mimic.get("multiplier", 1)), float(mimic.get("offset", 0)))
-            for joint in urdf.findall("joint")
-            for mimic in joint.findall("mimic")
-            if mimic.get("joint") == robot.gripper_joint
-        }
+        self._fingers = robot.fingers
         self._names = [*robot.arm_joints, *self._fingers]
         self._arm_targets = np.array(robot.home, dtype=float)
         self._gripper_target = robot.gripper_open

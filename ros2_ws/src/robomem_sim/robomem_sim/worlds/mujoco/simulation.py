@@ -8,6 +8,7 @@ from robomem_sim.referee import Referee, Teleport
 from robomem_sim.relations import Body
 from robomem_sim.scenario import Scenario
 from robomem_sim.show import HANDS
+from robomem_sim.things import OUT_OF_SIGHT
 from robomem_sim.world import RobotSpec, Score, Targets, View
 from robomem_sim.worlds.mujoco import props
 from robomem_sim.worlds.mujoco.cameras import Cameras, add_cameras
@@ -128,7 +129,7 @@ class MujocoWorld:
             self._referee.observe(bodies, showing=False)
         if self._passerby:
             position = self._passerby.hand_position(self.time_s, bodies)
-            self._data.mocap_pos[self._mocap_ids[_PASSERBY]] = position or props.OUT_OF_SIGHT
+            self._data.mocap_pos[self._mocap_ids[_PASSERBY]] = position or OUT_OF_SIGHT
             self._update_poses()
 
     def _update_poses(self) -> None:
@@ -140,7 +141,7 @@ class MujocoWorld:
     def _perform(self) -> None:
         positions = self._show.positions(self._show_time_s)
         for name, index in self._mocap_ids.items():
-            self._data.mocap_pos[index] = positions.get(name, props.OUT_OF_SIGHT)
+            self._data.mocap_pos[index] = positions.get(name, OUT_OF_SIGHT)
         for name in positions.keys() & self._things.keys():
             thing, joint = self._things[name], self._joint(name)
             x, y, z = positions[name]
