@@ -73,7 +73,8 @@ def as_bin(blob: Blob, table_z_m: float) -> Detection | None:
     mouth = top[:, None] + np.array([[0, 1, -1, 0, 0], [0, 0, 0, 1, -1], [0] * 5]) * outline.short_m / 5
     if not blob.view.sees_past(mouth, _BIN_MOUTH_M):
         return None
-    return Detection(blob, "bin", top, (outline.long_m, outline.short_m), outline.yaw)
+    depth_m = top_z - max(float(blob.view.heights_at(mouth).min()), table_z_m)
+    return Detection(blob, "bin", top, (outline.long_m, outline.short_m), outline.yaw, depth_m=depth_m)
 
 
 def targets(view: View, table_z_m: float) -> tuple[list[Detection], NDArray[np.bool_]]:

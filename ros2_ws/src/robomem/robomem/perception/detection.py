@@ -23,6 +23,7 @@ class Detection:
     size_m: tuple[float, float] = (0.0, 0.0)  # along the yaw, across it
     yaw: float = 0.0
     knob: tuple[float, ...] = ()
+    depth_m: float = 0.0  # of a bin, from its rim down to its floor
 
     @property
     def color(self) -> str:

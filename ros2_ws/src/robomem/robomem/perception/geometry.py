@@ -82,7 +82,7 @@ def outline(entity: Entity) -> Array:
 def surface_z(entity: Entity) -> float:
     """The height at which something put in or on the entity comes to rest."""
     if entity.is_container:
-        return entity.position[2] + (entity.floor_m if entity.pointed else WALL_M)
+        return entity.position[2] + (WALL_M if entity.shape == "bowl" else entity.floor_m)
     flat = entity.shape in ("tray", "target")
     return entity.position[2] + entity.size[2] / 2 if flat else entity.top_m
 

@@ -98,4 +98,5 @@ def standing_as(detection: Detection, known: Collection[Entity], table_z_m: floa
         size=(*detection.size_m, top_z - bottom_z),
         yaw=detection.yaw,
         knob=detection.knob,
+        floor_m=max(top_z - bottom_z - detection.depth_m, 0.0) if detection.depth_m else 0.0,
     )

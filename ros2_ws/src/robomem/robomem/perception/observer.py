@@ -7,7 +7,7 @@ import numpy as np
 
 from robomem.config import RobotConfig
 from robomem.errors import RobomemError
-from robomem.perception import changes, covers, verifier
+from robomem.perception import changes, covers, presses, verifier
 from robomem.perception.claims import deltas_for, sightings
 from robomem.perception.doze import Doze
 from robomem.perception.findings import Inquiry
@@ -174,7 +174,11 @@ class Observer:
         for track in self._tracks.values():
             if lost := changes.propose_lost(track, self._beliefs, rollout_id, self._latest.frames):
                 return lost
-        commanded = self._memory.task.status != "idle"
+        commanded = self._memory.task.status not in ("idle", "watching")
+        if not commanded and (
+            press := presses.propose(self._tracks.values(), self._latest.frames, rollout_id)
+        ):
+            return press
         change = changes.propose(
             self._changed(), self._tracks, self._beliefs, rollout_id, commanded=commanded
         )

@@ -25,10 +25,10 @@ class Entity(Record):
     yaw: float = 0.0  # radians
     seen_ns: int = 0
     knob: tuple[float, ...] = ()  # the width and height of a square handle on its top, if it has one
+    floor_m: float = 0.0  # the height of a bin's or a pointed container's floor over its underside
     # The rest describes a pointed entity.
     name: str = ""  # what it was called when it was pointed at
     circular: bool = False  # its footprint
-    floor_m: float = 0.0  # the height of a container's floor over its underside
     palette: tuple[float, ...] = ()  # the share of its surface that each hue takes
 
     @property

@@ -24,8 +24,8 @@ from robomem.supervision.peers import Peers
 
 _GLANCE_S = 0.4  # long enough for two observations
 _MAX_GLANCES = 8
-_SETTLING_GLANCES = 20
-_NEED_NO_POSES = ("instruct", "move", "gripper", "wait")
+_PATIENT_GLANCES, _BRIEF_GLANCES = 20, 3
+NEED_NO_POSES = ("instruct", "move", "gripper", "wait")
 _OUTCOMES = (SkillError.NONE, SkillError.UNREACHABLE, SkillError.NOT_REACHED)  # the cameras judge these
 
 
@@ -53,9 +53,9 @@ class Motions:
         self._execute(Attempt(attempt_id=new_id("a"), skill=Skill(kind="wait", duration_s=_GLANCE_S)))
         return self._peers.look(self.now_ns, with_frames=with_frames)
 
-    def look(self) -> Scene:
-        """Keeps still until the scene settles, or for a few seconds if it will not."""
-        for _ in range(_SETTLING_GLANCES):
+    def look(self, *, patient: bool = True) -> Scene:
+        """Keeps still until the scene settles. If it will not: for as long as a shuffle takes, or briefly."""
+        for _ in range(_PATIENT_GLANCES if patient else _BRIEF_GLANCES):
             if (scene := self.glance()).settled:
                 break
         return scene
@@ -70,7 +70,7 @@ class Motions:
     def attempt(self, subgoal: Subgoal) -> str | None:
         """Grounds, commits and runs the subgoal's next skill; returns why it could not be done, if so."""
         skill, self._course = subgoal.skills[subgoal.skills_done], None
-        if skill.kind in _NEED_NO_POSES:
+        if skill.kind in NEED_NO_POSES:
             scene = self._peers.look(self.now_ns, with_frames=True)
             grounding = Grounding(skill=skill, stamp_ns=scene.stamp_ns, frames=scene.frames)
         else:

@@ -11,7 +11,7 @@ from robomem.supervision import obligations, queue
 from robomem.supervision.coach import Coach
 from robomem.supervision.consultation import Consultation
 from robomem.supervision.journal import DeposedError, Journal
-from robomem.supervision.motions import InterruptionError, Motions
+from robomem.supervision.motions import NEED_NO_POSES, InterruptionError, Motions
 from robomem.supervision.operator import Answer, Operator
 from robomem.supervision.peers import Peers
 
@@ -101,7 +101,7 @@ class Supervisor:
     def _plan(self) -> None:
         if self._consultation.is_model and self._motions.retracted_ns is None:
             self._motions.retract()
-        scene = self._motions.look()
+        scene = self._motions.look(patient=not self._consultation.is_model)  # a model can choose to wait
         self._consultation.consult(scene)
         # The scene may have changed while a model thought.
         self._must_look, self._motions.retracted_ns = self._consultation.is_model, scene.stamp_ns
@@ -110,7 +110,8 @@ class Supervisor:
         self._queue_repairs()
         subgoal = queue.current(self.task)
         if self._must_look:
-            self._motions.look()
+            ahead = subgoal.skills[subgoal.skills_done :] if subgoal else ()
+            self._motions.look(patient=not (ahead and ahead[0].kind in NEED_NO_POSES))
             self._must_look = False
         elif subgoal and self.task.attempt:
             self._judge(subgoal)

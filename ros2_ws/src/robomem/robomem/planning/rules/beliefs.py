@@ -98,10 +98,13 @@ class Beliefs:
     def seen(self, history: str) -> set[str]:
         """The ids of all that has been `lifted`, or `highlighted`, since the task began."""
         predicate = "held_by" if history == "lifted" else history
+        now = [fact.proposition for fact in self._situation.facts if fact.value == "true"]
+        return {relation.subject for relation in self.story() + now if relation.predicate == predicate}
+
+    def story(self) -> list[Proposition]:
+        """All that has become true since the task began, in order."""
         deltas = (delta for event in self._situation.events for delta in event.predicate_deltas)
-        relations = [delta.fact for delta in deltas if delta.after == "true" and self.remember]
-        relations += [fact.proposition for fact in self._situation.facts if fact.value == "true"]
-        return {relation.subject for relation in relations if relation.predicate == predicate}
+        return [delta.fact for delta in deltas if delta.after == "true" and self.remember]
 
     def room_m(self, thing: Entity) -> float:
         """To its nearest neighbour, up to a distance at which the fingers no longer mind."""

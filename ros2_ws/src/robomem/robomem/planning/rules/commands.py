@@ -26,6 +26,8 @@ class Phrase:
     other: bool = False
     hidden: bool = False
     history: str = ""  # what has been seen to happen to it: lifted, highlighted
+    visited: str = ""  # a place where the thing has been: ever, or before or after a press
+    nth: int = 0  # of those places, from 1; the last is -1
     matching: bool = False  # has the colour of the thing that goes there
     relations: list[Relation] = field(default_factory=list)
 

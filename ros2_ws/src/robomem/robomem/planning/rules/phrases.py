@@ -3,7 +3,7 @@
 from robomem.planning.rules.commands import Phrase, Relation
 from robomem.planning.rules.cursor import Cursor
 from robomem.planning.rules.objections import CannotError
-from robomem.planning.rules.vocabulary import HISTORIES, NOUNS, PLACE_LINKS, SIDES
+from robomem.planning.rules.vocabulary import HISTORIES, NOUNS, PLACE_LINKS, SIDES, VISITS
 from robomem.records import COLORS
 
 MAX_NESTING = 4
@@ -43,6 +43,8 @@ def parse_phrase(cursor: Cursor, depth: int = 0) -> Phrase:
 
 def _parse_head(cursor: Cursor, phrase: Phrase) -> None:
     said = _parse_determiners(cursor, phrase)
+    if cursor.take("nth"):
+        phrase.nth = int(cursor.take(cursor.peek()))
     while (word := cursor.peek()) in _ADJECTIVES and not (word in COLORS and phrase.color):
         if word in SIDES and phrase.side:
             raise cursor.stuck()
@@ -113,6 +115,8 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
             phrase.side = cursor.take_from(SIDES)
         elif history := cursor.take_from(HISTORIES):
             phrase.history = history
+        elif visit := cursor.take_from(VISITS):
+            phrase.visited = VISITS[visit]
         elif cursor.take("matching"):
             phrase.matching = True
         elif relative and cursor.take("left"):

@@ -7,6 +7,7 @@ from robomem.planning.rules.beliefs import MOVABLE
 from robomem.planning.rules.commands import Command, Phrase, Relation
 from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.references import References
+from robomem.planning.rules.visits import visited
 from robomem.records import Entity
 
 _CONTAINERS = ("bowl", "tray", "bin")
@@ -183,6 +184,9 @@ def _place(phrase: Phrase, link: str, things: list[Entity], references: Referenc
         return found[0]
     echoed = [entity.shape for entity in (context.place, things[-1]) if entity and phrase.echoes]
     hints = [*(shape for shape in echoed if shape in _CONTAINERS), *_CONTAINERS] if link == "in" else echoed
+    if phrase.visited or phrase.nth:
+        places = references.matches(replace(phrase, visited="", nth=0), hints)
+        return visited(phrase, things[0], places, references.beliefs.story())
     found = references.find(replace(phrase, plural=False) if phrase.matching else phrase, hints, things)
     if len(found) > 1:
         raise CannotError(f'"{phrase.text}" is more than one place; name one.')

@@ -53,6 +53,8 @@ class References:
 
     def matches(self, phrase: Phrase, shapes: Sequence[str] = ()) -> list[Entity]:
         """All that fit the description, from left to right; at least one."""
+        if phrase.visited or phrase.nth:
+            raise CannotError(f'I can follow "{phrase.text}" only as a place to put something.')
         found = self._antecedents(phrase) if phrase.pronoun else self._by_looks(phrase, shapes)
         if phrase.other:
             spoken_of = [*self.context.mentioned, *self.context.spared]

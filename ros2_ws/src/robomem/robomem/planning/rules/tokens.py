@@ -60,7 +60,7 @@ def _split(text: str) -> list[str]:
 
 
 def _read_wording(pieces: list[str], at: int) -> tuple[int, str]:
-    for length in range(min(8, len(pieces) - at), 0, -1):
+    for length in range(min(12, len(pieces) - at), 0, -1):
         meaning = lexicon().get(tuple(pieces[at : at + length]))
         following = tuple(pieces[at + length : at + length + 1])
         if meaning and meaning.startswith("at ") and _continues_phrase(following):

@@ -10,6 +10,7 @@ VERBS = frozenset({
 })  # fmt: skip
 SEPARATORS = frozenset({",", ".", "and", "then", "but", "or", "plus"})
 HISTORIES = frozenset({"lifted", "highlighted"})
+VISITS = {"visited": "ever", "prepress": "before", "postpress": "after"}
 SIDES = frozenset({"left", "right", "middle"})
 NOUNS = {shape: (shape, False) for shape in (*SHAPES, TABLE, "thing")} | {
     f"{shape}s": (shape, True) for shape in (*SHAPES, "thing")
@@ -24,6 +25,7 @@ _UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
     "seventeen eighteen nineteen"
 )
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBERS = {word: value for value, word in enumerate(_UNITS.split())}
 NUMBERS |= {
@@ -51,7 +53,7 @@ WORDINGS = {
         whole, entire, repeatedly, in any order, and|with its contents, with everything in it""",
     UNKNOWN: """
         next to, on|at|to the left|right of, in front of, in the middle|center|centre of,
-        the first|second|third|next|last|empty|top|bottom""",
+        the first|second|third|fourth|next|last|empty|top|bottom""",
     "put": """
         put|puts|putting, place|placing|placed, move|moving|moved, transfer|transferring|transferred,
         carry|carrying|carried, bring|bringing|brought, set|setting, add|adding|added,
@@ -145,6 +147,20 @@ WORDINGS = {
         that|which has|have|had been highlighted|highlighteted|marked|lit up?,
         with|by a? white|bright area|areas|disc|discs|spot|spots,
         with|by a? white|bright area|areas|disc|discs|spot|spots on the table""",
+    "visited": """
+        that|which? it was previously? placed|put on|in, where it was previously? placed|put,
+        that|which? it was on|in before|earlier?""",
+    **{
+        f"{side}press": f"""
+            right|just|immediately? {word} the button was pressed,
+            where it was previously|{edge}? placed|put right|just|immediately? {word} the button was pressed"""
+        for side, word, edge in (("pre", "before", "last"), ("post", "after", "first"))
+    },
+    **{
+        f"the nth {nth} {place}": f"the {word} {place}"
+        for nth, word in (*enumerate(_ORDINALS.split(), start=1), (-1, "last"))
+        for place in ("target", "tray", "bowl", "bin")
+    },
     "holding": "that|which? holds|contains, that|which? is? holding|containing",
     "with": "with, using, that|which has, having",
     "is": "is|are hidden|hiding?, was hidden|placed?",

@@ -26,17 +26,20 @@ serve(int(sys.argv[2]))
 """
 
 
+def drawing_environment() -> dict[str, str]:
+    return {"VK_ICD_FILENAMES": str(_CPU_DRIVER)} if _CPU_DRIVER.exists() else {}
+
+
 class Link:
     def __init__(self, python: Path, name: str) -> None:
         self._name = name
         self._turn = threading.Lock()
         ours, theirs = socket.socketpair()
-        driver = {"VK_ICD_FILENAMES": str(_CPU_DRIVER)} if _CPU_DRIVER.exists() else {}
         with theirs:
             self._process = subprocess.Popen(
                 [python, "-I", "-c", _START, Path(robomem_sim.__file__).parents[1], str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
-                env={**driver, **os.environ},
+                env={**drawing_environment(), **os.environ},
                 stdin=subprocess.DEVNULL,
                 stdout=sys.stderr,
             )

@@ -1,0 +1,42 @@
+"""A scripted model that knows a RoboMME episode's answers. It tests the skills, and is never a score."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import robomem_sim
+from robomem_sim.worlds.maniskill.link import drawing_environment
+from robomem_sim.worlds.maniskill.tasks import python_for
+from scripted_models import reply
+
+_STOP_APPROACH_S = 2.4  # from the reply until the wait begins: a look, the gripper and one move
+
+
+def answers_for(*orders):
+    """Each order is TASK:EPISODE."""
+    environment = drawing_environment() | {"PYTHONPATH": str(Path(robomem_sim.__file__).parents[1])}
+    command = [python_for("robomme"), Path(__file__).with_name("robomme_answers.py"), *orders]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=280)
+    assert done.returncode == 0, done.stderr[-2000:]
+    return json.loads(done.stdout)
+
+
+def knowing(answers):
+    """A script for a `ModelServer`. Once its replies are given, it says that the task is done."""
+    replies = iter(answers["replies"])
+
+    def script(asked):
+        scale = int(re.search(r'view "front", (\d+) by', asked.text)[1]) / 256
+        now_s = float(re.search(r"current views at ([\d.]+) s", asked.text)[1])
+
+        def fitted(part):
+            if "until_s" in part:
+                return {"skill": "wait", "duration_s": part["until_s"] - now_s - _STOP_APPROACH_S}
+            return part | {axis: part[axis] * scale for axis in "xy" if axis in part}
+
+        skills = json.loads(json.dumps(next(replies, [])), object_hook=fitted)
+        return reply("act" if skills else "done", *skills)
+
+    return script
