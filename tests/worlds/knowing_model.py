@@ -6,7 +6,10 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 import robomem_sim
+from robomem.errors import RobomemError
 from robomem_sim.worlds.maniskill.link import drawing_environment
 from robomem_sim.worlds.maniskill.tasks import python_for
 from scripted_models import reply
@@ -14,10 +17,13 @@ from scripted_models import reply
 _STOP_APPROACH_S = 2.4  # from the reply until the wait begins: a look, the gripper and one move
 
 
-def answers_for(*orders):
-    """Each order is TASK:EPISODE."""
+def answers_for(task, episode):
+    try:
+        python = python_for("robomme")
+    except RobomemError as error:
+        pytest.skip(str(error))
     environment = drawing_environment() | {"PYTHONPATH": str(Path(robomem_sim.__file__).parents[1])}
-    command = [python_for("robomme"), Path(__file__).with_name("robomme_answers.py"), *orders]
+    command = [python, Path(__file__).with_name("robomme_answers.py"), task, str(episode)]
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=280)
     assert done.returncode == 0, done.stderr[-2000:]
     return json.loads(done.stdout)

@@ -1,6 +1,6 @@
 """Prints, as JSON, the replies of a model that knows the answers. It runs in RoboMME's own Python.
 
-For each TASK:EPISODE of the val split it opens a twin of the episode, and reads the twin's hidden state.
+Given a task and a val episode, it opens a twin of the episode, and reads the twin's hidden state.
 Points are in the front camera's 256 pixels.
 """
 
@@ -155,5 +155,5 @@ if __name__ == "__main__":
     match_fork()
     lighten_wrist_camera()
     with redirect_stdout(sys.stderr):
-        found = {order: answers(*order.split(":")) for order in sys.argv[1:]}
+        found = answers(*sys.argv[1:])
     print(json.dumps(found))

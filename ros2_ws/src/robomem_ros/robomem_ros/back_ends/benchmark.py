@@ -31,6 +31,9 @@ class BenchmarkPaths(DirectPaths):
         if not path.times_s:
             raise SkillFaultError(SkillError.UNREACHABLE, "the benchmark's planner finds no path")
         positions = np.reshape(path.positions, (-1, len(q)))
+        # The planner integrates coarsely and ends millimetres off; that miss is spread over the path.
+        if (goal := self._kinematics.solve(tool_to_base, positions[-1])) is not None:
+            positions += np.outer(np.linspace(0, 1, len(positions)), goal - positions[-1])
         return smoothed(Trajectory(np.array(path.times_s), positions), self._max_speed)
 
     def straight(self, q: Array, tool_to_base: Array, *, touching: bool = True) -> Trajectory:

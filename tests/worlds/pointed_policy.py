@@ -1,0 +1,40 @@
+"""A scripted openpi policy that lifts the cover at the point in `grounded_subgoal`, and reads nothing else."""
+
+import re
+
+import numpy as np
+
+from robomem.robot.kinematics import Kinematics
+from robomem.robot.transforms import from_pose, pointing_down
+
+_BASE_X_M, _KNOB_Z_M, _CHUNK, _RUN = -0.615, 0.063, 20, 16
+
+
+class PointedPolicy:
+    """`projection` is the front camera's, from the world. A real policy has learnt it."""
+
+    def __init__(self, robot, projection):
+        self._kinematics, self._projection = Kinematics(robot), np.array(projection)
+        self._actions = None
+
+    def __call__(self, request):
+        if self._actions is None:
+            row, column = map(int, re.search(r"<(\d+), (\d+)>", request["grounded_subgoal"]).groups())
+            self._actions = list(self._lift(self._spot(row, column), request["observation/state"][:7]))
+        chunk, self._actions = self._actions[:_CHUNK], self._actions[_RUN:] or self._actions[-1:]
+        return np.array(chunk + chunk[-1:] * (_CHUNK - len(chunk)))
+
+    def _spot(self, row, column):
+        x, y, _ = np.linalg.solve(
+            np.column_stack([self._projection[:, :2], -np.array([column + 0.5, row + 0.5, 1])]),
+            -self._projection[:, 2:] @ [_KNOB_Z_M, 1],
+        )
+        return x - _BASE_X_M, y
+
+    def _lift(self, spot, q):
+        at = self._kinematics.tool_pose(q)[:3, 3]
+        for z, grip, steps in ((0.16, 1, 24), (_KNOB_Z_M, 1, 20), (_KNOB_Z_M, -1, 8), (0.24, -1, 24)):
+            start, at = at, np.array([*spot, z])
+            for position in np.linspace(start, at, steps):
+                q = self._kinematics.solve(from_pose(pointing_down(position, 0.0)), q)
+                yield [*q, grip]

@@ -1,0 +1,65 @@
+"""Whole episodes in the optional worlds, over the ROS graph."""
+
+import re
+
+import pytest
+
+from knowing_model import answers_for, knowing
+from model_server import ModelServer
+from pointed_policy import PointedPolicy
+from policy_server import PolicyServer
+from robomem.config import PolicyConfig, load_config
+from robomem_bringup import config_dir
+from robomem_sim.worlds.maniskill.tasks import ROBOMME_TASKS
+
+pytestmark = [pytest.mark.heavy, pytest.mark.graph, pytest.mark.timeout(900)]
+
+
+def model_at(server):
+    return {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "unused", "ROBOMEM_MODEL": "scripted"}
+
+
+def test_gazebo_plays_a_scenario_file_with_its_disturbance(evaluate):
+    result = evaluate("gazebo", "revise", 0)
+    assert (result["success"], result["disturbances_fired"], result["repairs"]) == (True, 1, 1)
+
+
+def test_a_stock_maniskill_task_is_judged_by_its_own_check(evaluate):
+    result = evaluate("maniskill", "StackCube-v1", 0)
+    assert (result["success"], result["status"]) == (True, "succeeded")
+
+
+def test_the_benchmarks_own_planner_moves_the_arm(evaluate):
+    assert evaluate("robomme", "PickXtimes", 1, "--executor", "benchmark")["status"] == "solved"
+
+
+@pytest.mark.parametrize("task", ROBOMME_TASKS)
+def test_the_skills_suffice_for_a_model_that_knows_the_answers(evaluate, tmp_path, task):
+    episode = 2 if task == "InsertPeg" else 1  # in episode 1 another peg lies on the way to the hole
+    (notes := tmp_path / "notes.yaml").write_text(f"{task}: Mind the order.\n")
+    with ModelServer(knowing(answers_for(task, episode))) as server:
+        result = evaluate(
+            "robomme", task, episode, "--planner", "vlm", "--task-notes", notes, **model_at(server)
+        )
+    assert (result["status"], result["task_note"]) == ("solved", True), result["cause"]
+    assert "Mind the order." in server.requests[0].text
+    assert not any(task in asked.text + asked.system for asked in server.requests)
+    stacks_files = (path for name in ("config.yaml", "memory.db*") for path in tmp_path.glob(f"out/*/{name}"))
+    assert [task.encode() in path.read_bytes() for path in stacks_files][:2] == [False, False]
+
+
+def test_the_models_point_reaches_openpi_as_the_grounded_subgoal(evaluate, tmp_path):
+    answers, config = answers_for("VideoUnmask", 1), load_config(config_dir() / "panda_maniskill.yaml")
+    with (
+        ModelServer(knowing(answers)) as model,
+        PolicyServer("openpi", PointedPolicy(config.robot, answers["projection"])) as policy,
+    ):
+        config.but(policy=PolicyConfig.model_validate({"url": policy.url, "mapping": "robomme"})).save(
+            file := tmp_path / "config.yaml"
+        )
+        words = ("--config", file, "--planner", "vlm", "--executor", "openpi")
+        result = evaluate("robomme", "VideoUnmask", 1, *words, **model_at(model))
+    pointed = answers["replies"][0][0]["target"]
+    sent = re.fullmatch(r"pick up the .*cup at <(\d+), (\d+)>", policy.observations[0]["grounded_subgoal"])
+    assert tuple(map(int, sent.groups())) == pytest.approx((pointed["y"], pointed["x"]), abs=4)
+    assert result["status"] == "solved"
