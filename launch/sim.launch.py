@@ -8,15 +8,15 @@ from launch_ros.actions import Node
 
 from robomem.config import SimulationConfig, load_config
 from robomem.files import validate
-from robomem_bringup import config_dir, launching
-from robomem_sim.catalog import prepare
+from robomem_bringup import launching, simulated_panda
+from robomem_sim.catalog import fitted, prepare
 
 
 def generate_launch_description() -> LaunchDescription:
     arguments = launching.arguments(
-        ("config", str(config_dir() / "panda_sim.yaml"), "The robot's YAML file."),
-        ("world", "mujoco", "The simulator."),
-        ("scenario", "revise", "A built-in name or a YAML file."),
+        ("config", "", "The robot's YAML file. By default, the Panda of that world."),
+        ("world", "mujoco", "mujoco, gazebo, maniskill or robomme."),
+        ("scenario", "", "A built-in name, a YAML file or a task. By default revise, or StackCube-v1."),
         ("seed", "0", "Draws the layout and all else that varies."),
         ("clock", "paced", "paced: real time. stepped: only when the stack moves or holds."),
     )
@@ -25,11 +25,14 @@ def generate_launch_description() -> LaunchDescription:
 
 def _nodes(context: LaunchContext) -> list[LogInfo | Node]:
     given = context.launch_configurations
-    simulation = validate(
-        SimulationConfig, {name: given[name] for name in ("world", "scenario", "seed", "clock")}, "arguments"
-    )
+    panda = load_config(simulated_panda(given["world"]))
+    settings = {name: given[name] for name in ("world", "seed", "clock")}
+    settings["scenario"] = given["scenario"] or (panda.simulation and panda.simulation.scenario) or "revise"
+    simulation = validate(SimulationConfig, settings, "arguments")
     instruction = prepare(simulation).instruction
-    config = load_config(Path(given["config"])).but(simulation=simulation)
+    config = fitted(
+        (load_config(Path(given["config"])) if given["config"] else panda).but(simulation=simulation)
+    )
     folder = launching.folder_of(given)
     greeting = LogInfo(msg=f'Writing to {folder}. Give it a task: robomem do "{instruction}"')
     return [greeting, *launching.nodes(config, folder, given)]

@@ -1,4 +1,4 @@
-"""A scripted openpi policy that lifts the cover at the point in `grounded_subgoal`, and reads nothing else."""
+"""A scripted openpi policy that lifts the cover at the point in `grounded_subgoal`. It sees no image."""
 
 import re
 

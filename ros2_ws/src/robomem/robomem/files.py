@@ -1,6 +1,7 @@
 """Reads the files that users write, and says what is wrong in the user's own terms."""
 
 import difflib
+import os
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -27,6 +28,13 @@ class _UniqueKeyLoader(yaml.SafeLoader):
                     raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is given twice", key.start_mark)
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
+
+
+def write_whole(path: Path, record: BaseModel) -> None:
+    """As JSON. An interruption leaves the old file or the new one."""
+    partial = path.with_suffix(f".{os.getpid()}")
+    partial.write_text(record.model_dump_json(indent=2), encoding="utf-8")
+    partial.replace(path)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

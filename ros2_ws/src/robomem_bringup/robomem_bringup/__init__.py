@@ -14,3 +14,8 @@ def config_dir() -> Path:
         if installed.is_dir():
             return installed
     raise FileNotFoundError(f"no share/robomem_bringup/config above {package}: reinstall robomem")
+
+
+def simulated_panda(world: str | None) -> Path:
+    """The config that a world runs with unless another is given."""
+    return config_dir() / ("panda_maniskill.yaml" if world in ("maniskill", "robomme") else "panda_sim.yaml")

@@ -8,9 +8,7 @@ import typer
 from robomem.config import Config, SimulationConfig, load_config
 from robomem.errors import RobomemError
 from robomem.files import read_yaml, validate
-from robomem_bringup import config_dir
-
-_CONFIGS = {"maniskill": "panda_maniskill.yaml", "robomme": "panda_maniskill.yaml"}
+from robomem_bringup import simulated_panda
 
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", help="The robot's YAML file. [default: a simulated Panda]")
@@ -64,7 +62,7 @@ def task_notes(file: Path | None) -> dict[str, str] | None:
 
 def configured(file: Path | None, **simulation: Any) -> Config:
     """The config, with those of the simulation's settings that the command line gives."""
-    config = load_config(file or config_dir() / _CONFIGS.get(simulation.get("world", ""), "panda_sim.yaml"))
+    config = load_config(file or simulated_panda(simulation.get("world")))
     changes = {name: value for name, value in simulation.items() if value is not None and value is not False}
     if config.simulation is None:
         if changes:

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from robomem.config import Config
+from robomem.errors import RobomemError
 from robomem.models.transcript import read_calls
 from robomem_eval import sweep
 from robomem_eval.episode import Episode
+from robomem_eval.folders import under_another_name
 from robomem_eval.outcome import EpisodeResult
 
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 5.0, 300.0
@@ -34,6 +36,9 @@ class Batch:
         composed: bool,
         limits: Limits,
     ) -> None:
+        places = [folder, *(measured.place(folder, *trial) for trial in trials)]
+        if config.planner.replay in (str(place.resolve()) for place in places):
+            raise RobomemError(f"{config.planner.replay} is being replayed; give --out another folder")
         # Every seed is drawn first, so that a bad scenario file is refused before anything is written.
         self._episodes = {
             measured.place(folder, *trial): Episode(_for_trial(config, measured, *trial), composed=composed)
@@ -41,7 +46,7 @@ class Batch:
         }
         measured.begin(folder)
         self.results = {place: result for place in self._episodes if (result := sweep.kept(place))}
-        self.stopped = ""
+        self._folder, self.stopped = folder, ""
         self._limits, self._ending = limits, threading.Event()
         self._spent = [result.tokens for result in self.results.values()]
 
@@ -66,7 +71,9 @@ class Batch:
     def _play(self, place: Path, on_pause: Callable[[str], None]) -> EpisodeResult | None:
         pause_s, patience_s = _FIRST_PAUSE_S, self._limits.patience_s
         while self._may_start():
-            result = self._episodes[place].run(place)
+            with under_another_name(place, self._folder) as running:
+                result = self._episodes[place].run(running)
+            result = result.but(cause=result.cause.replace(str(running), str(place)))  # it may name a log
             self._spent.append(result.tokens)
             if self._ending.is_set():  # cut short, and so no result
                 break

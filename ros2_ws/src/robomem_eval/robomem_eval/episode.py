@@ -5,16 +5,15 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from tempfile import mkdtemp
-from typing import Any
 
 from robomem.config import Config
 from robomem.errors import PeerLostError, RobomemError
-from robomem.models import check_settings, transcript
+from robomem.models import check_settings
 from robomem.records import SECOND_NS, Event, Usage
+from robomem_eval.client import ScoringClient
+from robomem_eval.folders import set_earlier_run_aside
 from robomem_eval.outcome import EpisodeResult, kind_of
-from robomem_internal_interfaces.srv import Glitch, Score
-from robomem_ros import graph, names
+from robomem_ros import graph
 from robomem_ros.client import Client
 from robomem_ros.convert import from_time
 from robomem_ros.network import private_domain
@@ -25,30 +24,10 @@ from robomem_sim.worlds.maniskill.tasks import Unopened
 _START_LIMIT_S = 120.0
 _OPENING_LIMIT_S = 1800.0  # a world may first have to make a long demonstration, on a CPU
 _TASK_LIMIT_S = 900.0  # apart from a model's thinking, which has limits of its own
-_CALL_S = 3.0
 
 
 class _OverError(Exception):
     """The episode ends here, though its task has not."""
-
-
-class _ScoringClient(Client):
-    def score(self, config: Config) -> Any:
-        return self._call(Score, names.inner(config, "score"))
-
-    def start(self, instruction: str, *, watch_first: bool = False, remember: bool = True) -> str:
-        """On a busy host, nodes that have only just come up may take seconds to find one another."""
-        self._timeout_s = _START_LIMIT_S / 4
-        try:
-            return super().start(instruction, watch_first=watch_first, remember=remember)
-        finally:
-            self._timeout_s = _CALL_S
-
-    def glitch(self, config: Config, kind: str, duration_s: float) -> None:
-        self._call(Glitch, names.inner(config, "glitch"), fault=kind, duration_s=duration_s)
-
-    def is_recording(self, config: Config) -> bool:
-        return bool(self._node.count_publishers(names.inner(config, "recording")))
 
 
 class Episode:
@@ -71,13 +50,13 @@ class Episode:
         self._config = config.but(network="localhost")
         self._composed, self._video, self._bag = composed, video, bag
         self._limit_s = limit_s
-        self._client: _ScoringClient | None = None
+        self._client: ScoringClient | None = None
         self.stale_motion_rad = 0.0  # known once it has been run
 
     def glitch(self, kind: str, duration_s: float) -> None:
         """Makes the running world misbehave."""
         if self._client:
-            self._client.glitch(self._config, kind, duration_s)
+            self._client.glitch(kind, duration_s)
 
     def run(
         self,
@@ -87,13 +66,13 @@ class Episode:
     ) -> EpisodeResult:
         if self._config.planner.replay == str(folder.resolve()):
             raise RobomemError(f"{folder} is being replayed; give --out another folder")
-        _set_earlier_run_aside(folder)
+        set_earlier_run_aside(folder)
         video = graph.VIDEO if self._video else ""
         described = graph.describe(self._config, folder, composed=self._composed, video=video, bag=self._bag)
         with (
             private_domain() as domain,
             Processes(described, folder, domain=domain) as processes,
-            _ScoringClient(domain=domain, timeout_s=_CALL_S) as client,
+            ScoringClient(self._config, domain) as client,
         ):
             try:
                 self._wait_for_stack(processes, client)
@@ -112,21 +91,21 @@ class Episode:
             finally:
                 self._client = None
 
-    def _wait_for_stack(self, processes: Processes, client: _ScoringClient) -> None:
+    def _wait_for_stack(self, processes: Processes, client: ScoringClient) -> None:
         limit_s = _OPENING_LIMIT_S if isinstance(self.scenario, Unopened) else _START_LIMIT_S
         deadline = time.monotonic() + limit_s
         while time.monotonic() < deadline and not self.abandoned.wait(0.02):
             processes.tend()
             with suppress(PeerLostError):
-                recorded = not self._bag or client.is_recording(self._config)
-                if client.ready and recorded and client.score(self._config).running:
+                recorded = not self._bag or client.is_recording()
+                if client.ready and recorded and client.score().running:
                     return
         raise _OverError(f"the stack did not start within {limit_s:.0f} s")
 
     def _play(
-        self, processes: Processes, client: _ScoringClient, on_event: Callable[[Event, Client], None]
+        self, processes: Processes, client: ScoringClient, on_event: Callable[[Event, Client], None]
     ) -> EpisodeResult:
-        start_s, before = time.monotonic(), client.score(self._config)
+        start_s, before = time.monotonic(), client.score()
         attended_s, acting_since_s, left_s = start_s, start_s, self._limit_s
 
         def attend() -> None:
@@ -140,10 +119,10 @@ class Episode:
             if status in ("review", "paused") or self.abandoned.is_set() or left_s < 0:
                 raise _OverError
             with suppress(PeerLostError):
-                if status == "watching" and client.score(self._config).show_over:
+                if status == "watching" and client.score().show_over:
                     client.answer("continue")
                     acting_since_s = now_s
-                elif isinstance(self.scenario, Unopened) and client.score(self._config).ending:
+                elif isinstance(self.scenario, Unopened) and client.score().ending:
                     raise _OverError
 
         brief = before if isinstance(self.scenario, Unopened) else self.scenario
@@ -155,7 +134,7 @@ class Episode:
         with suppress(_OverError):
             for event in client.follow(rollout_id, attend):
                 on_event(event, client)
-        wall_s, task, score = time.monotonic() - start_s, client.task, client.score(self._config)
+        wall_s, task, score = time.monotonic() - start_s, client.task, client.score()
         claimed, events = task.status == "succeeded", client.events(rollout_id)
         usage, self.stale_motion_rad = Usage.of(events), score.stale_motion_rad
         repairs = [event.timestamp_ns for event in events if event.event_type == "repair_queued"]
@@ -192,16 +171,6 @@ class Episode:
             simulated_s=round(score.elapsed_s - before.elapsed_s, 2),
             wall_s=round(wall_s, 2),
         )
-
-
-def _set_earlier_run_aside(folder: Path) -> None:
-    """A new world needs an empty memory, and the old one is not ours to delete."""
-    earlier = [*folder.glob(f"{graph.DATABASE}*"), *folder.glob(graph.VIDEO), *folder.glob(transcript.FOLDER)]
-    earlier += [found.parent for found in folder.glob(f"{graph.BAG}*/{graph.BAG}*.mcap")]
-    if earlier:
-        aside = Path(mkdtemp(prefix="earlier-", dir=folder))
-        for path in earlier:
-            path.rename(aside / path.name)
 
 
 def _latencies(disturbed_ns: Sequence[int], repaired_ns: Sequence[int]) -> tuple[float, ...]:

@@ -1,7 +1,6 @@
 """A sweep's folder: what is being measured, and the result of each episode that has ended."""
 
 import hashlib
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +9,7 @@ from pydantic import ValidationError
 
 from robomem.config import Config
 from robomem.errors import RobomemError
+from robomem.files import write_whole
 from robomem.models.choice import model_name
 from robomem.records import Record
 from robomem_eval.outcome import EpisodeResult
@@ -41,7 +41,8 @@ class Sweep(Record):
     def difference(self, other: "Sweep") -> str:
         """One way in which `other` measures something else, or nothing."""
         for key in {**self.settings, **other.settings}:
-            if (ours := self.settings.get(key)) != (theirs := other.settings.get(key)):
+            ours, theirs = self.settings.get(key), other.settings.get(key)
+            if ours != theirs and (ours or theirs):  # an earlier release lacks a setting that is now off
                 return f"{key} is {ours!r} there, and {theirs!r} here"
         for name, digest in other.scenarios.items():
             if self.scenarios.get(name, digest) != digest:
@@ -111,8 +112,5 @@ def _read(kind: Any, path: Path) -> Any:
 
 
 def _write(path: Path, record: Record) -> None:
-    """An interruption leaves the whole file or none."""
     with writing_to(path.parent):
-        partial = path.with_suffix(f".{os.getpid()}")
-        partial.write_text(record.model_dump_json(indent=2), encoding="utf-8")
-        partial.replace(path)
+        write_whole(path, record)

@@ -33,6 +33,7 @@ class Client:
         self._namespace, self._timeout_s = checked_namespace(namespace), timeout_s
         if "ROS_AUTOMATIC_DISCOVERY_RANGE" not in os.environ:
             confine()
+        self._start_timeout_s = timeout_s
         self._context = rclpy.Context()
         rclpy.init(
             args=["--ros-args", "--disable-external-lib-logs"], context=self._context, domain_id=domain
@@ -90,7 +91,7 @@ class Client:
 
     def start(self, instruction: str, *, watch_first: bool = False, remember: bool = True) -> str:
         """Starts a task and returns its rollout id."""
-        self._until(lambda: self.ready)
+        self._until(lambda: self.ready, self._start_timeout_s)
         before = self.task
 
         async def send() -> Any:
@@ -104,7 +105,9 @@ class Client:
             return fresh and task.status != "idle" and task.instruction == instruction
 
         result = self._executor.create_task(send)
-        self._until(lambda: started() or (result.done() and not result.result().rollout_id))
+        self._until(
+            lambda: started() or (result.done() and not result.result().rollout_id), self._start_timeout_s
+        )
         if not started():
             raise RobomemError(result.result().message)
         return self.task.rollout_id
@@ -185,8 +188,8 @@ class Client:
         self._until(self._clients[name].service_is_ready)
         return call(self._clients[name], to_message(kind.Request, **fields), self._timeout_s)
 
-    def _until(self, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + self._timeout_s
+    def _until(self, condition: Callable[[], bool], timeout_s: float = 0.0) -> None:
+        deadline = time.monotonic() + (timeout_s or self._timeout_s)
         while not condition():
             if time.monotonic() > deadline:
                 raise PeerLostError(f"no stack answers in {self._namespace}; start one with `robomem up`")

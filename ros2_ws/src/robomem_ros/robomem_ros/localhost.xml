@@ -13,6 +13,15 @@
     <rtps>
       <userTransports><transport_id>large_shm</transport_id></userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- A process that starts later is found with the next announcement: by default only after 3 s. -->
+      <builtin>
+        <discovery_config>
+          <initialAnnouncements>
+            <count>25</count>
+            <period><nanosec>200000000</nanosec></period>
+          </initialAnnouncements>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

@@ -11,6 +11,7 @@ from typing import Self
 
 from robomem.errors import RobomemError
 from robomem_ros.graph import LOGS, NAMESPACE, Process
+from robomem_ros.segments import free_dead_segments
 
 _MAX_RESTARTS = 10
 _GRACE_S = 8.0
@@ -63,6 +64,7 @@ class Processes:
                 except (subprocess.TimeoutExpired, KeyboardInterrupt):
                     child.kill()
                     child.wait()
+        free_dead_segments()
 
     @property
     def pids(self) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """Runs nodes in this process until a signal, or until one of their threads fails."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -43,7 +44,9 @@ def run(
             args=[*sys.argv, "--ros-args", "-r", f"__ns:={NAMESPACE}"],
             signal_handler_options=SignalHandlerOptions.NO,
         )
-        code = _spin(build(arguments, config), ending)
+        nodes = build(arguments, config)
+        gc.freeze()  # all that is loaded by now stays, and need not be searched for cycles again and again
+        code = _spin(nodes, ending)
     except RobomemError as error:
         print(f"error: {error}", file=sys.stderr)
         code = 2

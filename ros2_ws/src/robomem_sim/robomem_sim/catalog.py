@@ -1,19 +1,22 @@
 """The table of simulated worlds. A simulator is imported only in the process that runs it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from robomem.config import Config, SimulationConfig
 from robomem.errors import RobomemError
 from robomem.files import suggest
-from robomem_ros.nodes.base import StackNode
-from robomem_sim.driver import WorldNode
 from robomem_sim.scenario import Scenario, load_scenario
-from robomem_sim.world import RobotSpec, World
 from robomem_sim.worlds.gazebo.process import installation
 from robomem_sim.worlds.maniskill import tasks
-from robomem_sim.worlds.maniskill.node import ManiSkillNode
+
+if TYPE_CHECKING:
+    from robomem_ros.nodes.base import StackNode
+    from robomem_sim.world import RobotSpec, World
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ def _scenario_file(simulation: SimulationConfig) -> Scenario:
 def _playing_files(
     build: Callable[[Scenario, RobotSpec], World], config: Config, simulation: SimulationConfig
 ) -> StackNode:
+    from robomem_sim.driver import WorldNode
+
     scenario = _scenario_file(simulation)
     return WorldNode(config, partial(build, scenario), has_show=scenario.has_show)
 
@@ -53,6 +58,8 @@ def _for_gazebo(simulation: SimulationConfig) -> Scenario:
 
 
 def _maniskill(config: Config, simulation: SimulationConfig) -> StackNode:
+    from robomem_sim.worlds.maniskill.node import ManiSkillNode
+
     return ManiSkillNode(config, tasks.order_of(simulation), tasks.python_for(simulation.world))
 
 

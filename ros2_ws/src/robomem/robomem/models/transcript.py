@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from robomem.errors import RobomemError
+from robomem.files import write_whole
 from robomem.models.model import Model, Picture, Reply, Request
 from robomem.records import Record
 
@@ -47,9 +48,9 @@ class RecordedModel:
                 self._count += 1
                 path = self._folder / f"{self._count:05}.json"
                 call = Call(system=request.system, parts=parts, reply_schema=request.schema)
-                _write(path, call)
+                write_whole(path, call)
             reply = self._model.ask(request)
-            _write(path, call.but(reply=reply))
+            write_whole(path, call.but(reply=reply))
         except OSError as error:
             return reply.but(fault=f"cannot write to {self._folder}: {error.strerror}", lasting=True)
         return reply
@@ -99,10 +100,3 @@ def read_calls(run_folder: Path, role: Role = "planner") -> list[Call]:
 
 def _number(path: Path) -> int:
     return int(path.stem) if path.stem.isdecimal() else 0
-
-
-def _write(path: Path, call: Call) -> None:
-    """A crash leaves the old file or the new one."""
-    partial = path.with_suffix(".partial")
-    partial.write_text(call.model_dump_json(indent=2), encoding="utf-8")
-    partial.replace(path)

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from robomem.perception.colors import UNNAMED
 from robomem.perception.view import View
@@ -44,19 +43,24 @@ class Blob:
     def pieces(self, *, any_hue: bool = False) -> list["Blob"]:
         if len(self.members) < _MIN_POINTS:
             return []
-        view, count = self.view, len(self.members)
-        pixels, hues = view.pixels[self.members], view.hues[self.members]
-        longest = (view.pitch_m[self.members] * _MAX_LINK) ** 2
-        width = view.shape[1]
-        member_at = np.full(view.shape[0] * width + width + 1, -1, np.int32)
-        member_at[pixels] = np.arange(count)
-        ends = member_at[np.concatenate([pixels + 1, pixels + width])]
-        starts = np.tile(np.arange(count, dtype=np.int32), 2)
-        steps = self.points.take(ends, axis=1) - self.points.take(starts, axis=1)
-        alike = (hues[ends] == hues[starts]) | any_hue
-        linked = (ends >= 0) & alike & ((steps * steps).sum(axis=0) < longest[starts])
-        links = coo_array((np.ones(linked.sum()), (starts[linked], ends[linked])), shape=(count, count))
-        labels = connected_components(links, directed=False)[1]
+        view = self.view
+        rows, columns = np.divmod(view.pixels[self.members], view.shape[1])
+        rows, columns = rows - rows.min(), columns - columns.min()
+        height, width = int(rows.max()) + 2, int(columns.max()) + 2
+        # A picture at twice the size, with a cell between two neighbours that is set if they are linked.
+        cells, member_at = 4 * width * rows + 2 * columns, np.full(height * width, -1, np.int32)
+        at = rows * width + columns
+        member_at[at] = np.arange(len(at))
+        grid = np.zeros(4 * height * width, np.uint8)
+        grid[cells] = 1
+        hues, longest = view.hues[self.members], (view.pitch_m[self.members] * _MAX_LINK) ** 2
+        for step, cell_step in ((1, 1), (width, 2 * width)):
+            ends = member_at[at + step]
+            apart = self.points.take(ends, axis=1) - self.points
+            linked = (ends >= 0) & (np.einsum("ij,ij->j", apart, apart) < longest)
+            grid[cells + cell_step] = linked if any_hue else linked & (hues[ends] == hues)
+        picture = cv2.connectedComponents(grid.reshape(2 * height, 2 * width), connectivity=4)[1]
+        labels = np.asarray(picture, np.int32).ravel()[cells]
         return [self.part(labels == label) for label in np.flatnonzero(np.bincount(labels) >= _MIN_POINTS)]
 
 

@@ -29,13 +29,15 @@ def knobbed(blob: Blob, table_z_m: float) -> tuple[Detection, Blob] | None:
     Seen from straight above, the step parts a knob from its base, so the base is sought in the whole view.
     """
     z, top_z = blob.points[2], top_of(blob)
-    alike = blob.view.points.compress(blob.view.hues == blob.hue, axis=1)
+    if top_z - table_z_m < 2 * _LOWEST_STEP_M:
+        return None
     for face in blob.part(np.abs(z - top_z) < TOP_FACE_M).pieces():
         outline = outline_of(face.points, face.pitch_m)
         width_m = outline.long_m
         if not _KNOB_M[0] < outline.short_m <= width_m < _KNOB_M[1]:
             continue
         out_m = outline.offsets(blob.points).max(axis=0) - width_m / 2
+        alike = blob.view.points.compress(blob.view.hues == blob.hue, axis=1)
         beyond_m = outline.offsets(alike).max(axis=0) - width_m / 2
         ledge = alike.compress((beyond_m > _LEDGE_M[0]) & (beyond_m < _LEDGE_M[1]), axis=1)
         if ledge.shape[1] < _LEDGE_POINTS:
@@ -65,6 +67,8 @@ def is_part(detection: Detection, of: Detection) -> bool:
 def as_bin(blob: Blob, table_z_m: float) -> Detection | None:
     """A deep box that is open at the top."""
     top_z = top_of(blob)
+    if top_z - table_z_m < _BIN_DEPTH * _KNOB_M[1]:
+        return None
     rim = blob.part(np.abs(blob.points[2] - top_z) < TOP_FACE_M)
     outline = outline_of(rim.points, rim.pitch_m)
     if outline.fill < ROUND_BELOW or not _KNOB_M[1] < outline.short_m < (top_z - table_z_m) / _BIN_DEPTH:

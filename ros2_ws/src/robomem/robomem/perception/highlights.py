@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robomem.perception.claims import proposal
+from robomem.perception.detection import quantile
 from robomem.perception.geometry import outside_by
 from robomem.perception.track import Track
 from robomem.perception.view import View
@@ -34,7 +35,7 @@ class Highlights:
 
     def update(self, view: View, frames: FrameSet, table_z_m: float) -> None:
         before, self._runs = self._runs, {}
-        bright = float(np.median(view.frame.rgb[::16, ::16].min(axis=2))) + _BRIGHTER
+        bright = quantile(view.frame.rgb[::16, ::16].min(axis=2).ravel(), 0.5) + _BRIGHTER
         for track in self._tracks.values():
             in_sight = track.entity.shape == "block" and track.entity.seen_ns == frames.stamp_ns
             if not in_sight or not track.reading or track.reading.object != TABLE:

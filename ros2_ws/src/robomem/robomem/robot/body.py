@@ -25,13 +25,14 @@ class Posture:
         inside = np.zeros(points.shape[1], dtype=bool)
         if not inside.size:
             return inside
-        rotations, centres = self.boxes_to_base[:, :3, :3], self.boxes_to_base[:, :3, 3]
-        reach = np.einsum("bij,bj->bi", np.abs(rotations), self.half_sizes)
+        boxes, halves = self.boxes_to_base.astype(np.float32), self.half_sizes.astype(np.float32)
+        rotations, centres = boxes[:, :3, :3], boxes[:, :3, 3]
+        reach = np.einsum("bij,bj->bi", np.abs(rotations), halves)
         lows, highs = centres - reach, centres + reach
         for box in np.flatnonzero(((lows < points.max(axis=1)) & (highs > points.min(axis=1))).all(axis=1)):
             near = np.flatnonzero((points[2] > float(lows[box, 2])) & ~inside)
             local = rotations[box].T @ (points.take(near, axis=1) - centres[box, :, None])
-            inside[near] = (np.abs(local) < self.half_sizes[box, :, None]).all(axis=0)
+            inside[near] = (np.abs(local) < halves[box, :, None]).all(axis=0)
         return inside
 
 

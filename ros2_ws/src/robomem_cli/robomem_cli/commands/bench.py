@@ -23,7 +23,9 @@ _BENCHMARKS = {
     "observer": "perception in a still scene",
     "cameras": "the camera node under load",
     "stop": "the time from a stop to the arm's braking",
+    "endurance": "memory and disk over a long run",
 }
+_BY_NAME_ONLY = {"endurance"}
 
 
 def bench(
@@ -35,6 +37,7 @@ def bench(
     events: Annotated[
         int, typer.Option(min=memory.SHORT_LEDGER, help="Length of the long ledger; 1.3 kB an event.")
     ] = memory.LONG_LEDGER,
+    minutes: Annotated[int, typer.Option(min=10, max=1440, help="Robot time of `endurance`.")] = 60,
     folder: Annotated[
         Path | None,
         typer.Option("--dir", help="A folder on the disk to measure, instead of the temporary one."),
@@ -45,12 +48,13 @@ def bench(
         if name not in _BENCHMARKS:
             raise RobomemError(f"there is no benchmark '{name}'; {suggest(name, _BENCHMARKS)}")
     results: list[Result] = []
-    for name in dict.fromkeys(only or _BENCHMARKS):
+    for name in dict.fromkeys(only or (name for name in _BENCHMARKS if name not in _BY_NAME_ONLY)):
         typer.echo(f"Measuring {_BENCHMARKS[name]}", err=True)
-        if name == "memory":  # the one that takes options
+        if name == "memory":
             results += _memory(folder, events)
         else:
-            results += import_module(f"robomem_eval.benchmarks.{name}").run()
+            options = [minutes] if name == "endurance" else []
+            results += import_module(f"robomem_eval.benchmarks.{name}").run(*options)
     if as_json:
         typer.echo(json.dumps({"benchmarks": [result.model_dump() for result in results]}, indent=2))
     else:

@@ -5,7 +5,6 @@ import shlex
 import typer
 
 from robomem.models import transcript
-from robomem.report import write_report
 from robomem_cli import options
 from robomem_cli.story import Story
 from robomem_cli.text import printable
@@ -19,6 +18,7 @@ def demo(
     world: options.World = None,
     split: options.Split = None,
     out: options.Out = None,
+    task_notes: options.TaskNotes = None,
     config_file: options.ConfigFile = None,
     planner: options.Planner = None,
     replay: options.Replay = None,
@@ -34,6 +34,7 @@ def demo(
         config_file,
         world=world,
         split=split,
+        task_notes=options.task_notes(task_notes),
         scenario=scenario,
         seed=seed,
         clock=clock,
@@ -61,6 +62,8 @@ def demo(
             f"Model:  {spent}{' (estimated)' * result.tokens_estimated}, kept in {folder / transcript.FOLDER}"
         )
     if result.status != "crashed":
+        from robomem.report import write_report  # its database library would hold the start up
+
         write_report(folder / graph.DATABASE, folder / graph.REPORT)
         say(f"Report: {folder / graph.REPORT}")
     say(f"Video:  {folder / graph.VIDEO}")

@@ -24,6 +24,7 @@ def up(
     scenario: options.Scenario = None,
     seed: options.Seed = None,
     world: options.World = None,
+    split: options.Split = None,
     out: Annotated[
         Path | None,
         typer.Option(help="The folder to write to. An earlier run's is taken up again. [default: a new one]"),
@@ -35,13 +36,13 @@ def up(
     bag: options.Bag = False,
 ) -> None:
     """Start the stack, and the world if the config is for a simulation. A node that dies is restarted."""
-    config = options.configured(config_file, world=world, scenario=scenario, seed=seed)
+    config = options.configured(config_file, world=world, split=split, scenario=scenario, seed=seed)
     config = options.overridden(config, planner={"kind": planner}, executor={"kind": executor})
     namespace, instruction = graph.checked_namespace(namespace), "INSTRUCTION"
     if config.simulation:
-        from robomem_sim.catalog import prepare
+        from robomem_sim.catalog import fitted, prepare
 
-        instruction = prepare(config.simulation).instruction
+        instruction, config = prepare(config.simulation).instruction, fitted(config)
     confine(config.network)
     claim = _claim(namespace)
     folder = out or graph.new_folder()

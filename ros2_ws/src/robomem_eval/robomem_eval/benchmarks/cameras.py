@@ -6,19 +6,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.executors import SingleThreadedExecutor
 
 from robomem.config import Config, load_config
 from robomem.errors import RobomemError
 from robomem_bringup import config_dir
+from robomem_eval.benchmarks.driver import Driver
 from robomem_eval.benchmarks.result import Result
 from robomem_internal_interfaces.msg import FrameSet
 from robomem_ros import graph
 from robomem_ros.names import RELIABLE
 from robomem_ros.network import private_domain
-from robomem_ros.nodes.base import StackNode
 from robomem_ros.processes import Processes
 from robomem_sim.scenario import load_scenario
 from robomem_sim.sensors import Sensors
@@ -77,8 +75,7 @@ def _measure(config: Config, folder: Path, process: graph.Process) -> tuple[floa
                 raise RobomemError("the camera node made hardly any frame sets, so its cost says nothing")
             return 100 * share, 100 * (1 - (driver.settled_count() - heard) / sent)
         finally:
-            driver.destroy_node()
-            driver.context.try_shutdown()
+            driver.close()
 
 
 def _cpu_s(pid: int) -> float:
@@ -86,11 +83,9 @@ def _cpu_s(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-class _Driver(StackNode):
+class _Driver(Driver):
     def __init__(self, config: Config, domain: int) -> None:
-        context = rclpy.Context()
-        rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], context=context, domain_id=domain)
-        super().__init__("driver", config, context=context, namespace=graph.NAMESPACE)
+        super().__init__(config, domain)
         world = MujocoWorld(
             load_scenario("revise", 0, vary_scene=True), RobotSpec.of(config.robot), (640, 480)
         )
@@ -100,8 +95,6 @@ class _Driver(StackNode):
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_health, 10)
         # The observer's place: a frame set that nobody hears would cost the camera node less.
         self.create_subscription(FrameSet, self.inner("frames"), self._on_frames, RELIABLE, raw=True)
-        self._spinner = SingleThreadedExecutor(context=context)
-        self._spinner.add_node(self)
 
     def stream(self, seconds: int) -> int:
         """Returns how many images it sent."""
@@ -109,17 +102,12 @@ class _Driver(StackNode):
         for tick in range(1, seconds * _HZ + 1):
             self._sensors.publish_joints(now_ns := time.time_ns(), self._joints)
             self._sensors.publish_views(now_ns, self._views)
-            self._wait_until(began_s + tick / _HZ)
+            self._let_pass(began_s + tick / _HZ - time.monotonic())
         return seconds * _HZ * 2 * len(self._views)
 
     def settled_count(self) -> int:
-        self._wait_until(time.monotonic() + 2.5)  # health is published once a second
+        self._let_pass(2.5)  # health is published once a second
         return self.heard
-
-    def _wait_until(self, then_s: float) -> None:
-        self._spinner.spin_once(timeout_sec=0)
-        while (left_s := then_s - time.monotonic()) > 0:
-            self._spinner.spin_once(timeout_sec=left_s)
 
     def _on_frames(self, _: bytes) -> None:
         self.frame_sets += 1

@@ -12,10 +12,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import rclpy
 from builtin_interfaces.msg import Time
 from rclpy.action import ActionClient
-from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header, UInt64
 from std_srvs.srv import Trigger
@@ -26,13 +24,13 @@ from robomem.errors import RobomemError
 from robomem.records import SECOND_NS, Attempt, Skill, SkillError, new_id
 from robomem.robot.transforms import pointing_down
 from robomem_bringup import config_dir
+from robomem_eval.benchmarks.driver import Driver
 from robomem_eval.benchmarks.result import Result
 from robomem_internal_interfaces.action import RunSkill
 from robomem_ros import graph
 from robomem_ros.convert import from_time, to_message, to_time
 from robomem_ros.names import RELIABLE, world_topics
 from robomem_ros.network import private_domain
-from robomem_ros.nodes.base import StackNode
 from robomem_ros.processes import Processes
 from robomem_sim.controller import Controller
 
@@ -70,11 +68,9 @@ def run(stops: int = _STOPS) -> list[Result]:
     ]
 
 
-class _Driver(StackNode):
+class _Driver(Driver):
     def __init__(self, config: Config, domain: int) -> None:
-        context = rclpy.Context()
-        rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], context=context, domain_id=domain)
-        super().__init__("driver", config, context=context, namespace=graph.NAMESPACE)
+        super().__init__(config, domain)
         robot = config.robot
         self._controller = Controller(dict(zip(robot.joints, robot.home, strict=True)))
         self._commands: list[tuple[float, int]] = []  # when each came, and how long it lasts
@@ -91,8 +87,6 @@ class _Driver(StackNode):
         self.create_timer(0.1, self._show_life)
         self._stop, self._release = (self.create_client(Trigger, n) for n in ("stop", self.inner("release")))
         self._skills = ActionClient(self, RunSkill, self.inner("run_skill"))
-        self._spinner = SingleThreadedExecutor(context=context)
-        self._spinner.add_node(self)
 
     def stop_a_move(self, y_m: float) -> tuple[float, float]:
         """Milliseconds from the stop to the braking, and for a call that does nothing while the arm moves."""
@@ -116,9 +110,7 @@ class _Driver(StackNode):
 
     def close(self) -> None:
         self._skills.destroy()
-        self._spinner.shutdown()
-        self.destroy_node()
-        self.context.try_shutdown()
+        super().close()
 
     def _start_moving(self, y_m: float) -> Any:
         """A skill is refused until the executor has found this driver."""
@@ -151,12 +143,6 @@ class _Driver(StackNode):
     def _show_life(self) -> None:
         self._epoch.publish(UInt64())
         self._seen.publish(to_time(time.monotonic_ns()))
-
-    def _let_pass(self, duration_s: float) -> None:
-        """Ends on time, not with the next callback, or each stop would come right after a joint state."""
-        end_s = time.monotonic() + duration_s
-        while (left_s := end_s - time.monotonic()) > 0:
-            self._spinner.spin_once(timeout_sec=left_s)
 
     def _until(self, condition: Callable[[], bool]) -> None:
         deadline = time.monotonic() + _PATIENCE_S

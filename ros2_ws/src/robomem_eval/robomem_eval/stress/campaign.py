@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from robomem.config import Config
+from robomem_eval.folders import under_another_name
 from robomem_eval.stress.trial import Plant, Trial, TrialResult
 
 VIOLATIONS = ("lost_events", "failed_checks", "false_successes", "stale_motions", "unfinished")
@@ -23,10 +24,15 @@ def plan(seed: int, count: int, faults: Sequence[str], plant: Plant | None) -> l
 def run(
     config: Config, trials: Sequence[Trial], folder: Path, jobs: int, on_result: Callable[[TrialResult], None]
 ) -> list[TrialResult]:
+
+    def play(trial: Trial) -> TrialResult:
+        with under_another_name(folder / f"{trial.fault}-{trial.seed}", folder) as running:
+            return trial.run(config, running)
+
     results = []
     with ThreadPoolExecutor(jobs) as pool:
         try:
-            for result in pool.map(lambda t: t.run(config, folder / f"{t.fault}-{t.seed}"), trials):
+            for result in pool.map(play, trials):
                 on_result(result)
                 results.append(result)
         finally:

@@ -5,12 +5,13 @@ import resource
 import signal
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from robomem_eval.stress import servers
 from robomem_ros import graph
 from robomem_ros.processes import Processes
 
@@ -31,6 +32,7 @@ class Fault:
     paced: bool = False  # a stepped world would wait for the frames that go missing
     in_hand: bool = False  # it strikes while something is being carried
     lasting: Literal["", "model", "policy", "disturbances"] = ""  # it never ends, so an operator is needed
+    server: Callable[[], AbstractContextManager[int]] = servers.silent  # of a lasting model or policy
 
 
 def _kill(node: str, target: Target) -> None:
@@ -74,6 +76,8 @@ FAULTS = {
     "dropped-block": Fault(partial(_glitch, "loose-grip", 0.4), in_hand=True),
     "slipping-block": Fault(partial(_glitch, "loose-grip", 0.05), in_hand=True),
     "silent-model": Fault(lasting="model"),
+    "late-model": Fault(lasting="model", server=servers.late_model),
     "silent-policy": Fault(lasting="policy"),
+    "late-policy": Fault(lasting="policy", server=servers.late_policy),
     "endless-disturbances": Fault(lasting="disturbances"),
 }

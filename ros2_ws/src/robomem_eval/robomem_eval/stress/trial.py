@@ -1,12 +1,13 @@
 """One episode with one fault, and what must hold afterwards."""
 
-import socket
+import shutil
 import sqlite3
 import threading
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import yaml
@@ -19,6 +20,7 @@ from robomem.records import Event, Record
 from robomem_eval.episode import Episode
 from robomem_eval.outcome import EpisodeResult
 from robomem_eval.stress.faults import FAULTS, Target
+from robomem_eval.stress.servers import TIMEOUT_S
 from robomem_ros import graph
 from robomem_ros.processes import Processes
 
@@ -69,15 +71,15 @@ class Trial:
         self.abandoned = threading.Event()
         self._fault, self._chance = FAULTS[self.fault], Random(f"stress {self.seed}")
         self._acknowledged: list[str] = []
-        self._struck = bool(self._fault.lasting)
+        self._struck, self._took_late_plan = bool(self._fault.lasting), False
 
     def run(self, config: Config, folder: Path) -> TrialResult:
-        with socket.create_server(("127.0.0.1", 0)) as silent:  # takes connections, and never answers
-            episode = Episode(
-                self._configured(config, folder, silent.getsockname()[1]), composed=False, limit_s=_LIMIT_S
-            )
+        with self._fault.server() as port, TemporaryDirectory(prefix="robomem-scenario-") as elsewhere:
+            scenario = Path(elsewhere, "scenario.yaml")
+            episode = Episode(self._configured(config, scenario, port), composed=False, limit_s=_LIMIT_S)
             episode.abandoned = self.abandoned
             result = self._play(episode, folder)
+            shutil.copy(scenario, folder)  # only now that no node can read it
         if self.plant == "lost-event":
             with closing(sqlite3.connect(folder / graph.DATABASE)) as database, database:
                 database.execute("DELETE FROM events WHERE event_id = ?", self._acknowledged[-1:])
@@ -94,7 +96,9 @@ class Trial:
             episode=result,
             lost_events=len(set(self._acknowledged) - stored),
             check=tuple(check),
-            moved_on_stale_data=episode.stale_motion_rad > _STILL_RAD,
+            moved_on_stale_data=episode.stale_motion_rad > _STILL_RAD
+            or self._took_late_plan
+            or result.chunks > 0,
             unfinished=not (result.status == "succeeded" or explained),
         )
 
@@ -114,6 +118,7 @@ class Trial:
         def on_event(event: Event, _: object) -> None:
             nonlocal cues_left
             self._acknowledged.append(event.event_id)
+            self._took_late_plan |= self._fault.lasting == "model" and event.event_type == "subgoal_started"
             placing = (event.event_type, event.action_type) == ("skill_started", "place")
             if placing if in_hand else event.event_type in ("skill_started", "skill_ended"):
                 cues_left -= 1
@@ -128,7 +133,7 @@ class Trial:
             for timer in strikes:
                 timer.cancel()
 
-    def _configured(self, config: Config, folder: Path, silent_port: int) -> Config:
+    def _configured(self, config: Config, path: Path, port: int) -> Config:
         fault = self._fault
         disturbance = {"when": ["inside", "red", "bowl"], "move": "red", "to": "table"}
         scenario: dict[str, Any] = {
@@ -138,16 +143,15 @@ class Trial:
         }
         if self.plant == "false-claim":
             scenario["goal"] = [["on", "red", "table"]]
-        with graph.writing_to(folder):
-            (path := folder.resolve() / "scenario.yaml").write_text(yaml.safe_dump(scenario))
+        path.write_text(yaml.safe_dump(scenario))
         document = config.model_dump(mode="json")
         clock = "paced" if fault.paced else "stepped"
         document["simulation"] = {"scenario": str(path), "seed": self.seed, "clock": clock}
-        address = f"127.0.0.1:{silent_port}"
+        address = f"127.0.0.1:{port}"
         if fault.lasting == "model":  # and no key of the user's goes to it
-            model = {"name": "silent", "base_url": f"http://{address}/v1", "key_variable": "ROBOMEM_NO_KEY"}
-            document["planner"] = {"kind": "vlm", "model": model | {"timeout_s": 1}}
+            model = {"name": "slow", "base_url": f"http://{address}/v1", "key_variable": "ROBOMEM_NO_KEY"}
+            document["planner"] = {"kind": "vlm", "model": model | {"api": "chat", "timeout_s": TIMEOUT_S}}
         if fault.lasting == "policy":
             document["executor"] = {"kind": "openpi"}
-            document["policy"] = {"url": f"ws://{address}", "timeout_s": 1, "warm_up_s": 1}
+            document["policy"] = {"url": f"ws://{address}", "timeout_s": TIMEOUT_S, "warm_up_s": TIMEOUT_S}
         return validate(Config, document, "the trial's config")

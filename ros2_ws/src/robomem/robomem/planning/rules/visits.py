@@ -1,4 +1,4 @@
-"""Resolves a place by a thing's past: "the second tray that it was put on", "before the button was pressed"."""
+"""Finds a place by a thing's past: "the second tray it was put on", "before the button was pressed"."""
 
 from collections.abc import Sequence
 

@@ -153,7 +153,7 @@ WORDINGS = {
     **{
         f"{side}press": f"""
             right|just|immediately? {word} the button was pressed,
-            where it was previously|{edge}? placed|put right|just|immediately? {word} the button was pressed"""
+            where it was previously|{edge}? placed|put right|immediately? {word} the button was pressed"""
         for side, word, edge in (("pre", "before", "last"), ("post", "after", "first"))
     },
     **{

@@ -1,0 +1,118 @@
+"""One stack that does task after task for an hour of robot time: does its memory or its database swell?"""
+
+import resource
+import sqlite3
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import yaml
+
+from robomem.config import SimulationConfig, load_config
+from robomem.errors import RobomemError
+from robomem_bringup import config_dir
+from robomem_eval.benchmarks.result import Result
+from robomem_eval.client import ScoringClient
+from robomem_ros import graph
+from robomem_ros.network import private_domain
+from robomem_ros.processes import Processes
+
+_WARM_UP_S = 400.0  # the recording is full after 300
+_WATCHING_S = 60.0
+_PATIENCE_S = 600.0  # for one task
+_SIZE_KB = "SELECT page_count * page_size / 1e3 FROM pragma_page_count, pragma_page_size"  # its log too
+_TASKS = (
+    "Put the red block in the bowl.",
+    "Put the red block on the tray.",
+    "Put the red block on the table.",
+)
+_SCENARIO = {
+    "instruction": _TASKS[0],
+    "objects": [
+        {"id": "red", "shape": "block", "color": "red"},
+        {"id": "bowl", "shape": "bowl", "color": "white"},
+        {"id": "tray", "shape": "tray", "color": "blue"},
+    ],
+    "goal": [["inside", "red", "bowl"]],
+}
+
+
+@dataclass(frozen=True)
+class _Sample:
+    robot_s: float
+    resident_mb: float
+    database_kb: float
+    events: int
+
+
+def run(minutes: int) -> list[Result]:
+    with TemporaryDirectory(prefix="robomem-bench-") as scratch:
+        (scenario := Path(scratch, "scenario.yaml")).write_text(yaml.safe_dump(_SCENARIO))
+        *samples, watched = _play(scenario, Path(scratch, "run"), minutes * 60.0)
+    warm = [sample for sample in samples if sample.robot_s >= _WARM_UP_S]
+    tenth = max(len(warm) // 10, 1)
+    first, middle, last = warm[0], warm[len(warm) // 2], warm[-1]
+    return [
+        Result(
+            name=f"the nodes' memory after {minutes} minutes",
+            value=median(sample.resident_mb for sample in warm[-tenth:]),
+            unit="MB",
+            baseline_name="after the warm-up",
+            baseline=median(sample.resident_mb for sample in warm[:tenth]),
+            max_ratio=1.1,
+        ),
+        Result(
+            name="database, for each event of the second half",
+            value=(last.database_kb - middle.database_kb) / (last.events - middle.events),
+            unit="kB",
+            baseline_name="of the first",
+            baseline=(middle.database_kb - first.database_kb) / (middle.events - first.events),
+            max_ratio=1.1,
+        ),
+        Result(
+            name="database, for a minute of frames without events",
+            value=60 * (watched.database_kb - last.database_kb) / (watched.robot_s - last.robot_s),
+            unit="kB",
+            baseline_name="a minute of work",
+            baseline=60 * (last.database_kb - first.database_kb) / (last.robot_s - first.robot_s),
+            max_ratio=0.1,
+        ),
+    ]
+
+
+def _play(scenario: Path, folder: Path, duration_s: float) -> list[_Sample]:
+    """A sample after each task, and a last one after a minute of watching."""
+    simulation = SimulationConfig(clock="stepped", scenario=str(scenario))
+    config = load_config(config_dir() / "panda_sim.yaml").but(simulation=simulation)
+    described = graph.describe(config, folder, composed=True, video="")
+    with (
+        private_domain() as domain,
+        Processes(described, folder, domain=domain) as processes,
+        ScoringClient(config, domain) as client,
+    ):
+
+        def sample(events: int) -> _Sample:
+            pages = int(Path(f"/proc/{processes.pids['stack']}/statm").read_text().split()[1])
+            with closing(sqlite3.connect(folder / graph.DATABASE)) as database:
+                (database_kb,) = database.execute(_SIZE_KB).fetchone()
+            return _Sample(
+                client.score().elapsed_s, pages * resource.getpagesize() / 1e6, database_kb, events
+            )
+
+        def attend() -> None:
+            if processes.tend() or client.task.status == "review" or time.monotonic() > deadline:
+                raise RobomemError(f"the stack gave out after {len(samples)} tasks: {client.task.reason}")
+
+        samples, events = list[_Sample](), 0
+        while not samples or samples[-1].robot_s < duration_s:
+            deadline = time.monotonic() + _PATIENCE_S
+            events += len(list(client.follow(client.start(_TASKS[len(samples) % len(_TASKS)]), attend)))
+            samples.append(sample(events))
+        client.start(_TASKS[0], watch_first=True)
+        while client.score().elapsed_s < samples[-1].robot_s + _WATCHING_S:
+            time.sleep(1)
+            attend()
+        return [*samples, sample(events)]
