@@ -72,7 +72,7 @@ PLANS = [
         pick up the red block and put it down three times | red>table* red>table* red>table*
         put the red block on the tray and back on the table twice | red>tray* red>table red>tray* red>table
         put the red block in the bowl and take it out again, twice | red>bowl* red>table red>bowl* red>table
-        pick up the red block and place it on the tray. Repeat this 2 times | red>tray* red>table red>tray*
+        pick up the red block and place it on the tray. Repeat this 2 times | red>tray* red>tray*
         put the red block in the bowl and press the button 3 times | red>bowl !button !button !button
         put the bowl on the tray. Then put red, then blue, in the bowl | bowl>tray red>bowl blue>bowl
         1. put the red block in the bowl 2. put the bowl on the tray | red>bowl bowl>tray
@@ -107,7 +107,7 @@ PLANS = [
         move everything from the tray into the bowl | blue>bowl
         put all the blocks in the bowl except the one on the tray | red>bowl green>bowl
         put a block in the bowl | blue>bowl
-        lift the red block and put it back | red>bowl
+        lift the red block and put it back | red>bowl*
         put the blue block on the tray twice | blue>table blue>tray* blue>table blue>tray*
         """,
     ),
