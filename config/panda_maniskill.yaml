@@ -34,6 +34,10 @@ cameras:
 
 planner:
   patience_s: 14 # these tables fill and change in the first seconds
+  # LogLook's strides are 8, 2 and 8 steps, and this world shows every second step.
+  skim_stride: 4
+  inspect_stride: 1
+  fixed_stride: 4
 
 simulation:
   world: maniskill

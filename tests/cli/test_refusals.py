@@ -27,6 +27,16 @@ PANDA = config_dir() / "panda_sim.yaml"
         ("eval --scenario count --scenario count", "same name"),
         ("results nowhere", "holds no sweep"),
         ("eval --memory perfect", "'full'"),
+        ("eval --baseline perfect", "'full'"),
+        ("eval --split val", "only RoboMME has splits"),
+        ("eval --executor benchmark", "no motion planner of its own"),
+        ("eval --world robomme --scenario BinFil", "did you mean 'BinFill'"),
+        ("eval --world robomme --scenario all --seeds 50", "episodes 0 to 49"),
+        ("eval --world robomme --scenario BinFill --paced", "cannot be paced"),
+        ("eval --world robomme --scenario BinFill", "RoboMME is not installed"),
+        ("eval --world maniskill --vary-scene", "makes its own scenes"),
+        ("eval --world gazebo", "./run setup gazebo"),
+        ("eval --task-notes nowhere.yaml", "nowhere.yaml: No such file"),
         ("up --namespace 1st", "not a ROS namespace"),
         ("do", "Missing argument"),
         ("review retry twice", "takes nothing after it"),
@@ -35,6 +45,8 @@ PANDA = config_dir() / "panda_sim.yaml"
 )
 def test_a_bad_command_line(words, cause, monkeypatch, tmp_path, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("ROBOMEM_ROBOMME_PYTHON", raising=False)
+    monkeypatch.setenv("ROBOMEM_GAZEBO", str(tmp_path))
     monkeypatch.setattr(sys, "argv", ["robomem", *words.split()])
     monkeypatch.setattr(main.signal, "signal", lambda *_: None)
     with pytest.raises(SystemExit) as ending:

@@ -41,8 +41,8 @@ def scene(*things, facts=(), cues=()):
     return Situation(rollout_id="r", instruction="", entities=entities[::-1], facts=records, events=events)
 
 
-def decide(situation, instruction, remember=True):
-    return RulesPlanner(remember).decide(situation.but(instruction=instruction))
+def decide(situation, instruction, remember=True, patience_s=0):
+    return RulesPlanner(remember, patience_s).decide(situation.but(instruction=instruction))
 
 
 def plan(situation, instruction, remember=True):

@@ -11,6 +11,7 @@ from model_server import ModelServer, Say
 from robomem_cli.scores import write_csv
 from robomem_eval.outcome import EpisodeResult, kind_of
 from robomem_eval.statistics import compare, interval, summarise
+from robomem_eval.sweep import Sweep
 from scripted_models import reply
 
 # The planner refuses it at once, so that an episode is short.
@@ -63,6 +64,20 @@ def test_shards_merge_and_a_sweep_goes_on_only_as_it_began(robomem, tmp_path):
 
 
 @pytest.mark.graph
+def test_a_baseline_is_run_on_the_same_episodes_and_kept_apart(robomem, tmp_path):
+    summary = robomem("eval --scenario zoo.yaml --seeds 4 --baseline none --out both --json").summary
+    assert (summary["episodes"], summary["comparison"]["pairs"]) == (1, 1)
+    assert "memory: none" in (tmp_path / "both/baseline/seed-4/config.yaml").read_text()
+    assert "memory: full" in (tmp_path / "both/seed-4/config.yaml").read_text()
+
+
+def test_a_sweep_of_a_release_that_lacked_a_setting_goes_on_while_that_is_off():
+    earlier, now = (Sweep(scenarios={}, settings=settings) for settings in ({}, {"planner.patience_s": 0}))
+    assert not earlier.difference(now)
+    assert "patience_s" in earlier.difference(now.but(settings={"planner.patience_s": 5}))
+
+
+@pytest.mark.graph
 def test_an_outage_is_run_again_and_the_cap_stops_the_sweep(robomem, monkeypatch):
     no_credit = Say("no credit", status=402)
     sweep = "eval --scenario zoo.yaml --seeds 0-1 --planner vlm --out run --json"
@@ -107,6 +122,7 @@ def test_an_empty_sweep_knows_nothing():
         ("review", "failed 3 times: Pick it up; the red block is on the table", "motion"),
         ("review", "failed 3 times: Pick it up; the red block is on the table after 90 chunks", "budget"),
         ("timeout", "", "budget"),
+        ("lost", "the benchmark judged a move to be wrong", "memory"),
         ("crashed", "the world process ended", "crash"),
     ],
 )

@@ -1,7 +1,6 @@
 """A scripted model that knows a RoboMME episode's answers. It tests the skills, and is never a score."""
 
 import json
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -10,7 +9,7 @@ import pytest
 
 import robomem_sim
 from robomem.errors import RobomemError
-from robomem_sim.worlds.maniskill.link import drawing_environment
+from robomem_sim.worlds.maniskill.link import environment
 from robomem_sim.worlds.maniskill.tasks import python_for
 from scripted_models import reply
 
@@ -22,9 +21,9 @@ def answers_for(task, episode):
         python = python_for("robomme")
     except RobomemError as error:
         pytest.skip(str(error))
-    environment = drawing_environment() | {"PYTHONPATH": str(Path(robomem_sim.__file__).parents[1])}
+    variables = environment() | {"PYTHONPATH": str(Path(robomem_sim.__file__).parents[1])}
     command = [python, Path(__file__).with_name("robomme_answers.py"), task, str(episode)]
-    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=280)
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=280)
     assert done.returncode == 0, done.stderr[-2000:]
     return json.loads(done.stdout)
 

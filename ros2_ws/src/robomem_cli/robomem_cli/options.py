@@ -21,7 +21,9 @@ Split = Annotated[Literal["train", "val", "test"] | None, typer.Option(help="Of 
 TaskNotes = Annotated[
     Path | None, typer.Option(help="A YAML file that maps tasks to text. Only the text is sent to the model.")
 ]
-Scenario = Annotated[str | None, typer.Option(help="A built-in name or a YAML file. [default: revise]")]
+Scenario = Annotated[
+    str | None, typer.Option(help="A built-in name, a YAML file or a task. [default: revise]")
+]
 Seed = Annotated[
     int | None, typer.Option(min=0, help="Draws the layout and all else that varies. [default: 0]")
 ]

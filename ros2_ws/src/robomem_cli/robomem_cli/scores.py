@@ -1,6 +1,7 @@
 """A sweep's results as tables and as CSV."""
 
 import csv
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,7 +17,20 @@ from robomem_eval.outcome import EpisodeResult
 CsvFile = Annotated[Path | None, typer.Option("--csv", help="Write one row an episode to this file.")]
 
 
-def show(summary: dict[str, Any]) -> None:
+def report(
+    summary: dict[str, Any], results: Sequence[EpisodeResult], csv_file: Path | None, *, as_json: bool
+) -> None:
+    if as_json:
+        typer.echo(json.dumps(summary, indent=2))
+    else:
+        _show(summary)
+        if summary.get("comparison", {}).get("pairs"):
+            _show_comparison(summary["comparison"])
+    if csv_file:
+        write_csv(csv_file, results)
+
+
+def _show(summary: dict[str, Any]) -> None:
     table = Table("task", "success", "95% interval", "false", "failures", box=None)
     for name, totals in _rows(summary):
         low, high = totals["success_interval"]
@@ -33,13 +47,14 @@ def show(summary: dict[str, Any]) -> None:
         "disturbances, {repairs} repairs"
     )
     line += "; {real_time_factor} times real time" if summary["real_time_factor"] else ""
+    line += "; the stack adds {stack_ms_a_step} ms a step" if summary["stack_ms_a_step"] else ""
     if summary["model_calls"]:
         line += "; {model_calls} model calls, {images} images, {tokens} tokens"
         line += " (estimated)" if summary["tokens_estimated"] else ""
     typer.echo(line.format(**summary))
 
 
-def show_comparison(comparison: dict[str, Any]) -> None:
+def _show_comparison(comparison: dict[str, Any]) -> None:
     table = Table("task", "pairs", "success", "only here", "only there", "p", "images", "tokens", box=None)
     for name, paired in _rows(comparison):
         success, images, tokens = (

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from robomem.config import Config
@@ -21,6 +21,7 @@ _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 5.0, 300.0
 class Limits:
     max_tokens: int | None = None  # of the whole sweep; no episode starts beyond it
     patience_s: float = 0.0  # how long to pause in all for one episode's outages
+    spent: list[int] = field(default_factory=list)  # each episode's tokens, in all batches under these limits
 
 
 class Batch:
@@ -46,9 +47,10 @@ class Batch:
         }
         measured.begin(folder)
         self.results = {place: result for place in self._episodes if (result := sweep.kept(place))}
-        self._folder, self.stopped = folder, ""
+        self.folder, self.stopped = folder, ""
         self._limits, self._ending = limits, threading.Event()
-        self._spent = [result.tokens for result in self.results.values()]
+        self._spent = limits.spent
+        self._spent += [result.tokens for result in self.results.values()]
 
     def run(
         self, jobs: int, on_result: Callable[[EpisodeResult], None], on_pause: Callable[[str], None]
@@ -71,7 +73,7 @@ class Batch:
     def _play(self, place: Path, on_pause: Callable[[str], None]) -> EpisodeResult | None:
         pause_s, patience_s = _FIRST_PAUSE_S, self._limits.patience_s
         while self._may_start():
-            with under_another_name(place, self._folder) as running:
+            with under_another_name(place, self.folder) as running:
                 result = self._episodes[place].run(running)
             result = result.but(cause=result.cause.replace(str(running), str(place)))  # it may name a log
             self._spent.append(result.tokens)

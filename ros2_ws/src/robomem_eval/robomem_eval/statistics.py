@@ -42,6 +42,8 @@ def _totals(results: Sequence[EpisodeResult]) -> dict[str, Any]:
     latencies = sorted(latency for result in results for latency in result.repair_latencies_s)
     successes, wall_s = sum(result.success for result in results), sum(result.wall_s for result in results)
     simulated_s = sum(result.simulated_s for result in results)
+    steps = sum(result.steps for result in results)
+    stack_ms = sum((result.stack_ms_a_step or 0.0) * result.steps for result in results)
     return {
         "episodes": len(results),
         "successes": successes,
@@ -51,6 +53,7 @@ def _totals(results: Sequence[EpisodeResult]) -> dict[str, Any]:
         **{name: sum(getattr(result, name) for result in results) for name in _SUMMED},
         "tokens_estimated": any(result.tokens_estimated for result in results),
         "real_time_factor": round(simulated_s / wall_s, 2) if wall_s else None,
+        "stack_ms_a_step": round(stack_ms / steps, 1) if steps else None,
         "repair_latency_p95_s": latencies[math.ceil(0.95 * len(latencies)) - 1] if latencies else None,
     }
 

@@ -77,6 +77,10 @@ def world_kind(simulation: SimulationConfig) -> WorldKind:
     return WORLDS[simulation.world]
 
 
+def expanded(simulation: SimulationConfig, scenarios: list[str]) -> list[str]:
+    return list(tasks.ROBOMME_TASKS) if (simulation.world, scenarios) == ("robomme", ["all"]) else scenarios
+
+
 def prepare(simulation: SimulationConfig) -> Scenario | tasks.Unopened:
     """Before anything starts."""
     kind = world_kind(simulation)

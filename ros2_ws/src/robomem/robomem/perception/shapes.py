@@ -50,8 +50,8 @@ def detect(view: View, table_z_m: float) -> list[Detection]:
 
 
 def _may_have_knob(blob: Blob, extent_m: float, table_z_m: float) -> bool:
-    """Too wide or too high for a block on the table."""
-    return extent_m > _SMALLEST_BASE_M or blob.points[2].max() - table_z_m > 1.3 * extent_m
+    """Too wide for a block, or not seen to reach down to the table."""
+    return extent_m > _SMALLEST_BASE_M or bool(blob.points[2].min() - table_z_m > _ABOVE_TRAY_M)
 
 
 def _bowl(blob: Blob) -> tuple[Detection, Blob] | None:

@@ -1,6 +1,5 @@
 """`robomem eval`: many episodes, scored."""
 
-import json
 import re
 from contextlib import nullcontext
 from itertools import product
@@ -15,15 +14,17 @@ from robomem_cli import options, scores
 from robomem_cli.text import printable
 from robomem_eval.batch import Batch, Limits
 from robomem_eval.outcome import EpisodeResult
-from robomem_eval.statistics import summarise
+from robomem_eval.statistics import compare, summarise
 from robomem_eval.sweep import Sweep
+from robomem_sim.catalog import expanded
 
 _MAX_EPISODES = 10_000
 
 
 def evaluate(
     scenario: Annotated[
-        list[str] | None, typer.Option(help="A built-in name or a YAML file. Repeatable. [default: revise]")
+        list[str] | None,
+        typer.Option(help="A built-in name, a YAML file or a task; `all` of RoboMME. Repeatable."),
     ] = None,
     seeds: Annotated[str, typer.Option(metavar="A-B", help="From A to B, inclusive; or one seed.")] = "0-9",
     world: options.World = None,
@@ -33,6 +34,10 @@ def evaluate(
     executor: options.Executor = None,
     memory: Annotated[
         str | None, typer.Option(metavar="full|loglook|note-only|none", help="What the planner is shown.")
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="MEMORY", help="Run each episode with this memory too, and compare the two."),
     ] = None,
     without: Annotated[
         list[str] | None,
@@ -84,27 +89,40 @@ def evaluate(
         supervisor={"dependencies": dependencies},
     )
     assert config.simulation is not None
-    scenarios = scenario or [config.simulation.scenario]
+    scenarios = expanded(config.simulation, scenario or [config.simulation.scenario])
     trials = list(product(scenarios, _seeds(seeds)))[_shard(shard)]
-    measured, limits = Sweep.of(config, scenarios), Limits(max_total_tokens, patience)
+    configs = {"": config}
+    if baseline:
+        configs["baseline"] = options.overridden(config, planner={"memory": baseline, "without": ()})
     with nullcontext(out) if out else TemporaryDirectory(prefix="robomem-eval-") as folder:
-        batch = Batch(config, trials, measured, Path(folder), composed=not separate, limits=limits)
-        if batch.results:
-            _say(f"{len(batch.results)} of {len(trials)} episodes are in {folder} already")
-        results = batch.run(
-            jobs, lambda result: _say(f"[{len(batch.results)}/{len(trials)}] {_told(result)}"), _say
-        )
-    summary = {"stopped": batch.stopped or None, **summarise(results)}
-    if as_json:
-        typer.echo(json.dumps(summary, indent=2))
-    else:
-        scores.show(summary)
-    if csv_file:
-        scores.write_csv(csv_file, results)
-    if len(results) < len(trials):
+        limits = Limits(max_total_tokens, patience)
+        batches = [
+            Batch(
+                each,
+                trials,
+                Sweep.of(each, scenarios),
+                Path(folder, name),
+                composed=not separate,
+                limits=limits,
+            )
+            for name, each in configs.items()
+        ]
+        results, *others = (_play(batch, jobs, len(trials)) for batch in batches)
+    stopped = next(filter(None, (batch.stopped for batch in batches)), None)
+    summary = {"stopped": stopped, **summarise(results)}
+    if others:
+        summary["comparison"] = compare(results, others[0])
+    scores.report(summary, results, csv_file, as_json=as_json)
+    if left := sum(len(trials) - len(batch.results) for batch in batches):
         mend = "the same command goes on from here" if out else "with --out, a sweep can go on later"
-        _say(f"Stopped with {len(trials) - len(results)} episodes left: {batch.stopped}; {mend}")
+        _say(f"Stopped with {left} episodes left: {stopped}; {mend}")
         raise typer.Exit(1)
+
+
+def _play(batch: Batch, jobs: int, count: int) -> list[EpisodeResult]:
+    if batch.results:
+        _say(f"{len(batch.results)} of {count} episodes are in {batch.folder} already")
+    return batch.run(jobs, lambda result: _say(f"[{len(batch.results)}/{count}] {_told(result)}"), _say)
 
 
 def _seeds(text: str) -> range:

@@ -1,6 +1,5 @@
 """`robomem results`: merges a sweep's shards, and compares two sweeps."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -27,11 +26,4 @@ def results(
         summary["comparison"] = compare(ours, merged(against))
         if not summary["comparison"]["pairs"]:
             raise RobomemError("the two sweeps share no episode; run both on the same scenarios and seeds")
-    if csv_file:
-        scores.write_csv(csv_file, ours)
-    if as_json:
-        typer.echo(json.dumps(summary, indent=2))
-        return
-    scores.show(summary)
-    if against:
-        scores.show_comparison(summary["comparison"])
+    scores.report(summary, ours, csv_file, as_json=as_json)

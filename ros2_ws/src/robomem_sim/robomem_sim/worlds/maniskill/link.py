@@ -26,8 +26,14 @@ serve(int(sys.argv[2]))
 """
 
 
-def drawing_environment() -> dict[str, str]:
-    return {"VK_ICD_FILENAMES": str(_CPU_DRIVER)} if _CPU_DRIVER.exists() else {}
+def environment() -> dict[str, str]:
+    """For the simulator's Python, which must not load the libraries of this one."""
+    variables = {"VK_ICD_FILENAMES": str(_CPU_DRIVER)} if _CPU_DRIVER.exists() else {}
+    variables |= {name: value for name, value in os.environ.items() if not name.startswith("_ROS_WHEELS")}
+    folders = variables.pop("LD_LIBRARY_PATH", "").split(":")
+    if kept := [folder for folder in folders if folder and not Path(folder).is_relative_to(sys.prefix)]:
+        variables["LD_LIBRARY_PATH"] = ":".join(kept)
+    return variables
 
 
 class Link:
@@ -39,7 +45,7 @@ class Link:
             self._process = subprocess.Popen(
                 [python, "-I", "-c", _START, Path(robomem_sim.__file__).parents[1], str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
-                env={**drawing_environment(), **os.environ},
+                env=environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=sys.stderr,
             )
