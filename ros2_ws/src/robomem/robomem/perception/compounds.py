@@ -57,8 +57,10 @@ def knobbed(blob: Blob, table_z_m: float) -> tuple[Detection, Blob] | None:
 
 
 def is_part(detection: Detection, of: Detection) -> bool:
-    """The floor of a bin, or the base of a knob, read as if it stood alone."""
-    if detection is of or not (of.shape == "bin" or of.knob):
+    """The floor of a bin, the base of a knob or a button's plate, read as if it stood alone."""
+    if detection is of or not (
+        of.shape == "bin" or of.knob or (detection.shape, of.shape) == ("card", "button")
+    ):
         return False
     within = math.dist(detection.top[:2], of.top[:2]) < of.size_m[1] / 2
     return within and detection.top[2] < of.top[2] + TOP_FACE_M and detection.shape not in ("block", "bin")
