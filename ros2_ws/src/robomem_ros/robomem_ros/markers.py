@@ -7,7 +7,7 @@ from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from robomem.perception.geometry import is_hollow, is_round
+from robomem.perception.geometry import is_hollow
 from robomem.records import Entity
 
 _RGB = {
@@ -33,7 +33,7 @@ def markers_for(entities: Iterable[Entity], header: Header) -> MarkerArray:
         turn = Quaternion(z=math.sin(entity.yaw / 2), w=math.cos(entity.yaw / 2))
         holds = is_hollow(entity) or entity.shape == "cup"
         body = Marker(
-            type=Marker.CYLINDER if is_round(entity) else Marker.CUBE,
+            type=Marker.CYLINDER if entity.is_round else Marker.CUBE,
             pose=Pose(position=Point(x=x, y=y, z=z + up / 2), orientation=turn),
             scale=Vector3(x=along, y=across, z=max(up, 0.001)),
             color=ColorRGBA(r=red, g=green, b=blue, a=0.4 if holds else 1.0 if seen else 0.7),

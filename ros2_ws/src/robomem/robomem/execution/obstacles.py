@@ -14,7 +14,6 @@ _TABLE_SUNK_M = 0.01  # so that neither the robot's base nor fingers at a flat t
 _HAND_REACH_M = 0.12  # of an open hand, sideways from the tool
 _GRIPPED_M = 0.01  # a thing is held at least this far below its top
 _TOUCH_M = 0.01
-_ROUND = ("bowl", "cup", "button")
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +78,8 @@ def _table(workspace: Box) -> Solid:
 def _solid(entity: Entity) -> Solid:
     x, y, z = entity.position
     turn = Rotation.from_euler("z", entity.yaw).as_matrix()
-    is_round = entity.circular or entity.shape in _ROUND
-    size = (2 * entity.radius_m, 2 * entity.radius_m, entity.size[2]) if is_round else entity.size
-    return Solid(transform((x, y, z + size[2] / 2), turn), size, is_round)
+    size = (2 * entity.radius_m, 2 * entity.radius_m, entity.size[2]) if entity.is_round else entity.size
+    return Solid(transform((x, y, z + size[2] / 2), turn), size, entity.is_round)
 
 
 def _in_hand(entity: Entity) -> Solid:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from robomem.perception.detection import Detection
-from robomem.perception.geometry import is_round, top_points
+from robomem.perception.geometry import top_points
 from robomem.perception.track import Track
 from robomem.perception.view import View
 from robomem.records import FrameSet, Proposition
@@ -76,7 +76,7 @@ def gap_m(track: Track, cup: Track) -> float:
 
 
 def _reach_m(cup: Track) -> float:
-    return cup.entity.radius_m * (1.0 if is_round(cup.entity) else math.sqrt(2))
+    return cup.entity.radius_m * (1.0 if cup.entity.is_round else math.sqrt(2))
 
 
 def _misfit(cup: Track, fragment: Detection, now_ns: int) -> float:

@@ -13,13 +13,8 @@ from robomem.robot.transforms import Array
 WALL_M = 0.005  # of a bowl, a tray's rim or a cup
 MARGIN_M = 0.006  # by which a measured point may miss its surface
 _RESTING_M = 0.009
-_ROUND = frozenset({"bowl", "cup", "button", "target"})
 _HOLLOW = frozenset({"bowl", "tray", "bin", CONTAINER})
 _AROUND = np.linspace(0, math.tau, 12, endpoint=False)
-
-
-def is_round(entity: Entity) -> bool:
-    return entity.circular or (entity.shape in _ROUND and not entity.knob)
 
 
 def is_hollow(entity: Entity) -> bool:
@@ -35,7 +30,7 @@ def turned(xy: Array, yaw: float) -> Array:
 def outside_by(entity: Entity, xy: Array) -> Array:
     """How far points (..., 2) lie outside the entity's footprint; negative inside."""
     offset = xy - entity.position[:2]
-    if is_round(entity):
+    if entity.is_round:
         return np.asarray(np.hypot(offset[..., 0], offset[..., 1]) - entity.radius_m)
     beyond = np.abs(turned(offset, -entity.yaw)) - np.array(entity.size[:2]) / 2
     along, across = beyond[..., 0], beyond[..., 1]
@@ -65,7 +60,7 @@ def on_material(
 def edge_points(entity: Entity, share: float, z: float) -> Array:
     """Points (3, n) along the footprint's edge, shrunk about its middle to a share of its size."""
     around = np.column_stack([np.cos(_AROUND), np.sin(_AROUND)])
-    if not is_round(entity):
+    if not entity.is_round:
         around /= np.abs(around).max(axis=1, keepdims=True)
     xy = turned(around * entity.size[:2] * share / 2, entity.yaw) + entity.position[:2]
     return np.vstack([xy.T, np.full(len(xy), z)])
@@ -73,7 +68,7 @@ def edge_points(entity: Entity, share: float, z: float) -> Array:
 
 def outline(entity: Entity) -> Array:
     """Points (n, 2) along the footprint's edge, about its middle and at no yaw."""
-    if is_round(entity):
+    if entity.is_round:
         angles = np.linspace(0, math.tau, 32 if entity.is_container else 12, endpoint=False)
         return entity.radius_m * np.column_stack([np.cos(angles), np.sin(angles)])
     return np.array([(x, y) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)]) * entity.size[:2]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem.perception.colors import hue_of
+from robomem.perception.detection import hull_mm
 from robomem.perception.geometry import (
     MARGIN_M,
     edge_points,
@@ -86,8 +87,7 @@ def obstacles(view: View, standing: Sequence[Entity], table_z_m: float) -> list[
 def measure(view: View, members: Members, bottom_z: float) -> Entity:
     """The upright box or cylinder around the points."""
     points = view.points[:, members]
-    # OpenCV's tolerances are made for pixels, so it is given millimetres.
-    hull = cv2.convexHull(np.ascontiguousarray(points[:2].T * np.float32(1000)))
+    hull = hull_mm(points)
     _, (along, across), angle = cv2.minAreaRect(hull)
     yaw = math.radians(angle if along >= across else angle + 90)
     axes = np.array([[math.cos(yaw), math.sin(yaw)], [-math.sin(yaw), math.cos(yaw)]])

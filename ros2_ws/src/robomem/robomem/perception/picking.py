@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robomem.perception.geometry import is_round, turned
+from robomem.perception.geometry import turned
 from robomem.perception.stage import ROOMY_M, TIGHTEST_M, GroundingError, Reach, Stage, bearing, yaws
 from robomem.records import Entity
 
@@ -17,7 +17,7 @@ def pick(stage: Stage, entity: Entity) -> Reach:
     others = [other for other in stage.standing if other is not entity]
     square = not entity.pointed or entity.size[0] - entity.size[1] < _SQUARE_M
     options = []
-    for yaw in yaws(centre, 0.0, 18) if is_round(entity) else yaws(centre, entity.yaw, 2 if square else 1):
+    for yaw in yaws(centre, 0.0, 18) if entity.is_round else yaws(centre, entity.yaw, 2 if square else 1):
         tools = centre + turned(np.array([[0.0, grasp.offset_m], [0.0, -grasp.offset_m]]), yaw)
         clearance = stage.hand_clearance(tools, yaw, z, grasp.opening_m, others)
         # A rim is taken on its side, where the hand hides least from the front, and the near side first.

@@ -7,7 +7,6 @@ import numpy as np
 from robomem.perception.geometry import (
     WALL_M,
     is_hollow,
-    is_round,
     outline,
     outside_by,
     supports_under,
@@ -44,7 +43,7 @@ def place(stage: Stage, held: Entity, target: Entity | None, point: Array | None
         others = [other for other in others if math.dist(other.position[:2], target.position[:2]) < 0.35]
     roomy_m = ROOMY_M if target or point is not None else _ROOMY_ON_TABLE_M
     aside = turned(np.array(held.position[:2]) - tool_to_base[:2, 3], -yaw_of(tool_to_base))
-    aligned = target.yaw if target and not is_round(target) else 0.0
+    aligned = target.yaw if target and not target.is_round else 0.0
     within = target if target and target.is_container and held.radius_m < target.radius_m / 2 else None
     options = []
     for yaw in yaws(spots.mean(axis=0), aligned, 2 if target is None or target.shape == "block" else 6):

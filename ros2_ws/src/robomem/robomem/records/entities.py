@@ -45,6 +45,11 @@ class Entity(Record):
         return self.shape in ("bowl", "bin", CONTAINER)
 
     @property
+    def is_round(self) -> bool:
+        """Its footprint."""
+        return self.circular or (self.shape in ("bowl", "cup", "button", "target") and not self.knob)
+
+    @property
     def top_m(self) -> float:
         return self.position[2] + self.size[2]
 
