@@ -15,6 +15,7 @@ from typing import Any
 _CLONE_NEWUSER, _CLONE_NEWNET = 0x10000000, 0x40000000
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 0x1
 _GRIP_SPEED_M_S = 0.15
+_THIN_M, _THIN_SPEED_M_S = 0.006, 0.03  # faster fingers would sink through a bowl's wall
 _PICTURE_S = 90.0  # the first waits for shaders to compile
 
 
@@ -108,8 +109,9 @@ class Stage:
         """
         step_s, positions = self._plan["step_s"], self._positions()
         speeds = [(target - position) / step_s for target, position in zip(targets, positions, strict=False)]
-        speeds[-1] = max(-_GRIP_SPEED_M_S, min(speeds[-1], _GRIP_SPEED_M_S))
         driven, followers = positions[len(targets) - 1], positions[len(targets) :]
+        top_speed = _THIN_SPEED_M_S if speeds[-1] < 0 and driven < _THIN_M else _GRIP_SPEED_M_S
+        speeds[-1] = max(-top_speed, min(speeds[-1], top_speed))
         for (scale, offset), position in zip(self._plan["followers"], followers, strict=True):
             speeds.append((driven * scale + offset - position) / step_s / 2)
         return speeds
