@@ -18,7 +18,11 @@ def generate_launch_description() -> LaunchDescription:
         ("world", "mujoco", "mujoco, gazebo, maniskill or robomme."),
         ("scenario", "", "A built-in name, a YAML file or a task. By default revise, or StackCube-v1."),
         ("seed", "0", "Draws the layout and all else that varies."),
-        ("clock", "paced", "paced: real time. stepped: only when the stack moves or holds."),
+        (
+            "clock",
+            "",
+            "paced: real time. stepped: only when the stack moves or holds, as ManiSkill's default.",
+        ),
     )
     return LaunchDescription([*arguments, OpaqueFunction(function=_nodes)])
 
@@ -26,8 +30,9 @@ def generate_launch_description() -> LaunchDescription:
 def _nodes(context: LaunchContext) -> list[LogInfo | Node]:
     given = context.launch_configurations
     panda = load_config(simulated_panda(given["world"]))
-    settings = {name: given[name] for name in ("world", "seed", "clock")}
-    settings["scenario"] = given["scenario"] or (panda.simulation and panda.simulation.scenario) or "revise"
+    assert panda.simulation
+    settings = {"scenario": panda.simulation.scenario or "revise", "clock": panda.simulation.clock}
+    settings |= {name: given[name] for name in ("world", "scenario", "seed", "clock") if given[name]}
     simulation = validate(SimulationConfig, settings, "arguments")
     instruction = prepare(simulation).instruction
     config = fitted(

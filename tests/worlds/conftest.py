@@ -4,9 +4,7 @@ import subprocess
 
 import pytest
 
-from robomem.errors import RobomemError
-from robomem_sim.worlds.gazebo.process import installation
-from robomem_sim.worlds.maniskill.tasks import python_for
+from installed import require
 
 
 @pytest.fixture
@@ -14,10 +12,7 @@ def evaluate(tmp_path):
     """Runs one episode of a world, or skips if that world is not installed. Its folder is `tmp_path/out`."""
 
     def run(world, scenario, seed, *words, **variables):
-        try:
-            installation() if world == "gazebo" else python_for(world)
-        except RobomemError as error:
-            pytest.skip(str(error))
+        require(world)
         command = ["robomem", "eval", "--world", world, "--scenario", scenario, "--seeds", seed, "--json"]
         command = [str(word) for word in (*command, "--out", tmp_path / "out", *words)]
         done = subprocess.run(

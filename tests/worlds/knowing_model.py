@@ -5,22 +5,16 @@ import re
 import subprocess
 from pathlib import Path
 
-import pytest
-
 import robomem_sim
-from robomem.errors import RobomemError
+from installed import require
 from robomem_sim.worlds.maniskill.link import environment
-from robomem_sim.worlds.maniskill.tasks import python_for
 from scripted_models import reply
 
 _STOP_APPROACH_S = 2.4  # from the reply until the wait begins: a look, the gripper and one move
 
 
 def answers_for(task, episode):
-    try:
-        python = python_for("robomme")
-    except RobomemError as error:
-        pytest.skip(str(error))
+    python = require("robomme")
     variables = environment() | {"PYTHONPATH": str(Path(robomem_sim.__file__).parents[1])}
     command = [python, Path(__file__).with_name("robomme_answers.py"), task, str(episode)]
     done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=280)

@@ -4,13 +4,17 @@ import re
 
 import pytest
 
+from installed import require
 from knowing_model import answers_for, knowing
 from model_server import ModelServer
 from pointed_policy import PointedPolicy
 from policy_server import PolicyServer
 from robomem.config import PolicyConfig, load_config
 from robomem_bringup import config_dir
+from robomem_ros.network import private_domain
 from robomem_sim.worlds.maniskill.tasks import ROBOMME_TASKS
+from stack import Command, processes_in
+from upstream import environment_with
 
 pytestmark = [pytest.mark.heavy, pytest.mark.graph, pytest.mark.timeout(900)]
 
@@ -63,3 +67,17 @@ def test_the_models_point_reaches_openpi_as_the_grounded_subgoal(evaluate, tmp_p
     sent = re.fullmatch(r"pick up the .*cup at <(\d+), (\d+)>", policy.observations[0]["grounded_subgoal"])
     assert tuple(map(int, sent.groups())) == pytest.approx((pointed["y"], pointed["x"]), abs=4)
     assert result["status"] == "solved"
+
+
+@pytest.mark.parametrize("world", ["gazebo", "maniskill"])
+def test_ros2_launch_takes_a_world(tmp_path, world):
+    require(world)
+    environment = environment_with("ros2launch", "launch_ros")
+    words = ("ros2", "launch", "robomem_bringup", "sim.launch.py", f"world:={world}", "out:=run")
+    with (
+        private_domain() as domain,
+        Command(tmp_path, domain, *words, environment=environment) as launch,
+    ):
+        launch.wait_for("Sees ")
+        assert launch.interrupt() == 0
+    assert processes_in(tmp_path) == []
