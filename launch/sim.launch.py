@@ -21,7 +21,7 @@ def generate_launch_description() -> LaunchDescription:
         (
             "clock",
             "",
-            "paced: real time. stepped: only when the stack moves or holds, as ManiSkill's default.",
+            "paced: real time. stepped: as the stack moves or holds. By default the world's.",
         ),
     )
     return LaunchDescription([*arguments, OpaqueFunction(function=_nodes)])

@@ -11,6 +11,7 @@ from pointed_policy import PointedPolicy
 from policy_server import PolicyServer
 from robomem.config import PolicyConfig, load_config
 from robomem_bringup import config_dir
+from robomem_ros.client import Client
 from robomem_ros.network import private_domain
 from robomem_sim.worlds.maniskill.tasks import ROBOMME_TASKS
 from stack import Command, processes_in
@@ -77,7 +78,9 @@ def test_ros2_launch_takes_a_world(tmp_path, world):
     with (
         private_domain() as domain,
         Command(tmp_path, domain, *words, environment=environment) as launch,
+        Client(domain=domain, timeout_s=60) as client,
     ):
+        client.start("Pick up the red block.")  # a stepped world stands still until then
         launch.wait_for("Sees ")
         assert launch.interrupt() == 0
     assert processes_in(tmp_path) == []
