@@ -16,6 +16,7 @@ from robomem_ros.names import world_topics
 from robomem_ros.nodes.base import StackNode
 
 _WAIT_S = 0.02
+_RESEND_S = 1.0
 
 
 class RosDriver:
@@ -26,6 +27,7 @@ class RosDriver:
         self._joint_states = JointStates(node, self._on_joints)
         self._reading: JointReading | None = None
         self._advanced_s = -math.inf
+        self._sent: tuple[float, Trajectory, int] | None = None  # when, the segment, and its start
         self._news = threading.Event()
         self._commands: dict[str, Future[None] | None] = {}  # the arm's newest and the gripper's
 
@@ -47,12 +49,16 @@ class RosDriver:
     def wait(self) -> None:
         self._news.wait(_WAIT_S)
         self._news.clear()
+        # A stepped world that has missed a segment would wait for it for ever, and the arm for the world.
+        if self._config.stepped and self._sent and time.monotonic() - self._sent[0] > _RESEND_S:
+            self.move(*self._sent[1:])
         for part, command in list(self._commands.items()):
             if command and command.done():
                 del self._commands[part]
                 command.result()
 
     def move(self, segment: Trajectory, start_ns: int) -> None:
+        self._sent = (time.monotonic(), segment, start_ns)
         self._commands["arm"] = self._arm.move(segment, start_ns)
 
     def grip(self, position: float, duration_s: float) -> Future[None] | None:

@@ -83,8 +83,10 @@ class RosPeers:
         ]
 
     def look(self, after_ns: int, *, with_frames: bool = False) -> Scene:
-        pause_s = _LOOK_AGAIN_S
+        pause_s, overdue_s = _LOOK_AGAIN_S, time.monotonic() + _CALL_S
         while not (response := self._call("look", after_ns=after_ns, with_frames=with_frames)).ready:
+            if time.monotonic() > overdue_s:
+                self._complain("the observer has not reached the arm's last frame")
             time.sleep(pause_s)
             pause_s = min(pause_s * 1.5, _WAIT_S)
         return from_message(Scene, response)
@@ -119,6 +121,7 @@ class RosPeers:
             return (await handles[0].get_result_async()).result
 
         while not self._skills.server_is_ready():
+            self._complain("the executor is not found")
             self.wait()
         # Action clients are not thread-safe, so they are used only on the node's own thread.
         spinner = self._node.executor
@@ -144,6 +147,9 @@ class RosPeers:
     def wake(self) -> None:
         self._news.set()
 
+    def _complain(self, lack: str) -> None:
+        self._node.get_logger().warning(f"{lack}; waiting for it", throttle_duration_sec=10)
+
     def _on_feedback(self, _: Any) -> None:
         self._executor_heard_s = time.monotonic()
 
@@ -164,5 +170,5 @@ class RosPeers:
                     return response
                 self._node.closing.wait(_UNWRITABLE_S)
             except PeerLostError as error:
-                self._node.get_logger().warning(f"{error}; waiting for it", throttle_duration_sec=10)
+                self._complain(str(error))
         raise ClosingError
