@@ -5,6 +5,7 @@ import pytest
 from memory_shorthand import ENTITIES, goals, ns, phrases, sighting
 from robomem.errors import RefusedError
 from robomem.memory import Memory
+from robomem.records import Delta, Event, Proposition
 
 
 def finish_task(memory):
@@ -35,9 +36,9 @@ def test_remembering_restates_the_placements_with_their_frames(memory):
     source_id = finish_task(memory)
     (inherited,) = memory.open_rollout("second", remember=True, now_ns=ns(3))
     assert memory.events("second") == [inherited]
-    assert (inherited.evidence_refs, inherited.metadata) == (
+    assert (inherited.evidence_refs, inherited.metadata["source_rollout"]) == (
         ("front_1", "front_1.25"),
-        {"source_rollout": source_id},
+        source_id,
     )
     assert phrases(memory.state().facts) == [
         "at cube mat",
@@ -46,6 +47,19 @@ def test_remembering_restates_the_placements_with_their_frames(memory):
         "maybe on dish mat",
     ]
     assert memory.check() == []
+
+
+def test_frames_of_beliefs_that_have_fallen_are_not_handed_on(memory):
+    finish_task(memory)
+    for number in range(5):
+        (inherited,) = memory.open_rollout(f"task {number}", remember=True, now_ns=ns(3))
+        moved = Delta(fact=Proposition.of("on", "pear", f"plate_{number}"), after="true")
+        seen = Event.new(
+            f"task {number}", "seen", "", predicate_deltas=(moved,), evidence_refs=(f"f{number}",)
+        )
+        memory.append(seen.but(timestamp_ns=ns(3)))
+        memory.commit(now_ns=ns(3), task=memory.state().task.but(status="succeeded"))
+    assert inherited.evidence_refs == ("front_1", "front_1.25", "f3")
 
 
 def test_opening_twice_opens_once_and_a_past_rollout_stays_closed(memory):

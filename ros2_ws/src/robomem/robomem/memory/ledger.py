@@ -53,6 +53,10 @@ class Ledger:
             self._heads[rollout_id] = self._load(rollout_id)
         return self._heads[rollout_id]
 
+    def forget_heads(self) -> None:
+        """Those of past rollouts would only take up memory. Any is read again when it is needed."""
+        self._heads.clear()
+
     def append(self, event: Event, gate: str | None = None) -> bool:
         """False if the ledger already has this very event."""
         if known := self.find(event.event_id):

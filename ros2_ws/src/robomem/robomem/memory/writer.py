@@ -1,5 +1,6 @@
 """The one writer of a memory database."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,9 +17,10 @@ from robomem.memory.graph import is_placement
 from robomem.memory.ledger import Ledger
 from robomem.memory.present import Present
 from robomem.memory.reader import MemoryReader
-from robomem.records import Delta, Entity, Event, MemoryState, Proposal, Receipt, Rejection, Task
+from robomem.records import Delta, Entity, Event, Fact, MemoryState, Proposal, Receipt, Rejection, Task
 
 _INHERITED = "beliefs_inherited"
+_ORIGINS = "origins"  # in its metadata: an event id for each delta, as JSON
 
 
 class CommitResult(NamedTuple):
@@ -140,6 +142,7 @@ class Memory(MemoryReader):
         return standing
 
     def _start(self, task: Task) -> None:
+        self._ledger.forget_heads()
         self._ledger.head(task.rollout_id)
         self._present.save_task(task, self._ledger.position)
 
@@ -147,7 +150,8 @@ class Memory(MemoryReader):
         kept = [f for f in self._ledger.head(source_id).graph if f.is_direct and is_placement(f.proposition)]
         if not kept:
             return None
-        sources = map(self._ledger.find, dict.fromkeys(name for fact in kept for name in fact.evidence_ids))
+        origins = [self._origin(fact) for fact in kept]
+        sources = map(self._ledger.find, dict.fromkeys(origins))
         return Event(
             event_id=f"inherited_{uuid4().hex}",
             trajectory_id=rollout_id,
@@ -167,8 +171,17 @@ class Memory(MemoryReader):
             evidence_refs=tuple(dict.fromkeys(name for e in sources if e for name in e.evidence_refs)),
             confidence=min(fact.confidence for fact in kept),
             summary=f"Remembered from rollout {source_id}",
-            metadata={"source_rollout": source_id},
+            metadata={"source_rollout": source_id, _ORIGINS: json.dumps(origins)},
         )
+
+    def _origin(self, fact: Fact) -> str:
+        """The event that first stated it. Citing a restatement would pile up frames from task to task."""
+        (event_id,) = fact.evidence_ids
+        event = self._ledger.find(event_id)
+        if not event or event.event_type != _INHERITED or _ORIGINS not in event.metadata:
+            return event_id
+        stated = [delta.fact for delta in event.predicate_deltas]
+        return json.loads(event.metadata[_ORIGINS])[stated.index(fact.proposition)]
 
     def _admit(self, proposal: Proposal, now_ns: int) -> CommitResult | Failure:
         if self._is_retry(proposal):
