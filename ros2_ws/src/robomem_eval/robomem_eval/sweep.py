@@ -42,7 +42,8 @@ class Sweep(Record):
         """One way in which `other` measures something else, or nothing."""
         for key in {**self.settings, **other.settings}:
             ours, theirs = self.settings.get(key), other.settings.get(key)
-            if ours != theirs and (ours or theirs):  # an earlier release lacks a setting that is now off
+            in_both = key in self.settings and key in other.settings
+            if ours != theirs and (in_both or ours or theirs):  # an earlier release lacks what is now off
                 return f"{key} is {ours!r} there, and {theirs!r} here"
         for name, digest in other.scenarios.items():
             if self.scenarios.get(name, digest) != digest:

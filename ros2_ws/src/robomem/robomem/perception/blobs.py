@@ -68,5 +68,5 @@ def blobs_of(view: View, among: NDArray[np.bool_]) -> list[Blob]:
     """What has the colour of skin or wood hides other things, but not itself."""
     cut = view.borders_occluder()
     if (unnamed := view.hues == UNNAMED).any():
-        cut = np.where(unnamed, view.borders_robot(), cut)
+        cut = np.where(unnamed, view.borders_robot, cut)
     return Blob(view, np.flatnonzero(among & ~view.claimed), cut).pieces()

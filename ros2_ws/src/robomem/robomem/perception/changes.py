@@ -3,11 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from robomem.perception import covers
-from robomem.perception.claims import believed_placements, deltas_for, phrase, proposal
+from robomem.perception.claims import SOURCE, believed_placements, deltas_for, phrase, proposal
 from robomem.perception.track import GONE, Track
 from robomem.records import Delta, Event, FrameSet, Measurement, Proposal, Proposition
-
-_SOURCE = "visual_observer"
 
 
 def propose(
@@ -32,7 +30,7 @@ def propose(
             if len(group) == 1:
                 summary += f" {phrase(reading, tracks)}"
             deltas = tuple(delta for member in group for delta in deltas_for(member, beliefs))
-            event = Event.new(rollout_id, "observation", summary, source=_SOURCE, predicate_deltas=deltas)
+            event = Event.new(rollout_id, "observation", summary, source=SOURCE, predicate_deltas=deltas)
             return proposal("scene_relation", event, looks)
         event = _disturbance(track, reading, tracks, beliefs, rollout_id)
         by_arm = track.handled or (reading.predicate == "covered_by" and tracks[reading.arguments[1]].handled)
@@ -58,7 +56,7 @@ def propose_lost(
     deltas = tuple(Delta(fact=belief, before="true", after="unknown") for belief in doubted)
     summary = f"Lost track of which cup hides the {track.entity.label}"
     event = Event.new(
-        rollout_id, "identity_lost", summary, source=_SOURCE, expected=False, predicate_deltas=deltas
+        rollout_id, "identity_lost", summary, source=SOURCE, expected=False, predicate_deltas=deltas
     )
     return proposal("lost_track", event, [frames])
 
@@ -96,7 +94,7 @@ def _disturbance(
         summary,
         action_type=action,
         actor="robot" if by_robot else "external",
-        source=_SOURCE,
+        source=SOURCE,
         expected=False,
         predicate_deltas=tuple(deltas_for(track, beliefs)),
     )

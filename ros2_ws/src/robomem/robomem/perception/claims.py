@@ -7,6 +7,7 @@ from robomem.perception.track import GONE, Track
 from robomem.recording.evidence import as_evidence
 from robomem.records import Delta, Event, FrameSet, Gate, Observation, Proposal, Proposition, Sighting
 
+SOURCE = "visual_observer"
 _WORDS = {"inside": "in", "on": "on", "covered_by": "under", "held_by": "held by"}
 
 

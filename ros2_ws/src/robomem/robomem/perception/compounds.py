@@ -89,7 +89,7 @@ def targets(view: View, table_z_m: float) -> tuple[list[Detection], NDArray[np.b
     low = (view.points[2] < table_z_m + _TARGET_BELOW_M) & (view.hues != UNNAMED) & ~view.claimed
     if min((low & (view.hues == NEUTRAL)).sum(), (low & (view.hues != NEUTRAL)).sum()) < _TARGET_POINTS / 4:
         return found, taken
-    for disc in Blob(view, np.flatnonzero(low), view.borders_robot()).pieces(any_hue=True):
+    for disc in Blob(view, np.flatnonzero(low), view.borders_robot).pieces(any_hue=True):
         counts = np.bincount(view.hues[disc.members], minlength=NEUTRAL + 2)
         hue = NEUTRAL + 1 + int(counts[NEUTRAL + 1 :].argmax())
         size = len(disc.members)

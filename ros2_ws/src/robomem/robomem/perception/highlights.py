@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robomem.perception.claims import proposal
+from robomem.perception.claims import SOURCE, proposal
 from robomem.perception.detection import quantile
 from robomem.perception.geometry import outside_by
 from robomem.perception.track import Track
@@ -59,7 +59,7 @@ class Highlights:
                     f"The {self._tracks[name].entity.label} is {'' if run.lit else 'no longer '}highlighted"
                 )
                 event = Event.new(
-                    rollout_id, "observation", summary, source="visual_observer", predicate_deltas=(delta,)
+                    rollout_id, "observation", summary, source=SOURCE, predicate_deltas=(delta,)
                 )
                 return proposal("scene_relation", event, [run.first, run.last])
         return None

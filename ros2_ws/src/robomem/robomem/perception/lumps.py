@@ -46,7 +46,7 @@ class Lump:
     @property
     def whole(self) -> bool:
         """Neither the robot nor the picture's edge cuts it off."""
-        return int(self.view.borders_robot()[self.members].sum()) < 3
+        return int(self.view.borders_robot[self.members].sum()) < 3
 
 
 def explained(view: View, entities: Sequence[Entity], among: Members) -> NDArray[np.bool_]:

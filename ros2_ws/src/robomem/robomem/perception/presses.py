@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from robomem.perception.claims import proposal
+from robomem.perception.claims import SOURCE, proposal
 from robomem.perception.track import Track
 from robomem.records import MIN_SEPARATION_NS, Delta, Event, FrameSet, Proposal, Proposition
 
@@ -23,7 +23,7 @@ def propose(tracks: Iterable[Track], frames: FrameSet, rollout_id: str) -> Propo
                 f"The arm has pressed the {track.entity.label}",
                 action_type="press",
                 actor="robot",
-                source="visual_observer",
+                source=SOURCE,
                 predicate_deltas=(Delta(fact=pressed, after="true", confidence=round(track.confidence, 2)),),
             )
             return proposal("scene_relation", event, looks)

@@ -1,5 +1,7 @@
 """One frame as points that stand above the table and are not the robot."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +57,7 @@ class View:
         occluders.ravel()[self.pixels[self.claimed]] = 0
         return self._borders(occluders)
 
+    @cached_property
     def borders_robot(self) -> NDArray[np.bool_]:
         """The same without hands, whose colour is also that of wood and cardboard."""
         return self._borders(self._robot)

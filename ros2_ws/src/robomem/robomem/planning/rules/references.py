@@ -64,7 +64,8 @@ class References:
         if phrase.hidden:
             found = [entity for entity in found if self._is_hidden(entity)]
         if phrase.history:
-            found = [entity for entity in found if entity.entity_id in self.beliefs.seen(phrase.history)]
+            seen = self.beliefs.seen(phrase.history)
+            found = [entity for entity in found if entity.entity_id in seen]
         for relation in phrase.relations:
             found = self._related(found, relation) if found else found
         if not found:

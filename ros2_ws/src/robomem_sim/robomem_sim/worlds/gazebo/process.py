@@ -52,10 +52,6 @@ class Gazebo:
                 "unprivileged user namespaces, or use a container with no network (docs/worlds.md)"
             )
 
-    @property
-    def pid(self) -> int:
-        return self._child.pid
-
     def ask(self, request: object) -> Any:
         self._link.send(request)
         return self._reply()

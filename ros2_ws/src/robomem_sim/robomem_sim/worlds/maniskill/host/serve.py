@@ -8,15 +8,13 @@ from robomem_sim.worlds.maniskill.messages import Order, RefusalError
 
 
 def serve(descriptor: int) -> None:
-    """A call is an `Order`, or the name of a method of its task with the arguments."""
+    """The first call is an `Order`. Each later one is the name of a method of its task with the arguments."""
     task = None
     with Connection(descriptor) as connection, suppress(EOFError, ConnectionError):
         while True:
             call = connection.recv()
             try:
                 if isinstance(call, Order):
-                    if task:
-                        task.close()
                     task = _open(call)
                     connection.send(task.opening)
                 else:

@@ -54,9 +54,6 @@ class Task(ABC):
             )
         return (path["time"], path["position"]) if path["status"] == "Success" else None
 
-    def close(self) -> None:
-        self._env.close()
-
     @abstractmethod
     def _step(self, action: NDArray[np.float64]) -> Verdict: ...
 
