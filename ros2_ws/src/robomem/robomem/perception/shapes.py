@@ -21,6 +21,7 @@ from robomem.perception.view import View
 
 _CONTAINER_M = 0.105  # anything wider is a bowl or a tray
 _BLOCK_M = (0.018, 0.046)
+_WIDEST_ROW_M = 0.044  # a wider oblong is a box
 _SMALLEST_BIN_M, _SMALLEST_BASE_M = 0.075, 0.05
 _RIM_M = 0.009
 _ABOVE_TRAY_M = 0.014
@@ -87,7 +88,8 @@ def _solids(blob: Blob, table_z_m: float) -> list[Detection]:
     top, long_m, short_m = np.array([*outline.centre, top_z]), outline.long_m, outline.short_m
     is_flat = face.shape[1] * blob.pitch_m**2 > 0.4 * long_m * short_m
     in_a_row = round(long_m / short_m)
-    if is_flat and _BLOCK_M[0] < short_m < _BLOCK_M[1]:  # blocks that touch are told apart as cubes
+    widest_m = _WIDEST_ROW_M if in_a_row > 1 else _BLOCK_M[1]
+    if is_flat and _BLOCK_M[0] < short_m < widest_m:  # blocks that touch are told apart as cubes
         step = np.array([math.cos(outline.yaw), math.sin(outline.yaw), 0.0]) * long_m / in_a_row
         return [
             Detection(
