@@ -2,15 +2,20 @@
 
 import os
 import random
+import re
 import signal
+from pathlib import Path
 
 import pytest
 
 from rig import panda
 from robomem.config import SimulationConfig
 from robomem.memory import MemoryReader
+from robomem_eval.client import ScoringClient
 from robomem_eval.episode import Episode
-from robomem_ros.graph import NODES
+from robomem_ros.graph import NODES, describe
+from robomem_ros.processes import Processes
+from stack import until
 
 pytestmark = pytest.mark.graph
 
@@ -35,6 +40,30 @@ def test_each_node_is_killed_once_and_the_task_still_succeeds(tmp_path):
     result, spared, events = play(tmp_path, "revise", 5, NODES, {0, 3, 6, 9, 12, 15})
     assert (result.success, spared) == (True, []), result.cause
     assert "task_resumed" in events
+
+
+def ports_of(pid):
+    """The shared-memory ports that a process listens on."""
+    locks = (os.path.realpath(link) for link in Path(f"/proc/{pid}/fd").iterdir())
+    ports = (re.fullmatch(r"(/dev/shm/fastrtps_port(\d+))_el", lock) for lock in locks)
+    return [Path(port[1]) for port in ports if port and int(port[2]) >= 7400]
+
+
+def test_nodes_that_go_deaf_before_a_task_are_restarted_and_it_begins_once(tmp_path, domain):
+    config, nodes = panda(), ("memory", "supervisor")
+    with Processes(describe(config, tmp_path, nodes=nodes)[:-1], tmp_path, domain=domain) as processes:
+        first = processes.pids
+        with ScoringClient(config, domain) as client:
+            until(lambda: client.ready, "the nodes")
+        for pid in first.values():
+            for port in ports_of(pid):
+                port.unlink()
+        with ScoringClient(config, domain) as client:
+            rollout_id = client.begin(processes, "Put the red block in the bowl.")
+            assert [event.event_type for event in client.events(rollout_id)].count("task_started") == 1
+        assert not set(first.values()) & set(processes.pids.values())
+    for node in nodes:
+        assert "has lost this process's shared-memory port" in (tmp_path / f"logs/{node}.log").read_text()
 
 
 @pytest.mark.heavy

@@ -1,20 +1,48 @@
 """The client of a simulated stack, which can also ask the world."""
 
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from robomem.config import Config
+from robomem.errors import PeerLostError
+from robomem_interfaces.action import RunTask
 from robomem_internal_interfaces.srv import Glitch, Score
 from robomem_ros import names
 from robomem_ros.client import Client
+from robomem_ros.processes import Processes
 
 _CALL_S = 3.0
-_FIRST_TASK_S = 30.0  # on a busy host, nodes that have only just come up take seconds to find one another
+_BEGIN_S = 60.0  # for a task, with any restart of a node
+
+
+class _ForgottenError(Exception):
+    """The process that had the request has died."""
 
 
 class ScoringClient(Client):
     def __init__(self, config: Config, domain: int) -> None:
         super().__init__(domain=domain, timeout_s=_CALL_S)
-        self._config, self._start_timeout_s = config, _FIRST_TASK_S
+        self._config = config
+
+    def begin(self, processes: Processes, instruction: str, *, watch_first: bool = False) -> str:
+        """As `start`, but it restarts any node that dies before the task has begun."""
+        goal = RunTask.Goal(instruction=instruction, watch_first=watch_first, remember=True)
+        deadline, before = time.monotonic() + _BEGIN_S, self._task
+
+        def until(condition: Callable[[], bool]) -> None:
+            while not condition():
+                if {"supervisor", "stack"} & set(processes.tend()):
+                    raise _ForgottenError
+                if time.monotonic() > deadline:
+                    raise PeerLostError(f"the task did not begin within {_BEGIN_S:.0f} s")
+                time.sleep(0.01)
+
+        while self._task == before or self.task.status == "idle":
+            with suppress(_ForgottenError):
+                return self._start(goal, until)
+        return self.task.rollout_id
 
     def score(self) -> Any:
         return self._call(Score, names.inner(self._config, "score"))

@@ -130,7 +130,7 @@ class Episode:
             raise RobomemError(
                 "this task does not describe itself; start it with `up`, and word it with `do`"
             )
-        rollout_id = client.start(brief.instruction, watch_first=brief.has_show)
+        rollout_id = client.begin(processes, brief.instruction, watch_first=brief.has_show)
         with suppress(_OverError):
             for event in client.follow(rollout_id, attend):
                 on_event(event, client)

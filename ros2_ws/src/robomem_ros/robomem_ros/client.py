@@ -33,7 +33,6 @@ class Client:
         self._namespace, self._timeout_s = checked_namespace(namespace), timeout_s
         if "ROS_AUTOMATIC_DISCOVERY_RANGE" not in os.environ:
             confine()
-        self._start_timeout_s = timeout_s
         self._context = rclpy.Context()
         rclpy.init(
             args=["--ros-args", "--disable-external-lib-logs"], context=self._context, domain_id=domain
@@ -91,26 +90,8 @@ class Client:
 
     def start(self, instruction: str, *, watch_first: bool = False, remember: bool = True) -> str:
         """Starts a task and returns its rollout id."""
-        self._until(lambda: self.ready, self._start_timeout_s)
-        before = self.task
-
-        async def send() -> Any:
-            goal = RunTask.Goal(instruction=instruction, watch_first=watch_first, remember=remember)
-            handle = await self._run_task.send_goal_async(goal)
-            return (await handle.get_result_async()).result
-
-        def started() -> bool:
-            task = self.task
-            fresh = before.status == "idle" or task.rollout_id != before.rollout_id
-            return fresh and task.status != "idle" and task.instruction == instruction
-
-        result = self._executor.create_task(send)
-        self._until(
-            lambda: started() or (result.done() and not result.result().rollout_id), self._start_timeout_s
-        )
-        if not started():
-            raise RobomemError(result.result().message)
-        return self.task.rollout_id
+        goal = RunTask.Goal(instruction=instruction, watch_first=watch_first, remember=remember)
+        return self._start(goal, self._until)
 
     def follow(self, rollout_id: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[Event]:
         """Every event of the rollout in order, until its task ends. It outlasts a restart of any node."""
@@ -176,6 +157,25 @@ class Client:
         """Brakes the arm at once. Nothing moves until the answer `continue`."""
         return str(self._call(Trigger, "stop").message)
 
+    def _start(self, goal: Any, until: Callable[[Callable[[], bool]], None]) -> str:
+        until(lambda: self.ready)
+        before = self.task
+
+        async def send() -> Any:
+            handle = await self._run_task.send_goal_async(goal)
+            return (await handle.get_result_async()).result
+
+        def started() -> bool:
+            task = self.task
+            fresh = before.status == "idle" or task.rollout_id != before.rollout_id
+            return fresh and task.status != "idle" and task.instruction == goal.instruction
+
+        result = self._executor.create_task(send)
+        until(lambda: started() or (result.done() and not result.result().rollout_id))
+        if not started():
+            raise RobomemError(result.result().message)
+        return self.task.rollout_id
+
     def _query(self, kind: Any, name: str, **fields: Any) -> Any:
         response = self._call(kind, name, **fields)
         if response.error:
@@ -188,8 +188,8 @@ class Client:
         self._until(self._clients[name].service_is_ready)
         return call(self._clients[name], to_message(kind.Request, **fields), self._timeout_s)
 
-    def _until(self, condition: Callable[[], bool], timeout_s: float = 0.0) -> None:
-        deadline = time.monotonic() + (timeout_s or self._timeout_s)
+    def _until(self, condition: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + self._timeout_s
         while not condition():
             if time.monotonic() > deadline:
                 raise PeerLostError(f"no stack answers in {self._namespace}; start one with `robomem up`")

@@ -11,7 +11,7 @@ from typing import Self
 
 from robomem.errors import RobomemError
 from robomem_ros.graph import LOGS, NAMESPACE, Process
-from robomem_ros.segments import free_dead_segments
+from robomem_ros.shared_memory import free_dead_segments
 
 _MAX_RESTARTS = 10
 _GRACE_S = 8.0

@@ -9,6 +9,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -22,8 +23,10 @@ from robomem.errors import RobomemError
 from robomem_ros.graph import NAMESPACE
 from robomem_ros.network import confine
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.shared_memory import lost_ports
 
 _JOIN_S = 3.0
+_DEAF_S = 3  # Fast DDS replaces a port sooner, where it notices the loss
 
 
 def run(
@@ -80,6 +83,7 @@ def _spin(nodes: Sequence[StackNode], ending: threading.Event) -> int:
         executor.add_node(node)
     spinners = [start(executor.spin) for executor in executors]
     loops = [start(loop) for node in nodes for loop in node.loops]
+    start(partial(_listen_out, ending))
     ending.wait()
     for node in nodes:
         node.come_to_rest()
@@ -95,6 +99,15 @@ def _spin(nodes: Sequence[StackNode], ending: threading.Event) -> int:
         node.destroy_node()
     rclpy.shutdown()
     return max(codes)
+
+
+def _listen_out(ending: threading.Event) -> None:
+    """A process that has gone deaf ends, since only a restart mends that."""
+    deaf_s = 0
+    while not ending.wait(1):
+        deaf_s = deaf_s + 1 if (ports := lost_ports()) else 0
+        if deaf_s >= _DEAF_S:
+            raise ConnectionError(f"Fast DDS has lost this process's shared-memory port {min(ports)}")
 
 
 def _join(threads: Sequence[threading.Thread], deadline: float) -> None:

@@ -46,6 +46,7 @@ class _Sample:
     resident_mb: float
     database_kb: float
     events: int
+    pid: int
 
 
 def run(minutes: int) -> list[Result]:
@@ -95,23 +96,25 @@ def _play(scenario: Path, folder: Path, duration_s: float) -> list[_Sample]:
     ):
 
         def sample(events: int) -> _Sample:
-            pages = int(Path(f"/proc/{processes.pids['stack']}/statm").read_text().split()[1])
+            pid = processes.pids["stack"]
+            pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
             with closing(sqlite3.connect(folder / graph.DATABASE)) as database:
                 (database_kb,) = database.execute(_SIZE_KB).fetchone()
-            return _Sample(
-                client.score().elapsed_s, pages * resource.getpagesize() / 1e6, database_kb, events
-            )
+            resident_mb = pages * resource.getpagesize() / 1e6
+            return _Sample(client.score().elapsed_s, resident_mb, database_kb, events, pid)
 
         def attend() -> None:
-            if processes.tend() or client.task.status == "review" or time.monotonic() > deadline:
+            restarted = processes.tend() or (samples and samples[0].pid != processes.pids["stack"])
+            if restarted or client.task.status == "review" or time.monotonic() > deadline:
                 raise RobomemError(f"the stack gave out after {len(samples)} tasks: {client.task.reason}")
 
         samples, events = list[_Sample](), 0
         while not samples or samples[-1].robot_s < duration_s:
             deadline = time.monotonic() + _PATIENCE_S
-            events += len(list(client.follow(client.start(_TASKS[len(samples) % len(_TASKS)]), attend)))
+            rollout_id = client.begin(processes, _TASKS[len(samples) % len(_TASKS)])
+            events += len(list(client.follow(rollout_id, attend)))
             samples.append(sample(events))
-        client.start(_TASKS[0], watch_first=True)
+        client.begin(processes, _TASKS[0], watch_first=True)
         while client.score().elapsed_s < samples[-1].robot_s + _WATCHING_S:
             time.sleep(1)
             attend()
