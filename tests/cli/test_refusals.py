@@ -77,6 +77,7 @@ def test_a_config_saved_on_windows_reads_the_same(tmp_path, encoding):
         ("  speed_fraction", "\tspeed_fraction", r"line \d+"),
         ("simulation:", "cameras: []\nsimulation:", "'cameras' is given twice"),
         ("home: [0.0, ", "home: [", "6 values for 7 joints"),
+        ("speed_fraction: 0.8", f"speed_fraction: {'[' * 60}", "deeper than the limit of 50"),
         ("name: wrist", "name: front", "same name"),
         ("front/pose", "front pose", r"cameras\[0\].pose_topic"),
     ],

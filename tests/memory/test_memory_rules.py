@@ -198,3 +198,24 @@ def test_nesting_deeper_than_the_recursion_limit(memory):
     finally:
         sys.setrecursionlimit(usual_limit)
     assert len(memory.facts()) == depth + 1
+
+
+@pytest.mark.parametrize("missing", [0, 250, 500])
+def test_the_link_that_nests_containers_too_deep_is_refused_wherever_it_is(memory, missing):
+    links = [f"{'inside' if n % 2 else 'covered_by'} box{n} box{n + 1}" for n in range(501)]
+    with pytest.raises(RefusedError, match="limit of 500"):
+        memory.append(event(*links))
+    last = links.pop(missing)
+    memory.append(event(*links))
+    with pytest.raises(RefusedError, match="limit of 500"):
+        memory.append(event(last))
+    assert len(memory.facts()) == 500
+    assert memory.check() == []
+
+
+def test_a_ledger_that_nests_deeper_than_the_limit_stays_whole(memory, monkeypatch):
+    memory.append(event("inside pear dish", "inside dish box", "at box mat"))
+    monkeypatch.setattr("robomem.memory.nesting.MAX_DEPTH", 1)
+    memory.append(event("at box shelf"))
+    assert memory.check() == []
+    assert only(memory, "at pear shelf").value == "true"

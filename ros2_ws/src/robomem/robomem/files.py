@@ -13,14 +13,25 @@ from robomem.errors import RobomemError
 
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_VALUES = 100_000  # after aliases are expanded
+MAX_YAML_DEPTH = 50
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
-class _UniqueKeyLoader(yaml.SafeLoader):
-    """PyYAML keeps the last of two equal keys, which would drop what the user wrote first."""
+class _StrictLoader(yaml.SafeLoader):
+    _depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self._depth > MAX_YAML_DEPTH:
+            problem = f"nested deeper than the limit of {MAX_YAML_DEPTH}"
+            raise yaml.MarkedYAMLError(None, None, problem, self.get_mark())
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        """PyYAML keeps the last of two equal keys, which would drop what the user wrote first."""
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode):
@@ -42,7 +53,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_YAML_BYTES:
             raise RobomemError(f"{path}: larger than the limit of {MAX_YAML_BYTES:,} bytes")
-        document = yaml.load(path.read_bytes(), _UniqueKeyLoader)
+        document = yaml.load(path.read_bytes(), _StrictLoader)
     except OSError as error:
         raise RobomemError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
@@ -51,7 +62,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     except yaml.YAMLError as error:
         raise RobomemError(f"{path}: not UTF-8 text; save it as UTF-8") from error
     except RecursionError as error:
-        raise RobomemError(f"{path}: nested too deeply") from error
+        raise RobomemError(f"{path}: its aliases and merges are chained too deeply") from error
     if not isinstance(document, dict):
         raise RobomemError(f"{path}: expected 'key: value' lines at the top level")
     values: list[Any] = [document]

@@ -77,6 +77,9 @@ class FactGraph:
     def contents(self, container: str) -> list[str]:
         return [f.subject_entity_id for f in self._by_object[container] if f.predicate in ENCLOSURES]
 
+    def containers(self, thing: str) -> list[str]:
+        return [str(f.object_entity_id) for f in self.placements_of(thing) if f.predicate in ENCLOSURES]
+
     def with_contents(self, containers: Iterable[str]) -> list[str]:
         """The containers, then all that they contain or cover at any depth."""
         found = list(dict.fromkeys(containers))

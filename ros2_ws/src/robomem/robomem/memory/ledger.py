@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, func, insert, select, update
 from robomem.errors import RefusedError
 from robomem.memory.database import Database
 from robomem.memory.graph import FactGraph
+from robomem.memory.nesting import refuse_deep_nesting
 from robomem.memory.projector import Changes, project
 from robomem.memory.schema import events, facts, rollouts
 from robomem.records import GOALS_SET, Event, Fact
@@ -69,6 +70,7 @@ class Ledger:
                 f"event '{event.event_id}' is out of order: its timestamp {event.timestamp_ns} is older than "
                 f"{head.timestamp_ns}, the last of rollout '{event.trajectory_id}'"
             )
+        refuse_deep_nesting(head.graph, event)
         changes = project(head.graph, event, self._sequence)
         head.timestamp_ns = event.timestamp_ns
         self.position += 1
