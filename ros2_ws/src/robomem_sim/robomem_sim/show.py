@@ -10,6 +10,7 @@ from robomem_sim.things import Point, Thing
 
 # Ids in a file are stripped, so none of them starts with a space.
 HANDS = (" left hand", " right hand")
+PASSERBY = " passerby"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,9 @@ class Show:
     duration_s: float = 0.0
     cards: tuple[Thing, ...] = ()
     tracks: Mapping[str, Track] = field(default_factory=dict)
+
+    def is_over(self, time_s: float) -> bool:
+        return time_s >= self.duration_s or not self.duration_s
 
     def positions(self, time_s: float) -> dict[str, Point]:
         """All that the person has in hand. A card or a hand that is not listed is out of sight."""

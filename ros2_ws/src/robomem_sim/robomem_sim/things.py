@@ -98,6 +98,25 @@ class Thing:
         length, width, height = self.extent
         return replace(SHAPES[self.shape], half_width=width / 2, height=height, elongation=length / width)
 
+    @property
+    def inertia(self) -> Point:
+        """About its own axes, as of a solid box."""
+        size, third_kg = self.size, MASS_KG[self.shape] / 3
+        length2, width2, height2 = size.half_length**2, size.half_width**2, (size.height / 2) ** 2
+        return (width2 + height2) * third_kg, (length2 + height2) * third_kg, (length2 + width2) * third_kg
+
+    @property
+    def profile(self) -> list[tuple[float, float]]:
+        """Radius and height, anticlockwise, of what is drawn rounder than it collides; else empty."""
+        size = self.size
+        outer, inner, top = size.half_width, size.half_width - size.wall, size.height / 2
+        side, floor, ceiling = [(outer, -top), (outer, top)], size.floor - top, top - size.wall
+        return {
+            "button": [(0.0, -top), *side, (0.0, top)],
+            "bowl": [(0.0, -top), *side, (inner, top), (inner, floor), (0.0, floor)],
+            "cup": [(0.0, ceiling), (inner, ceiling), (inner, -top), *side, (0.0, top)],
+        }.get(self.shape, [])
+
     def at(self, x: float, y: float, z: float = 0.0, yaw: float | None = None) -> "Thing":
         return replace(self, position=(x, y, z), yaw=self.yaw if yaw is None else yaw)
 

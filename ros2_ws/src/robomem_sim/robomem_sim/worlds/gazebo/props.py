@@ -55,12 +55,11 @@ def add_thing(world: Element, name: str, thing: Thing, scene: Scene, folder: Pat
     """The model's origin is the thing's middle."""
     size, (x, y, z), mass = thing.size, thing.position, things.MASS_KG[thing.shape]
     model = add(world, "model", {"pose": (x, y, z + size.height / 2, 0, 0, thing.yaw)}, name=name)
-    length2, width2, height2 = np.square([size.half_length, size.half_width, size.height / 2]) * mass / 3
-    inertia = {"ixx": width2 + height2, "iyy": length2 + height2, "izz": length2 + width2}
+    inertia = dict(zip(("ixx", "iyy", "izz"), thing.inertia, strict=True))
     link = add(model, "link", {"inertial": {"mass": mass, "inertia": inertia}}, name="body")
     solid = drawn = list(_solid_parts(thing.shape, size))
-    if outline := _outline(thing.shape, size):
-        mesh = trimesh.creation.revolve(np.array(outline), sections=_ROUND_SIDES)
+    if thing.profile:
+        mesh = trimesh.creation.revolve(np.array(thing.profile), sections=_ROUND_SIDES)
         mesh.export(folder / f"{name}.stl")
         drawn = [{"geometry": {"mesh": {"uri": folder / f"{name}.stl"}}}]
     look = sdf.paint(things.RGB[thing.color])
@@ -135,17 +134,6 @@ def _round_wall(size: Shape, sides: int, lowest: float) -> Iterator[Part]:
     for angle in np.arange(sides) * math.tau / sides:
         middle = (radius * math.cos(angle), radius * math.sin(angle), lowest / 2)
         yield _box(middle, (size.wall, chord, size.height - lowest), angle)
-
-
-def _outline(shape: str, size: Shape) -> list[tuple[float, float]] | None:
-    """Radius and height, anticlockwise, of what is drawn rounder than it collides."""
-    outer, inner, top = size.half_width, size.half_width - size.wall, size.height / 2
-    side, floor, ceiling = [(outer, -top), (outer, top)], size.floor - top, top - size.wall
-    return {
-        "button": [(0.0, -top), *side, (0.0, top)],
-        "bowl": [(0.0, -top), *side, (inner, top), (inner, floor), (0.0, floor)],
-        "cup": [(0.0, ceiling), (inner, ceiling), (inner, -top), *side, (0.0, top)],
-    }.get(shape)
 
 
 def _box(middle: Point, size: Point, yaw: float = 0.0) -> Part:

@@ -17,7 +17,7 @@ from robomem_sim.referee import Referee, Teleport
 from robomem_sim.relations import Body
 from robomem_sim.scenario import Scenario
 from robomem_sim.scene import WRIST_FOVY_DEG
-from robomem_sim.show import HANDS
+from robomem_sim.show import HANDS, PASSERBY
 from robomem_sim.things import OUT_OF_SIGHT, Point
 from robomem_sim.world import RobotSpec, Score, Targets, View
 from robomem_sim.worlds.gazebo import props, sdf
@@ -26,7 +26,6 @@ from robomem_sim.worlds.gazebo.robot import CAMERA_LINK, CAMERA_TO_TOOL, write_u
 
 _STEP_S = 0.005
 _STEPS_PER_OBSERVATION = 10
-_PASSERBY = " passerby"
 _SQUEEZE_M = 0.001  # fingers that rest this far short of their target are holding something
 _PINCH_REACH_M = 0.02
 
@@ -44,7 +43,7 @@ class GazeboWorld:
         self._yaws = {thing.id: thing.yaw for thing in (*scenario.objects, *self._show.cards)}
         self._yaws |= {hand: 0.0 for hand in HANDS if hand in self._show.tracks}
         if self._passerby:
-            self._yaws[_PASSERBY] = (1 - self._passerby.side) * math.pi / 2
+            self._yaws[PASSERBY] = (1 - self._passerby.side) * math.pi / 2
         self._models = {name: f"prop_{number}" for number, name in enumerate(self._yaws)}
         self._fovy_deg = {"front": props.front_fovy_deg(scenario.scene), "wrist": WRIST_FOVY_DEG}
         self._noise = SensorNoise(scenario.scene, sdf.IMAGE_SIZE)
@@ -87,8 +86,7 @@ class GazeboWorld:
         self._show_began_s = min(self._show_began_s, self.time_s)
 
     def score(self) -> Score:
-        played = self.time_s - self._show_began_s >= self._show.duration_s
-        return self._referee.score(show_over=played or not self._show.duration_s)
+        return self._referee.score(show_over=self._show.is_over(self.time_s - self._show_began_s))
 
     def close(self) -> None:
         self.process.close()
@@ -125,7 +123,7 @@ class GazeboWorld:
             elif name in cards:
                 props.add_card(world, model, cards[name])
             else:
-                props.add_hand(world, model, forearm=name == _PASSERBY)
+                props.add_hand(world, model, forearm=name == PASSERBY)
         ElementTree(root).write(folder / "world.sdf")
         return {
             "world": str(folder / "world.sdf"),
@@ -145,7 +143,7 @@ class GazeboWorld:
         self._targets |= targets(self.time_s)
         moved = self._show.positions(self.time_s - self._show_began_s)
         if self._passerby and (hand := self._passerby.hand_position(self.time_s, bodies)):
-            moved[_PASSERBY] = hand
+            moved[PASSERBY] = hand
         gone, self._in_sight = self._in_sight - moved.keys(), moved.keys() - self._things.keys()
         poses, self._teleported = self._teleported, {}
         for name, (x, y, z) in (moved | dict.fromkeys(gone, OUT_OF_SIGHT)).items():

@@ -64,18 +64,18 @@ def add_thing(spec: mujoco.MjSpec, thing: Thing, scene: Scene) -> mujoco.MjsBody
     elif thing.shape == "basket":
         _add_basket(body, size)
     elif thing.shape == "bowl":
-        _add_bowl(spec, body, size)
+        _add_bowl(body, size)
     elif thing.shape == "cup":
-        _add_cup(spec, body, size)
+        _add_cup(body, size)
     else:
         body.add_geom(type=_CYLINDER, size=(*half[1:], 0), group=UNDRAWN_GROUP, **solid(Layer.BUTTON))
-        _draw_round(spec, body, [(0, -half[2]), (half[0], -half[2]), (half[0], half[2]), (0, half[2])])
+    if thing.profile:
+        _draw_round(spec, body, thing.profile)
     _paint(spec, body, thing, scene.seed)
     body.explicitinertial = True
     body.mass = MASS_KG[thing.shape]
     body.ipos = (0, 0, 0)
-    length2, width2, height2 = np.square(half)
-    body.inertia = np.array([width2 + height2, length2 + height2, length2 + width2]) * body.mass / 3
+    body.inertia = thing.inertia
     if thing.shape == "button":
         body.gravcomp = 1.0
         slide = mujoco.mjtJoint.mjJNT_SLIDE
@@ -144,7 +144,7 @@ def _add_tray(body: mujoco.MjsBody, size: Shape) -> None:
     _add_walls(body, size, 4, size.floor, solid(Layer.DISH))
 
 
-def _add_bowl(spec: mujoco.MjSpec, body: mujoco.MjsBody, size: Shape) -> None:
+def _add_bowl(body: mujoco.MjsBody, size: Shape) -> None:
     undrawn = {"group": UNDRAWN_GROUP, **solid(Layer.DISH)}
     # Two crossed squares make the floor: boxes rest on boxes more steadily than on a cylinder.
     half = (size.half_width / math.sqrt(2), size.half_width / math.sqrt(2), size.floor / 2)
@@ -152,22 +152,15 @@ def _add_bowl(spec: mujoco.MjSpec, body: mujoco.MjsBody, size: Shape) -> None:
     for yaw in (0, math.pi / 4):
         body.add_geom(type=_BOX, pos=middle, quat=yaw_quaternion(yaw), size=half, **undrawn)
     _add_walls(body, size, 20, size.floor / 2, undrawn)
-    outer, inner, top = size.half_width, size.half_width - size.wall, size.height / 2
-    floor = size.floor - top
-    outline = [(0, -top), (outer, -top), (outer, top), (inner, top), (inner, floor), (0, floor)]
-    _draw_round(spec, body, outline)
 
 
-def _add_cup(spec: mujoco.MjSpec, body: mujoco.MjsBody, size: Shape) -> None:
-    outer, inner, top = size.half_width, size.half_width - size.wall, size.height / 2
+def _add_cup(body: mujoco.MjsBody, size: Shape) -> None:
+    outer, top = size.half_width, size.height / 2
     body.add_geom(type=_CYLINDER, size=(outer, top, 0), group=UNDRAWN_GROUP, **solid(Layer.CUP))
     undrawn = {"group": UNDRAWN_GROUP, **solid(Layer.CUP_WALL)}
     _add_walls(body, size, 10, 0.0, undrawn)
     lid = (outer / math.sqrt(2), outer / math.sqrt(2), size.wall)
     body.add_geom(type=_BOX, pos=(0, 0, top - size.wall), size=lid, **undrawn)
-    ceiling = top - size.wall
-    outline = [(0, ceiling), (inner, ceiling), (inner, -top), (outer, -top), (outer, top), (0, top)]
-    _draw_round(spec, body, outline)
 
 
 def _add_walls(body: mujoco.MjsBody, size: Shape, sides: int, lowest: float, kind: dict[str, Any]) -> None:

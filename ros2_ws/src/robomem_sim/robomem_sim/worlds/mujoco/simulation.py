@@ -1,5 +1,7 @@
 """Plays a scenario in MuJoCo."""
 
+import math
+
 import mujoco
 import numpy as np
 
@@ -7,7 +9,7 @@ from robomem_sim.passerby import Passerby
 from robomem_sim.referee import Referee, Teleport
 from robomem_sim.relations import Body
 from robomem_sim.scenario import Scenario
-from robomem_sim.show import HANDS
+from robomem_sim.show import HANDS, PASSERBY
 from robomem_sim.things import OUT_OF_SIGHT
 from robomem_sim.world import RobotSpec, Score, Targets, View
 from robomem_sim.worlds.mujoco import props
@@ -18,7 +20,6 @@ from robomem_sim.worlds.mujoco.robot import Robot
 _STEPS_PER_COMMAND = 4
 _STEPS_PER_OBSERVATION = 20
 _SETTLING_STEPS = 40
-_PASSERBY = " passerby"
 
 
 class MujocoWorld:
@@ -28,7 +29,7 @@ class MujocoWorld:
         self, scenario: Scenario, robot: RobotSpec, image_size: tuple[int, int] = (320, 240)
     ) -> None:
         self._show = scenario.show
-        self._show_began_s: float | None = None
+        self._show_began_s = math.inf
         self._passerby = Passerby(scenario.scene) if scenario.scene.switches.occluder else None
         self._things = {thing.id: thing for thing in scenario.objects}
         self._robot = Robot(robot)
@@ -65,12 +66,10 @@ class MujocoWorld:
         return self._cameras.render()
 
     def start_show(self) -> None:
-        if self._show_began_s is None:
-            self._show_began_s = self.time_s
+        self._show_began_s = min(self._show_began_s, self.time_s)
 
     def score(self) -> Score:
-        played = self._show_began_s is not None and not self._is_showing
-        return self._referee.score(show_over=played or not self._show.duration_s)
+        return self._referee.score(show_over=self._show.is_over(self._show_time_s))
 
     def close(self) -> None:
         self._cameras.close()
@@ -90,7 +89,7 @@ class MujocoWorld:
 
     @property
     def _show_time_s(self) -> float:
-        return -1.0 if self._show_began_s is None else self.time_s - self._show_began_s
+        return self.time_s - self._show_began_s
 
     @property
     def _is_showing(self) -> bool:
@@ -110,7 +109,7 @@ class MujocoWorld:
         puppets = {card.id: props.add_card(spec, card) for card in self._show.cards}
         puppets |= {hand: props.add_hand(spec) for hand in HANDS if hand in self._show.tracks}
         if self._passerby:
-            puppets[_PASSERBY] = props.add_hand(spec, self._passerby.side, forearm=True)
+            puppets[PASSERBY] = props.add_hand(spec, self._passerby.side, forearm=True)
         self._model = spec.compile()
         self._data = mujoco.MjData(self._model)
         self._body_ids = {name: body.id for name, body in things.items()}
@@ -129,7 +128,7 @@ class MujocoWorld:
             self._referee.observe(bodies, showing=False)
         if self._passerby:
             position = self._passerby.hand_position(self.time_s, bodies)
-            self._data.mocap_pos[self._mocap_ids[_PASSERBY]] = position or OUT_OF_SIGHT
+            self._data.mocap_pos[self._mocap_ids[PASSERBY]] = position or OUT_OF_SIGHT
             self._update_poses()
 
     def _update_poses(self) -> None:
