@@ -1,5 +1,6 @@
 """Runs a sweep's episodes side by side, and takes up where an earlier run of it stopped."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -55,10 +56,11 @@ class Batch:
     def run(
         self, jobs: int, on_result: Callable[[EpisodeResult], None], on_pause: Callable[[str], None]
     ) -> list[EpisodeResult]:
+        spread = len(os.sched_getaffinity(0)) >= 2 * jobs
         with ThreadPoolExecutor(jobs) as pool:
             try:
                 left = [place for place in self._episodes if place not in self.results]
-                running = {pool.submit(self._play, place, on_pause): place for place in left}
+                running = {pool.submit(self._play, place, on_pause, spread): place for place in left}
                 for future in as_completed(running):
                     if result := future.result():
                         self.results[running[future]] = result
@@ -70,11 +72,11 @@ class Batch:
                     episode.abandoned.set()
         return [self.results[place] for place in self._episodes if place in self.results]
 
-    def _play(self, place: Path, on_pause: Callable[[str], None]) -> EpisodeResult | None:
+    def _play(self, place: Path, on_pause: Callable[[str], None], spread: bool) -> EpisodeResult | None:
         pause_s, patience_s = _FIRST_PAUSE_S, self._limits.patience_s
         while self._may_start():
             with under_another_name(place, self.folder) as running:
-                result = self._episodes[place].run(running)
+                result = self._episodes[place].run(running, spread=spread)
             result = result.but(cause=result.cause.replace(str(running), str(place)))  # it may name a log
             self._spent.append(result.tokens)
             if self._ending.is_set():  # cut short, and so no result

@@ -63,12 +63,16 @@ class Episode:
         folder: Path,
         on_start: Callable[[int, Processes], None] = lambda domain, processes: None,
         on_event: Callable[[Event, Client], None] = lambda event, client: None,
+        *,
+        spread: bool = False,
     ) -> EpisodeResult:
         if self._config.planner.replay == str(folder.resolve()):
             raise RobomemError(f"{folder} is being replayed; give --out another folder")
         set_earlier_run_aside(folder)
         video = graph.VIDEO if self._video else ""
-        described = graph.describe(self._config, folder, composed=self._composed, video=video, bag=self._bag)
+        described = graph.describe(
+            self._config, folder, composed=self._composed, video=video, bag=self._bag, spread=spread
+        )
         with (
             private_domain() as domain,
             Processes(described, folder, domain=domain) as processes,

@@ -71,8 +71,12 @@ def describe(
     video: str = VIDEOS,
     bag: bool = False,
     nodes: Sequence[str] = NODES,
+    spread: bool = False,
 ) -> list[Process]:
-    """Writes the stack's config into the folder, and lists the processes to start there."""
+    """Writes the stack's config into the folder, and lists the processes to start there.
+
+    A Python process uses one core. `spread` composes a simulated stack into two.
+    """
     simulation = config.simulation
     blind = config.but(simulation=simulation and SimulationConfig(clock=simulation.clock))
     with writing_to(folder):
@@ -80,8 +84,11 @@ def describe(
         (folder / "version.txt").write_text(f"robomem {version('robomem')}\nPython {python_version()}\n")
     groups: dict[str, tuple[str, ...]] = {name: (name,) for name in nodes}
     if composed:  # on hardware, nothing may hold the executor up
-        apart = {name: (name,) for name in nodes if name == "executor" and not simulation}
-        groups = {"stack": tuple(name for name in nodes if name not in apart), **apart}
+        apart = {name: group for name, group in groups.items() if name == "executor" and not simulation}
+        if spread and simulation:
+            apart = {"camera-executor": tuple(name for name in nodes if name in ("camera", "executor"))}
+        rest = (name for name in nodes if not any(name in group for group in apart.values()))
+        groups = {"stack": tuple(rest), **apart}
     if "executor" in nodes and "moveit_py" in config.executor.back_ends:
         groups["moveit_py"] = ("moveit_py",)
     if bag:  # never composed: a slow disk must hold nothing up

@@ -49,7 +49,8 @@ _DEPTH_HEADER = struct.Struct("<iff")  # of compressed_depth_image_transport: fo
 
 def to_image(pixels: NDArray[Any], encoding: str, header: Header) -> Image:
     height, width = pixels.shape[:2]
-    data = array.array("B", pixels.tobytes())
+    data = array.array("B")
+    data.frombytes(np.ascontiguousarray(pixels).data.cast("B"))
     return Image(
         header=header, height=height, width=width, encoding=encoding, step=len(data) // height, data=data
     )

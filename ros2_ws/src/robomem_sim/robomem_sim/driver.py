@@ -82,15 +82,16 @@ class WorldNode(StackNode):
             return self._arm.end_s > world.time_s + 1e-6
 
         shown = (self._stamp_ns(world.time_s), world.joints(), world.render())
+        shown_ns = shown[0]
         while not self.closing.is_set():
             publish = partial(self._publish, *shown)
-            shown_ns = shown[0]
+            before_ns, shown_ns = shown_ns, shown[0]
             publish()
             self._until(has_motion, publish)
-            # The next frame is made while the stack works on the last, and held back until that is taken.
+            # While one frame is made, the camera node may have the last and the observer the one before.
             self._advance(world, _FRAME_S)
             shown = (self._stamp_ns(world.time_s), world.joints(), world.render())
-            self._until(partial(self._is_taken, shown_ns), publish)
+            self._until(partial(self._is_taken, before_ns), publish)
 
     def _publish(self, stamp_ns: int, joints: Mapping[str, float], views: Sequence[View]) -> None:
         self._sensors.publish_joints(stamp_ns, joints)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import rclpy.task
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
@@ -32,6 +33,16 @@ class StackNode(Node):
     def health(self) -> Health:
         """For /diagnostics."""
         return Health("running")
+
+    # rclpy's default warnings of a mismatched peer add two entries a topic to a wait set that it rebuilds
+    # in Python for every message. The peer warns as well, and `doctor` checks the drivers' topics.
+    def create_publisher(self, *arguments: Any, **options: Any) -> Any:
+        options.setdefault("event_callbacks", PublisherEventCallbacks(use_default_callbacks=False))
+        return super().create_publisher(*arguments, **options)
+
+    def create_subscription(self, *arguments: Any, **options: Any) -> Any:
+        options.setdefault("event_callbacks", SubscriptionEventCallbacks(use_default_callbacks=False))
+        return super().create_subscription(*arguments, **options)
 
     def inner(self, name: str) -> str:
         return names.inner(self.config, name)
