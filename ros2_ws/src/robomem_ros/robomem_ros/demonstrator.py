@@ -12,11 +12,11 @@ from robomem_internal_interfaces.srv import Demonstrate
 from robomem_ros.bags import is_bag, read_bag
 from robomem_ros.client import Client
 from robomem_ros.demonstrations import SERVICE, demonstration_frame
+from robomem_ros.sensors import IMAGE_TYPES
 
 _MAX_BYTES = 500_000_000  # as JPEG; the camera node's own cap is usually lower
 _FRAMES_A_CALL = 16
 _DISCOVERY_S = 3.0
-_IMAGES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Demonstrator(Client):
 
     def _find(self, topic: str) -> None:
         deadline = time.monotonic() + _DISCOVERY_S
-        while not _IMAGES.intersection(dict(self._node.get_topic_names_and_types()).get(topic, ())):
+        while set(IMAGE_TYPES).isdisjoint(dict(self._node.get_topic_names_and_types()).get(topic, ())):
             if time.monotonic() > deadline:
                 raise RobomemError(f"{topic} is no file, and no images are published on such a topic")
             time.sleep(0.05)

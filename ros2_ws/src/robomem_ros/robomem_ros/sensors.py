@@ -5,7 +5,7 @@ from typing import NamedTuple
 from robomem.config import Config
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
-_CAMERA_TYPES = {
+CAMERA_TYPES = {
     "color_topic": IMAGE_TYPES,
     "depth_topic": IMAGE_TYPES,
     "info_topic": ("sensor_msgs/msg/CameraInfo",),
@@ -26,7 +26,7 @@ def sensors_of(config: Config) -> list[Sensor]:
     sensors = [
         Sensor(topic, types, f"{key} of camera '{camera.name}'")
         for camera in config.cameras
-        for key, types in _CAMERA_TYPES.items()
+        for key, types in CAMERA_TYPES.items()
         if (topic := getattr(camera, key))
     ]
     sensors.append(Sensor(robot.joint_states_topic, _JOINTS, "robot.joint_states_topic"))

@@ -13,14 +13,8 @@ from robomem_ros.cameras.feed import Feed, Moment
 from robomem_ros.doctor.finding import Check, failing
 from robomem_ros.doctor.topics import require_publisher
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.sensors import CAMERA_TYPES, IMAGE_TYPES
 
-_IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
-_KINDS = {
-    "color_topic": _IMAGES,
-    "depth_topic": _IMAGES,
-    "info_topic": ("sensor_msgs/msg/CameraInfo",),
-    "pose_topic": ("geometry_msgs/msg/PoseStamped",),
-}
 _SETS, _APART_NS = 8, 90_000_000
 _MIN_RATE_HZ = 3.0  # below it, the observer takes every frame for one after a gap
 _LOSSY = "QoS best effort loses large images: make the driver reliable, or lower its resolution"
@@ -40,7 +34,7 @@ class CameraChecks:
             if self._config.robot.urdf:  # else that is the fault, and it has been named
                 self.checks["cameras"] = failing(error)
         for camera in self._config.cameras:
-            for key in filter(vars(camera).get, _KINDS):
+            for key in filter(vars(camera).get, CAMERA_TYPES):
                 self.checks[f"{camera.name} {key}"] = partial(self._check_topic, camera, key)
             self.checks[f"{camera.name} frames"] = partial(self._check_frames, camera)
             self.checks[f"{camera.name} calibration"] = partial(self._check_calibration, camera)
@@ -61,12 +55,12 @@ class CameraChecks:
         return [frame for frames in self.sets for frame in frames.frames if frame.camera == camera.name]
 
     def _check_topic(self, camera: CameraConfig, key: str) -> str:
-        require_publisher(self._node, getattr(camera, key), _KINDS[key], f"the camera's {key}")
+        require_publisher(self._node, getattr(camera, key), CAMERA_TYPES[key], f"the camera's {key}")
         if not self._feed:
             return "it has a publisher"
         stream = self._feed.streams[camera.name, key]
         if not stream.count:
-            mend = "see the driver's log" if stream.reliable or _KINDS[key] != _IMAGES else _LOSSY
+            mend = "see the driver's log" if stream.reliable or CAMERA_TYPES[key] != IMAGE_TYPES else _LOSSY
             raise RobomemError(f"{stream.topic} has a publisher, but nothing comes; {mend}")
         return f"{stream.topic} comes, {'reliably' if stream.reliable else 'with best effort'}"
 
