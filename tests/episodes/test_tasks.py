@@ -3,10 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from rig import Rig, panda
-from robomem.config import SupervisorConfig
+from robomem.config import PlannerConfig, SupervisorConfig
 from robomem.errors import RobomemError
 from robomem.records import Delta, FrameSet, Proposition
 from stack import until
@@ -161,3 +162,22 @@ def test_a_grasp_that_no_frame_showed_is_known_afterwards(table):
     rig.play()
     rig.assert_success()
     assert not rig.history("skill_failed")
+
+
+@pytest.mark.parametrize(("patience_s", "status"), [(1, "succeeded"), (0, "failed")])
+def test_a_patient_planner_draws_the_arm_back_before_it_gives_a_thing_up(table, patience_s, status):
+    def hidden(frame):
+        return replace(frame, rgb=np.full_like(frame.rgb, (224, 172, 140)))
+
+    rig = table("red bowl", config=panda(planner=PlannerConfig(patience_s=patience_s)))
+    rig.tamper = lambda frames: (
+        frames if rig.history("skill_started") else FrameSet(tuple(map(hidden, frames.frames)), frames.joints)
+    )
+    assert rig.run().status == status
+    assert [event.action_type for event in rig.history("skill_started")][:1] == ["retract"] * patience_s
+
+
+def test_a_thing_that_is_not_there_is_given_up_after_one_drawing_back(table):
+    rig = table("red bowl", config=panda(planner=PlannerConfig(patience_s=1)))
+    assert 'cannot find "the green block"' in rig.run("Pick up the green block.").reason
+    assert [event.action_type for event in rig.history("skill_started")] == ["retract"]

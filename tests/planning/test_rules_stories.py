@@ -64,5 +64,6 @@ def test_all_that_was_highlighted_goes_into_the_bin():
 @pytest.mark.parametrize(("waited_s", "outcome"), [(4, "inspect"), (6, "refuse")])
 def test_a_missing_thing_is_waited_for_with_patience(waited_s, outcome):
     asked = Event.new("r", "note", "", source="rules")
-    situation = LIT.but(events=[asked], stamp_ns=asked.timestamp_ns + waited_s * SECOND_NS)
+    drawn_back = Event.new("r", "skill_started", "", source="supervisor", action_type="retract")
+    situation = LIT.but(events=[asked, drawn_back], stamp_ns=asked.timestamp_ns + waited_s * SECOND_NS)
     assert decide(situation, "lift the green block", patience_s=5).outcome == outcome

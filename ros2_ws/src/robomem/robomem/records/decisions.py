@@ -12,6 +12,8 @@ from robomem.records.facts import Fact
 from robomem.records.skills import Target
 from robomem.records.tasks import Subgoal
 
+DRAW_BACK = "draw_back"  # in the memo of an `inspect`: the arm itself may be in the way
+
 
 class Situation(Record):
     rollout_id: str

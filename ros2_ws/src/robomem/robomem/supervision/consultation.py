@@ -27,7 +27,7 @@ class Consultation:
         self.is_model = planner.kind == "vlm"
         self.repairs = planner.repairs
 
-    def consult(self, scene: Scene) -> None:
+    def consult(self, scene: Scene) -> Decision | None:
         """Waits for the decision, and takes the operator's answers meanwhile."""
         task, events = self._journal.task, self._events()
         situation = Situation(
@@ -44,8 +44,9 @@ class Consultation:
         while not (decision := self._peers.decide(situation)):
             self._peers.wait()
             if not self._keep_going() or self._outdated:
-                return
+                return None
         self._take(decision)
+        return decision
 
     def ask_again(self) -> bool:
         """For a queue that has run out: turns to the model, unless its last word is that the task is done."""

@@ -7,6 +7,7 @@ from queue import SimpleQueue
 from robomem.config import PlannerConfig, SupervisorConfig
 from robomem.errors import RobomemError
 from robomem.records import ENDED, TASK_STARTED, SkillError, Subgoal, Task, new_id
+from robomem.records.decisions import DRAW_BACK
 from robomem.supervision import obligations, queue
 from robomem.supervision.coach import Coach
 from robomem.supervision.consultation import Consultation
@@ -102,9 +103,11 @@ class Supervisor:
         if self._consultation.is_model and self._motions.retracted_ns is None:
             self._motions.retract()
         scene = self._motions.look(patient=not self._consultation.is_model)  # a model can choose to wait
-        self._consultation.consult(scene)
+        decision = self._consultation.consult(scene)
         # The scene may have changed while a model thought.
         self._must_look, self._motions.retracted_ns = self._consultation.is_model, scene.stamp_ns
+        if decision and DRAW_BACK in decision.memo:
+            self._motions.retract()
 
     def _run(self) -> None:
         self._queue_repairs()

@@ -6,6 +6,7 @@ from robomem.planning.rules.grounding import Grounder
 from robomem.planning.rules.objections import MAX_CHARACTERS, CannotError, MissingError, UnsureError
 from robomem.planning.rules.schedule import schedule
 from robomem.records import SECOND_NS, Decision, Situation, Subgoal
+from robomem.records.decisions import DRAW_BACK
 
 _STEPS_IN_NOTE = 5
 
@@ -28,8 +29,12 @@ class RulesPlanner:
         try:
             subgoals, guessed = self._plan(situation)
         except CannotError as error:
-            if isinstance(error, MissingError) and _waited_s(situation) < self._patience_s:
-                return decision.but(outcome="inspect", note=f"{error} I will keep watching.")
+            if isinstance(error, MissingError) and self._patience_s:
+                if _waited_s(situation) < self._patience_s:
+                    return decision.but(outcome="inspect", note=f"{error} I will keep watching.")
+                if not any(event.action_type == "retract" for event in situation.events):
+                    note = f"{error} I will draw back and look again."
+                    return decision.but(outcome="inspect", note=note, memo={DRAW_BACK: "true"})
             return decision.but(note=f"{error} {_inventory(Beliefs(situation, self._remember))}")
         except UnsureError as error:
             return decision.but(outcome="ask", note=str(error))
