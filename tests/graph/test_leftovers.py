@@ -28,3 +28,12 @@ def test_a_running_episodes_path_names_neither_scenario_nor_seed(tmp_path):
     assert [path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.db")] == [
         "count/seed-7/memory.db"
     ]
+
+
+def test_an_episode_that_two_commands_run_at_once_loses_neither_run(tmp_path):
+    with under_another_name(place := tmp_path / "seed-7", tmp_path) as slow:
+        (slow / "memory.db").write_text("slow")
+        with under_another_name(place, tmp_path) as quick:
+            (quick / "memory.db").write_text("quick")
+    assert (place / "memory.db").read_text() == "slow"
+    assert [path.read_text() for path in place.glob("earlier*/memory.db")] == ["quick"]

@@ -1,7 +1,7 @@
 """The folder that an episode runs in."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -29,4 +29,6 @@ def under_another_name(place: Path, root: Path) -> Iterator[Path]:
     try:
         yield running
     finally:
+        with suppress(FileNotFoundError):  # it is there if another command has run the same episode meanwhile
+            place.rename(running / new_id("earlier"))
         running.rename(place)
