@@ -114,6 +114,7 @@ def _fits(grasp: Grasp | None, posture: Posture) -> bool:
 
 
 def _at_grasp(entity: Entity, grasp: Grasp, posture: Posture) -> bool:
+    """Whoever moves the arm in a demonstration may grip lower down than a skill does."""
     x, y, z = posture.tool_to_base[:3, 3]
     aside_m = math.dist((x, y), entity.position[:2]) - grasp.offset_m
-    return bool(abs(aside_m) < _IN_REACH_M and abs(z - entity.position[2] - grasp.height_m) < 0.012)
+    return bool(abs(aside_m) < _IN_REACH_M and 0 < z - entity.position[2] < grasp.height_m + 0.012)
