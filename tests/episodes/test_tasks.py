@@ -5,11 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from rig import Rig, panda
 from robomem.config import PlannerConfig, SupervisorConfig
 from robomem.errors import RobomemError
 from robomem.records import Delta, FrameSet, Proposition
+from robomem_sim.scenario import load_scenario
+from robomem_sim.world import RobotSpec
+from robomem_sim.worlds.mujoco import MujocoWorld
 from stack import until
 
 SCENARIOS = sorted(Path(__file__).with_name("scenarios").glob("*.yaml"))
@@ -181,3 +185,21 @@ def test_a_thing_that_is_not_there_is_given_up_after_one_drawing_back(table):
     rig = table("red bowl", config=panda(planner=PlannerConfig(patience_s=1)))
     assert 'cannot find "the green block"' in rig.run("Pick up the green block.").reason
     assert [event.action_type for event in rig.history("skill_started")] == ["retract"]
+
+
+@pytest.mark.parametrize("strength", [0.7, 1.3])
+def test_white_grey_and_black_are_told_apart_in_the_dimmest_and_brightest_light(tmp_path, strength):
+    class Lit(Rig):
+        def make_world(self, name, seed, _):
+            scenario = load_scenario(name, seed)
+            scenario = replace(scenario, scene=replace(scenario.scene, light_strength=strength))
+            return scenario, MujocoWorld(scenario, RobotSpec.of(self.config.robot))
+
+    labels = ["black block", "grey block", "grey bowl", "white block", "white bowl"]
+    objects = [{"id": n.replace(" ", "_"), "color": n.split()[0], "shape": n.split()[1]} for n in labels]
+    scenario = {"instruction": "Look.", "objects": objects, "goal": [["inside", "grey_block", "grey_bowl"]]}
+    (tmp_path / "lit.yaml").write_text(yaml.safe_dump(scenario))
+    with Lit(tmp_path, tmp_path / "lit.yaml") as rig:
+        for _ in range(5):
+            rig.driver.wait()
+        assert sorted(entity.label for entity in rig.observer.entities) == labels

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 UNNAMED, NEUTRAL = 0, 1  # skin and wood are unnamed
 _HUE_ENDS_DEG = {"red": 16, "orange": 41, "yellow": 76, "green": 176, "blue": 256, "purple": 336}
 _HUES = {name: index for index, name in enumerate(_HUE_ENDS_DEG, start=2)}
-_BLACK_BELOW, _WHITE_ABOVE = 62, 172  # brightness, of 255
+_BLACK_BELOW, _WHITE_ABOVE = 62, 153  # brightness, of 255
 
 
 def _hue_table() -> NDArray[np.uint8]:
