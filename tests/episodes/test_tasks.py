@@ -203,3 +203,14 @@ def test_white_grey_and_black_are_told_apart_in_the_dimmest_and_brightest_light(
         for _ in range(5):
             rig.driver.wait()
         assert sorted(entity.label for entity in rig.observer.entities) == labels
+
+
+@pytest.mark.parametrize("seed", [3, 6])
+def test_a_block_that_slides_in_a_carried_bowl_is_not_taken_for_gone(tmp_path, seed):
+    with Rig(tmp_path, "revise", seed) as rig:
+        model = rig.world._model
+        loose = (model.body_dofnum == 6) & (model.body_mass < 0.1)  # the blocks and the bowl
+        model.geom_friction[loose[model.geom_bodyid], 0] = 0.02
+        rig.run()
+        rig.assert_success()
+        assert len(rig.history("external_disturbance")) == 1

@@ -105,3 +105,9 @@ def test_a_cover_that_slides_is_not_at_rest_in_a_pause_between_two_swaps(show):
     assert Proposition.of("covered_by", "block_1", "cup_1") in beliefs
     assert not observer.look().settled
     assert show(*[cup(0.6, 0)] * 6)[0].look().settled
+
+
+def test_blocks_of_one_hue_that_touch_keep_their_own_colours(show):
+    row = [square(0.6, 0.1, 0.036, 0.036, WHITE), square(0.6, 0.136, 0.036, 0.036, GREY)]
+    entities = sorted(show(*[row] * 8)[0].entities, key=lambda entity: entity.position[1])
+    assert [entity.label for entity in entities] == ["white block", "grey block"]

@@ -27,8 +27,11 @@ class Detection:
 
     @property
     def color(self) -> str:
-        brightness = self.blob.view.rgb[self.blob.members].max(axis=1)
-        return name_of(self.blob.hue, quantile(brightness, 0.7))
+        members = self.blob.members
+        if self.shape == "block":  # blocks in a row share their blob
+            apart_m = np.hypot(*(self.blob.points[:2] - self.top[:2, None]))
+            members = members[apart_m <= apart_m.min() + max(self.size_m) / 2]
+        return name_of(self.blob.hue, quantile(self.blob.view.rgb[members].max(axis=1), 0.7))
 
 
 @dataclass(frozen=True)

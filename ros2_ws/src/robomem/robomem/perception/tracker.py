@@ -1,7 +1,7 @@
 """Keeps lasting ids, and reads each entity's placement from every set of frames."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -52,7 +52,8 @@ class Tracker:
         spare = [d for d in detections if d not in found.values()]
         in_sight = [cup for cup in cups if cup.entity.state != "gone"]
         used, doubted = covers.follow(in_sight, [d for d in spare if d.blob.view is views[0]], now_ns)
-        spare = [d for d in spare if d.shape and d.blob.whole and d not in used]
+        fragments = [d for d in spare if not (d.shape and d.blob.whole)]
+        spare = [d for d in spare if d not in fragments and d not in used]
         spare = without_patches(spare, self.entities, table_z_m)
 
         unseen = [track for track in free if track.entity.seen_ns != now_ns]
@@ -72,7 +73,8 @@ class Tracker:
         self.read_placements([*found, *jumped, *pointed], frames, table_z_m)
         for track in unseen:
             if track not in jumped and track.entity.state != "unresolved":
-                self._read_unseen(track, cups, frames, absent=track in absent, glimpsed=track in glimpsed)
+                missing = track in absent and not _may_have_slid(track, free, found, fragments)
+                self._read_unseen(track, cups, frames, absent=missing, glimpsed=track in glimpsed)
         self.doubt(doubted | covers.lost_together(cups, views[0], now_ns))
 
     def doubt(self, cups: Iterable[Track]) -> None:
@@ -169,6 +171,21 @@ def _is_absent(track: Track, views: Sequence[View]) -> bool:
         return True
     by_m = min(0.012, track.entity.size[2] / 4)
     return not track.cover_id and any(view.sees_past(top_points(track.entity), by_m) for view in views)
+
+
+def _may_have_slid(
+    track: Track, others: Sequence[Track], found: Mapping[Track, Detection], fragments: Sequence[Detection]
+) -> bool:
+    """What the arm has carried in a bowl may be anywhere in it, until all of the bowl is seen without it."""
+    if not track.handled or track.entity.state == "gone":
+        return False
+    place = np.array(track.entity.position[:2])
+    for bowl in others:
+        if bowl is not track and bowl.entity.is_container and outside_by(bowl.entity, place) < 0:
+            alike = (d for d in fragments if d.blob.hue == track.hue)
+            seen_whole = bowl in found and found[bowl].blob.whole
+            return not seen_whole or any(outside_by(bowl.entity, d.top[:2]) < 0 for d in alike)
+    return False
 
 
 def _is_glimpsed(track: Track, views: Sequence[View]) -> bool:
