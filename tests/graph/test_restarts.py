@@ -4,6 +4,7 @@ import os
 import random
 import re
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from robomem.config import SimulationConfig
 from robomem.memory import MemoryReader
 from robomem_eval.client import ScoringClient
 from robomem_eval.episode import Episode
+from robomem_ros.client import Client
 from robomem_ros.graph import NODES, describe
 from robomem_ros.processes import Processes
 from stack import until
@@ -64,6 +66,21 @@ def test_nodes_that_go_deaf_before_a_task_are_restarted_and_it_begins_once(tmp_p
         assert not set(first.values()) & set(processes.pids.values())
     for node in nodes:
         assert "has lost this process's shared-memory port" in (tmp_path / f"logs/{node}.log").read_text()
+
+
+def test_a_task_that_was_sent_to_a_dead_supervisor_begins_once_it_is_back(tmp_path, domain):
+    described = describe(panda(), tmp_path, nodes=("memory", "supervisor"))[:-1]
+    with (
+        Processes(described, tmp_path, domain=domain) as processes,
+        Client(domain=domain, timeout_s=40) as client,
+    ):
+        until(lambda: client.ready, "the nodes")
+        os.kill(processes.pids["supervisor"], signal.SIGKILL)
+        with ThreadPoolExecutor() as pool:
+            started = pool.submit(client.start, "Put the red block in the bowl.")
+            until(lambda: processes.tend(), "the restart")
+            events = client.events(started.result())
+        assert [event.event_type for event in events].count("task_started") == 1
 
 
 @pytest.mark.heavy

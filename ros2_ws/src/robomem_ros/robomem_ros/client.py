@@ -1,15 +1,18 @@
 """A Python client for a running stack."""
 
+import math
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, Self
+from uuid import uuid4
 
 import rclpy
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from std_srvs.srv import Trigger
+from unique_identifier_msgs.msg import UUID
 
 from robomem.errors import PeerLostError, RobomemError
 from robomem.records import ENDED, Delta, Event, EvidenceFrame, Explanation, Fact, Task, new_id
@@ -22,6 +25,7 @@ from robomem_ros.names import LATCHED, RELIABLE
 from robomem_ros.network import confine
 
 _WAIT_S = 0.1
+_RESEND_S = 1.0
 
 
 class Client:
@@ -159,21 +163,32 @@ class Client:
 
     def _start(self, goal: Any, until: Callable[[Callable[[], bool]], None]) -> str:
         until(lambda: self.ready)
-        before = self.task
+        before, goal_id = self.task, UUID(uuid=list(uuid4().bytes))
+        heard, results, sent_s = threading.Event(), list[Any](), -math.inf
 
-        async def send() -> Any:
-            handle = await self._run_task.send_goal_async(goal)
-            return (await handle.get_result_async()).result
+        async def send() -> None:
+            handle = await self._run_task.send_goal_async(goal, goal_uuid=goal_id)
+            heard.set()
+            results.append((await handle.get_result_async()).result)
 
         def started() -> bool:
             task = self.task
             fresh = before.status == "idle" or task.rollout_id != before.rollout_id
             return fresh and task.status != "idle" and task.instruction == goal.instruction
 
-        result = self._executor.create_task(send)
-        until(lambda: started() or (result.done() and not result.result().rollout_id))
+        def settled() -> bool:
+            """A server that has died still seems ready for a while. A live one takes each id only once."""
+            nonlocal sent_s
+            if started() or (results and not results[0].rollout_id):
+                return True
+            if not heard.is_set() and time.monotonic() - sent_s > _RESEND_S:
+                sent_s = time.monotonic()
+                self._executor.create_task(send)
+            return False
+
+        until(settled)
         if not started():
-            raise RobomemError(result.result().message)
+            raise RobomemError(results[0].message)
         return self.task.rollout_id
 
     def _query(self, kind: Any, name: str, **fields: Any) -> Any:
