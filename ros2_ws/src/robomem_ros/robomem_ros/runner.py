@@ -35,9 +35,7 @@ def run(
     """Exits with 2 on bad input or set-up, which a restart would not mend, and with 1 on a crash."""
     parser.add_argument("--config", type=Path, required=True, help="the robot's YAML file")
     arguments = parser.parse_args(remove_ros_args(sys.argv)[1:])
-    ending = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: ending.set())
+    await_signal = _catch_signals()
     try:
         config = load_config(arguments.config)
         confine(config.network)
@@ -49,7 +47,7 @@ def run(
         )
         nodes = build(arguments, config)
         gc.freeze()  # all that is loaded by now stays, and need not be searched for cycles again and again
-        code = _spin(nodes, ending)
+        code = _spin(nodes, await_signal)
     except RobomemError as error:
         print(f"error: {error}", file=sys.stderr)
         code = 2
@@ -57,10 +55,23 @@ def run(
     os._exit(code)  # a thread that still waits on a lost peer must not hold the process up
 
 
-def _spin(nodes: Sequence[StackNode], ending: threading.Event) -> int:
-    codes = [0]
+def _catch_signals() -> Callable[[], object]:
+    """Returns a call that waits for SIGINT or SIGTERM.
 
-    def start(work: Callable[[], None]) -> threading.Thread:
+    The handlers do nothing: one that took a lock, as `Event.set` does, could interrupt its holder.
+    """
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)
+    return partial(os.read, reader, 1)
+
+
+def _spin(nodes: Sequence[StackNode], await_signal: Callable[[], object]) -> int:
+    ending, codes = threading.Event(), [0]
+
+    def start(work: Callable[[], object]) -> threading.Thread:
         def guarded() -> None:
             try:
                 work()
@@ -84,6 +95,7 @@ def _spin(nodes: Sequence[StackNode], ending: threading.Event) -> int:
     spinners = [start(executor.spin) for executor in executors]
     loops = [start(loop) for node in nodes for loop in node.loops]
     start(partial(_listen_out, ending))
+    start(await_signal)
     ending.wait()
     for node in nodes:
         node.come_to_rest()
