@@ -1,6 +1,7 @@
 import pytest
 
 from robomem_ros.network import private_domain
+from spinning import ros  # noqa: F401
 
 
 @pytest.fixture

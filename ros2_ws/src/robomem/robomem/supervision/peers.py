@@ -21,7 +21,7 @@ from robomem.records import (
 
 class Peers(Protocol):
     def state(self) -> MemoryState:
-        """The newest that is known; never older than the last commit."""
+        """The newest that is known; never older than the last commit, or than the last scene's beliefs."""
 
     def open_rollout(self, rollout_id: str, *, remember: bool) -> None: ...
 

@@ -13,7 +13,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.perception import observer_for
-from robomem.records import SECOND_NS, Entity, MemoryState, Skill, Task, Vector
+from robomem.records import SECOND_NS, Entity, MemoryState, Proposal, Skill, Task, Vector
 from robomem_internal_interfaces import msg, srv
 from robomem_ros.calls import call
 from robomem_ros.convert import from_message, from_time, to_message, to_time
@@ -36,6 +36,7 @@ class ObserverNode(StackNode):
         self._backlog: deque[Any] = deque(maxlen=_BACKLOG)
         self._points: deque[tuple[Vector, str, Future[Entity]]] = deque()
         self._memory: MemoryState | None = None
+        self._unanswered: Proposal | None = None  # it may be stored, or lost; only the same event is safe
         self._taken_ns = -1
         self._jumped_from_ns = -1  # the last stamp before the clock jumped back
         self._commit = self.create_client(srv.Commit, self.inner("commit"))
@@ -111,7 +112,8 @@ class ObserverNode(StackNode):
         """Proposes until the memory agrees or refuses; then, at rest, stores poses that have changed."""
         while True:
             with self._turn:
-                proposal, entities = self._observer.propose(), self._observer.entities
+                proposal = self._unanswered = self._unanswered or self._observer.propose()
+                entities = self._observer.entities
                 if proposal is None and not self._observer.poses_outdated():
                     return
             response = call(
@@ -119,8 +121,9 @@ class ObserverNode(StackNode):
             )
             if response.unwritable:
                 raise RobomemError(response.unwritable)
+            self._unanswered = None
             self._on_state(response.state)
-            if proposal is None or response.outcome != "accepted":
+            if proposal is None or response.outcome not in ("accepted", "duplicate"):
                 return
 
     def _look(self, request: Any, response: Any) -> Any:
@@ -129,7 +132,8 @@ class ObserverNode(StackNode):
             of_old_clock = self._taken_ns + SECOND_NS < after_ns <= self._jumped_from_ns + SECOND_NS
             ready = self._taken_ns >= after_ns or of_old_clock
             scene = self._observer.look(with_frames=request.with_frames) if ready else None
-        return to_message(srv.Look.Response, scene, ready=True) if scene else response
+            revision = self._memory.revision if self._memory else 0
+        return to_message(srv.Look.Response, scene, ready=True, revision=revision) if scene else response
 
     async def _point(self, request: Any, _: Any) -> Any:
         """Answered on the thread that proposes, so that the memory has the entity before the asker does."""

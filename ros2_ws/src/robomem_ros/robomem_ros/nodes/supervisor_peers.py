@@ -89,6 +89,10 @@ class RosPeers:
                 self._complain("the observer has not reached the arm's last frame")
             time.sleep(pause_s)
             pause_s = min(pause_s * 1.5, _WAIT_S)
+        while self.state().revision < response.revision:  # a restarted memory may reach the observer first
+            if time.monotonic() > overdue_s:
+                self._complain("the memory's latest state has not come")
+            self.wait()
         return from_message(Scene, response)
 
     def ground(self, skill: Skill) -> Grounding:
