@@ -28,6 +28,13 @@ def test_it_succeeds_and_repairs_only_what_was_disturbed(tmp_path, scenario):
         assert len(rig.history("repair_queued")) == rig.world.score().disturbances_fired
 
 
+def test_a_cups_wall_is_no_glimpse_of_a_block_of_its_hue(tmp_path):
+    with Rig(tmp_path, "shell-game", seed=349) as rig:
+        assert {thing.color for thing in rig.scenario.objects} == {"white", "black"}
+        rig.run()
+        rig.assert_success()
+
+
 def test_a_repair_can_be_traced_to_the_frames_that_caused_it(table):
     rig = table("red bowl", disturbances=TAKEN_OUT)
     task = rig.run()

@@ -53,8 +53,7 @@ def look_alikes(tracks: Iterable[Track]) -> set[Track]:
 def keep_covered(track: Track, cups: Mapping[str, Track], frames: FrameSet) -> bool:
     """Whether an entity that is out of sight is under a cup; if so it goes where the cup goes."""
     if track.cover_id is None:
-        over = [cup for cup in cups.values() if offset_m(track, cup) < COVER_OFFSET_M]
-        track.cover_id = next((cup.id for cup in over if cup.entity.radius_m > track.entity.radius_m), None)
+        track.cover_id = next((cup.id for cup in cups.values() if _is_over(cup, track)), None)
     cup = cups.get(track.cover_id or "")
     if cup is None or cup.entity.state == "gone" or abs(gap_m(track, cup)) > COVER_GAP_M:
         track.cover_id = None
@@ -67,12 +66,22 @@ def keep_covered(track: Track, cups: Mapping[str, Track], frames: FrameSet) -> b
     return True
 
 
+def under_own_hue(track: Track, cups: Iterable[Track]) -> bool:
+    """Whether a cup stands over it whose wall could be taken for a glimpse of it."""
+    alike = (cup for cup in cups if cup.hue == track.hue and cup.entity.state != "gone")
+    return any(_is_over(cup, track) and abs(gap_m(track, cup)) <= COVER_GAP_M for cup in alike)
+
+
 def offset_m(track: Track, cup: Track) -> float:
     return math.dist(track.entity.position[:2], cup.entity.position[:2])
 
 
 def gap_m(track: Track, cup: Track) -> float:
     return cup.entity.position[2] - track.entity.position[2]
+
+
+def _is_over(cup: Track, track: Track) -> bool:
+    return offset_m(track, cup) < COVER_OFFSET_M and cup.entity.radius_m > track.entity.radius_m
 
 
 def _reach_m(cup: Track) -> float:

@@ -61,6 +61,7 @@ class Tracker:
         unseen = [track for track in unseen if not _keep_binned(track, bins, frames)]
         absent = [track for track in unseen if _is_absent(track, views)]
         glimpsed = [track for track in unseen if track not in absent and _is_glimpsed(track, views)]
+        glimpsed = [track for track in glimpsed if not covers.under_own_hue(track, cups)]
         hidden = [track for track in unseen if track not in absent and track not in glimpsed]
         jumped = match_far(absent, spare)
         jumped |= match_far(glimpsed, [d for d in spare if d not in jumped.values()], within_m=_SHOVED_M)
