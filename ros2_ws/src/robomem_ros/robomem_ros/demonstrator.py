@@ -16,7 +16,6 @@ from robomem_ros.sensors import IMAGE_TYPES
 
 _MAX_BYTES = 500_000_000  # as JPEG; the camera node's own cap is usually lower
 _FRAMES_A_CALL = 16
-_DISCOVERY_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ class Demonstrator(Client):
         return bool(self._query(Demonstrate, SERVICE, rollout_id=rollout_id, **fields).watching)
 
     def _find(self, topic: str) -> None:
-        deadline = time.monotonic() + _DISCOVERY_S
+        deadline = time.monotonic() + self._timeout_s  # one missed announcement costs discovery 3 s
         while set(IMAGE_TYPES).isdisjoint(dict(self._node.get_topic_names_and_types()).get(topic, ())):
             if time.monotonic() > deadline:
                 raise RobomemError(f"{topic} is no file, and no images are published on such a topic")
