@@ -103,6 +103,12 @@ def compare(title, tapes, stride):
     return images, tokens
 
 
+@pytest.mark.parametrize(("seed", "swaps"), [(0, 4), (7, 5)])
+def test_passing_hands_leave_room_for_a_brief_swap(tmp_path, seed, swaps):
+    tape = Tape.record(tmp_path, "shell-game, watched", seed)
+    assert tape.seen(tape.rig.shown) == [True] * swaps
+
+
 @pytest.mark.heavy
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize("eager", [False, True], ids=["sparing", "eager"])

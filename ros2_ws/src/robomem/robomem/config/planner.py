@@ -25,7 +25,7 @@ class PlannerConfig(Record):
     skim_stride: PositiveInt = 8
     inspect_stride: PositiveInt = 2
     inspect_frames: PositiveInt = 24  # at most, a request
-    watch_frames: PositiveInt = 24  # at most, a decision
+    watch_frames: PositiveInt = 32  # at most, a decision
     crop_watches: bool = False
     fixed_stride: PositiveInt = 8  # without watches or skim
     max_frames: PositiveInt = 160  # of a skim or a fixed stride, which widens to fit
