@@ -15,7 +15,7 @@ from std_srvs.srv import Trigger
 from unique_identifier_msgs.msg import UUID
 
 from robomem.errors import PeerLostError, RobomemError
-from robomem.records import ENDED, Delta, Event, EvidenceFrame, Explanation, Fact, Task, new_id
+from robomem.records import ENDED, Delta, Entity, Event, EvidenceFrame, Explanation, Fact, Task, new_id
 from robomem_interfaces import msg, srv
 from robomem_interfaces.action import RunTask
 from robomem_ros.calls import call
@@ -156,6 +156,13 @@ class Client:
         if not response.accepted:
             raise RobomemError(response.message)
         return str(response.message)
+
+    def name(self, thing: str | tuple[float, float], name: str, *, camera: str = "") -> Entity:
+        """Names the thing that has this id, or that shows at this pixel (x, y) of a camera's picture."""
+        aim = {"entity_id": thing} if isinstance(thing, str) else {"x": float(thing[0]), "y": float(thing[1])}
+        return from_message(
+            Entity, self._query(srv.NameThing, "name", name=name, camera=camera, **aim).entity
+        )
 
     def stop(self) -> str:
         """Brakes the arm at once. Nothing moves until the answer `continue`."""

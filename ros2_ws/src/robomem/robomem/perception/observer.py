@@ -40,6 +40,7 @@ from robomem.records import (
     Vector,
 )
 from robomem.robot.body import Body
+from robomem.robot.pinhole import point_at
 
 _MAX_GAP_NS = 600_000_000  # between frames; cups can be swapped in a longer one
 _FIRST_LOOK_NS = 300_000_000
@@ -166,6 +167,20 @@ class Observer:
             raise RobomemError("no camera shows the table; check the cameras with `robomem doctor`")
         return point(position_in_base, label, self._tracker, self._recent.looks)
 
+    def name(self, thing: str | tuple[float, float], name: str, camera: str = "") -> Entity:
+        """Name the entity that has this id, or that shows at this pixel of the last frame."""
+        if not self._latest:
+            raise RobomemError("no camera shows the table; check the cameras with `robomem doctor`")
+        if not isinstance(thing, str):
+            frame = next(f for f in self._latest.frames.frames if camera in ("", f.camera))
+            if (position := point_at(frame, thing)) is None:
+                raise RobomemError(f"there is no depth at {thing}")
+            thing = self.point(position, name).entity_id
+        if thing not in self._tracks:
+            raise RobomemError(f"there is no thing '{thing}'")
+        self._tracks[thing].entity = self._tracks[thing].entity.but(name=name)
+        return self._tracks[thing].entity
+
     def propose(self) -> Proposal | None:
         """The next event that the memory lacks."""
         if not self._memory or not self._latest:
@@ -187,7 +202,7 @@ class Observer:
     def poses_outdated(self) -> bool:
         """Whether the scene has come to rest otherwise than the memory has it stored."""
         stored = {entity.entity_id: entity.name for entity in (self._memory.entities if self._memory else ())}
-        if any(entity.pointed and stored.get(entity.entity_id) != entity.name for entity in self.entities):
+        if any(entity.name and stored.get(entity.entity_id) != entity.name for entity in self.entities):
             return True  # a skill is about to name it, and a restart must not lose it
         outdated = any(
             math.dist(old.position, track.entity.position) > _MOVED_M

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import Counter, deque
+from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +14,8 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.perception import observer_for
-from robomem.records import SECOND_NS, Entity, MemoryState, Proposal, Skill, Task, Vector
+from robomem.records import SECOND_NS, Entity, MemoryState, Proposal, Skill, Task
+from robomem_interfaces.srv import NameThing
 from robomem_internal_interfaces import msg, srv
 from robomem_ros.calls import call
 from robomem_ros.convert import from_message, from_time, to_message, to_time
@@ -34,7 +36,7 @@ class ObserverNode(StackNode):
         self._turn = threading.Lock()  # guards the observer
         self._arrived = threading.Event()
         self._backlog: deque[Any] = deque(maxlen=_BACKLOG)
-        self._points: deque[tuple[Vector, str, Future[Entity]]] = deque()
+        self._points: deque[tuple[Callable[[], Entity], Future[Entity]]] = deque()
         self._memory: MemoryState | None = None
         self._unanswered: Proposal | None = None  # it may be stored, or lost; only the same event is safe
         self._taken_ns = -1
@@ -51,6 +53,7 @@ class ObserverNode(StackNode):
         self.create_service(
             srv.Point, self.inner("point"), self._point, callback_group=ReentrantCallbackGroup()
         )
+        self.create_service(NameThing, "name", self._name, callback_group=ReentrantCallbackGroup())
         self.loops.append(self._work)
 
     def health(self) -> Health:
@@ -99,10 +102,10 @@ class ObserverNode(StackNode):
         self._taken.publish(to_time(frames.stamp_ns))
         self._display.show(frames.frames[0], entities, memory.facts if memory else ())
 
-    def _answer(self, position: Vector, label: str, answer: Future[Entity]) -> None:
+    def _answer(self, find: Callable[[], Entity], answer: Future[Entity]) -> None:
         try:
             with self._turn:
-                entity = self._observer.point(position, label)
+                entity = find()
             self._report()
             answer.set_result(entity)
         except RobomemError as error:
@@ -136,16 +139,27 @@ class ObserverNode(StackNode):
         return to_message(srv.Look.Response, scene, ready=True, revision=revision) if scene else response
 
     async def _point(self, request: Any, _: Any) -> Any:
-        """Answered on the thread that proposes, so that the memory has the entity before the asker does."""
-        answer: Future[Entity] = Future()
-        self._points.append(
-            ((request.position.x, request.position.y, request.position.z), request.label, answer)
-        )
-        self._arrived.set()
+        position = (request.position.x, request.position.y, request.position.z)
         try:
-            return to_message(srv.Point.Response, entity=await self.outcome_of(answer))
+            entity = await self._stored(lambda: self._observer.point(position, request.label))
         except RobomemError as error:
             return srv.Point.Response(reason=str(error))
+        return to_message(srv.Point.Response, entity=entity)
+
+    async def _name(self, request: Any, _: Any) -> Any:
+        thing = request.entity_id or (request.x, request.y)
+        try:
+            entity = await self._stored(lambda: self._observer.name(thing, request.name, request.camera))
+        except RobomemError as error:
+            return NameThing.Response(error=str(error))
+        return to_message(NameThing.Response, entity=entity)
+
+    async def _stored(self, find: Callable[[], Entity]) -> Entity:
+        """Run `find` on the thread that proposes, so that the memory has the entity before the asker does."""
+        answer: Future[Entity] = Future()
+        self._points.append((find, answer))
+        self._arrived.set()
+        return await self.outcome_of(answer)
 
     def _ground(self, request: Any, _: Any) -> Any:
         with self._turn:
