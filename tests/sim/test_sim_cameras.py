@@ -1,13 +1,17 @@
 """What the cameras show agrees with their calibration and with the world."""
 
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 import pytest
 
 from robomem.errors import RobomemError
 from robomem.records import COLORS
+from robomem_sim.noise import SensorNoise
 from robomem_sim.scenario import load_scenario
+from robomem_sim.scene import Scene
+from robomem_sim.schema import SceneSwitches
 from robomem_sim.things import RGB, SKIN_RGB, TABLE_RGB
 from robomem_sim.worlds.mujoco import MujocoWorld
 from scripted_arm import PANDA
@@ -93,14 +97,35 @@ def test_a_hand_hides_part_of_each_moving_cup(arm_in):
 def test_sensor_faults_have_their_stated_size(scenario_of, arm_in):
     text = "goal: [[on, a, table]]\nscene: {color_noise: true, depth_noise: true, depth_holes: true}"
     clean = arm_in(scenario_of(a="red block")).world.render()[0]
-    world = arm_in(scenario_of(text, a="red block")).world
+    scenario = scenario_of(text, a="red block")
+    world = arm_in(scenario).world
     noisy = world.render()[0]
     read = noisy.depth_mm > 0
     at_a_metre = read & (np.abs(clean.depth_mm - 1000.0) < 50)
     assert np.std(noisy.rgb.astype(int) - clean.rgb) == pytest.approx(4, abs=0.3)
-    assert np.std((noisy.depth_mm.astype(int) - clean.depth_mm)[at_a_metre]) == pytest.approx(1.5, abs=0.2)
+    errors_mm = (noisy.depth_mm.astype(int) - clean.depth_mm)[at_a_metre]
+    assert np.std(errors_mm) == pytest.approx(1000 * scenario.scene.depth_sigma_m, abs=0.2)
     assert 0.01 < 1 - read.mean() < 0.05
     assert (world.render()[0].rgb != noisy.rgb).any()
+
+
+def test_seeds_draw_depth_noise_from_one_to_four_millimetres():
+    sigmas_m = [Scene.draw(SceneSwitches.all(True), Random(seed)).depth_sigma_m for seed in range(100)]
+    assert 0.001 <= min(sigmas_m) < 0.0012 and 0.0038 < max(sigmas_m) <= 0.004
+
+
+def test_depth_flickers_and_drops_out_at_edges_and_nowhere_else():
+    clean = np.tile(np.linspace(1.0, 1.5, 240, dtype=np.float32)[:, None], 320)  # a sloping table
+    clean[:, 100:200], clean[:, 300:] = 0.5, 0
+    scene = Scene.draw(SceneSwitches(edge_flicker=True, edge_dropout=True), Random(0))
+    noise = SensorNoise(scene, (320, 240))
+    first, second = noise.depth(clean), noise.depth(clean)
+    assert set(np.nonzero(first != clean)[1]) == {99, 100, 199, 200}
+    edge = first[:, [99, 100, 199, 200]]
+    assert np.mean(edge == 0) == pytest.approx(0.2, abs=0.04)
+    assert np.mean((edge > 0.5) & (edge < 1.0)) == pytest.approx(0.12, abs=0.04)
+    assert np.mean(first[:, [99, 200]] == 0.5) == pytest.approx(0.15, abs=0.05)
+    assert np.mean(first[:, 99] != second[:, 99]) > 0.5
 
 
 def test_a_forearm_passes_now_and_then_and_touches_nothing(scenario_of, arm_in):

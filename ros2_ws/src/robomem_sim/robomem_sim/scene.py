@@ -20,6 +20,7 @@ _CAMERA = (1.0, 0.0, 0.85)
 _LOOK_AT = (0.5, 0.0, 0.0)
 _CAMERA_SHIFT_M = 0.05
 _LIGHT_AZIMUTH, _LIGHT_ELEVATION = math.radians(35), math.radians(58)
+_DEPTH_SIGMA_M = (0.001, 0.004)  # from a good structured-light camera to a cheap stereo one
 
 
 def wrist_rotation() -> NDArray[np.float64]:
@@ -35,6 +36,7 @@ class Scene:
     camera_position: Point
     light_direction: Point  # in which the light travels
     light_strength: float  # 1 is nominal
+    depth_sigma_m: float  # of the depth noise, at 1 m
 
     @classmethod
     def draw(cls, switches: SceneSwitches, rng: Random) -> "Scene":
@@ -45,7 +47,9 @@ class Scene:
         elevation = _LIGHT_ELEVATION * (1 + rng.uniform(-0.3, 0.3) * switches.light)
         level = math.cos(elevation)
         direction = (-level * math.cos(azimuth), -level * math.sin(azimuth), -math.sin(elevation))
-        return cls(switches, seed, (x, y, z), direction, 1 + rng.uniform(-0.3, 0.3) * switches.light)
+        strength = 1 + rng.uniform(-0.3, 0.3) * switches.light
+        sigma_m = rng.uniform(*_DEPTH_SIGMA_M) * switches.depth_noise
+        return cls(switches, seed, (x, y, z), direction, strength, sigma_m)
 
     def camera_rotation(self) -> NDArray[np.float64]:
         """From the front camera's optical frame to the base frame."""

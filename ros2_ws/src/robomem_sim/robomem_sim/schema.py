@@ -168,6 +168,8 @@ class SceneSwitches(_Section):
     color_noise: bool = False
     depth_noise: bool = False
     depth_holes: bool = False
+    edge_flicker: bool = False
+    edge_dropout: bool = False
     occluder: bool = False
 
     @classmethod
