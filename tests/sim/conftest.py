@@ -10,11 +10,14 @@ from scripted_arm import PANDA, ScriptedArm
 
 @pytest.fixture
 def scenario_of(tmp_path):
-    """Objects are given as `name="color shape"` or `name="color shape x y"`; other keys as YAML text."""
+    """Give objects as `name="color shape"` or `name="color shape x y"`, or as a dict; other keys as YAML."""
 
     def load(text="goal: [[on, a, table]]", *, seed=0, **objects):
         entries = []
         for name, words in objects.items():
+            if isinstance(words, dict):
+                entries.append({"id": name, **words})
+                continue
             color, shape, *position = words.split()
             entries.append({"id": name, "color": color, "shape": shape, "position": position or None})
         path = tmp_path / "mine.yaml"

@@ -60,6 +60,7 @@ class ScriptedArm:
         self.opening = PANDA.gripper_open
         self.grip_offset = np.zeros(3)  # from the held thing's underside to the tool
         self.after_each_key = lambda: None
+        self.travel_z = 0.27 if any(body.thing.mesh for body in world.bodies().values()) else TRAVEL_Z
 
     @property
     def tool(self):
@@ -87,6 +88,9 @@ class ScriptedArm:
 
     def pick(self, name):
         thing = self.world.bodies()[name].footprint
+        if thing.mesh:
+            self._pick_across(thing)
+            return
         yaw = (thing.yaw + math.pi / 4) % (math.pi / 2) - math.pi / 4 if thing.shape == "block" else 0.0
         # The fingertips reach 0.0095 beyond the tool, so a bowl's rim is gripped 0.018 deep.
         offsets = {"block": (0, 0, 0.016), "cup": (0, 0, 0.05), "bowl": (0, 0.0725, 0.0315)}
@@ -95,7 +99,7 @@ class ScriptedArm:
         self._visit(thing.position + self.grip_offset, yaw, 0.0)
 
     def place(self, x, y, z=0.0):
-        opening = self.world.joints()[PANDA.gripper_joint] + 0.005
+        opening = min(self.world.joints()[PANDA.gripper_joint] + 0.005, PANDA.gripper_open)
         self._visit(np.add((x, y, z + 0.002), self.grip_offset), self.pose[3], opening)
 
     def put(self, name, container, dx=0.0, dy=0.0):
@@ -109,11 +113,20 @@ class ScriptedArm:
     def retract(self):
         self.move(*self.pose[:2], 0.35)
 
+    def _pick_across(self, thing):
+        """Across its narrow side; a fruit at its waist, a tall thing 0.03 from its top."""
+        self.grip_offset = np.array([0, 0, max(thing.size.height / 2, thing.size.height - 0.03)])
+        if thing.cavity:  # a mug's middle is not its body's
+            self.grip_offset[:2] = (thing.rotation @ thing.cavity.middle)[:2]
+        self.opening = PANDA.gripper_open
+        yaw = 0.0 if thing.size.round else (thing.yaw + math.pi / 2) % math.pi - math.pi / 2
+        self._visit(thing.position + self.grip_offset, yaw, 0.0)
+
     def _visit(self, point, yaw, opening):
-        self.move(*point[:2], TRAVEL_Z, yaw)
+        self.move(*point[:2], self.travel_z, yaw)
         self.move(*point)
         self.grip(opening)
-        self.move(*point[:2], TRAVEL_Z)
+        self.move(*point[:2], self.travel_z)
 
     def _glide(self, angles, seconds):
         before, began = self.angles, self.world.time_s

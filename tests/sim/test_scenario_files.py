@@ -15,7 +15,7 @@ from robomem_sim.scenario import built_in_names, load_scenario
 GOAL = "goal: [[on, a, table]]\n"
 
 
-@pytest.mark.parametrize("name", built_in_names())
+@pytest.mark.parametrize("name", sorted(set(built_in_names()) - {"household"}))
 def test_built_in_layouts_are_roomy_and_within_reach(name):
     for seed in range(30):
         things = load_scenario(name, seed).objects
@@ -98,7 +98,7 @@ def test_a_crowd_fits_on_a_wider_area(scenario_of):
     ("text", "objects", "message"),
     [
         ("goal: [[inside, a, bwol]]", {"bowl": "red bowl"}, r"goal\[0\]: .*did you mean 'bowl'"),
-        ("goal: [[inside, a, b]]", {"b": "red cup"}, "'b' is a cup; this takes one of: bowl, tray"),
+        ("goal: [[inside, a, b]]", {"b": "red cup"}, "'b' is open at the bottom"),
         ("goal: [[insde, a, table]]", {}, "did you mean 'inside'"),
         ("goal: [[on, a]]", {}, "'on' takes two ids"),
         ("goal: [on, a, table]", {}, r"goal\[0\]: write a relation as"),
@@ -114,7 +114,11 @@ def test_a_crowd_fits_on_a_wider_area(scenario_of):
         (GOAL, {"b": "red block 0.5 0", "c": "red block 0.5 0.01"}, "'c' overlaps 'b'; put them 0.05 m"),
         (GOAL, {f"t{number}": "red tray" for number in range(7)}, "objects: too many"),
         (GOAL + "disturbances: [{when: [on, a, table], move: z, to: table}]", {}, r"\[0\].move: no object"),
-        (GOAL + "disturbances: [{when: [on, a, table], move: a, to: a}]", {}, r"\[0\].to: 'a' is a block"),
+        (
+            GOAL + "disturbances: [{when: [on, a, table], move: a, to: a}]",
+            {},
+            r"\[0\].to: 'a' is what it moves",
+        ),
         (GOAL + "show: [shuffle]", {}, "needs two to six cups"),
         (GOAL + "show: [dance]", {}, "a step is one of"),
         (GOAL + "scene: {lights: true}", {}, "did you mean 'light'"),

@@ -12,7 +12,7 @@ from robomem.models import check_settings
 from robomem.records import SECOND_NS, Event, Usage
 from robomem_eval.client import ScoringClient
 from robomem_eval.folders import set_earlier_run_aside
-from robomem_eval.outcome import EpisodeResult, kind_of
+from robomem_eval.outcome import EpisodeResult, Kind, kind_of
 from robomem_ros import graph
 from robomem_ros.client import Client
 from robomem_ros.convert import from_time
@@ -22,6 +22,7 @@ from robomem_sim.catalog import fitted, prepare
 from robomem_sim.worlds.maniskill.tasks import Unopened
 
 _START_LIMIT_S = 120.0
+_NAMING_LIMIT_S = 300.0
 _OPENING_LIMIT_S = 1800.0  # a world may first have to make a long demonstration, on a CPU
 _TASK_LIMIT_S = 900.0  # apart from a model's thinking, which has limits of its own
 
@@ -82,16 +83,11 @@ class Episode:
                 self._wait_for_stack(processes, client)
                 self._client = client
                 on_start(domain, processes)
+                if fault := self._wait_for_names(processes, client):
+                    return self._unplayed("failed", fault, "perception")
                 return self._play(processes, client, on_event)
             except (ChildProcessError, PeerLostError, _OverError) as error:
-                return EpisodeResult(
-                    scenario=self.scenario.name,
-                    seed=self.scenario.seed,
-                    success=False,
-                    status="crashed",
-                    cause=str(error),
-                    cause_kind="crash",
-                )
+                return self._unplayed("crashed", str(error), "crash")
             finally:
                 self._client = None
 
@@ -105,6 +101,24 @@ class Episode:
                 if client.ready and recorded and client.score().running:
                     return
         raise _OverError(f"the stack did not start within {limit_s:.0f} s")
+
+    def _wait_for_names(self, processes: Processes, client: ScoringClient) -> str:
+        """Wait while the world's operator clicks on things and names them. Return why that failed, if so."""
+        deadline = time.monotonic() + _NAMING_LIMIT_S
+        while time.monotonic() < deadline:
+            with suppress(PeerLostError):
+                if (score := client.score()).named:
+                    return str(score.naming_fault)
+            processes.tend()
+            if self.abandoned.wait(0.02):
+                break
+        raise _OverError(f"the operator's names were not taken within {_NAMING_LIMIT_S:.0f} s")
+
+    def _unplayed(self, status: str, cause: str, kind: Kind) -> EpisodeResult:
+        name, seed = self.scenario.name, self.scenario.seed
+        return EpisodeResult(
+            scenario=name, seed=seed, success=False, status=status, cause=cause, cause_kind=kind
+        )
 
     def _play(
         self, processes: Processes, client: ScoringClient, on_event: Callable[[Event, Client], None]

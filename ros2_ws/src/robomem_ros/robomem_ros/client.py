@@ -198,13 +198,13 @@ class Client:
             raise RobomemError(results[0].message)
         return self.task.rollout_id
 
-    def _query(self, kind: Any, name: str, **fields: Any) -> Any:
+    def _query(self, kind: Any, name: str, /, **fields: Any) -> Any:
         response = self._call(kind, name, **fields)
         if response.error:
             raise RobomemError(response.error)
         return response
 
-    def _call(self, kind: Any, name: str, **fields: Any) -> Any:
+    def _call(self, kind: Any, name: str, /, **fields: Any) -> Any:
         if name not in self._clients:
             self._clients[name] = self._node.create_client(kind, name)
         self._until(self._clients[name].service_is_ready)

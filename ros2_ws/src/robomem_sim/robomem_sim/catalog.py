@@ -31,12 +31,9 @@ def _scenario_file(simulation: SimulationConfig) -> Scenario:
     return load_scenario(simulation.scenario, simulation.seed, vary_scene=simulation.vary_scene)
 
 
-def _playing_files(
-    build: Callable[[Scenario, RobotSpec], World], config: Config, simulation: SimulationConfig
-) -> StackNode:
+def _playing(build: Callable[[Scenario, RobotSpec], World], scenario: Scenario, config: Config) -> StackNode:
     from robomem_sim.driver import WorldNode
 
-    scenario = _scenario_file(simulation)
     return WorldNode(config, partial(build, scenario), has_show=scenario.has_show)
 
 
@@ -52,9 +49,25 @@ def _gazebo(scenario: Scenario, robot: RobotSpec) -> World:
     return GazeboWorld(scenario, robot)
 
 
+def _scenario_for_gazebo(simulation: SimulationConfig) -> Scenario:
+    scenario = _scenario_file(simulation)
+    if meshes := [thing.id for thing in scenario.objects if thing.mesh]:
+        raise RobomemError(f"'{meshes[0]}' is a mesh, which Gazebo does not take; use --world mujoco")
+    return scenario
+
+
+def _gazebo_node(config: Config, simulation: SimulationConfig) -> StackNode:
+    return _playing(_gazebo, _scenario_for_gazebo(simulation), config)
+
+
+def _mujoco_node(config: Config, simulation: SimulationConfig) -> StackNode:
+    return _playing(_mujoco, _scenario_file(simulation), config)
+
+
 def _for_gazebo(simulation: SimulationConfig) -> Scenario:
+    scenario = _scenario_for_gazebo(simulation)
     installation()
-    return _scenario_file(simulation)
+    return scenario
 
 
 def _maniskill(config: Config, simulation: SimulationConfig) -> StackNode:
@@ -64,8 +77,8 @@ def _maniskill(config: Config, simulation: SimulationConfig) -> StackNode:
 
 
 WORLDS = {
-    "mujoco": WorldKind(_scenario_file, partial(_playing_files, _mujoco)),
-    "gazebo": WorldKind(_for_gazebo, partial(_playing_files, _gazebo)),
+    "mujoco": WorldKind(_scenario_file, _mujoco_node),
+    "gazebo": WorldKind(_for_gazebo, _gazebo_node),
     "maniskill": WorldKind(tasks.prepare, _maniskill, has_planner=True),
     "robomme": WorldKind(tasks.prepare, _maniskill, tasks.equip, has_planner=True),
 }

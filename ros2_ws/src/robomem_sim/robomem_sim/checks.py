@@ -1,27 +1,37 @@
 """Refuses a scenario whose parts name things that are not there, or ask for what cannot be."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from random import Random
 
 from robomem.errors import RobomemError
 from robomem.files import suggest
 from robomem.records import ARM, TABLE
-from robomem_sim.schema import MAX_OBJECTS, OBJECT_SHAPES, RESERVED_IDS, Relation, ScenarioFile
-from robomem_sim.things import SHAPES
-
-_MOVABLE = ("block", "bowl", "tray", "cup", "box", "can", "basket")
-_ARGUMENTS = {
-    "inside": (("block", "cup", "bowl", "box", "can"), ("bowl", "tray", "basket")),
-    "on": (OBJECT_SHAPES, (TABLE, *OBJECT_SHAPES)),
-    "at": (OBJECT_SHAPES, (TABLE, *OBJECT_SHAPES)),
-    "covered_by": (("block",), ("cup",)),
-    "held_by": (_MOVABLE, (ARM,)),
-    "pressed": (("button",), ()),
-}
+from robomem_sim.schema import MAX_OBJECTS, RESERVED_IDS, Cover, Disturbance, Relation, ScenarioFile
+from robomem_sim.spots import shuffled, spot_at
+from robomem_sim.things import Thing
 
 
-def check_references(file: ScenarioFile) -> None:
+def check_ids(file: ScenarioFile) -> None:
     """Raises an error that starts with the key at fault."""
-    cast = _Cast(file)
+    if sum(entry.copies or 1 for entry in file.objects) > MAX_OBJECTS:
+        raise RobomemError(f"objects: too many to fit on the table; keep to {MAX_OBJECTS} at most")
+    taken = {TABLE, ARM}
+    for index, entry in enumerate(file.objects):
+        if entry.position and len(entry.ids) > 1:
+            raise RobomemError(f"objects[{index}]: copies cannot share a position; leave it out")
+        for name in entry.ids:
+            if name in taken:
+                owner = f"the {name} itself" if name in RESERVED_IDS else "an earlier object"
+                raise RobomemError(f"objects[{index}].id: '{name}' is taken by {owner}; choose another")
+            taken.add(name)
+
+
+def check_references(file: ScenarioFile, things: Sequence[Thing]) -> None:
+    """Raises an error that starts with the key at fault."""
+    cast = _Cast(things)
+    for index, listed in enumerate(file.objects):
+        if listed.support:
+            cast.movable(listed.support, f"objects[{index}].on")
     if not file.goal and not file.history:
         raise RobomemError("'goal' is missing; list what must hold at the end, such as [inside, red, bowl]")
     for index, relation in enumerate(file.goal):
@@ -29,60 +39,89 @@ def check_references(file: ScenarioFile) -> None:
     for index, entry in enumerate(file.history):
         cast.check_relation(entry.relation, f"history[{index}]")
     for index, disturbance in enumerate(file.disturbances):
-        where = f"disturbances[{index}]"
-        cast.check_relation(disturbance.when, f"{where}.when")
-        moved = cast.require(disturbance.move, _MOVABLE, f"{where}.move")
-        containers = [name for name, shape in SHAPES.items() if moved in shape.holds]
-        cast.require(disturbance.to, (TABLE, *containers), f"{where}.to")
+        cast.check_disturbance(disturbance, f"disturbances[{index}]")
     covering: set[str] = set()
     for index, step in enumerate(file.show):
         where = f"show[{index}]"
         if step.cover:
-            cast.require(step.cover.block, ("block",), f"{where}.cover.block")
-            cast.require(step.cover.cup, ("cup",), f"{where}.cover.cup")
+            cast.check_cover(step.cover, f"{where}.cover")
             for name in (step.cover.block, step.cover.cup):
                 if name in covering:
                     raise RobomemError(f"{where}.cover: an earlier cover uses '{name}'; choose another")
                 covering.add(name)
-        if step.shuffle and not 2 <= list(cast.shapes.values()).count("cup") <= 6:
+        if step.shuffle and not 2 <= len(shuffled(things)) <= 6:
             raise RobomemError(f"{where}: a shuffle needs two to six cups; add or remove some")
 
 
 class _Cast:
-    def __init__(self, file: ScenarioFile) -> None:
-        self._objects = file.objects
-        self.shapes = {TABLE: TABLE, ARM: ARM}
-        if sum(entry.copies or 1 for entry in file.objects) > MAX_OBJECTS:
-            raise RobomemError(f"objects: too many to fit on the table; keep to {MAX_OBJECTS} at most")
-        for index, entry in enumerate(file.objects):
-            if entry.position and len(entry.ids) > 1:
-                raise RobomemError(f"objects[{index}]: copies cannot share a position; leave it out")
-            for name in entry.ids:
-                if name in self.shapes:
-                    owner = f"the {name} itself" if name in RESERVED_IDS else "an earlier object"
-                    raise RobomemError(f"objects[{index}].id: '{name}' is taken by {owner}; choose another")
-                self.shapes[name] = entry.shape
+    def __init__(self, things: Sequence[Thing]) -> None:
+        self._things = {thing.id: thing for thing in things}
 
-    def require(self, name: str, shapes: Collection[str], where: str) -> str:
-        if name not in self.shapes:
-            fitting = [known for known, shape in self.shapes.items() if shape in shapes]
-            mend = suggest(name, fitting) if fitting else f"add a {' or '.join(shapes)} to 'objects'"
-            raise RobomemError(f"{where}: no object has the id '{name}'; {mend}")
-        if self.shapes[name] not in shapes:
-            what = f"the {name}" if name in RESERVED_IDS else f"a {self.shapes[name]}"
-            raise RobomemError(f"{where}: '{name}' is {what}; this takes one of: {', '.join(shapes)}")
-        return self.shapes[name]
+    def movable(self, name: str, where: str) -> Thing:
+        thing = self._find(name, where)
+        if thing.shape == "button":
+            raise RobomemError(f"{where}: '{name}' is a button, which is fixed; name another object")
+        return thing
 
     def check_relation(self, relation: Relation, where: str) -> None:
-        subjects, objects = _ARGUMENTS[relation.predicate]
         names = [relation.subject] if relation.subject else []
         if look := relation.look:
-            alike = (e for e in self._objects if e.shape == look.shape and look.color in (None, e.color))
-            names = [name for entry in alike for name in entry.ids]
+            things = self._things.values()
+            names = [t.id for t in things if t.shape == look.shape and look.color in (None, t.color)]
             if not names:
                 raise RobomemError(f"{where}: no object matches '{look}'; add one to 'objects'")
-        self.require(names[0], subjects, where)
-        if relation.object is not None:
-            self.require(relation.object, objects, where)
-            if names == [relation.object]:
-                raise RobomemError(f"{where}: '{relation.object}' is on both sides; name two objects")
+        predicate, other = relation.predicate, relation.object
+        subject = (self._find if predicate in ("on", "at", "pressed") else self.movable)(names[0], where)
+        if names == [other]:
+            raise RobomemError(f"{where}: '{other}' is on both sides; name two objects")
+        if other is None:
+            if subject.shape != "button":
+                raise RobomemError(f"{where}: '{subject.id}' cannot be pressed; name a button")
+        elif predicate == "held_by":
+            if other != ARM:
+                raise RobomemError(f"{where}: only the arm holds things; write [held_by, {subject.id}, arm]")
+        elif predicate in ("inside", "covered_by"):
+            hollow = self._hollow(other, 1 if predicate == "inside" else -1, where)
+            assert hollow.cavity
+            if min(2 * subject.size.half_width, subject.size.height) >= hollow.cavity.width:
+                raise RobomemError(f"{where}: '{subject.id}' is wider than '{other}'; name another object")
+        elif other != TABLE:
+            self._find(other, where, [TABLE])
+
+    def check_disturbance(self, disturbance: Disturbance, where: str) -> None:
+        self.check_relation(disturbance.when, f"{where}.when")
+        if disturbance.tip:
+            self.movable(disturbance.tip, f"{where}.tip")
+            return
+        moved = self.movable(str(disturbance.move), f"{where}.move")
+        if disturbance.to == moved.id:
+            raise RobomemError(f"{where}.to: '{moved.id}' is what it moves; name another object, or table")
+        if disturbance.to != TABLE:
+            target = self._find(str(disturbance.to), f"{where}.to", [TABLE])
+            if not spot_at(moved, target, [], Random(0)):
+                raise RobomemError(f"{where}.to: '{target.id}' has no room for '{moved.id}'; name another")
+
+    def check_cover(self, cover: Cover, where: str) -> None:
+        hidden = self.movable(cover.block, f"{where}.block")
+        if not self._hollow(cover.cup, -1, f"{where}.cup").over(hidden):
+            raise RobomemError(
+                f"{where}: '{hidden.id}' does not fit under '{cover.cup}'; name a smaller thing"
+            )
+
+    def _hollow(self, name: str, opens: int, where: str) -> Thing:
+        thing = self._find(name, where)
+        if not thing.opens:
+            raise RobomemError(f"{where}: '{name}' is not hollow; name an object that is")
+        if thing.opens != opens:
+            side, mend = "top" if thing.opens > 0 else "bottom", str(not thing.upside_down).lower()
+            raise RobomemError(f"{where}: '{name}' is open at the {side}; give it 'upside_down: {mend}'")
+        return thing
+
+    def _find(self, name: str, where: str, others: Collection[str] = ()) -> Thing:
+        if name in RESERVED_IDS:
+            raise RobomemError(f"{where}: '{name}' is the {name} itself; name one of the objects")
+        if name not in self._things:
+            raise RobomemError(
+                f"{where}: no object has the id '{name}'; {suggest(name, [*others, *self._things])}"
+            )
+        return self._things[name]

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from robomem_sim.schema import ShowStep
 from robomem_sim.show import HANDS, Show, Track
-from robomem_sim.spots import any_table_spots
-from robomem_sim.things import HAND_SIZE_M, SHAPES, Thing
+from robomem_sim.spots import any_table_spots, shuffled
+from robomem_sim.things import HAND_SIZE_M, Thing
 
 _PAUSE_S = 1.0
 _CUE_SHOWN_S = 1.0
@@ -24,11 +24,10 @@ _HAND_HOP_S = 0.4
 _TOP_SPEED_M_S = 0.24
 _RAMP_S = 0.2
 _KEY_S = 0.02
-_LIFT = np.array([0.0, 0.0, 0.09])  # clears the other cups
+_LIFT = np.array([0.0, 0.0, 0.09])  # at least
+_HEADROOM_M = 0.02
 _WIDEST_ARC_M = 0.095
 _CLEARANCE_M = 0.015
-# The hand lies on one half of the cup, so that the other half stays in view.
-_GRIP = np.array([0.0, HAND_SIZE_M[1] / 2 - 0.003, SHAPES["cup"].height])
 _OFFSTAGE = np.array([0.1, 0.75, 0.25])
 
 _Path = NDArray[np.float64]
@@ -38,7 +37,10 @@ class NoRoomError(Exception):
     """The show cannot be performed in this layout."""
 
 
-def plan_show(steps: Sequence[ShowStep], things: Sequence[Thing], seed: int, rng: Random) -> Show:
+def plan_show(
+    steps: Sequence[ShowStep], things: Sequence[Thing], seed: int, rng: Random, *, slide_back: bool
+) -> Show:
+    """`slide_back`: a cover takes what it hides back to where it stood itself."""
     if not steps:
         return Show()
     stage = _Stage(things, rng)
@@ -46,7 +48,7 @@ def plan_show(steps: Sequence[ShowStep], things: Sequence[Thing], seed: int, rng
         if step.cue:
             stage.cue(step.cue)
         elif step.cover:
-            stage.cover(step.cover.block, step.cover.cup)
+            stage.cover(step.cover.block, step.cover.cup, slide_back=slide_back)
         elif step.shuffle:
             stage.shuffle(step.shuffle.swaps or rng.randint(3, 5), seed)
     return stage.finish()
@@ -70,16 +72,28 @@ class _Stage:
         self._play({spot.id: [spot.position] * 2}, _CUE_SHOWN_S)
         self._now += _CUE_GONE_S
 
-    def cover(self, block: str, cup: str) -> None:
-        home, there = self._position(cup), self._position(block)
-        if abs(home[2] - there[2]) > 1e-6:
+    def cover(self, block: str, cup: str, *, slide_back: bool) -> None:
+        covering = self._things[cup].over(self._things[block])
+        if covering is None:
             raise NoRoomError
+        home, there = self._position(cup), np.array(covering.position)
+        self._hidden[cup] = block
+        if abs(home[2] - there[2]) > 1e-6 or not self._is_clear({cup: there[np.newaxis]}):
+            raise NoRoomError
+        del self._hidden[cup]  # until it has been lowered
+        tops = (t.position[2] + t.size.height for t in self._things.values() if t.id != cup)
+        lift = np.maximum(_LIFT, (0.0, 0.0, max(tops) + _HEADROOM_M))
         self._reach_for([cup])
-        self._move({cup: np.array([home, home + _LIFT])})
-        self._move({cup: np.array([home + _LIFT, there + _LIFT])})
-        self._move({cup: np.array([there + _LIFT, there])})
+        self._move({cup: np.array([home, home + lift])})
+        self._move({cup: np.array([home + lift, there + lift])})
+        self._move({cup: np.array([there + lift, there])})
         self._hidden[cup] = block
         self._now += _COVER_PAUSE_S
+        if slide_back:
+            self._slide_home(cup, there, home)
+        self._withdraw(HANDS[:1])
+
+    def _slide_home(self, cup: str, there: _Path, home: _Path) -> None:
         way_back = np.linspace(there, home)
         if self._is_clear({cup: way_back}):
             self._slide({cup: way_back})
@@ -87,10 +101,9 @@ class _Stage:
             level_with_home = np.array([there[0], home[1], home[2]])
             self._slide({cup: np.linspace(there, level_with_home)})
             self._slide({cup: np.linspace(level_with_home, home)})
-        self._withdraw(HANDS[:1])
 
     def shuffle(self, count: int, seed: int) -> None:
-        row = [name for name, thing in self._things.items() if thing.shape == "cup"]
+        row = [thing.id for thing in shuffled(list(self._things.values()))]
         row.sort(key=lambda name: self._position(name)[1])
         loaded = next((row.index(cup) for cup in self._hidden), None)
         for left, right in self._draw_swaps(len(row), count, loaded, seed % len(row)):
@@ -127,11 +140,15 @@ class _Stage:
     def _position(self, name: str) -> _Path:
         return np.array(self._things[name].position)
 
+    def _grip(self, cup: str) -> _Path:
+        """The hand lies on one half of the cup, so that the other half stays in view."""
+        return np.array([0.0, HAND_SIZE_M[1] / 2 - 0.003, self._things[cup].size.height])
+
     def _reach_for(self, cups: Sequence[str]) -> None:
         paths = {}
         arriving = False
         for hand, cup in zip(HANDS, cups, strict=False):
-            grip = self._position(cup) + _GRIP
+            grip = self._position(cup) + self._grip(cup)
             last = np.array(self._keys[hand][-1][1:]) if self._keys[hand] else grip + _OFFSTAGE
             arriving |= bool(last[2] > grip[2] + _LIFT[2])
             paths[hand] = [last, (last + grip) / 2 + _LIFT / 2, grip]
@@ -143,12 +160,11 @@ class _Stage:
 
     def _is_clear(self, paths: Mapping[str, _Path]) -> bool:
         moving = {*paths, *self._hidden.values()}
-        radius = SHAPES["cup"].half_width
         return all(
-            other.distance_to(x, y) >= radius + _CLEARANCE_M
+            other.distance_to(x, y) >= self._things[cup].size.reach + _CLEARANCE_M
             for other in self._things.values()
             if other.id not in moving
-            for path in paths.values()
+            for cup, path in paths.items()
             for x, y, _ in path
         )
 
@@ -162,9 +178,10 @@ class _Stage:
         paths: dict[str, _Path] = {}
         for hand, (cup, path) in zip(HANDS, cup_paths.items(), strict=False):
             paths[cup] = _pace(path)
-            paths[hand] = paths[cup] + _GRIP
+            paths[hand] = paths[cup] + self._grip(cup)
             if cup in self._hidden:
-                paths[self._hidden[cup]] = paths[cup]
+                hidden = self._hidden[cup]
+                paths[hidden] = paths[cup] + (self._position(hidden) - self._position(cup))
         for name in paths.keys() & self._things.keys():
             self._things[name] = self._things[name].at(*map(float, paths[name][-1]))
         self._play(paths, _KEY_S * (max(map(len, paths.values())) - 1))

@@ -18,6 +18,7 @@ from robomem_ros.names import LATCHED, RELIABLE, world_topics
 from robomem_ros.nodes.base import StackNode
 from robomem_sim.controller import Controller
 from robomem_sim.glitches import Glitches
+from robomem_sim.naming import Naming
 from robomem_sim.sensors import Sensors
 from robomem_sim.world import RobotSpec, View, World
 
@@ -37,6 +38,7 @@ class WorldNode(StackNode):
         self._gripper = Controller({robot.gripper.joint: robot.gripper.open_position})
         self._glitches = Glitches(robot)
         self._news = threading.Event()
+        self._naming = Naming(self, self._news.set)
         self._commands: list[tuple[Controller, JointTrajectory]] = []
         self._taken_ns = -1
         self._audience = False
@@ -60,6 +62,7 @@ class WorldNode(StackNode):
         world = self._build(RobotSpec.of(self.config.robot))  # its graphics context belongs to this thread
         try:
             self._arm.rest_at(world.joints())
+            self._naming.begin(world)
             self._judge(world)
             (self._step if self.config.stepped else self._pace)(world)
         finally:
@@ -74,12 +77,13 @@ class WorldNode(StackNode):
                 due_s = max(due_s + period_s, time.monotonic() - _FRAME_S)
                 self.closing.wait(due_s - time.monotonic())
                 self._take_commands(world)
+                self._attend_to_naming(world)
                 self._advance(world, period_s)
 
     def _step(self, world: World) -> None:
         def has_motion() -> bool:
             self._take_commands(world)
-            return self._arm.end_s > world.time_s + 1e-6
+            return self._attend_to_naming(world) or self._arm.end_s > world.time_s + 1e-6
 
         shown = (self._stamp_ns(world.time_s), world.joints(), world.render())
         shown_ns = shown[0]
@@ -92,6 +96,14 @@ class WorldNode(StackNode):
             self._advance(world, _FRAME_S)
             shown = (self._stamp_ns(world.time_s), world.joints(), world.render())
             self._until(partial(self._is_taken, before_ns), publish)
+
+    def _attend_to_naming(self, world: World) -> bool:
+        """Return whether the operator waits for time to pass."""
+        if self._naming.is_over or self._taken_ns < 0:
+            return False
+        waits = self._naming.tick(world)
+        self._judge(world)
+        return waits
 
     def _publish(self, stamp_ns: int, joints: Mapping[str, float], views: Sequence[View]) -> None:
         self._sensors.publish_joints(stamp_ns, joints)
@@ -108,7 +120,7 @@ class WorldNode(StackNode):
                 repeat_at_s = time.monotonic() + _REPEAT_S
 
     def _advance(self, world: World, duration_s: float) -> None:
-        if self._audience:
+        if self._audience and self._naming.is_over:
             world.start_show()
         self._glitches.tick(world.time_s, world.joints())
         world.advance(duration_s, self._targets)
@@ -125,6 +137,8 @@ class WorldNode(StackNode):
             **vars(score),
             **self._report(),
             running=True,
+            named=self._naming.is_over,
+            naming_fault=self._naming.fault,
             disturbance_stamps_ns=stamps_ns,
             elapsed_s=world.time_s,
             stale_motion_rad=self._glitches.stale_motion_rad,

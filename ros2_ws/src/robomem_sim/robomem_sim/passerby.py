@@ -35,7 +35,7 @@ class Passerby:
 
     def _plan_pass(self, time_s: float, bodies: list[Body]) -> Track:
         # A hand over the bowl is what most tempts a memory to forget its contents.
-        weights = [3 if body.thing.shape == "bowl" else 1 for body in bodies]
+        weights = [3 if body.opens > 0 and body.thing.size.round else 1 for body in bodies]
         body = self._rng.choices(bodies, weights)[0]
         middle = np.array(body.middle)
         rise = body.thing.size.height / 2 + self._rng.uniform(*_ABOVE_M)

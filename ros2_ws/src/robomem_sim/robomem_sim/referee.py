@@ -1,18 +1,19 @@
 """Follows an episode from the world's true state: fires its disturbances and scores it."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, islice, zip_longest
 from random import Random
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from robomem.records import TABLE
 from robomem_sim.relations import Body, Relations, Truth
 from robomem_sim.scenario import Scenario
 from robomem_sim.schema import Disturbance, Relation
-from robomem_sim.spots import any_table_spots, container_spot
+from robomem_sim.spots import TOUCHING_M, any_table_spots, is_reachable, spot_at
 from robomem_sim.things import Point, Thing
 from robomem_sim.world import Score
 
@@ -23,12 +24,18 @@ _ARM_RADIUS_M = 0.13
 
 @dataclass(frozen=True)
 class Teleport:
-    """Turn these things about the vertical through `origin`, then shift them so that it is `destination`."""
+    """Turn these things about `origin`, then shift them so that it is `destination`."""
 
     ids: frozenset[str]
     origin: Point
     destination: Point
-    turn: float
+    turn: Rotation
+
+    def moved(self, pose: Sequence[float]) -> list[float]:
+        """Return where it takes a pose: a position, then a quaternion w, x, y, z."""
+        position = self.turn.apply(np.subtract(pose[:3], self.origin)) + self.destination
+        x, y, z, w = (self.turn * Rotation.from_quat([*pose[4:], pose[3]])).as_quat().tolist()
+        return [*position.tolist(), w, x, y, z]
 
 
 class Referee:
@@ -83,8 +90,7 @@ class Referee:
         ]
         faults += self._history_faults()
         faults += [
-            f"The disturbance that moves {waiting.move} to {waiting.to} after {waiting.when} never fired."
-            for waiting in self._waiting
+            f"The disturbance that {waiting} after {waiting.when} never fired." for waiting in self._waiting
         ]
         return Score(not faults, tuple(faults), len(self._fired_s), tuple(self._fired_s), show_over)
 
@@ -121,16 +127,45 @@ class Referee:
         return []
 
     def _plan(self, disturbance: Disturbance, tool: Point) -> Teleport | None:
-        moved = self._bodies[disturbance.move].footprint
+        if disturbance.tip:
+            return self._tip(self._bodies[disturbance.tip], tool)
+        moved, target = self._bodies[str(disturbance.move)].footprint, str(disturbance.to)
         ids = frozenset({moved.id, *self._relations.riders(moved.id)})
-        if disturbance.to == TABLE:
+        if target in ids:
+            return None
+        if target == TABLE:
             spot = self._table_spot(moved, tool)
         else:
-            contents = [self._bodies[name].footprint for name in self._relations.riders(disturbance.to) - ids]
-            spot = container_spot(moved, self._bodies[disturbance.to].footprint, contents, self._rng)
+            contents = [self._bodies[name].footprint for name in self._relations.borne_by(target) - ids]
+            spot = spot_at(moved, self._bodies[target].footprint, contents, self._rng)
         if spot is None:
             return None
-        return Teleport(ids, moved.position, spot.position, spot.yaw - moved.yaw)
+        return Teleport(ids, moved.position, spot.position, Rotation.from_euler("z", spot.yaw - moved.yaw))
+
+    def _tip(self, body: Body, tool: Point) -> Teleport | None:
+        """Lay it on its wide side where it would fall, or else on a free spot. Its contents go along."""
+        name, standing = body.thing.id, body.footprint
+        riders = self._relations.borne_by(name)
+        ids = frozenset(
+            {name, *(rider for rider in riders if ("inside", rider, name) in self._relations.loose)}
+        )
+        others = [other.footprint for other in self._bodies.values() if other.thing.id not in {name, *riders}]
+        size = standing.size
+        turns = [n * math.tau / 8 for n in range(8)] if size.round else [0.0, math.pi]
+        self._rng.shuffle(turns)
+        for yaw in np.add(standing.yaw, turns):
+            cos, sin, away = math.cos(yaw), math.sin(yaw), size.half_width + size.height / 2
+            turn = Rotation.from_rotvec(np.multiply((cos, sin, 0), math.pi / 2))
+            lying = replace(body, rotation=turn.as_matrix() @ body.rotation).footprint
+            spot = lying.at(standing.position[0] + away * sin, standing.position[1] - away * cos)
+            if is_reachable(spot) and all(spot.gap_to(other) >= TOUCHING_M for other in others):
+                break
+        else:
+            if (free := self._table_spot(lying, tool)) is None:
+                return None
+            spot, turn = free, Rotation.from_euler("z", free.yaw - lying.yaw) * turn
+        lowest = turn.apply(body.corners - body.middle)[:, 2].min()
+        return Teleport(ids, body.middle, (*spot.position[:2], -float(lowest)), turn)
 
     def _table_spot(self, moved: Thing, tool: Point) -> Thing | None:
         # Its own footprint counts as taken, so that it is seen to move.

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robomem.records import ARM, TABLE
+from robomem.robot.transforms import vector
 from robomem_sim.things import BUTTON_PRESSED_M, Point, Thing
 
 Truth = tuple[str, str, str | None]  # predicate, subject, object
@@ -16,6 +17,7 @@ Truth = tuple[str, str, str | None]  # predicate, subject, object
 _AT_REST_M_S = 0.03
 _CONTACT_M = 0.005
 _UPRIGHT = 0.8  # cosine of the tilt
+_UNEVEN = 0.25  # of a mesh's height: how far below its highest point another thing may rest on it
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,24 +30,48 @@ class Body:
     velocity: Point
     pinched: bool  # both fingers touch it
 
-    @property
+    @cached_property
+    def corners(self) -> NDArray[np.float64]:
+        """Of its convex hull, in the base frame."""
+        return self.thing.hull @ self.rotation.T + self.middle
+
+    @cached_property
     def bottom(self) -> float:
-        size, (along, across, up) = self.thing.size, np.abs(self.rotation[2]).tolist()
-        if not size.patterned:
-            return self.middle[2] - size.height / 2
-        # A box or a can may have fallen over.
-        sides = math.hypot(along, across) if size.round else along * size.elongation + across
-        return self.middle[2] - sides * size.half_width - up * size.height / 2
+        return float(self.corners[:, 2].min())
+
+    @cached_property
+    def top(self) -> float:
+        return float(self.corners[:, 2].max())
 
     @property
-    def is_upright(self) -> bool:
-        return bool(self.rotation[2, 2] > _UPRIGHT)
+    def is_tipped(self) -> bool:
+        return bool(abs(self.rotation[2, 2]) <= _UPRIGHT)
+
+    @property
+    def opens(self) -> int:
+        """1 if it can hold something now, -1 if it can cover something, and else 0."""
+        return 0 if self.is_tipped else self.thing.size.opens * int(np.sign(self.rotation[2, 2]))
 
     @cached_property
     def footprint(self) -> Thing:
+        """The thing where it now stands. One that lies on its side is the box around it."""
         # A block may lie on any face: the most level of its axes gives the yaw.
         axis = self.rotation[:, 0 if abs(self.rotation[2, 0]) < 0.7 else 1]
-        return self.thing.at(*self.middle[:2], self.bottom, math.atan2(axis[1], axis[0]))
+        if not self.is_tipped or self.thing.shape == "block":
+            standing = replace(self.thing, upside_down=bool(self.rotation[2, 2] < 0))
+            return standing.at(*self.middle[:2], self.bottom, math.atan2(axis[1], axis[0]))
+        box = Thing(self.thing.id, "box", self.thing.color, yaw=math.atan2(*self.rotation[1::-1, 2]))
+        corners = self.corners @ box.rotation
+        x, y, _ = box.rotation @ (corners.min(axis=0) + corners.max(axis=0)) / 2
+        return replace(box, extent=vector(np.ptp(corners, axis=0))).at(float(x), float(y), self.bottom)
+
+    def mouth_margin(self, points: NDArray[np.float64]) -> float:
+        """Return how far within its cavity's outline the points are, seen from above."""
+        assert self.thing.cavity
+        level = np.column_stack(
+            [points[:, :2], np.full(len(points), self.top if self.opens > 0 else self.bottom)]
+        )
+        return self.thing.cavity.mouth_margin((level - self.middle) @ self.rotation)
 
 
 class Relations:
@@ -65,16 +91,17 @@ class Relations:
                 self._add(("held_by", name, ARM), settled=self._supports[name] is None)
             if body.thing.shape == "button" and -body.bottom > BUTTON_PRESSED_M / 2:
                 self._add(("pressed", name, None), settled=-body.bottom > BUTTON_PRESSED_M)
-            if body.thing.shape == "block":
-                self._add_covers(body)
+            self._add_covers(body)
 
     def riders(self, name: str) -> set[str]:
         """All that goes along when this is moved."""
-        return {
-            subject
-            for predicate, subject, carrier in self.loose
-            if predicate in ("at", "covered_by") and carrier == name
+        hidden = {
+            subject for predicate, subject, cover in self.loose if (predicate, cover) == ("covered_by", name)
         }
+        return self.borne_by(name) | hidden
+
+    def borne_by(self, name: str) -> set[str]:
+        return {subject for predicate, subject, base in self.loose if (predicate, base) == ("at", name)}
 
     def _add(self, truth: Truth, *, settled: bool) -> None:
         self.loose.add(truth)
@@ -89,16 +116,15 @@ class Relations:
             self._add(("at", name, lower), settled=settled)
             if upper == name:
                 self._add(("on", name, lower), settled=settled)
-            if support and support.thing.size.holds:
+            if support and _contains(support, self._bodies[upper]):
                 self._add(("inside", name, lower), settled=settled)
             upper = lower
 
-    def _add_covers(self, block: Body) -> None:
-        for name, cup in self._bodies.items():
-            if cup.thing.shape == "cup" and cup.is_upright:
-                within = math.dist(block.middle[:2], cup.middle[:2]) < cup.thing.size.half_width
-                if within and block.bottom - _CONTACT_M < cup.bottom < block.middle[2]:
-                    self._add(("covered_by", block.thing.id, name), settled=_rests(cup, block))
+    def _add_covers(self, body: Body) -> None:
+        for name, cover in self._bodies.items():
+            lowered = body.bottom - _CONTACT_M < cover.bottom < body.middle[2] and body.top < cover.top
+            if lowered and cover.opens < 0 and cover.mouth_margin(np.array([body.middle])) > 0:
+                self._add(("covered_by", body.thing.id, name), settled=_rests(cover, body))
 
     def _support(self, body: Body) -> str | None:
         if body.thing.shape == "button":
@@ -116,14 +142,21 @@ def _rests(body: Body, support: Body | None) -> bool:
     return not body.pinched and speed < _AT_REST_M_S
 
 
+def _contains(lower: Body, upper: Body) -> bool:
+    return (
+        lower.opens > 0
+        and upper.bottom < lower.top - 0.001
+        and lower.mouth_margin(np.array([upper.middle])) > 0
+    )
+
+
 def _bears(lower: Body, upper: Body) -> bool:
-    size = lower.thing.size
-    above_top = upper.bottom - lower.bottom - size.height
-    if above_top > _CONTACT_M:
+    above_top = upper.bottom - lower.top
+    if above_top > _CONTACT_M or lower.footprint.distance_to(*upper.middle[:2]) >= 0.002:
         return False
-    outside = lower.footprint.distance_to(*upper.middle[:2])
-    if lower.thing.shape in ("bowl", "basket"):
-        return lower.is_upright and outside < -size.wall and above_top < -0.001
-    if lower.thing.shape == "tray":
-        return outside < 0
-    return outside < 0.002 and above_top > -_CONTACT_M
+    if _contains(lower, upper):
+        return True
+    if lower.opens > 0 and lower.mouth_margin(upper.corners) > 0:
+        return False  # it is about to fall in
+    uneven = _UNEVEN * (lower.top - lower.bottom) if lower.thing.mesh else 0.0
+    return above_top > -max(_CONTACT_M, uneven)

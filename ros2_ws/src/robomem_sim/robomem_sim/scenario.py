@@ -6,21 +6,22 @@ from random import Random
 
 from robomem.errors import RobomemError
 from robomem.files import read_yaml, suggest, validate
-from robomem_sim.checks import check_references
+from robomem_sim.checks import check_ids, check_references
 from robomem_sim.choreography import NoRoomError, plan_show
 from robomem_sim.draws import settle
 from robomem_sim.layout import layouts
+from robomem_sim.meshes.loading import load_mesh
 from robomem_sim.scene import Scene
-from robomem_sim.schema import Disturbance, Relation, ScenarioFile, SceneSwitches
+from robomem_sim.schema import Disturbance, ObjectEntry, Relation, ScenarioFile, SceneSwitches
 from robomem_sim.show import Show
-from robomem_sim.things import Thing
+from robomem_sim.things import MESH, Thing
 
 _BUILT_IN = Path(__file__).parent / "scenarios"
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """Only the instruction may reach the stack."""
+    """Only the instruction, and the operator's clicks and names, may reach the stack."""
 
     name: str
     seed: int
@@ -47,8 +48,14 @@ def load_scenario(name_or_path: str, seed: int, *, vary_scene: bool = False) -> 
     document = settle(read_yaml(path), Random(f"choices {seed}"), str(path))
     file = validate(ScenarioFile, document, str(path))
     try:
-        check_references(file)
-        objects, show = _stage(file, seed)
+        check_ids(file)
+        things = [
+            thing
+            for index, entry in enumerate(file.objects)
+            for thing in _things_of(entry, path.parent, f"objects[{index}]")
+        ]
+        check_references(file, things)
+        objects, show = _stage(file, things, seed)
     except RobomemError as error:
         raise RobomemError(f"{path}: {error}") from error
     return Scenario(
@@ -74,12 +81,35 @@ def _find(name_or_path: str) -> Path:
     raise RobomemError(f"'{name_or_path}' is neither a built-in scenario nor a file; {mend}")
 
 
-def _stage(file: ScenarioFile, seed: int) -> tuple[list[Thing], Show]:
+def _things_of(entry: ObjectEntry, folder: Path, where: str) -> list[Thing]:
+    try:
+        mesh = load_mesh(entry.mesh, folder) if entry.mesh else None
+    except RobomemError as error:
+        raise RobomemError(f"{where}.mesh: {error}") from error
+    return [
+        Thing(
+            name,
+            entry.shape or MESH,
+            entry.color or "",
+            yaw=mesh.yaw if mesh else 0.0,
+            extent=entry.size,
+            mesh=mesh,
+            called=" ".join((entry.called or "").split()),
+            upside_down=entry.upside_down,
+        )
+        for name in entry.ids
+    ]
+
+
+def _stage(file: ScenarioFile, things: list[Thing], seed: int) -> tuple[list[Thing], Show]:
     rng = Random(f"layout {seed}")
     fault = "objects: too many to fit on the table with room for the gripper; remove some"
-    for objects in layouts(file, rng):
-        try:
-            return objects, plan_show(file.show, objects, seed, rng)
-        except NoRoomError:
-            fault = "show: other objects are in its way; remove some, or leave their positions to the seed"
+    for slide_back in (True, False):
+        for objects in layouts(file, things, rng):
+            try:
+                return objects, plan_show(file.show, objects, seed, rng, slide_back=slide_back)
+            except NoRoomError:
+                fault = (
+                    "show: other objects are in its way; remove some, or leave their positions to the seed"
+                )
     raise RobomemError(fault)

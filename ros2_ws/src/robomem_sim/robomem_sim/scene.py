@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem_sim.schema import SceneSwitches
-from robomem_sim.spots import VIEW_X, VIEW_Y
+from robomem_sim.spots import FRONT_CAMERA, VIEW_X, VIEW_Y
 from robomem_sim.things import Point
 
 NEAR_M, FAR_M = 0.02, 4.0  # what a camera can see
@@ -16,7 +16,6 @@ WRIST_POSITION = (0.06, 0.0, -0.09)  # of the wrist camera, in the tool's frame
 WRIST_FOVY_DEG = 72.0
 
 _WRIST_TILT = math.radians(6)  # towards the fingertips
-_CAMERA = (1.0, 0.0, 0.85)
 _LOOK_AT = (0.5, 0.0, 0.0)
 _CAMERA_SHIFT_M = 0.05
 _LIGHT_AZIMUTH, _LIGHT_ELEVATION = math.radians(35), math.radians(58)
@@ -42,7 +41,9 @@ class Scene:
     def draw(cls, switches: SceneSwitches, rng: Random) -> "Scene":
         # All is drawn whatever is switched on, so that one switch changes one thing.
         seed = rng.getrandbits(32)
-        x, y, z = (axis + rng.uniform(-1, 1) * _CAMERA_SHIFT_M * switches.camera_pose for axis in _CAMERA)
+        x, y, z = (
+            axis + rng.uniform(-1, 1) * _CAMERA_SHIFT_M * switches.camera_pose for axis in FRONT_CAMERA
+        )
         azimuth = _LIGHT_AZIMUTH + rng.uniform(-1.5, 1.5) * switches.light
         elevation = _LIGHT_ELEVATION * (1 + rng.uniform(-0.3, 0.3) * switches.light)
         level = math.cos(elevation)

@@ -7,11 +7,12 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from robomem.files import suggest
 from robomem.records import ARM, COLORS, PLACEMENTS, TABLE, Record
-from robomem_sim.things import SHAPES, Thing
+from robomem_sim.things import SHAPES
 
 MAX_OBJECTS = 40
-OBJECT_SHAPES = ("block", "bowl", "tray", "cup", "button", "box", "can", "basket")
+OBJECT_SHAPES = ("block", "bowl", "tray", "cup", "button", "box", "can", "basket", "bin")
 PREDICATES = (*sorted(PLACEMENTS), "pressed")
+RESIZABLE = ("box", "can", "basket", "bin")
 RESERVED_IDS = {TABLE: TABLE, ARM: ARM, "robot": ARM, "gripper": ARM}
 
 
@@ -33,6 +34,7 @@ def _read_id(value: object) -> str:
 
 
 Id = Annotated[str, BeforeValidator(_read_id)]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Color = Annotated[str, _word(COLORS, gray="grey")]
 ShapeName = Annotated[str, _word(OBJECT_SHAPES)]
 Side = Annotated[float, Field(ge=0.02, le=0.3)]  # metres
@@ -50,8 +52,12 @@ class _Section(Record):
 
 class ObjectEntry(_Section):
     id: Id
-    shape: ShapeName
-    color: Color
+    shape: ShapeName | None = None
+    color: Color | None = None
+    mesh: Words | None = None
+    called: Words | None = None
+    upside_down: bool = False
+    on: Id | None = None
     position: tuple[float, float] | None = None
     size: tuple[Side, Side, Side] | None = None
     copies: Annotated[int, Field(ge=1, le=MAX_OBJECTS)] | None = None
@@ -64,17 +70,41 @@ class ObjectEntry(_Section):
             raise ValueError("write its position as [x, y] in metres, such as [0.5, -0.1]")
         return data
 
+    @model_validator(mode="before")
+    @classmethod
+    def _read_on(cls, data: Any) -> Any:
+        """YAML reads a bare `on` as true, even as a key."""
+        if not isinstance(data, dict):
+            return data
+        return {"on" if key is True else key: value for key, value in data.items()}
+
     @model_validator(mode="after")
-    def _check_size(self) -> Self:
-        if self.size and not SHAPES[self.shape].patterned:
-            raise ValueError(f"a {self.shape} has one size; only a box, a can or a basket takes 'size'")
-        if self.size and SHAPES[self.shape].round and self.size[0] != self.size[1]:
+    def _check_form(self) -> Self:
+        if self.mesh:
+            if extra := [key for key in ("shape", "color", "size") if getattr(self, key)]:
+                raise ValueError(f"a mesh has its own {extra[0]}; leave out '{extra[0]}' or 'mesh'")
+        elif not (self.shape and self.color):
+            raise ValueError(f"'{'color' if self.shape else 'shape'}' is missing; give both, or a 'mesh'")
+        elif self.size and self.shape not in RESIZABLE:
+            raise ValueError(
+                f"a {self.shape} has one size; only a box, a can, a basket or a bin takes 'size'"
+            )
+        elif self.size and SHAPES[self.shape].round and self.size[0] != self.size[1]:
             raise ValueError("a can is round; write its size as [diameter, diameter, height]")
         return self
 
+    @model_validator(mode="after")
+    def _check_start(self) -> Self:
+        if self.support and self.position:
+            raise ValueError(f"it starts where '{self.on}' is; give that the position")
+        if self.shape == "button" and (self.support or self.upside_down):
+            raise ValueError("a button is fixed to the table; leave out 'on' and 'upside_down'")
+        return self
+
     @property
-    def things(self) -> list[Thing]:
-        return [Thing(name, self.shape, self.color, extent=self.size) for name in self.ids]
+    def support(self) -> str | None:
+        """The object that it starts on or in."""
+        return None if self.on == TABLE else self.on
 
     @property
     def ids(self) -> list[str]:
@@ -122,9 +152,21 @@ class Relation(Record):
 
 class Disturbance(_Section):
     when: Relation
-    move: Id
-    to: Id
+    move: Id | None = None
+    to: Id | None = None
+    tip: Id | None = None
     endless: bool = False  # it fires each time that `when` comes true
+
+    @model_validator(mode="after")
+    def _check_one_act(self) -> Self:
+        if self.tip and (self.move or self.to):
+            raise ValueError("it either moves a thing or tips one over; write two disturbances")
+        if not self.tip and not (self.move and self.to):
+            raise ValueError(f"'{'to' if self.move else 'move'}' is missing; give 'move' and 'to', or 'tip'")
+        return self
+
+    def __str__(self) -> str:
+        return f"tips {self.tip} over" if self.tip else f"moves {self.move} to {self.to}"
 
 
 class HistoryEntry(Record):
@@ -182,7 +224,7 @@ def _read_switches(value: object) -> object:
 
 
 class ScenarioFile(_Section):
-    instruction: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    instruction: Words
     objects: Annotated[list[ObjectEntry], Field(min_length=1)]
     disturbances: list[Disturbance] = Field(default_factory=list)
     goal: list[Relation] = Field(default_factory=list)

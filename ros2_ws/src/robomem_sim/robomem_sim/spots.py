@@ -1,4 +1,4 @@
-"""Finds free spots for a thing: on the table, or in a container."""
+"""Finds free spots for a thing: on the table, or in, on or over another thing."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,13 +9,16 @@ from robomem_sim.things import Thing
 
 VIEW_X = (0.25, 0.75)  # the front camera shows all of this
 VIEW_Y = (-0.4, 0.4)
+GIVEN_X = (0.20, 0.78)  # where a file may put a thing
 REACH_M = (0.25, 0.82)  # from the robot's base
 TOUCHING_M = 0.001
+FRONT_CAMERA = (1.0, 0.0, 0.85)  # its position, before any variation
 
 _DRAWN_REACH_M = 0.76
 _SHADOW_PER_HEIGHT = 0.85  # how far behind itself a thing hides the table from the front camera
 _TRIES = 150
 _TALL = ("cup", "button", "can")
+_TALL_M = 0.07  # and whatever is higher than this
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,21 @@ class Spacing:
     gap_beside_tall: float  # the open gripper comes down beside these
 
     def allows(self, thing: Thing, other: Thing) -> bool:
-        tall = thing.shape in _TALL or other.shape in _TALL
-        shadow = _SHADOW_PER_HEIGHT * max(thing.size.height, other.size.height)
-        return thing.gap_to(other) >= max(self.gap_beside_tall if tall else self.gap, shadow)
+        height = max(thing.size.height, other.size.height)
+        tall = thing.shape in _TALL or other.shape in _TALL or height > _TALL_M
+        shadow = _SHADOW_PER_HEIGHT * min(height, _TALL_M)
+        apart = thing.gap_to(other) >= max(self.gap_beside_tall if tall else self.gap, shadow)
+        return apart and not _hides(thing, other) and not _hides(other, thing)
+
+
+def _hides(thing: Thing, other: Thing) -> bool:
+    """Whether a tall thing stands between the front camera and the other."""
+    x, y, z = thing.position
+    if (top := z + thing.size.height) <= _TALL_M:
+        return False
+    stretches = (height / (FRONT_CAMERA[2] - height) for height in (top / 2, top))
+    shadows = ((x + s * (x - FRONT_CAMERA[0]), y + s * (y - FRONT_CAMERA[1])) for s in stretches)
+    return any(other.distance_to(*shadow) < thing.size.reach for shadow in shadows)
 
 
 SPACINGS = (  # from the roomiest to the most crowded
@@ -55,18 +70,48 @@ def any_table_spots(thing: Thing, others: Sequence[Thing], rng: Random) -> Itera
         yield from table_spots(thing, others, spacing, rng)
 
 
-def container_spot(thing: Thing, container: Thing, contents: Sequence[Thing], rng: Random) -> Thing | None:
+def is_reachable(thing: Thing) -> bool:
+    x, y, _ = thing.position
+    in_view = GIVEN_X[0] <= x <= GIVEN_X[1] and VIEW_Y[0] <= y <= VIEW_Y[1]
+    return in_view and REACH_M[0] <= math.hypot(x, y) <= REACH_M[1]
+
+
+def shuffled(things: Sequence[Thing]) -> list[Thing]:
+    """Return what a shuffle moves: all that is open at the bottom."""
+    return [thing for thing in things if thing.opens < 0]
+
+
+def spot_at(thing: Thing, target: Thing, contents: Sequence[Thing], rng: Random) -> Thing | None:
+    """Return the thing in the target, over it or on top of it: the first of these that fits."""
+    if target.opens > 0 and (spot := _container_spot(thing, target, contents, rng)):
+        return spot
+    if contents or target.shape == "button":
+        return None
+    if thing.opens < 0 and (spot := thing.over(target)):
+        return spot
+    return spot_on(thing, target)
+
+
+def spot_on(thing: Thing, base: Thing) -> Thing | None:
+    """Return the thing on top of the base, or None if it would fall into it."""
+    x, y, z = base.position
+    spot = thing.at(x, y, z + base.size.height, base.yaw)
+    spot = spot.centered_in(base) if base.cavity else spot
+    return None if base.opens > 0 and spot.margin_within(base) > 0 else spot
+
+
+def _container_spot(thing: Thing, container: Thing, contents: Sequence[Thing], rng: Random) -> Thing | None:
     """The thing on the container's floor, where fingers have the most room around it."""
 
     def room(spot: Thing) -> float:
         return min([spot.margin_within(container), *(spot.gap_to(other) for other in contents)])
 
-    x, y, z = container.position
+    centered = thing.centered_in(container)
+    x, y, z = centered.position
     span = container.size.reach - thing.size.half_width
-    floor = z + container.size.floor
-    spots = [thing.at(x, y, floor)] + [
-        thing.at(x + rng.uniform(-span, span), y + rng.uniform(-span, span), floor, rng.uniform(0, math.pi))
+    spots = [centered] + [
+        thing.at(x + rng.uniform(-span, span), y + rng.uniform(-span, span), z, rng.uniform(0, math.pi))
         for _ in range(4 * _TRIES)
     ]
-    best = max(spots, key=room)
-    return best if room(best) >= TOUCHING_M else None
+    best = max([*spots, centered.at(x, y, z, container.yaw)], key=room)
+    return best.seated_in(container) if room(best) >= TOUCHING_M else None

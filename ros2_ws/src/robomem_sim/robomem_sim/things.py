@@ -2,7 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import product
+
+import numpy as np
+
+from robomem.robot.transforms import Array
+from robomem_sim.cavity import Cavity
+from robomem_sim.meshes.mesh import Mesh
 
 Point = tuple[float, float, float]
 
@@ -29,12 +36,16 @@ MASS_KG = {
     "box": 0.04,
     "can": 0.05,
     "basket": 0.08,
+    "bin": 0.5,
 }
 OUT_OF_SIGHT = (0.0, 0.0, -20.0)
 
 BUTTON_TRAVEL_M = 0.01
 BUTTON_PRESSED_M = 0.004
 HAND_SIZE_M = (0.10, 0.09, 0.025)
+MESH = "mesh"  # the shape of every thing that has a mesh
+
+_OUTLINE_SIDES = 32
 
 
 @dataclass(frozen=True)
@@ -44,9 +55,13 @@ class Shape:
     round: bool
     wall: float = 0.0
     floor: float = 0.0
-    holds: tuple[str, ...] = ()  # shapes that fit in or on it
+    opens: int = 0  # 1 if it is hollow and open at the top, -1 if at the bottom
     elongation: float = 1.0  # its length, along the yaw, over its width
     patterned: bool = False
+
+    @property
+    def holds(self) -> bool:
+        return self.opens > 0
 
     @property
     def half_length(self) -> float:
@@ -57,51 +72,106 @@ class Shape:
         """From the middle to the farthest point of the footprint."""
         return self.half_width * (1 if self.round else math.hypot(1, self.elongation))
 
+    def resized(self, length: float, width: float, height: float) -> "Shape":
+        return replace(self, half_width=width / 2, height=height, elongation=length / width)
+
+    def prism(self, inset: float, low: float, high: float) -> Array:
+        """Return the corners of its footprint, drawn in by `inset`, at two heights above its middle."""
+        length, width = self.half_length - inset, self.half_width - inset
+        outline = list(product((-length, length), (-width, width)))
+        if self.round:
+            angles = np.arange(_OUTLINE_SIDES) * math.tau / _OUTLINE_SIDES
+            outline = [(width * math.cos(angle), width * math.sin(angle)) for angle in angles]
+        return np.array([(x, y, z) for z in (low, high) for x, y in outline])
+
 
 SHAPES = {
     "block": Shape(0.016, 0.032, round=False),
-    "bowl": Shape(0.075, 0.04, round=True, wall=0.005, floor=0.005, holds=("block", "cup", "box", "can")),
-    "tray": Shape(
-        0.10, 0.016, round=False, wall=0.005, floor=0.008, holds=("block", "cup", "bowl", "box", "can")
-    ),
-    "cup": Shape(0.03, 0.07, round=True, wall=0.003),
+    "bowl": Shape(0.075, 0.04, round=True, wall=0.005, floor=0.005, opens=1),
+    "tray": Shape(0.10, 0.016, round=False, wall=0.005, floor=0.008, opens=1),
+    "cup": Shape(0.03, 0.07, round=True, wall=0.003, floor=0.006, opens=-1),
     "button": Shape(0.025, 0.03, round=True),
     "card": Shape(0.035, 0.01, round=False),
     "box": Shape(0.022, 0.04, round=False, elongation=1.7, patterned=True),
     "can": Shape(0.025, 0.06, round=True, patterned=True),
     "basket": Shape(
-        0.08,
-        0.045,
-        round=False,
-        wall=0.005,
-        floor=0.005,
-        holds=("block", "cup", "box", "can"),
-        elongation=1.3,
-        patterned=True,
+        0.08, 0.045, round=False, wall=0.005, floor=0.005, opens=1, elongation=1.3, patterned=True
     ),
+    "bin": Shape(0.08, 0.07, round=False, wall=0.005, floor=0.005, opens=1, elongation=1.375),
 }
+
+
+@lru_cache
+def _hull_of(size: Shape) -> Array:
+    return size.prism(0.0, -size.height / 2, size.height / 2)
+
+
+@lru_cache
+def _cavity_of(size: Shape) -> Cavity | None:
+    if not size.opens:
+        return None
+    rim = size.opens * size.height / 2
+    return Cavity.spanning(size.prism(size.wall, size.opens * size.floor - rim, rim), size.opens)
 
 
 @dataclass(frozen=True)
 class Thing:
     id: str
     shape: str
-    color: str
+    color: str  # empty if it has a mesh
     position: Point = (0.0, 0.0, 0.0)  # middle of the underside, in the robot's base frame
     yaw: float = 0.0
     extent: Point | None = None  # length, width and height, if not those of its shape
+    mesh: Mesh | None = None
+    called: str = ""  # by the operator
+    upside_down: bool = False
+
+    @cached_property
+    def size(self) -> Shape:
+        if self.mesh:
+            opens = self.mesh.cavity.opens if self.mesh.cavity else 0
+            return Shape(0.0, 0.0, self.mesh.round, opens=opens).resized(*self.mesh.extent)
+        return SHAPES[self.shape].resized(*self.extent) if self.extent else SHAPES[self.shape]
 
     @property
-    def size(self) -> Shape:
-        if self.extent is None:
-            return SHAPES[self.shape]
-        length, width, height = self.extent
-        return replace(SHAPES[self.shape], half_width=width / 2, height=height, elongation=length / width)
+    def opens(self) -> int:
+        """As it stands: 1 if it can hold something, -1 if it can cover something, and else 0."""
+        return -self.size.opens if self.upside_down else self.size.opens
+
+    @property
+    def hull(self) -> Array:
+        """The corners of its convex hull, about its middle and along its own axes."""
+        return self.mesh.hull if self.mesh else _hull_of(self.size)
+
+    @property
+    def cavity(self) -> Cavity | None:
+        return self.mesh.cavity if self.mesh else _cavity_of(self.size)
+
+    @property
+    def middle(self) -> Point:
+        x, y, z = self.position
+        return x, y, z + self.size.height / 2
+
+    @cached_property
+    def rotation(self) -> Array:
+        """From its own axes to the base frame's."""
+        cos, sin, up = math.cos(self.yaw), math.sin(self.yaw), -1.0 if self.upside_down else 1.0
+        return np.array([[cos, -up * sin, 0.0], [sin, up * cos, 0.0], [0.0, 0.0, up]])
+
+    @property
+    def quaternion(self) -> tuple[float, ...]:
+        """Its rotation as w, x, y and z."""
+        cos, sin = math.cos(self.yaw / 2), math.sin(self.yaw / 2)
+        return (0.0, cos, sin, 0.0) if self.upside_down else (cos, 0.0, 0.0, sin)
+
+    @property
+    def mass_kg(self) -> float:
+        return self.mesh.mass_kg if self.mesh else MASS_KG[self.shape]
 
     @property
     def inertia(self) -> Point:
         """About its own axes, as of a solid box."""
-        size, third_kg = self.size, MASS_KG[self.shape] / 3
+        size, third_kg = self.size, self.mass_kg / 3
         length2, width2, height2 = size.half_length**2, size.half_width**2, (size.height / 2) ** 2
         return (width2 + height2) * third_kg, (length2 + height2) * third_kg, (length2 + width2) * third_kg
 
@@ -137,15 +207,46 @@ class Thing:
         if self.size.round:
             return other.gap_to(self)
         pairs = ((self, other), (other, self))
-        return min(a.distance_to(*point) for a, b in pairs for point in (b.position[:2], *b._corners()))
+        return min(a.distance_to(*point) for a, b in pairs for point in (*b._spine(), *b._corners()))
 
     def margin_within(self, container: "Thing") -> float:
         """Between the footprint and the container's wall, negative if it does not fit."""
+        if container.cavity and (self.mesh or container.mesh):
+            return container.cavity.mouth_margin(self._hull_seen_from(container))
         if self.size.round:
             outermost = container.distance_to(*self.position[:2]) + self.size.half_width
         else:
             outermost = max(container.distance_to(*corner) for corner in self._corners())
         return -outermost - container.size.wall
+
+    def seated_in(self, container: "Thing") -> "Thing":
+        """Return it raised or lowered to where it rests on the container's floor or sloping sides."""
+        assert container.cavity
+        x, y, z = self.position
+        return self.at(x, y, z + container.cavity.lift(self._hull_seen_from(container)))
+
+    def centered_in(self, hollow: "Thing") -> "Thing":
+        """Return it on the axis of a container's or a cover's cavity, at its present height."""
+        assert hollow.cavity
+        x, y, _ = (hollow.rotation @ hollow.cavity.middle + hollow.middle).tolist()
+        return self.at(x, y, self.position[2])
+
+    def over(self, hidden: "Thing") -> "Thing | None":
+        """Return it standing over the other thing, or None if that does not fit under it."""
+        assert self.cavity
+        x, y, _ = hidden.middle - self.rotation @ self.cavity.middle
+        cover = self.at(float(x), float(y), hidden.position[2])
+        points = hidden._hull_seen_from(cover)
+        return cover if self.cavity.mouth_margin(points) > 0 > self.cavity.lift(points) else None
+
+    def _hull_seen_from(self, other: "Thing") -> Array:
+        return (self.hull @ self.rotation.T + self.middle - other.middle) @ other.rotation
+
+    def _spine(self) -> list[tuple[float, float]]:
+        """Points along its length: two long things can cross with every corner clear."""
+        x, y, _ = self.position
+        dx, dy = self.size.half_length * math.cos(self.yaw), self.size.half_length * math.sin(self.yaw)
+        return [(x + share * dx, y + share * dy) for share in (-0.5, 0.0, 0.5)]
 
     def _corners(self) -> list[tuple[float, float]]:
         x, y, _ = self.position

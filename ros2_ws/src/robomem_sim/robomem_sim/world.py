@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 from xml.etree import ElementTree
 
 import numpy as np
@@ -57,6 +57,14 @@ class View:
     camera_to_base: NDArray[np.float64]  # 4x4, from the optical frame (x right, y down, z forward)
 
 
+class Click(NamedTuple):
+    """The operator points at a thing in a camera's picture, and says what it is called."""
+
+    camera: str
+    pixel: tuple[float, float]  # x, y
+    name: str
+
+
 @dataclass(frozen=True)
 class Score:
     success: bool
@@ -80,6 +88,9 @@ class World(Protocol):
 
     def render(self) -> list[View]:
         """The `front` camera's view, then the `wrist` camera's."""
+
+    def clicks(self) -> list[Click]:
+        """One for each thing that is `called` something, as it shows now. Raises if one does not show."""
 
     def start_show(self) -> None:
         """Have the person begin the scenario's show. A second call changes nothing."""

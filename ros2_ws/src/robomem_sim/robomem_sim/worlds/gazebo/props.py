@@ -53,8 +53,10 @@ def front_fovy_deg(scene: Scene) -> float:
 
 def add_thing(world: Element, name: str, thing: Thing, scene: Scene, folder: Path) -> None:
     """The model's origin is the thing's middle."""
-    size, (x, y, z), mass = thing.size, thing.position, things.MASS_KG[thing.shape]
-    model = add(world, "model", {"pose": (x, y, z + size.height / 2, 0, 0, thing.yaw)}, name=name)
+    size, mass = thing.size, thing.mass_kg
+    model = add(
+        world, "model", {"pose": (*thing.middle, math.pi * thing.upside_down, 0, thing.yaw)}, name=name
+    )
     inertia = dict(zip(("ixx", "iyy", "izz"), thing.inertia, strict=True))
     link = add(model, "link", {"inertial": {"mass": mass, "inertia": inertia}}, name="body")
     solid = drawn = list(_solid_parts(thing.shape, size))

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from robomem.robot.transforms import Array, transform, vector
+from robomem_sim.clicks import click_on, outlines_seen
 from robomem_sim.noise import SensorNoise
 from robomem_sim.passerby import Passerby
 from robomem_sim.referee import Referee, Teleport
@@ -19,7 +20,7 @@ from robomem_sim.scenario import Scenario
 from robomem_sim.scene import WRIST_FOVY_DEG
 from robomem_sim.show import HANDS, PASSERBY
 from robomem_sim.things import OUT_OF_SIGHT, Point
-from robomem_sim.world import RobotSpec, Score, Targets, View
+from robomem_sim.world import Click, RobotSpec, Score, Targets, View
 from robomem_sim.worlds.gazebo import props, sdf
 from robomem_sim.worlds.gazebo.process import Gazebo
 from robomem_sim.worlds.gazebo.robot import CAMERA_LINK, CAMERA_TO_TOOL, write_urdf
@@ -81,6 +82,13 @@ class GazeboWorld:
         front = transform(scene.camera_position, scene.camera_rotation())
         wrist = _matrix(self._frame["camera"]) @ transform((0, 0, 0), sdf.OPTICAL_TO_SENSOR)
         return [self._view("front", front), self._view("wrist", wrist)]
+
+    def clicks(self) -> list[Click]:
+        called = [thing for thing in self._things.values() if thing.called]
+        seen = {view.camera: outlines_seen(view, self.bodies()) for view in self.render()} if called else {}
+        return [
+            click_on(thing, {camera: masks[thing.id] for camera, masks in seen.items()}) for thing in called
+        ]
 
     def start_show(self) -> None:
         self._show_began_s = min(self._show_began_s, self.time_s)
@@ -147,9 +155,11 @@ class GazeboWorld:
         gone, self._in_sight = self._in_sight - moved.keys(), moved.keys() - self._things.keys()
         poses, self._teleported = self._teleported, {}
         for name, (x, y, z) in (moved | dict.fromkeys(gone, OUT_OF_SIGHT)).items():
-            rise = self._things[name].size.height / 2 if name in self._things else 0.0
             half_yaw = self._yaws[name] / 2
-            poses[self._models[name]] = [x, y, z + rise, math.cos(half_yaw), 0.0, 0.0, math.sin(half_yaw)]
+            pose = [x, y, z, math.cos(half_yaw), 0.0, 0.0, math.sin(half_yaw)]
+            if thing := self._things.get(name):
+                pose = [*thing.at(x, y, z).middle, *thing.quaternion]
+            poses[self._models[name]] = pose
         return [float(target) for target in self._targets.values()], poses
 
     def _observe(self, finger_before: float) -> None:
@@ -164,12 +174,9 @@ class GazeboWorld:
 
     def _teleport(self, teleport: Teleport) -> None:
         """It takes effect in the next step."""
-        turn = Rotation.from_euler("z", teleport.turn)
         for model in (self._models[name] for name in teleport.ids):
-            pose = self._state["poses"][model]
-            position = turn.apply(np.subtract(pose[:3], teleport.origin)) + teleport.destination
-            x, y, z, w = (turn * Rotation.from_quat(pose[3:])).as_quat().tolist()
-            self._teleported[model] = [*position.tolist(), w, x, y, z]
+            *position, x, y, z, w = self._state["poses"][model]
+            self._teleported[model] = teleport.moved([*position, w, x, y, z])
 
     def _tool_position(self) -> Point:
         return vector((_matrix(self._state["camera"]) @ np.linalg.inv(CAMERA_TO_TOOL))[:3, 3])

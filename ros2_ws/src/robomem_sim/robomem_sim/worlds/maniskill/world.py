@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from robomem.robot.transforms import Array
-from robomem_sim.world import RobotSpec, Score, Targets, View
+from robomem_sim.world import Click, RobotSpec, Score, Targets, View
 from robomem_sim.worlds.maniskill.link import Link
 from robomem_sim.worlds.maniskill.messages import STEP_S, Opening, Order, Picture, Shot, Verdict
 
@@ -61,6 +61,9 @@ class ManiSkillWorld:
     def score(self) -> Score:
         faults = () if self.verdict.success else (self.verdict.fault,)
         return Score(self.verdict.success, faults, 0, (), self._shown >= self.opening.demonstration_frames)
+
+    def clicks(self) -> list[Click]:
+        return []
 
     def close(self) -> None:
         self._link.close()

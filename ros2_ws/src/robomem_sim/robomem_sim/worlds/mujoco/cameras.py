@@ -80,8 +80,23 @@ class Cameras:
             raise RuntimeError("the world is closed")
         return [self._view(name) for name in _NAMES]
 
-    def _view(self, name: str) -> View:
-        index = self._camera.fixedcamid = self._model.camera(name).id
+    def bodies_seen(self) -> dict[str, NDArray[np.int32]]:
+        """Return for each camera the number of the body that each pixel shows."""
+        flags = [int(mujoco.mjtRndFlag.mjRND_SEGMENT), int(mujoco.mjtRndFlag.mjRND_IDCOLOR)]
+        self._scene.flags[flags] = True
+        pictures = {}
+        for name in _NAMES:
+            codes = self._draw(name)[0][::-1] @ (1, 1 << 8, 1 << 16)
+            bodies = np.zeros(self._scene.ngeom + 1, dtype=np.int32)
+            for geom in self._scene.geoms[: self._scene.ngeom]:
+                bodies[geom.segid + 1] = self._model.geom_bodyid[geom.objid]
+            pictures[name] = bodies[codes]
+        self._scene.flags[flags] = False
+        return pictures
+
+    def _draw(self, name: str) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
+        """Return OpenGL's colour and depth buffers, which begin with the bottom row."""
+        self._camera.fixedcamid = self._model.camera(name).id
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(
             self._model, self._data, self._options, None, self._camera, everything, self._scene
@@ -92,6 +107,10 @@ class Cameras:
         self._gl.make_current()
         mujoco.mjr_render(viewport, self._scene, self._context)
         mujoco.mjr_readPixels(rgb, buffer, viewport, self._context)
+        return rgb, buffer
+
+    def _view(self, name: str) -> View:
+        index, (rgb, buffer) = self._model.camera(name).id, self._draw(name)
         buffer = buffer[::-1]
         depth_m = NEAR_M * FAR_M / (NEAR_M + buffer * (FAR_M - NEAR_M))
         depth_m[buffer == 0] = 0

@@ -10,7 +10,7 @@ UNDRAWN_GROUP = 3  # MuJoCo draws groups 0 to 2
 class Layer(IntFlag):
     TABLE = auto()
     ROBOT = auto()
-    BLOCK = auto()
+    BLOCK = auto()  # and all else that might fit under a cup
     DISH = auto()
     BUTTON = auto()
     # A cup is hollow to blocks alone. To all else it is one cylinder, which needs far fewer contacts.

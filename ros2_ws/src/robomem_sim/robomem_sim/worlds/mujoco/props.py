@@ -7,13 +7,14 @@ from typing import Any
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
+from robomem_sim.meshes.mesh import Mesh
 from robomem_sim.patterns import pattern, wood_grain
 from robomem_sim.scene import Scene
 from robomem_sim.things import (
     BUTTON_TRAVEL_M,
     HAND_SIZE_M,
-    MASS_KG,
     OUT_OF_SIGHT,
     RGB,
     SKIN_RGB,
@@ -40,28 +41,24 @@ def add_table(spec: mujoco.MjSpec, scene: Scene) -> None:
     if not scene.switches.wood_grain:
         top.rgba = (*TABLE_RGB, 1)
         return
-    grain = wood_grain(scene.seed)
-    flat = mujoco.mjtTexture.mjTEXTURE_2D
-    texture = spec.add_texture(name="wood", type=flat, width=len(grain), height=len(grain), nchannel=3)
-    texture.data = grain.tobytes()
-    material = spec.add_material(name="wood", texrepeat=(2, 2))
-    material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "wood"
+    _add_material(spec, "wood", wood_grain(scene.seed), mujoco.mjtTexture.mjTEXTURE_2D).texrepeat = (2, 2)
     top.material = "wood"
 
 
 def add_thing(spec: mujoco.MjSpec, thing: Thing, scene: Scene) -> mujoco.MjsBody:
     """The body's origin is the thing's middle."""
     size = thing.size
-    x, y, z = thing.position
-    body = spec.worldbody.add_body(pos=(x, y, z + size.height / 2), quat=yaw_quaternion(thing.yaw))
+    body = spec.worldbody.add_body(pos=thing.middle, quat=thing.quaternion)
     half = (size.half_length, size.half_width, size.height / 2)
-    if thing.shape in ("block", "box"):
+    if thing.mesh:
+        _add_mesh(spec, body, thing.mesh)
+    elif thing.shape in ("block", "box"):
         body.add_geom(type=_BOX, size=half, **solid(Layer.BLOCK))
     elif thing.shape == "can":
-        body.add_geom(type=_CYLINDER, size=(*half[1:], 0), **solid(Layer.DISH))
+        body.add_geom(type=_CYLINDER, size=(*half[1:], 0), **solid(Layer.BLOCK))
     elif thing.shape == "tray":
         _add_tray(body, size)
-    elif thing.shape == "basket":
+    elif thing.shape in ("basket", "bin"):
         _add_basket(body, size)
     elif thing.shape == "bowl":
         _add_bowl(body, size)
@@ -71,10 +68,11 @@ def add_thing(spec: mujoco.MjSpec, thing: Thing, scene: Scene) -> mujoco.MjsBody
         body.add_geom(type=_CYLINDER, size=(*half[1:], 0), group=UNDRAWN_GROUP, **solid(Layer.BUTTON))
     if thing.profile:
         _draw_round(spec, body, thing.profile)
-    _paint(spec, body, thing, scene.seed)
+    if not thing.mesh:
+        _paint(spec, body, thing, scene.seed)
     body.explicitinertial = True
-    body.mass = MASS_KG[thing.shape]
-    body.ipos = (0, 0, 0)
+    body.mass = thing.mass_kg
+    body.ipos = thing.mesh.center_of_mass if thing.mesh else (0, 0, 0)
     body.inertia = thing.inertia
     if thing.shape == "button":
         body.gravcomp = 1.0
@@ -120,12 +118,38 @@ def _paint(spec: mujoco.MjSpec, body: mujoco.MjsBody, thing: Thing, seed: int) -
         for geom in body.geoms:
             geom.rgba = (*RGB[thing.color], 1)
         return
-    picture, name = pattern(thing, seed), f"print {len(spec.textures)}"
-    cube, side = mujoco.mjtTexture.mjTEXTURE_CUBE, len(picture)
-    spec.add_texture(name=name, type=cube, width=side, height=side, nchannel=3).data = picture.tobytes()
-    spec.add_material(name=name).textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
+    name = f"print {len(spec.textures)}"
+    _add_material(spec, name, pattern(thing, seed), mujoco.mjtTexture.mjTEXTURE_CUBE)
     for geom in body.geoms:
         geom.material = name
+
+
+def _add_mesh(spec: mujoco.MjSpec, body: mujoco.MjsBody, mesh: Mesh) -> None:
+    name, skin, kind = f"mesh {len(spec.meshes)}", mesh.skin, mujoco.mjtGeom.mjGEOM_MESH
+    for number, part in enumerate(mesh.parts):
+        spec.add_mesh(name=f"{name} part {number}", uservert=part.ravel())
+        body.add_geom(type=kind, meshname=f"{name} part {number}", group=UNDRAWN_GROUP, **solid(Layer.BLOCK))
+    spec.add_mesh(
+        name=name,
+        uservert=skin.vertices.ravel(),
+        userface=skin.faces.ravel(),
+        usertexcoord=skin.texture_coordinates.ravel(),
+        userfacetexcoord=np.arange(skin.faces.size),
+        inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,  # a scan need not be closed
+    )
+    body.add_geom(type=kind, meshname=name, material=name, **INTANGIBLE)
+    _add_material(spec, name, skin.picture, mujoco.mjtTexture.mjTEXTURE_2D)
+
+
+def _add_material(
+    spec: mujoco.MjSpec, name: str, picture: NDArray[np.uint8], kind: mujoco.mjtTexture
+) -> mujoco.MjsMaterial:
+    height, width, channels = picture.shape
+    texture = spec.add_texture(name=name, type=kind, width=width, height=height, nchannel=channels)
+    texture.data = picture.tobytes()
+    material = spec.add_material(name=name)
+    material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
+    return material
 
 
 def _add_basket(body: mujoco.MjsBody, size: Shape) -> None:

@@ -3,15 +3,15 @@
 import math
 
 import mujoco
-import numpy as np
 
+from robomem_sim.clicks import click_on
 from robomem_sim.passerby import Passerby
 from robomem_sim.referee import Referee, Teleport
 from robomem_sim.relations import Body
 from robomem_sim.scenario import Scenario
 from robomem_sim.show import HANDS, PASSERBY
 from robomem_sim.things import OUT_OF_SIGHT
-from robomem_sim.world import RobotSpec, Score, Targets, View
+from robomem_sim.world import Click, RobotSpec, Score, Targets, View
 from robomem_sim.worlds.mujoco import props
 from robomem_sim.worlds.mujoco.cameras import Cameras, add_cameras
 from robomem_sim.worlds.mujoco.contacts import TIMESTEP_S
@@ -20,6 +20,7 @@ from robomem_sim.worlds.mujoco.robot import Robot
 _STEPS_PER_COMMAND = 4
 _STEPS_PER_OBSERVATION = 20
 _SETTLING_STEPS = 40
+_MESH_SETTLING_STEPS = 400  # a scan may have to rock into place
 
 
 class MujocoWorld:
@@ -35,7 +36,8 @@ class MujocoWorld:
         self._robot = Robot(robot)
         self._build(scenario, robot.tool_link, image_size)
         self._robot.bind(self._model, self._data)
-        mujoco.mj_step(self._model, self._data, _SETTLING_STEPS)
+        has_mesh = any(thing.mesh for thing in scenario.objects)
+        mujoco.mj_step(self._model, self._data, _MESH_SETTLING_STEPS if has_mesh else _SETTLING_STEPS)
         self._steps = 0
         self._due_s = 0.0
         self._referee = Referee(scenario, self.bodies())
@@ -64,6 +66,14 @@ class MujocoWorld:
 
     def render(self) -> list[View]:
         return self._cameras.render()
+
+    def clicks(self) -> list[Click]:
+        called = [thing for thing in self._things.values() if thing.called]
+        seen = self._cameras.bodies_seen() if called else {}
+        return [
+            click_on(thing, {camera: bodies == self._body_ids[thing.id] for camera, bodies in seen.items()})
+            for thing in called
+        ]
 
     def start_show(self) -> None:
         self._show_began_s = min(self._show_began_s, self.time_s)
@@ -144,16 +154,13 @@ class MujocoWorld:
         for name in positions.keys() & self._things.keys():
             thing, joint = self._things[name], self._joint(name)
             x, y, z = positions[name]
-            joint.qpos[:] = (x, y, z + thing.size.height / 2, *props.yaw_quaternion(thing.yaw))
+            joint.qpos[:] = (x, y, z + thing.size.height / 2, *thing.quaternion)
             joint.qvel[:] = 0
 
     def _teleport(self, teleport: Teleport) -> None:
-        turn, offset, orientation = np.array(props.yaw_quaternion(teleport.turn)), np.empty(3), np.empty(4)
         for name in teleport.ids:
             joint = self._joint(name)
-            mujoco.mju_rotVecQuat(offset, joint.qpos[:3] - teleport.origin, turn)
-            mujoco.mju_mulQuat(orientation, turn, joint.qpos[3:])
-            joint.qpos[:] = (*(offset + teleport.destination), *orientation)
+            joint.qpos[:] = teleport.moved(joint.qpos)
             joint.qvel[:] = 0
 
     def _joint(self, name: str) -> mujoco._structs._MjDataJointViews:
