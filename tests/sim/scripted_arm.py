@@ -60,7 +60,8 @@ class ScriptedArm:
         self.opening = PANDA.gripper_open
         self.grip_offset = np.zeros(3)  # from the held thing's underside to the tool
         self.after_each_key = lambda: None
-        self.travel_z = 0.27 if any(body.thing.mesh for body in world.bodies().values()) else TRAVEL_Z
+        has_mesh = any(body.thing.mesh for body in world.bodies().values())
+        self.travel_z, self.release = (0.27, 0.01) if has_mesh else (TRAVEL_Z, 0.005)  # a cup has a lip
 
     @property
     def tool(self):
@@ -99,7 +100,7 @@ class ScriptedArm:
         self._visit(thing.position + self.grip_offset, yaw, 0.0)
 
     def place(self, x, y, z=0.0):
-        opening = min(self.world.joints()[PANDA.gripper_joint] + 0.005, PANDA.gripper_open)
+        opening = min(self.world.joints()[PANDA.gripper_joint] + self.release, PANDA.gripper_open)
         self._visit(np.add((x, y, z + 0.002), self.grip_offset), self.pose[3], opening)
 
     def put(self, name, container, dx=0.0, dy=0.0):

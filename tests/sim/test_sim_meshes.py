@@ -74,6 +74,14 @@ def test_a_cup_from_a_file_is_hollow_whichever_way_the_file_has_it(tmp_path, sce
     assert arm.where("a")[2] == pytest.approx(0.004, abs=0.001)
 
 
+def test_a_bulge_that_a_scanner_left_inside_a_cup_stops_nothing(tmp_path, scenario_of, arm_in):
+    outline_mm = [(0, 0), (36, 0), (36, 80), (32, 80), (32, 40), (15, 25), (32, 8), (32, 4), (0, 4)]
+    trimesh.creation.revolve(np.array(outline_mm) / 1000).export(tmp_path / "cup.stl")
+    arm = arm_in(scenario_of(a={"mesh": "cup.stl"}, b={"mesh": "strawberry", "on": "a"}))
+    arm.wait(1)
+    assert math.dist(arm.where("b"), arm.where("a")) < 0.012
+
+
 def test_an_mjcf_of_plain_shapes_is_one_thing_whose_notch_stays_free(tmp_path, scenario_of):
     (tmp_path / "angle.xml").write_text("""
 <mujoco><worldbody><geom type="plane" size="1 1 1"/><body>

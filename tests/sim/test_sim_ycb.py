@@ -38,7 +38,19 @@ def test_a_strawberry_reaches_the_floor(scenario_of, arm_in, name):
     arm = arm_in(scenario_of("goal: [[inside, a, b]]", a=berry, b={"mesh": ycb_mesh(name)}))
     arm.wait(2)
     assert arm.world.score().faults == ()
-    assert arm.where("a")[2] < 0.008
+    assert arm.where("a")[2] < 0.012
+
+
+@pytest.mark.parametrize("name", ["bowl", "mug", "e_cups"])
+def test_a_show_hides_a_strawberry(scenario_of, arm_in, name):
+    text = "show: [{cover: {block: a, cup: b}}]\ngoal: [[covered_by, a, b], [on, b, table]]"
+    cover = {"mesh": ycb_mesh(name), "upside_down": True}
+    scenario = scenario_of(text, a={"mesh": ycb_mesh("strawberry")}, b=cover)
+    arm = arm_in(scenario)
+    arm.world.start_show()
+    arm.wait(scenario.show.duration_s + 1)
+    assert arm.world.score().faults == ()
+    assert math.dist(arm.where("b"), scenario.objects[1].position) < 0.002
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -10,12 +10,13 @@ needs_ycb = pytest.mark.skipif(not _FOLDER, reason="set ROBOMEM_TEST_YCB to the 
 
 _REPAIR = """
 vary:
-  - {{names: [second], from: [apple, tomato_soup_can, a_cups]}}
-  - {{names: [spare], from: [banana, mug, mustard_bottle, sugar_box, gelatin_box, tuna_fish_can, sponge]}}
-instruction: Put the strawberry and the snack in the bowl.
+  - {{names: [second], from: [apple, a_cups, c_cups]}}
+  - {{names: [called], from: [prize, travel souvenir]}}
+  - {{names: [spare], from: [banana, mug, mustard_bottle, sugar_box, gelatin_box, tuna_fish_can, tomato_soup_can]}}
+instruction: Put the strawberry and the $called in the bowl.
 objects:
   - {{id: first, mesh: "{folder}/strawberry.xml", called: strawberry}}
-  - {{id: second, mesh: "{folder}/$second.xml", called: snack}}
+  - {{id: second, mesh: "{folder}/$second.xml", called: $called}}
   - {{id: spare, mesh: "{folder}/$spare.xml"}}
   - {{id: bowl, mesh: "{folder}/bowl.xml", called: bowl}}
 disturbances:

@@ -129,8 +129,12 @@ class Referee:
     def _plan(self, disturbance: Disturbance, tool: Point) -> Teleport | None:
         if disturbance.tip:
             return self._tip(self._bodies[disturbance.tip], tool)
-        moved, target = self._bodies[str(disturbance.move)].footprint, str(disturbance.to)
-        ids = frozenset({moved.id, *self._relations.riders(moved.id)})
+        body, target = self._bodies[str(disturbance.move)], str(disturbance.to)
+        ids = frozenset({body.thing.id, *self._relations.riders(body.thing.id)})
+        # What has rolled about in a container is set down as it first stood, so that it stays put.
+        contained = any(truth[:2] == ("inside", body.thing.id) for truth in self._relations.loose)
+        righted = bool(body.thing.mesh) and contained and len(ids) == 1
+        moved = body.thing.at(*body.footprint.position) if righted else body.footprint
         if target in ids:
             return None
         if target == TABLE:
@@ -140,6 +144,10 @@ class Referee:
             spot = spot_at(moved, self._bodies[target].footprint, contents, self._rng)
         if spot is None:
             return None
+        if righted:
+            return Teleport(
+                ids, body.middle, spot.middle, Rotation.from_matrix(spot.rotation @ body.rotation.T)
+            )
         return Teleport(ids, moved.position, spot.position, Rotation.from_euler("z", spot.yaw - moved.yaw))
 
     def _tip(self, body: Body, tool: Point) -> Teleport | None:

@@ -24,6 +24,7 @@ _SAMPLES_A_CELL = 6
 _SHALLOWEST_M = 0.01
 _SMALLEST_MOUTH = 0.35  # of the footprint; less is a dimple, as on an apple
 _THINNEST_FLOOR_M = 0.003
+_SMOOTH_M, _BUMP_M = 0.0003, 0.005
 _SECTORS = 16
 _FOOT_M = 0.002  # so much of the top and the bottom is made flat, so that a scan stands still
 _WORTH_A_CUT = 0.08  # the share of empty space that a cut must take out of a solid thing
@@ -74,7 +75,10 @@ def _pool(points: Array) -> Array | None:
     if best is None:
         return None
     level, wet = best
-    floor = max(float(np.percentile(heights[wet], 10)), _THINNEST_FLOOR_M)
+    # The floor covers any bumps in its middle: a wedge of the wall with one in it would fill the cavity.
+    from_wall = ndimage.distance_transform_edt(wet)
+    highest = heights[from_wall > 0.4 * from_wall.max()].max() + _SMOOTH_M
+    floor = max(min(highest, np.percentile(heights[wet], 10) + _BUMP_M), _THINNEST_FLOOR_M)
     if level - floor < _SHALLOWEST_M or wet.sum() < _SMALLEST_MOUTH * (heights >= 0).sum():
         return None
     places = (np.argwhere(wet) - 1.5) * _CELL_M
@@ -92,7 +96,25 @@ def _around(whole: _Piece, cavity: Cavity) -> Iterator[_Piece]:
         end = start + math.tau / _SECTORS
         wedge = _beyond(wall, on_floor, (-math.sin(start), math.cos(start), 0))
         wedge = _beyond(wedge, on_floor, (math.sin(end), -math.cos(end), 0))
-        yield from _split(wedge, (2,), _WORTH_A_WALL_CUT * _volume(wedge[0]), depth=2)
+        for band in _split(wedge, (2,), _WORTH_A_WALL_CUT * _volume(wedge[0]), depth=2):
+            if len(band[0]):
+                yield _without_bulge(band, cavity, (start + end) / 2)
+
+
+def _without_bulge(band: _Piece, cavity: Cavity, angle: float) -> _Piece:
+    """Cut off what sticks into the cavity, unless that opens the wall. Scanners guess badly inside cups."""
+    levels = np.linspace(band[0][:, 2].min(), band[0][:, 2].max(), 11)[1:-1]
+    on_axis, normals = np.array([*cavity.middle[:2], levels.mean()]), cavity.walls[:, :3]
+    gaps = np.maximum(-(normals @ on_axis + cavity.walls[:, 3]), 1e-6)
+    facing = int(np.argmax(normals @ (math.cos(angle), math.sin(angle), 0) / gaps))
+    normal = normals[facing]
+    on_wall = on_axis + gaps[facing] * normal
+    if ((on_wall - band[0]) @ normal).max() < _BUMP_M:
+        return band
+    vertices, faces = _beyond(band, on_wall, normal)
+    heights = vertices[faces][..., 2:]
+    is_whole = ((heights.min(axis=1) <= levels) & (levels <= heights.max(axis=1))).any(axis=0).all()
+    return (vertices, faces) if is_whole else band
 
 
 def _split(piece: _Piece, axes: tuple[int, ...], worth_m3: float, depth: int) -> Iterator[_Piece]:

@@ -6,6 +6,8 @@ from typing import Any
 TIMESTEP_S = 0.0025
 UNDRAWN_GROUP = 3  # MuJoCo draws groups 0 to 2
 
+_ROLLING_FRICTION_M = 0.002
+
 
 class Layer(IntFlag):
     TABLE = auto()
@@ -38,3 +40,9 @@ def solid(layer: Layer) -> dict[str, Any]:
         "solimp": (0.98, 0.999, 0.001, 0.5, 2.0),
         "friction": (1.2 if layer is Layer.ROBOT else 0.6, 0.005, 0.0001),
     }
+
+
+def uneven() -> dict[str, Any]:
+    """A mesh's attributes. It resists rolling, as fruit does."""
+    attributes = solid(Layer.BLOCK)
+    return attributes | {"condim": 6, "friction": (*attributes["friction"][:2], _ROLLING_FRICTION_M)}

@@ -22,7 +22,7 @@ from robomem_sim.things import (
     Shape,
     Thing,
 )
-from robomem_sim.worlds.mujoco.contacts import INTANGIBLE, UNDRAWN_GROUP, Layer, solid
+from robomem_sim.worlds.mujoco.contacts import INTANGIBLE, UNDRAWN_GROUP, Layer, solid, uneven
 
 _BOX, _CYLINDER = mujoco.mjtGeom.mjGEOM_BOX, mujoco.mjtGeom.mjGEOM_CYLINDER
 _BUTTON_N_M = 400.0
@@ -126,9 +126,10 @@ def _paint(spec: mujoco.MjSpec, body: mujoco.MjsBody, thing: Thing, seed: int) -
 
 def _add_mesh(spec: mujoco.MjSpec, body: mujoco.MjsBody, mesh: Mesh) -> None:
     name, skin, kind = f"mesh {len(spec.meshes)}", mesh.skin, mujoco.mjtGeom.mjGEOM_MESH
+    contact = solid(Layer.BLOCK) if mesh.cavity else uneven()
     for number, part in enumerate(mesh.parts):
         spec.add_mesh(name=f"{name} part {number}", uservert=part.ravel())
-        body.add_geom(type=kind, meshname=f"{name} part {number}", group=UNDRAWN_GROUP, **solid(Layer.BLOCK))
+        body.add_geom(type=kind, meshname=f"{name} part {number}", group=UNDRAWN_GROUP, **contact)
     spec.add_mesh(
         name=name,
         uservert=skin.vertices.ravel(),
