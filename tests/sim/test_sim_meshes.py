@@ -116,6 +116,13 @@ def test_a_bad_mesh_is_refused_in_one_line(tmp_path, scenario_of, file, content,
     assert "\n" not in str(refusal.value)
 
 
+@pytest.mark.parametrize("file", ["scan.obj", "scan.xml"])
+def test_a_missing_texture_is_named(scans, scenario_of, file):
+    (scans / "print.png").unlink()
+    with pytest.raises(RobomemError, match=r"cannot be read .*print\.png"):
+        scenario_of(a={"mesh": str(scans / file)})
+
+
 def test_gazebo_refuses_a_mesh_before_it_starts():
     with pytest.raises(
         RobomemError, match="'bowl' is a mesh, which Gazebo does not take; use --world mujoco"

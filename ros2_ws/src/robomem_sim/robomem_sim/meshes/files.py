@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import trimesh
 from scipy.spatial import KDTree
+from trimesh.resolvers import FilePathResolver
 from trimesh.visual import TextureVisuals
 
 from robomem.errors import RobomemError
@@ -25,9 +26,7 @@ def read_surface(path: Path) -> Surface:
         raise RobomemError(f"{path} is of an unknown kind; give an MJCF (.xml), OBJ or STL file")
     try:
         if suffix in (".obj", ".stl"):
-            pieces = [
-                piece for piece in trimesh.load_scene(path).dump() if isinstance(piece, trimesh.Trimesh)
-            ]
+            pieces = _read_triangles(path)
         else:
             from robomem_sim.worlds.mujoco.mjcf import read_mjcf
 
@@ -49,6 +48,30 @@ def read_surface(path: Path) -> Surface:
     points, colors = _colored_points(pieces)
     nearest = KDTree(points, balanced_tree=False, compact_nodes=False)
     return Surface(vertices, faces, lambda places: colors[nearest.query(places, eps=0.5)[1]], mass_kg)
+
+
+class _Folder(FilePathResolver):
+    """Notes the textures that are missing, which trimesh would pass over in silence."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path))
+        self.missing: list[str] = []
+
+    def get(self, name: str) -> bytes:
+        try:
+            return super().get(name)
+        except OSError:
+            if not name.lower().endswith(".mtl"):  # exporters name one even if they write none
+                self.missing.append(name)
+            raise
+
+
+def _read_triangles(path: Path) -> list[trimesh.Trimesh]:
+    folder = _Folder(path)
+    scene = trimesh.load_scene(path, resolver=folder, process=False)
+    if folder.missing:
+        raise FileNotFoundError(f"its texture {folder.missing[0]} is missing")
+    return [piece for piece in scene.dump() if isinstance(piece, trimesh.Trimesh)]
 
 
 def _colored_points(pieces: Sequence[trimesh.Trimesh]) -> tuple[Array, Array]:
