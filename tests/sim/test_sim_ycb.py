@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 from robomem_sim.scenario import load_scenario
@@ -59,7 +60,7 @@ def test_the_repair_scenario_can_be_solved(tmp_path, arm_in, seed):
     for name, dx in (("first", -0.035), ("second", 0.025), ("first", -0.035)):
         assert not arm.world.score().success
         arm.pick(name)
-        arm.place(*arm.where("bowl") + (dx, 0, 0.018))
+        arm.place(*np.add(arm.where("bowl"), (dx, 0, 0.018)))
         arm.wait(1)
         arm.retract()
     assert arm.world.score().faults == ()

@@ -12,7 +12,7 @@ _REPAIR = """
 vary:
   - {{names: [second], from: [apple, a_cups, c_cups]}}
   - {{names: [called], from: [prize, travel souvenir]}}
-  - {{names: [spare], from: [banana, mug, mustard_bottle, sugar_box, gelatin_box, tuna_fish_can, tomato_soup_can]}}
+  - {{names: [spare], from: [banana, mug, mustard_bottle, sugar_box, gelatin_box, tomato_soup_can]}}
 instruction: Put the strawberry and the $called in the bowl.
 objects:
   - {{id: first, mesh: "{folder}/strawberry.xml", called: strawberry}}

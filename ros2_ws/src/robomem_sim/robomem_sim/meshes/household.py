@@ -18,7 +18,9 @@ def _mug() -> Surface:
         radius, angle, z = _polar(points)
         dots = np.hypot(np.sin(5 * angle), np.sin(z * 150)) < 0.55
         return _layers(
-            (0.12, 0.30, 0.62), (dots & (radius < 0.035), _WHITE), ((radius < 0.031) & (z > 0.003), _WHITE)
+            (0.12, 0.30, 0.62),
+            (dots & (radius < 0.035) & (z > 0.005), _WHITE),
+            ((radius < 0.031) & (z > 0.003), _WHITE),
         )
 
     body = _turned([(0, 0), (32, 0), (33, 3), (33, 75), (29.5, 75), (29.5, 5), (0, 5)])
