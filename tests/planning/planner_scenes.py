@@ -76,3 +76,33 @@ CUED = scene(
     *("button black button", "k1 red card gone", "k2 blue card gone", "k3 green card gone"),
     cues=("k1", "k2", "k1", "k3"),
 )
+
+
+def measured(table, facts=()):
+    """Rows are "id | name | color shape [round] [state] | length width height in cm", left to right."""
+    entities = []
+    for index, row in enumerate(table.strip().splitlines()):
+        entity_id, name, looks, size_cm = map(str.strip, row.split("|"))
+        color, shape, *notes = looks.split()
+        entities.append(
+            Entity(
+                entity_id=entity_id,
+                name=name,
+                color=color.strip("-"),
+                shape=shape,
+                circular="round" in notes,
+                state=next((note for note in notes if note != "round"), "visible"),
+                floor_m=0.004 * (shape in ("bowl", "container")),
+                size=[float(side) / 100 for side in size_cm.split()],
+                position=(0.5, 0.6 - 0.1 * index, 0.0),
+            )
+        )
+    return scene(facts=facts).but(entities=entities)
+
+
+def rows(situation, table):
+    return [(situation, *map(str.strip, line.split("|"))) for line in table.strip().splitlines()]
+
+
+def names(cases):
+    return [case[1] for case in cases]

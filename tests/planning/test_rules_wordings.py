@@ -4,13 +4,8 @@ import random
 
 import pytest
 
-from planner_scenes import CUED, LOADED, PLAIN, SHELLS, TWINS, decide, plan
-from robomem.planning.rules.tokens import lexicon
-
-
-def rows(situation, table):
-    return [(situation, *map(str.strip, line.split("|"))) for line in table.strip().splitlines()]
-
+from planner_scenes import CUED, LOADED, PLAIN, SHELLS, TWINS, decide, names, plan, rows
+from robomem.planning.rules.vocabulary import lexicon
 
 PLANS = [
     *rows(
@@ -216,10 +211,6 @@ REFUSALS = [
     *rows(SHELLS, "uncover the blue block | in sight"),
     *rows(CUED, "pick up the red card | the red card"),
 ]
-
-
-def names(cases):
-    return [case[1] for case in cases]
 
 
 @pytest.mark.parametrize(("situation", "instruction", "expected"), PLANS, ids=names(PLANS))

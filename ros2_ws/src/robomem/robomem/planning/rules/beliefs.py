@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator
 
+from robomem.planning.rules.affordances import can_cover, is_fixed, is_upturned
 from robomem.planning.rules.objections import UnsureError
+from robomem.planning.rules.spelling import plural
 from robomem.records import ARM, TABLE, Entity, Proposition, Situation
 
 THE_TABLE = Entity(entity_id=TABLE, shape=TABLE)
-MOVABLE = frozenset({"block", "bowl", "cup"})
 _ROOMY_M = 0.09
 
 
@@ -20,10 +21,12 @@ class Beliefs:
         states = ("visible", "hidden", "unresolved") if remember else ("visible",)
         known = [e for e in situation.entities if e.state in states and e.entity_id not in (TABLE, ARM)]
         self.entities = sorted(known, key=lambda e: (-e.position[1], e.position[0]))  # left to right
+        self.movable = [entity for entity in self.entities if not is_fixed(entity)]
+        self.absent = [e for e in situation.entities if e.name and e.state not in states]
         self._by_id = {entity.entity_id: entity for entity in (*known, THE_TABLE)}
         self._holders: dict[str, Entity] = {}
         self._covers: dict[str, Entity] = {}
-        self._doubted: set[str] = set()  # blocks with an unresolved cover
+        self._doubted: set[str] = set()  # things with an unresolved cover
         for fact in situation.facts:
             if fact.status != "active" or fact.subject_entity_id not in self._by_id:
                 continue
@@ -44,7 +47,7 @@ class Beliefs:
         self._holders.pop(name, None)
         self._doubted.discard(name)
         self._covers = {
-            block: cup for block, cup in self._covers.items() if name not in (block, cup.entity_id)
+            hidden: cover for hidden, cover in self._covers.items() if name not in (hidden, cover.entity_id)
         }
         if outcome:
             self.assume(outcome)
@@ -67,33 +70,31 @@ class Beliefs:
                 return
             yield thing
 
-    def cover(self, block: Entity) -> Entity | None:
-        return self._covers.get(block.entity_id)
+    def cover(self, thing: Entity) -> Entity | None:
+        return self._covers.get(thing.entity_id)
 
-    def check_cover(self, block: Entity, required: bool) -> None:
-        """Asks if the block may be under a cup and it is not known which."""
-        if cup := self.cover(block):
-            unsure = cup.state == "unresolved"
+    def check_cover(self, thing: Entity, required: bool) -> None:
+        """Asks if the thing may be under another and it is not known which."""
+        if cover := self.cover(thing):
+            unsure = cover.state == "unresolved"
         else:
-            unsure = block.state != "visible" and (required or block.entity_id in self._doubted)
+            unsure = thing.state != "visible" and (required or thing.entity_id in self._doubted)
         if unsure:
+            covers = _listed(entity for entity in self.movable if can_cover(entity, thing))
             raise UnsureError(
-                f"I do not know which cup covers the {block.label}. {self.cups(block.entity_id)}"
+                f"I do not know what covers the {thing.label}. From left to right, these could: {covers}. "
+                + _how_to_state(thing.entity_id)
             )
 
     def check_identity(self, thing: Entity) -> None:
         self.check_cover(thing, required=False)
         if thing.state == "unresolved":
-            alike = ", ".join(e.entity_id for e in self.entities if e.label == thing.label)
-            mend = self.cups("BLOCK") if thing.shape == "cup" else f"From left to right they are {alike}."
-            raise UnsureError(f"I cannot tell the {thing.label} from its look-alikes. {mend}")
-
-    def cups(self, block_id: str) -> str:
-        cups = ", ".join(f"{e.entity_id} ({e.label})" for e in self.entities if e.shape == "cup") or "none"
-        return (
-            f"The cups from left to right are: {cups}. An operator can state the fact: "
-            f"`robomem review state covered_by {block_id} CUP`."
-        )
+            alike = [entity for entity in self.entities if entity.label == thing.label]
+            may_cover = is_upturned(thing) or any(cover in alike for cover in self._covers.values())
+            raise UnsureError(
+                f"I cannot tell the {thing.label} from its look-alikes. From left to right they are "
+                f"{_listed(alike)}." + (f" {_how_to_state('THING')}" if may_cover else "")
+            )
 
     def seen(self, history: str) -> set[str]:
         """The ids of all that has been `lifted`, or `highlighted`, since the task began."""
@@ -133,9 +134,17 @@ def describe(entities: Iterable[Entity]) -> str:
     """Such as "2 red blocks and a white bowl"."""
     labels = [entity.label for entity in entities]
     names = [
-        f"{labels.count(label)} {label}s"
+        f"{labels.count(label)} {label if label.endswith('s') else plural(label)}"
         if labels.count(label) > 1
-        else f"{'an' if label[:1] == 'o' else 'a'} {label}"
+        else f"{'an' if label[:1].lower() in 'aeio' else 'a'} {label}"
         for label in dict.fromkeys(labels)
     ]
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:]))) or "nothing"
+
+
+def _listed(entities: Iterable[Entity]) -> str:
+    return ", ".join(f"{entity.entity_id} ({entity.label})" for entity in entities) or "none"
+
+
+def _how_to_state(hidden_id: str) -> str:
+    return f"An operator can state the fact: `robomem review state covered_by {hidden_id} COVER`."

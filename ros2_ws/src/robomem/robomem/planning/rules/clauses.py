@@ -1,15 +1,14 @@
 """Cuts an instruction into clauses of one verb each, and works out the order of doing them."""
 
-import difflib
 from dataclasses import dataclass, field
 
+from robomem.planning.rules.names import Names
 from robomem.planning.rules.objections import CannotError
-from robomem.planning.rules.tokens import Token, lexicon, quote
-from robomem.planning.rules.vocabulary import GOAL_LINKS, NOUNS, PLACE_LINKS, SEPARATORS, UNKNOWN, VERBS
-from robomem.records import COLORS
+from robomem.planning.rules.tokens import Token, quote
+from robomem.planning.rules.unknown_words import check_words
+from robomem.planning.rules.vocabulary import GOAL_LINKS, PLACE_LINKS, SEPARATORS, UNKNOWN, VERBS
 
 _LEADS = SEPARATORS | {"before", "after", "earlier", "first", "last", "not", "too"}
-_SUGGESTED = frozenset({*COLORS, *NOUNS, "put", "lift", "press"})
 _PEOPLE = frozenset({"i", "me", "we", "someone", "person", "ill", "i will", "i am"})
 _CONDITIONS = frozenset(
     {"if", "unless", "no", "otherwise", "must", "should", "cannot", "cant", "stays", "stay"}
@@ -24,7 +23,7 @@ class Clause:
     turn: int = 0
 
 
-def split_clauses(tokens: list[Token]) -> list[Clause]:
+def split_clauses(tokens: list[Token], names: Names) -> list[Clause]:
     """The clauses in the order of saying."""
     clauses = [Clause()]
     at = 0
@@ -50,9 +49,10 @@ def split_clauses(tokens: list[Token]) -> list[Clause]:
             clause.tokens += tokens[at : end + 1]
             at = end + 1
     clauses = [clause for clause in clauses if clause.tokens]
-    for clause in clauses:
-        _check_words(clause)
-    _set_turns([clause for clause in clauses if clause.verb != "watch"])
+    commands = [clause for clause in clauses if clause.verb != "watch"]
+    for clause in commands:
+        check_words(clause.tokens, names)
+    _set_turns(commands)
     return clauses
 
 
@@ -111,15 +111,6 @@ def _before_command(tokens: list[Token], verb: int, end: int) -> int:
     """With no comma to go by, a verb that has an object starts a command; "the cups move" does not."""
     has_object = verb + 1 < end and tokens[verb + 1].word not in (UNKNOWN, *SEPARATORS)
     return verb if has_object else end
-
-
-def _check_words(clause: Clause) -> None:
-    for word, typed in clause.tokens:
-        if word == UNKNOWN and clause.verb != "watch":
-            known = [w[0] for w, meaning in lexicon().items() if len(w) == 1 and meaning in _SUGGESTED]
-            close = difflib.get_close_matches(typed[:40], [w for w in known if w[0] == typed[0]], 1, 0.75)
-            hint = f' (did you mean "{close[0]}"?)' if close and len(typed) > 3 else ""
-            raise CannotError(f'I do not understand "{typed[:40]}"{hint}.')
 
 
 def _set_turns(clauses: list[Clause]) -> None:

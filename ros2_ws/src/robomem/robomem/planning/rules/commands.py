@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Relation(NamedTuple):
-    link: str  # in, on, under, over, to, from, hiding, holding
+    link: str  # in, on, under, over, to, from, hiding, holding, of, or a comparative such as taller
     phrase: "Phrase"
     is_goal: bool = False  # the wording, such as "onto", cannot tell where a thing is now
 
@@ -16,13 +16,16 @@ class Phrase:
 
     text: str
     pronoun: str = ""  # it, them, there
-    shape: str = ""  # `thing` for anything movable; empty if the noun is left out
+    noun: str = ""  # as typed; empty if it is left out, or is one of the two below
+    is_thing: bool = False  # "thing", "everything"
+    is_table: bool = False
     color: str = ""
+    forms: tuple[str, ...] = ()  # words of size and form: tall, round, biggest
     side: str = ""
     plural: bool = False
     count: int | None = None
     definite: bool = False  # "the two blocks" are all that there are; "two blocks" are any two
-    echoes: bool = False  # "the blue one": of the shape that was last spoken of
+    echoes: bool = False  # "the blue one": of the kind that was last spoken of
     other: bool = False
     hidden: bool = False
     history: str = ""  # what has been seen to happen to it: lifted, highlighted
@@ -30,6 +33,12 @@ class Phrase:
     nth: int = 0  # of those places, from 1; the last is -1
     matching: bool = False  # has the colour of the thing that goes there
     relations: list[Relation] = field(default_factory=list)
+    rival: "Phrase | None" = None  # another way to read it: "orange" may be short for "the orange block"
+
+    @property
+    def is_described(self) -> bool:
+        """Whether more than a noun and a colour tells which is meant."""
+        return bool(self.forms or self.side or self.relations or self.other or self.hidden or self.history)
 
 
 @dataclass

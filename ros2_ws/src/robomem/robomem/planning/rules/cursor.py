@@ -7,8 +7,9 @@ from robomem.planning.rules.tokens import Token, quote
 
 
 class Cursor:
-    def __init__(self, tokens: list[Token]) -> None:
+    def __init__(self, tokens: list[Token], verb: str) -> None:
         self.tokens = tokens
+        self.verb = verb
         self.at = 0
 
     def peek(self, ahead: int = 0) -> str:

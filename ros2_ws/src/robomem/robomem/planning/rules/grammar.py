@@ -1,10 +1,12 @@
 """Parses clauses into commands."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from robomem.planning.rules.clauses import Clause, split_clauses
 from robomem.planning.rules.commands import Command, Phrase, Relation
 from robomem.planning.rules.cursor import Cursor
+from robomem.planning.rules.names import Names
 from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.phrases import (
     MAX_NESTING,
@@ -14,22 +16,28 @@ from robomem.planning.rules.phrases import (
     starts_phrase,
 )
 from robomem.planning.rules.tokens import quote, tokenize
-from robomem.planning.rules.vocabulary import GOAL_LINKS, PARTICLES, PLACE_LINKS, SEPARATORS
-from robomem.records import COLORS
+from robomem.planning.rules.vocabulary import (
+    COLOR_WORDS,
+    GOAL_LINKS,
+    NOUNS,
+    PARTICLES,
+    PLACE_LINKS,
+    SEPARATORS,
+)
 
 # After these verbs "in the bowl" may be a destination; after the others it only describes.
 _MOVES = frozenset({"put", "drop", "stack", "cover", "fill", "leave", "given"})
 _PARTICLES = PARTICLES | {"order", "recalled", "reversed", "matching", "assorted"}
 
 
-def parse(instruction: str) -> list[Command]:
+def parse(instruction: str, names: Names) -> list[Command]:
     """The commands in the order of saying."""
     commands: list[Command] = []
     verb, watched = "put", False
-    for clause in split_clauses(tokenize(instruction)):
+    for clause in split_clauses(tokenize(instruction, names), names):
         if clause.verb == "watch":
             watched = True
-            commands += _watched_block(clause)
+            commands += _watched_thing(clause)
             continue
         parsed = _ClauseParser(clause, clause.verb or verb, follows=bool(commands)).parse()
         for command in parsed:
@@ -45,16 +53,14 @@ def parse(instruction: str) -> list[Command]:
     return commands
 
 
-def _watched_block(clause: Clause) -> list[Command]:
+def _watched_thing(clause: Clause) -> list[Command]:
     """After "watch the red block", "it" is that block."""
-    match [token.word for token in clause.tokens[1:] if token.word not in ("of", "on", "the")]:
-        case ["block", *_]:
-            color = ""
-        case [color, "block", *_] if color in COLORS:
-            pass
-        case _:
-            return []
-    return [Command("watch", quote(clause.tokens), things=[Phrase("the block", shape="block", color=color)])]
+    tokens = [token for token in clause.tokens[1:] if token.word not in ("of", "on", "the")]
+    color = tokens.pop(0).word if tokens and tokens[0].word in COLOR_WORDS else ""
+    if not tokens or tokens[0].word not in NOUNS or NOUNS[tokens[0].word][1]:
+        return []
+    noun = tokens[0].typed
+    return [Command("watch", quote(clause.tokens), things=[Phrase(f"the {noun}", noun=noun, color=color)])]
 
 
 class _ClauseParser:
@@ -64,7 +70,7 @@ class _ClauseParser:
         self._clause = clause
         self._verb = verb
         self._follows = follows
-        self._cursor = Cursor(clause.tokens)
+        self._cursor = Cursor(clause.tokens, verb)
         self._cursor.at = int(bool(clause.verb))
         self._commands: list[Command] = []
         self._excepting = False
@@ -214,13 +220,21 @@ class _ClauseParser:
             raise CannotError(f'I cannot follow "of each colour" in "{command.text}"; list the colours.')
         for phrases in (command.things, command.excepted):
             _share_nouns(phrases)
+        for phrase in command.excepted:
+            if phrase.noun in COLOR_WORDS and command.things[0].noun:  # "the blocks except the orange"
+                phrase.rival = replace(command.things[0], color=phrase.noun)
 
 
 def _share_nouns(phrases: list[Phrase]) -> None:
     """In "the red and blue blocks" the red ones are blocks too."""
     for phrase, following in reversed(list(pairwise(phrases))):
-        if phrase.color in COLORS and not (phrase.shape or phrase.echoes) and following.color:
-            phrase.shape, phrase.echoes = following.shape, following.echoes
+        if phrase.noun in COLOR_WORDS and following.color:
+            phrase.rival = replace(following, color=phrase.noun)
+        is_open = not (phrase.noun or phrase.is_thing or phrase.is_table)
+        if is_open and (
+            (phrase.color and not phrase.echoes and following.color) or (phrase.forms and following.forms)
+        ):
+            phrase.noun, phrase.is_thing, phrase.echoes = following.noun, following.is_thing, following.echoes
             phrase.plural |= following.plural and following.count is None
 
 

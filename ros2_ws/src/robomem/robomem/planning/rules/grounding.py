@@ -2,14 +2,18 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
-from robomem.planning.rules.beliefs import MOVABLE, THE_TABLE, Beliefs
+from robomem.planning.rules.affordances import has_room, is_fixed, is_receptacle
+from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
 from robomem.planning.rules.commands import Command, Phrase, Relation
+from robomem.planning.rules.names import kind_of
 from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.readings import Reading, read
 from robomem.planning.rules.references import References
-from robomem.planning.rules.steps import Step, check_move
+from robomem.planning.rules.scopes import subject_scopes
+from robomem.planning.rules.steps import Step, move
 from robomem.records import Entity
 
 
@@ -47,7 +51,7 @@ class Grounder:
         """A closing "but leave the green one" holds for the commands that were said before it, too."""
         if not (command.negated or command.verb == "leave") or command.times is not None:
             return
-        if any(phrase.pronoun or phrase.other or phrase.shape == "thing" for phrase in command.things):
+        if any(phrase.pronoun or phrase.other or _is_everything(phrase) for phrase in command.things):
             return
         if not command.tail:
             self._spare(command)
@@ -58,13 +62,13 @@ class Grounder:
 
     def _spare(self, command: Command) -> list[Entity]:
         references = self._references
-        shapes = ("button",) if command.verb == "press" else ("block", "bowl", "cup")
-        kept = [entity for phrase in command.excepted for entity in references.find(phrase, shapes)]
+        scopes = partial(subject_scopes, verb=command.verb, beliefs=self._beliefs)
+        kept = [entity for phrase in command.excepted for entity in references.find(phrase, scopes(phrase))]
         spared: list[Entity] = []
         for phrase in command.things:
             # "Leave the rest alone" is still obeyed when there is no rest.
             with suppress(*([CannotError] if phrase.other else [])):
-                found = (references.find if phrase.side else references.matches)(phrase, shapes)
+                found = (references.find if phrase.side else references.matches)(phrase, scopes(phrase))
                 spared += [entity for entity in found if entity not in kept]
         self._context.spared += spared
         return spared
@@ -76,7 +80,7 @@ class Grounder:
             return []
         if command.verb == "watch":
             with suppress(CannotError):  # with no memory, a covered block is unknown
-                self._remember(read(command, self._references))
+                self._remember(read(command, self._references), command.verb)
             return []
         stays = not command.tail or command.tail[0].phrase.pronoun == "there"
         if (command.negated and not command.tail) or (command.verb == "leave" and stays):
@@ -91,7 +95,7 @@ class Grounder:
         if command.verb == "touch":
             raise CannotError(f'I cannot do "{command.text}"; I can put, pick up and press things.')
         reading = read(_plain(command), self._references)
-        self._remember(reading)
+        self._remember(reading, command.verb)
         if command.negated:
             self._banned += reading.pairs
             return []
@@ -111,19 +115,19 @@ class Grounder:
         if verb == "given" or (verb == "find" and not command.tail):
             return []
         if verb == "press":
-            if command.tail or any(thing.shape != "button" for thing in things):
+            if command.tail or any("button" not in (thing.shape, kind_of(thing)) for thing in things):
                 raise CannotError(f'I can press only buttons, so I cannot do "{command.text}".')
             return [Step("press", thing) for thing in things]
-        if verb == "stack" and (not reading.pairs or reading.pairs[0][1].shape != "bowl"):
+        if verb == "stack" and (not reading.pairs or not reading.pairs[0][1].is_container):
             if not reading.pairs and len(things) < 2:
                 raise CannotError(f'"{command.text}" does not say what to stack it on.')
             tower = [*(place for _, place in reading.pairs[:1]), *things]
             link = reading.link or "on"
             return [self._move(top, link, base) for base, top in pairwise(tower)]
         if reading.pairs:
-            places = [place for _, place in reading.pairs if place.shape in ("block", "cup")]
-            if len(set(places)) < len(places):
-                raise CannotError(f'Only one thing fits on the {places[0].label}; say "stack" for a tower.')
+            for _, place in reading.pairs:
+                if not has_room(place, [thing for thing, other in reading.pairs if other == place]):
+                    raise CannotError(f'Only one thing fits on the {place.label}; say "stack" for a tower.')
             pairs = reading.pairs
             if verb == "leave":
                 pairs = [
@@ -141,24 +145,24 @@ class Grounder:
         raise CannotError(f'"{command.text}" does not say where the {things[0].label} is to go.')
 
     def _move(self, thing: Entity, link: str = "on", place: Entity = THE_TABLE) -> Step:
-        check_move(thing, link, place, self._beliefs)
-        return Step("move", thing, place, reveals_id=self._context.reveals.pop(thing.entity_id, ""))
+        step = move(thing, link, place, self._beliefs)
+        return replace(step, reveals_id=self._context.reveals.pop(thing.entity_id, ""))
 
     def _check(self, step: Step) -> None:
         beliefs, thing = self._beliefs, step.thing
         for spared in self._context.spared:
             # The supervisor would clear a cover or a stack out of the way.
             in_the_way = beliefs.cover(thing) == spared or (
-                thing.shape != "bowl" and thing in beliefs.below(spared)
+                not is_receptacle(thing) and thing in beliefs.below(spared)
             )
             if spared == thing or in_the_way:
                 raise CannotError(f"I am told to leave the {spared.label} alone, and would have to touch it.")
         beliefs.check_identity(thing)
         beliefs.check_identity(step.place)
 
-    def _remember(self, reading: Reading) -> None:
+    def _remember(self, reading: Reading, verb: str) -> None:
         context, things = self._context, reading.things
-        if things[0].shape not in MOVABLE:  # a pressed button is not what a later "it" means
+        if verb == "press" or is_fixed(things[0]):  # a pressed button is not what a later "it" means
             context.mentioned += things
             return
         places = list(dict.fromkeys(place for _, place in reading.pairs))
@@ -174,11 +178,15 @@ class Grounder:
             context.place = places[0]
 
 
+def _is_everything(phrase: Phrase) -> bool:
+    return phrase.is_thing and not (phrase.color or phrase.forms)
+
+
 def _plain(command: Command) -> Command:
     """Rewrites the verbs whose object is not the thing that moves."""
     if command.verb == "empty" and all(not phrase.relations for phrase in command.things):
         sources = [Relation("from", phrase) for phrase in command.things]
-        things = [Phrase("anything", shape="thing", plural=True, relations=[source]) for source in sources]
+        things = [Phrase("anything", is_thing=True, plural=True, relations=[source]) for source in sources]
         return replace(command, verb="remove", things=things)
     if command.verb == "empty":  # "clear the blocks off the tray"
         return replace(command, verb="remove")

@@ -2,6 +2,7 @@
 
 MAX_CHARACTERS = 2000
 MAX_SUBGOALS = 100
+HOW_TO_NAME = "If it is on the table, name it with `robomem name`."
 
 
 class CannotError(Exception):

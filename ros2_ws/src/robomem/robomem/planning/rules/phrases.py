@@ -3,14 +3,23 @@
 from robomem.planning.rules.commands import Phrase, Relation
 from robomem.planning.rules.cursor import Cursor
 from robomem.planning.rules.objections import CannotError
-from robomem.planning.rules.vocabulary import HISTORIES, NOUNS, PLACE_LINKS, SIDES, VISITS
-from robomem.records import COLORS
+from robomem.planning.rules.vocabulary import (
+    COLOR_WORDS,
+    DETERMINERS,
+    FORMS,
+    HISTORIES,
+    NOUNS,
+    PLACE_LINKS,
+    QUALITIES,
+    SIDES,
+    VISITS,
+)
+from robomem.records import TABLE
 
 MAX_NESTING = 4
 
-_ADJECTIVES = frozenset({*COLORS, *SIDES, *HISTORIES, "other", "hidden", "matching"})
-_DETERMINERS = frozenset({"the", "that", "a", "all", "both"})
-_STARTS = frozenset({*_ADJECTIVES, *_DETERMINERS, *NOUNS, "it", "them", "there", "one", "ones"})
+_ADJECTIVES = frozenset({*QUALITIES, *HISTORIES, "hidden", "matching"})
+_STARTS = frozenset({*_ADJECTIVES, *DETERMINERS, *NOUNS, "it", "them", "there", "one", "ones"})
 
 
 def starts_phrase(cursor: Cursor) -> bool:
@@ -24,7 +33,7 @@ def starts_count(cursor: Cursor) -> bool:
 
 def opens_list_item(cursor: Cursor) -> bool:
     """Whether a phrase can start here with no comma before it. "Cup 2" is not a list."""
-    return cursor.peek() in _DETERMINERS or cursor.peek() in COLORS
+    return cursor.peek() in DETERMINERS or cursor.peek() in COLOR_WORDS
 
 
 def parse_phrase(cursor: Cursor, depth: int = 0) -> Phrase:
@@ -45,12 +54,14 @@ def _parse_head(cursor: Cursor, phrase: Phrase) -> None:
     said = _parse_determiners(cursor, phrase)
     if cursor.take("nth"):
         phrase.nth = int(cursor.take(cursor.peek()))
-    while (word := cursor.peek()) in _ADJECTIVES and not (word in COLORS and phrase.color):
+    while (word := cursor.peek()) in _ADJECTIVES and not (word in COLOR_WORDS and phrase.color):
         if word in SIDES and phrase.side:
             raise cursor.stuck()
         cursor.at += 1
-        if word in COLORS:
+        if word in COLOR_WORDS:
             phrase.color = word
+        elif word in FORMS:
+            phrase.forms += (word,)
         elif word in SIDES:
             phrase.side = word
         elif word in HISTORIES:
@@ -59,12 +70,17 @@ def _parse_head(cursor: Cursor, phrase: Phrase) -> None:
             setattr(phrase, word, True)
         if not phrase.color and cursor.peek().isdigit() and not starts_count(cursor):
             phrase.count = int(cursor.take(cursor.peek()))  # "the other two"
+            phrase.definite |= bool(phrase.forms)
     plural = False
     if noun := cursor.take_from(NOUNS):
-        phrase.shape, plural = NOUNS[noun]
+        shape, plural = NOUNS[noun]
+        phrase.is_thing, phrase.is_table = shape == "thing", shape == TABLE
+        phrase.noun = "" if phrase.is_thing or phrase.is_table else cursor.tokens[cursor.at - 1].typed
+        if phrase.noun in COLOR_WORDS and not said:
+            phrase.rival = Phrase("", noun="block", color=phrase.noun)
     elif not starts_count(cursor) and (noun := cursor.take("one", "ones")):
         phrase.echoes, plural = True, noun == "ones"
-    elif phrase.color or phrase.side or phrase.other:
+    elif phrase.color or phrase.side or phrase.other or phrase.forms:
         phrase.echoes = not phrase.color
     elif said & {"them", "both"}:
         phrase.pronoun = "them"
@@ -95,7 +111,7 @@ def _parse_determiners(cursor: Cursor, phrase: Phrase) -> set[str]:
         elif word == "other" and cursor.peek(1) == "of":
             phrase.other = True
         elif ("them" in said and word not in ("all", "both")) or (
-            word not in (*_DETERMINERS, "them") and not (word == "of" and said)
+            word not in (*DETERMINERS, "them") and not (word == "of" and said)
         ):
             break
         said.add(word)
@@ -119,29 +135,38 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
             phrase.visited = VISITS[visit]
         elif cursor.take("matching"):
             phrase.matching = True
+        elif cursor.peek() in FORMS and FORMS[cursor.peek()].degree == 1 and cursor.peek(1) == "than":
+            comparative = cursor.take_from(FORMS)
+            cursor.take("than")
+            phrase.relations.append(Relation(comparative, parse_phrase(cursor, depth + 1)))
+        elif relative and (form := cursor.take_from(FORMS)):
+            phrase.forms += (form,)
+        elif relative and not phrase.color and (color := cursor.take_from(COLOR_WORDS)):
+            phrase.color = color
+        elif (phrase.forms or phrase.side) and phrase.echoes and cursor.take("of"):
+            phrase.relations.append(Relation("of", parse_phrase(cursor, depth + 1)))
         elif relative and cursor.take("left"):
             phrase.other = True
         elif relative and (link := cursor.take_from(PLACE_LINKS)):
             phrase.relations.append(Relation(link, parse_phrase(cursor, depth + 1)))
         elif link := cursor.take("hiding", "holding"):
-            link = "hiding" if phrase.shape == "cup" else link
             phrase.relations.append(Relation(link, parse_phrase(cursor, depth + 1)))
             cursor.take("is")
-        elif relation := _parse_contents(cursor, phrase, depth):
+        elif relation := _parse_contents(cursor, depth):
             phrase.relations.append(relation)
         else:
             cursor.at = start
             return
 
 
-def _parse_contents(cursor: Cursor, phrase: Phrase, depth: int) -> Relation | None:
+def _parse_contents(cursor: Cursor, depth: int) -> Relation | None:
     """Parses "with the block under it" and "that the block is in"."""
-    if phrase.shape == "block" or cursor.tokens[0].word == "fill":  # "fill the bowl with" is a command
+    if cursor.verb in ("cover", "fill"):  # "fill the bowl with" is a command
         return None
     has = cursor.take("with")
     if not has:
         cursor.take("that")
-        if "is" not in (cursor.peek(2), cursor.peek(3)):
+        if "is" not in map(cursor.peek, range(1, 5)):
             return None
     if not starts_phrase(cursor):
         return None
@@ -149,8 +174,7 @@ def _parse_contents(cursor: Cursor, phrase: Phrase, depth: int) -> Relation | No
     if not has and not cursor.take("is"):
         return None
     # In "the bowl with the block on the tray" the link is not this phrase's.
-    if cursor.peek() in PLACE_LINKS:
-        cursor.at += 1
-        if not cursor.take("it", "them") and starts_phrase(cursor):
-            cursor.at -= 1
-    return Relation("hiding" if phrase.shape == "cup" else "holding", contents)
+    link = cursor.take_from(PLACE_LINKS)
+    if link and not cursor.take("it", "them") and starts_phrase(cursor):
+        link, cursor.at = "", cursor.at - 1
+    return Relation("hiding" if link == "under" else "holding", contents)

@@ -3,6 +3,7 @@
 from robomem.planning.rules.beliefs import Beliefs, describe
 from robomem.planning.rules.grammar import parse
 from robomem.planning.rules.grounding import Grounder
+from robomem.planning.rules.names import Names
 from robomem.planning.rules.objections import MAX_CHARACTERS, CannotError, MissingError, UnsureError
 from robomem.planning.rules.schedule import schedule
 from robomem.records import SECOND_NS, Decision, Situation, Subgoal
@@ -44,7 +45,8 @@ class RulesPlanner:
         if (length := len(situation.instruction)) > MAX_CHARACTERS:
             raise CannotError(f"The instruction has {length:,} characters; the limit is {MAX_CHARACTERS:,}.")
         grounder = Grounder(Beliefs(situation, self._remember))
-        steps = schedule(grounder.ground(parse(situation.instruction)), Beliefs(situation, self._remember))
+        commands = parse(situation.instruction, Names(situation.entities))
+        steps = schedule(grounder.ground(commands), Beliefs(situation, self._remember))
         if not steps:
             raise CannotError("The instruction asks for no motion.")
         return tuple(step.subgoal() for step in steps), grounder.guessed

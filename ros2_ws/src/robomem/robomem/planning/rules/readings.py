@@ -3,14 +3,14 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from robomem.planning.rules.beliefs import MOVABLE
+from robomem.planning.rules.affordances import can_cover, fits_in, is_fixed, is_receptacle
 from robomem.planning.rules.commands import Command, Phrase, Relation
+from robomem.planning.rules.names import called, kind_of
 from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.references import References
+from robomem.planning.rules.scopes import place_scopes, subject_scopes
 from robomem.planning.rules.visits import visited
 from robomem.records import Entity
-
-_CONTAINERS = ("bowl", "tray", "bin")
 
 
 @dataclass
@@ -59,12 +59,12 @@ def _implied_destination(command: Command, references: References) -> list[Relat
 
 def _read_uncovering(command: Command, references: References) -> Reading:
     if command.tail or command.excepted:
-        raise CannotError(f'I cannot follow "{command.text}"; say which cup to lift.')
+        raise CannotError(f'I cannot follow "{command.text}"; say what to lift.')
     reading = Reading([])
     for phrase in command.things:
-        cup = Phrase(f"a cup over {phrase.text}", shape="cup", plural=True)
-        reading.things += references.find(replace(cup, relations=[Relation("hiding", phrase)]))
-    revealed = [references.context.reveals.get(cup.entity_id) for cup in reading.things]
+        cover = Phrase(f"what covers {phrase.text}", plural=True, relations=[Relation("hiding", phrase)])
+        reading.things += references.find(cover, [references.beliefs.movable])
+    revealed = [references.context.reveals.get(cover.entity_id) for cover in reading.things]
     reading.spoken_of = [entity for entity in references.beliefs.entities if entity.entity_id in revealed]
     return reading
 
@@ -84,10 +84,11 @@ def _read_cut(command: Command, tail: list[Relation], cut: int, references: Refe
     if covers and link not in ("with", "under"):
         raise CannotError(f'"{command.text}" does not say what to cover it with.')
     if covers:
-        cups = references.find(phrase, ("cup",))
-        if len(cups) != len(things):
-            raise CannotError(f'"{command.text}" needs one cup for each block.')
-        return Reading(cups, "over", list(zip(cups, things, strict=True)), spoken_of=things)
+        movable = references.beliefs.movable
+        lids = references.find(phrase, [[e for e in movable if can_cover(e, things[0])], movable], things)
+        if len(lids) != len(things):
+            raise CannotError(f'"{command.text}" needs one cover for each thing.')
+        return Reading(lids, "over", list(zip(lids, things, strict=True)), spoken_of=things)
     place = None if phrase.matching else _place(phrase, link, things, references)
     pairs = [(t, place or _place(replace(phrase, color=t.color), link, [t], references)) for t in things]
     return Reading(things, "on" if phrase.pronoun == "there" else link, pairs)
@@ -109,19 +110,23 @@ def _things(command: Command, references: References, destination: Phrase | None
     excepted = [e for phrase in command.excepted for e in _all_meant(phrase, command, references)]
     things: list[Entity] = []
     for phrase in command.things:
-        shapes = _shapes(phrase, command, things or context.subjects)
+        previous = things or context.subjects
+        scopes = subject_scopes(phrase, command.verb, beliefs, previous)
+        scopes = [[entity for entity in scope if entity not in named] for scope in scopes]
         if phrase.pronoun == "it":
             found = _it(phrase, command, references)
         elif _follows_cues(command):
-            found = references.matches(phrase, shapes)
+            found = references.matches(phrase, scopes)
         else:
             # One that is there already is a poor choice for "a block", but it is one of "the blocks".
             chooses = phrase.count is not None and not phrase.definite
-            found = references.find(phrase, shapes, [*named, *things, *excepted, *(there if chooses else ())])
-        if phrase.shape == "thing" and phrase.plural:
-            bowls = [entity for entity in found if entity.shape == "bowl"]
-            into_bowl = any(entity.shape == "bowl" for entity in named)
-            found = [e for e in found if (e not in bowls if into_bowl else beliefs.holder(e) not in bowls)]
+            found = references.find(phrase, scopes, [*named, *things, *excepted, *(there if chooses else ())])
+        if phrase.echoes and phrase.forms and found == previous[-1:]:
+            raise CannotError(
+                f'"{phrase.text}" may be the {found[0].label} again; say what kind of thing it is.'
+            )
+        if phrase.is_thing and phrase.plural:
+            found = _loads([e for e in found if e not in excepted], named, references)
         things += [entity for entity in found if entity not in (*things, *excepted)]
     if _follows_cues(command):
         things = _by_cues([e for e in things if e not in context.spared], there, references)
@@ -130,14 +135,26 @@ def _things(command: Command, references: References, destination: Phrase | None
     return things[::-1] if "reversed" in command.particles else things
 
 
+def _loads(everything: list[Entity], destination: list[Entity], references: References) -> list[Entity]:
+    """Return what must be carried. A container takes its contents along, or is emptied if it does not fit."""
+    too_large = [
+        e for e in everything for d in destination if e.is_container and d.is_container and not fits_in(e, d)
+    ]
+    carried = [entity for entity in everything if entity not in too_large]
+    carriers = [entity for entity in carried if is_receptacle(entity)]
+    return [entity for entity in carried if references.beliefs.holder(entity) not in carriers]
+
+
 def _all_meant(phrase: Phrase, command: Command, references: References) -> list[Entity]:
-    shapes = [thing.shape for thing in command.things if thing.shape in (*MOVABLE, "button")] or ["block"]
+    beliefs = references.beliefs
+    kinds = [called(t.noun, beliefs.entities, is_plural=t.plural) for t in command.things if t.noun]
+    scopes = [*kinds, *subject_scopes(phrase, command.verb, beliefs)]
     picks = phrase.side or phrase.count is not None
-    return (references.find if picks else references.matches)(phrase, shapes)
+    return (references.find if picks else references.matches)(phrase, scopes)
 
 
 def _only_match(phrase: Phrase | None, references: References) -> list[Entity]:
-    if phrase is None or phrase.pronoun or phrase.other or not phrase.shape:
+    if phrase is None or phrase.other or not (phrase.noun or phrase.is_table or phrase.is_thing):
         return []
     try:
         return references.find(phrase)[:1]
@@ -145,25 +162,17 @@ def _only_match(phrase: Phrase | None, references: References) -> list[Entity]:
         return []
 
 
-def _shapes(phrase: Phrase, command: Command, previous: list[Entity]) -> list[str]:
-    if command.verb == "press":
-        return ["button"]
-    if any(relation.link == "hiding" for relation in phrase.relations):
-        return ["cup"]
-    return [*(entity.shape for entity in previous[-1:] if phrase.echoes), "block"]
-
-
 def _it(phrase: Phrase, command: Command, references: References) -> list[Entity]:
     context = references.context
     if command.verb == "press":
-        found = [entity for entity in context.mentioned if entity.shape == "button"][-1:]
+        found = [e for e in context.mentioned if "button" in (e.shape, kind_of(e))][-1:]
     elif len(context.subjects) <= 1:
         found = context.subjects
     else:  # "put the blocks in the bowl and move it"
         found = [
             e for e in context.recent[:1] if any(references.beliefs.holder(s) == e for s in context.subjects)
         ]
-        found = found or [entity for entity in context.recent[:1] if entity.shape == "bowl"]
+        found = found or [entity for entity in context.recent[:1] if entity.is_container]
     if not found:
         raise CannotError(f'I cannot tell what "{phrase.text}" refers to.')
     return list(found)
@@ -172,22 +181,20 @@ def _it(phrase: Phrase, command: Command, references: References) -> list[Entity
 def _place(phrase: Phrase, link: str, things: list[Entity], references: References) -> Entity:
     context = references.context
     if phrase.pronoun:
-        shapes: tuple[str, ...] = (
-            _CONTAINERS if link == "in" or len(things) > 1 else (*_CONTAINERS, "block", "cup")
-        )
-        shapes = ("tray",) if things[0].shape == "bowl" else shapes
-        found = [entity for entity in context.recent if entity.shape in shapes and entity not in things][:1]
+        stacks = link != "in" and len(things) == 1 and not things[0].is_container
+        places = [e for e in context.recent if is_receptacle(e) or (stacks and not is_fixed(e))]
+        found = [entity for entity in places if entity not in things][:1]
         if phrase.pronoun == "there" and context.place:
             found = [context.place]
         if not found or phrase.pronoun == "them":
             raise CannotError(f'I cannot tell which place "{phrase.text}" refers to.')
         return found[0]
-    echoed = [entity.shape for entity in (context.place, things[-1]) if entity and phrase.echoes]
-    hints = [*(shape for shape in echoed if shape in _CONTAINERS), *_CONTAINERS] if link == "in" else echoed
+    previous = [entity for entity in (context.place, things[-1]) if entity]
+    scopes = place_scopes(phrase, link, references.beliefs, previous)
     if phrase.visited or phrase.nth:
-        places = references.matches(replace(phrase, visited="", nth=0), hints)
+        places = references.matches(replace(phrase, visited="", nth=0), scopes)
         return visited(phrase, things[0], places, references.beliefs.story())
-    found = references.find(replace(phrase, plural=False) if phrase.matching else phrase, hints, things)
+    found = references.find(replace(phrase, plural=False) if phrase.matching else phrase, scopes, things)
     if len(found) > 1:
         raise CannotError(f'"{phrase.text}" is more than one place; name one.')
     return found[0]

@@ -3,10 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from robomem.planning.rules.beliefs import MOVABLE, THE_TABLE, Beliefs, describe
+from robomem.planning.rules.affordances import is_fixed, is_receptacle, is_upturned
+from robomem.planning.rules.beliefs import THE_TABLE, Beliefs, describe
 from robomem.planning.rules.commands import Phrase, Relation
-from robomem.planning.rules.objections import CannotError, MissingError
-from robomem.records import TABLE, Entity
+from robomem.planning.rules.forms import by_comparison, by_forms
+from robomem.planning.rules.names import called, words_of
+from robomem.planning.rules.objections import HOW_TO_NAME, CannotError, MissingError
+from robomem.planning.rules.scopes import Scopes
+from robomem.planning.rules.vocabulary import FORMS
+from robomem.records import Entity
 
 SIDE_MARGIN_M = 0.01  # closer than this, neither of two things is to the left of the other
 
@@ -21,7 +26,7 @@ class Context:
     handled: list[Entity] = field(default_factory=list)  # every subject
     mentioned: list[Entity] = field(default_factory=list)
     spared: list[Entity] = field(default_factory=list)  # to be left alone
-    reveals: dict[str, str] = field(default_factory=dict)  # cup: the block that it was chosen for
+    reveals: dict[str, str] = field(default_factory=dict)  # cover: the thing that it was chosen for
     guessed: bool = False
 
 
@@ -30,11 +35,11 @@ class References:
         self.beliefs = beliefs
         self.context = Context()
 
-    def find(self, phrase: Phrase, shapes: Sequence[str] = (), avoid: Sequence[Entity] = ()) -> list[Entity]:
-        """`shapes` stand in for a missing noun, likeliest first. `avoid` yields where there is a choice."""
+    def find(self, phrase: Phrase, scopes: Scopes = (), avoid: Sequence[Entity] = ()) -> list[Entity]:
+        """Return the entities meant. `scopes` stand in for a noun; `avoid` yields where there is a choice."""
         if phrase.count == 0:
             raise CannotError(f'"{phrase.text}" names nothing.')
-        found = self.matches(phrase, shapes)
+        found = self.matches(phrase, scopes)
         if phrase.side:
             return _by_side(phrase, found)
         if phrase.count is not None and not phrase.definite:
@@ -49,13 +54,17 @@ class References:
                 return choice
         if len(found) < wanted:
             raise MissingError(f'For "{phrase.text}" I find only {describe(found)}.')
-        raise CannotError(f'"{phrase.text}" is ambiguous among {describe(found)}; give a colour or a side.')
+        raise _ambiguous(phrase, found)
 
-    def matches(self, phrase: Phrase, shapes: Sequence[str] = ()) -> list[Entity]:
+    def matches(self, phrase: Phrase, scopes: Scopes = ()) -> list[Entity]:
         """All that fit the description, from left to right; at least one."""
         if phrase.visited or phrase.nth:
             raise CannotError(f'I can follow "{phrase.text}" only as a place to put something.')
-        found = self._antecedents(phrase) if phrase.pronoun else self._by_looks(phrase, shapes)
+        found = self._antecedents(phrase, scopes) if phrase.pronoun else self._by_looks(phrase, scopes)
+        if not found and phrase.noun:
+            raise MissingError(f'I cannot find "{phrase.text}". {HOW_TO_NAME}')
+        if phrase.rival and (rivals := [e for e in self._by_looks(phrase.rival, ()) if e not in found]):
+            raise _ambiguous(phrase, found + rivals)
         if phrase.other:
             spoken_of = [*self.context.mentioned, *self.context.spared]
             found = [entity for entity in found if entity not in spoken_of]
@@ -72,52 +81,77 @@ class References:
             places = (r for r in phrase.relations if r.phrase.text not in phrase.text)
             text = " ".join([phrase.text, *(f"{link} {other.text}" for link, other, _ in places)])
             raise MissingError(f'I cannot find "{text}".')
-        return found
+        if not phrase.forms:
+            return found
+        kind = called(phrase.noun, self.beliefs.entities, is_plural=phrase.plural) if phrase.noun else []
+        return by_forms(phrase, found, kind if len(kind) > 1 else self.beliefs.entities)
 
-    def cups_over(self, phrase: Phrase, cups: list[Entity]) -> list[Entity]:
-        """Which of the cups cover what the phrase names."""
+    def _covers(self, candidates: list[Entity], phrase: Phrase) -> list[Entity]:
+        """Return the candidates that cover what the phrase names."""
         if not self.beliefs.remember and not self._is_in_sight(phrase):
             self.context.guessed = True
-            return cups[:1]
-        hidden = [entity for entity in self.matches(phrase, ("block",)) if self._is_hidden(entity)]
-        if not hidden:
-            raise MissingError(f'No cup covers "{phrase.text}": it is in sight.')
+            return [max(candidates, key=is_upturned)]
+        if not any(map(self._is_hidden, self.matches(phrase))):
+            raise MissingError(f'Nothing covers "{phrase.text}": it is in sight.')
         found = []
-        for block in self.find(replace(phrase, hidden=True), ("block",)):
-            self.beliefs.check_cover(block, required=True)
-            if (cup := self.beliefs.cover(block)) and cup in cups:
-                self.context.reveals[cup.entity_id] = block.entity_id
-                self.context.mentioned.append(block)
-                found.append(cup)
-        return found
+        # "The small block" is small among all blocks, and not only among the hidden ones.
+        for thing in self.find(replace(phrase, hidden=not phrase.forms)):
+            self.beliefs.check_cover(thing, required=True)
+            if (cover := self.beliefs.cover(thing)) and cover in candidates:
+                self.context.reveals[cover.entity_id] = thing.entity_id
+                self.context.mentioned.append(thing)
+                found.append(cover)
+        return list(dict.fromkeys(found))
+
+    def _may_cover(self, candidates: list[Entity], phrase: Phrase) -> bool:
+        """Whether "the cup on the block" and "the cup with the block" speak of a cover."""
+        are_cups = all(map(is_upturned, candidates))
+        try:
+            things = self.matches(phrase)
+        except CannotError:
+            return are_cups and not self.beliefs.remember
+        is_covered = any(self.beliefs.cover(thing) in candidates for thing in things)
+        return is_covered or (are_cups and any(map(self._is_hidden, things)))
 
     def _is_in_sight(self, phrase: Phrase) -> bool:
-        return bool(
-            (phrase.pronoun and self.context.recent) or (phrase.color and self._by_looks(phrase, ("block",)))
-        )
+        if phrase.pronoun:
+            return bool(self.context.recent)
+        return any(phrase.color or entity.name for entity in self._by_looks(phrase, ()))
 
     def _is_hidden(self, entity: Entity) -> bool:
         return entity.state != "visible" or self.beliefs.cover(entity) is not None
 
-    def _by_looks(self, phrase: Phrase, shapes: Sequence[str]) -> list[Entity]:
-        if phrase.shape == TABLE:
+    def _by_looks(self, phrase: Phrase, scopes: Scopes) -> list[Entity]:
+        """Return the entities that have the phrase's noun and colour."""
+        beliefs = self.beliefs
+        if phrase.is_table:
             return [THE_TABLE]
-        colored = [entity for entity in self.beliefs.entities if phrase.color in ("", entity.color)]
-        if phrase.shape == "thing":
-            return [entity for entity in colored if entity.shape in MOVABLE]
-        for shape in (phrase.shape,) if phrase.shape else shapes:
-            if found := [entity for entity in colored if entity.shape == shape]:
-                return found
-        return [] if phrase.shape or shapes else colored
+        # A "container" that hides something is upside down, so it may be anything.
+        is_cover = phrase.noun == "container" and any(link == "hiding" for link, *_ in phrase.relations)
+        if not phrase.noun or is_cover:
+            colored = (
+                [e for e in scope if phrase.color in ("", e.color)] for scope in scopes or [beliefs.entities]
+            )
+            return next(filter(None, colored), [])
+        # An apple that is gone still has its name, so "the apple" does not become the apple juice.
+        named = [
+            e
+            for e in (*beliefs.entities, *beliefs.absent)
+            if phrase.color in ("", e.color, *words_of(e.name))
+        ]
+        one = not (phrase.plural or phrase.count or phrase.is_described)
+        return [
+            e for e in called(phrase.noun, named, is_plural=phrase.plural, one=one) if e not in beliefs.absent
+        ]
 
-    def _antecedents(self, phrase: Phrase) -> list[Entity]:
+    def _antecedents(self, phrase: Phrase, scopes: Scopes) -> list[Entity]:
         context = self.context
         if phrase.pronoun == "same":
             found = context.subjects
         elif phrase.pronoun == "them":
             found = context.subjects if len(context.subjects) > 1 else context.handled
             if not found and phrase.count:  # "both", with nothing said before
-                found = [entity for entity in self.beliefs.entities if entity.shape == "block"]
+                found = self._by_looks(phrase, scopes)
             found = found if len(found) > 1 else []
         else:
             found = context.recent[:1]
@@ -128,14 +162,24 @@ class References:
     def _related(self, candidates: list[Entity], relation: Relation) -> list[Entity]:
         link, phrase, _ = relation
         beliefs = self.beliefs
-        lifts_cover = link in ("from", "on") and phrase.shape == "block" and candidates[0].shape == "cup"
-        if link in ("hiding", "over") or lifts_cover:
-            return self.cups_over(phrase, [entity for entity in candidates if entity.shape == "cup"])
+        if link in ("hiding", "over") or (
+            link in ("from", "on", "holding") and self._may_cover(candidates, phrase)
+        ):
+            return self._covers(candidates, phrase)
+        if link in FORMS:
+            return by_comparison(FORMS[link].word, candidates, self.find(replace(phrase, plural=False))[0])
+        if link == "of":
+            group = self.find(phrase)
+            return [entity for entity in candidates if entity in group]
         if link == "holding":
-            holders = [beliefs.holder(entity) for entity in self.matches(phrase, ("block",))]
+            holders = [beliefs.holder(entity) for entity in self.matches(phrase)]
             return [entity for entity in candidates if entity in holders]
         if phrase.pronoun == "it":
-            others = [entity for entity in self.context.recent if entity.shape != "block"][:1]
+            others = [
+                other
+                for other in self.context.recent
+                if is_receptacle(other) or any(self._is_at(entity, link, other) for entity in candidates)
+            ][:1]
         else:
             others = self.find(phrase) if phrase.side else self.matches(phrase)
             spoken_of = [entity for entity in others if entity in self.context.mentioned]
@@ -157,7 +201,7 @@ class References:
             return beliefs.holder(other) == thing
         # The top of a stack on the tray is on the tray; a block in a bowl on the tray is not.
         for bearer in beliefs.below(thing):
-            if bearer == other or bearer.shape != "block":
+            if bearer == other or is_receptacle(bearer) or is_fixed(bearer):
                 return bearer == other
         return other == THE_TABLE
 
@@ -168,6 +212,11 @@ class References:
         free.sort(key=self.beliefs.room_m, reverse=True)
         free.sort(key=lambda e: (e in avoid, e in self.context.handled, e.state != "visible"))
         return free[: phrase.count]
+
+
+def _ambiguous(phrase: Phrase, found: list[Entity]) -> CannotError:
+    mend = f"give a colour, a size, a side or an id ({', '.join(entity.entity_id for entity in found)})"
+    return CannotError(f'"{phrase.text}" is ambiguous among {describe(found)}; {mend}.')
 
 
 def _by_side(phrase: Phrase, found: list[Entity]) -> list[Entity]:

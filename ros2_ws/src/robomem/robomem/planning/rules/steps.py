@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from robomem.planning.rules.beliefs import MOVABLE, THE_TABLE, Beliefs
+from robomem.planning.rules import affordances
+from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
 from robomem.planning.rules.objections import CannotError
-from robomem.records import TABLE, Entity, Proposition, Skill, Subgoal
+from robomem.records import Entity, Proposition, Skill, Subgoal
 
 _PREPOSITIONS = {"inside": "in", "on": "on", "covered_by": "over"}
 
@@ -14,6 +15,7 @@ class Step:
     kind: str  # move, pick, press
     thing: Entity
     place: Entity = THE_TABLE
+    covers: bool = False  # the thing goes over the place, and hides it
     reveals_id: str = ""
     passing: bool = False  # no place was named, so a move of the same thing that follows takes it over
     counted: bool = False
@@ -22,7 +24,7 @@ class Step:
     @property
     def outcome(self) -> Proposition:
         thing, place = self.thing.entity_id, self.place.entity_id
-        if (self.thing.shape, self.place.shape) == ("cup", "block"):
+        if self.covers:
             return Proposition.of("covered_by", place, thing)
         return Proposition.of("inside" if self.place.is_container else "on", thing, place)
 
@@ -40,24 +42,47 @@ class Step:
         return Subgoal(text=text, skills=skills, counted=counted, reveals_id=self.reveals_id)
 
 
-def check_move(thing: Entity, link: str, place: Entity, beliefs: Beliefs) -> None:
-    if thing.shape not in MOVABLE:
-        raise CannotError(f"I cannot move the {thing.label}.")
+def move(thing: Entity, link: str, place: Entity, beliefs: Beliefs) -> Step:
+    """Return the step that puts the thing there, or refuse with the reason."""
+    if affordances.is_fixed(thing):
+        mend = "" if thing == THE_TABLE else f" If it is no {thing.shape}, name it with `robomem name`."
+        raise CannotError(f"I cannot move the {thing.label}.{mend}")
+    # An upturned cup that is put "on" a smaller thing comes down around it.
+    engulfs = affordances.is_upturned(thing) and affordances.can_cover(thing, place) and link != "in"
+    covers = link == "over" or (engulfs and not (place.is_container or affordances.is_fixed(place)))
     if thing == place:
         reason = "they are the same thing"
-    elif place.shape == "cup" and link in ("in", "to"):
-        reason = "cups stand upside down"
-    elif link in ("over", "under") and (link, thing.shape, place.shape) != ("over", "cup", "block"):
-        reason = "only a cup can cover, and only a block"
-    elif thing.shape == "bowl" and place.is_container:
-        reason = "bowls do not nest"
-    elif place.shape not in (*MOVABLE, "tray", "bin", "target", TABLE) or (place.shape, link) == (
-        "block",
-        "in",
-    ):
-        reason = f"a {place.shape} cannot hold it"
-    elif thing in beliefs.below(place) and thing.shape == "bowl":
+    elif affordances.is_receptacle(thing) and thing in beliefs.below(place):
         reason = f"the {place.label} is in it"
     else:
-        return
-    raise CannotError(f"I cannot put the {thing.label} {link} the {place.label}: {reason}.")
+        reason = _why_not_over(thing, place) if covers else _why_not_at(thing, link, place)
+    if reason:
+        raise CannotError(f"I cannot put the {thing.label} {link} the {place.label}: {reason}.")
+    return Step("move", thing, place, covers)
+
+
+def _why_not_over(thing: Entity, place: Entity) -> str:
+    if affordances.can_cover(thing, place):
+        return ""
+    return "it opens upwards" if thing.is_container else f"it is too small to cover it{_sizes(thing, place)}"
+
+
+def _why_not_at(thing: Entity, link: str, place: Entity) -> str:
+    if place.is_container:
+        if affordances.fits_in(thing, place):
+            return ""
+        if thing.is_container:
+            return f"{thing.shape}s do not nest unless the inner one is smaller{_sizes(thing, place)}"
+        return f"it does not fit{_sizes(thing, place)}"
+    if affordances.is_surface(place):
+        return ""
+    if affordances.is_fixed(place):
+        return f"a {place.shape} cannot hold it"
+    if affordances.is_upturned(place) and link in ("in", "to"):
+        return f"the {place.label} stands upside down"
+    return f"the {place.label} has no opening at the top" if link == "in" else ""
+
+
+def _sizes(thing: Entity, place: Entity) -> str:
+    first, second = (" × ".join(f"{side_m * 100:.0f}" for side_m in e.size) for e in (thing, place))
+    return "" if place == THE_TABLE else f" ({first} cm against {second} cm)"

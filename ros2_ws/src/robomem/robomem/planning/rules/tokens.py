@@ -1,31 +1,31 @@
 """Turns typed text into the small set of words that the grammar reads."""
 
-import itertools
-import re
-import unicodedata
-from functools import cache
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from robomem.planning.rules import vocabulary as words
-from robomem.records import COLORS
+from robomem.planning.rules.names import Mention, Names
+from robomem.planning.rules.spelling import split_words
+from robomem.planning.rules.vocabulary import lexicon
 
-_PIECE = re.compile(r"(?<!\w)-?\d+(?:\.\d+)?|\d+|[^\W\d_]+|->|\S")
-_APOSTROPHES = str.maketrans("", "", "'`\u2019\u2018\u00b4\ufeff\u200b")
-_MARKS = dict.fromkeys(".!?;…", ".") | dict.fromkeys(",:()[]—–", ",") | dict.fromkeys('"“”«»-_*•', "")
+_BEFORE_NOUN = words.DETERMINERS | words.QUALITIES
+_BEFORE_BARE_NOUN = frozenset({*words.VERBS, *words.PLACE_LINKS, *words.GOAL_LINKS, "up", "and", ",", "one"})
+_IN_PHRASE = frozenset({*words.NOUNS, *words.COLOR_WORDS, *words.FORMS, "one", "ones"})
+_AFTER_VERB = frozenset({*_BEFORE_NOUN, *_IN_PHRASE, *words.PARTICLES, "it", "them"})
 
 
 class Token(NamedTuple):
     word: str
-    typed: str  # for messages
+    typed: str  # for names and messages
 
 
-def tokenize(text: str) -> list[Token]:
+def tokenize(text: str, names: Names) -> list[Token]:
     """Words that are not known stay, as `UNKNOWN`, so that the grammar refuses them where they matter."""
-    pieces = _split(text)
+    pieces = split_words(text)
     tokens: list[Token] = []
     at = 0
     while at < len(pieces):
-        length, meaning = _read_order(pieces, at) or _read_wording(pieces, at)
+        length, meaning = _read(pieces, at, tokens[-1].word if tokens else "", names)
         first, *others = meaning.split() or [""]
         if first:
             tokens += [Token(first, " ".join(pieces[at : at + length])), *(Token(w, "") for w in others)]
@@ -39,39 +39,80 @@ def quote(tokens: list[Token]) -> str:
     return " ".join(token.typed for token in tokens if token.typed not in ("", ",", "."))
 
 
-@cache
-def lexicon() -> dict[tuple[str, ...], str]:
-    table: dict[tuple[str, ...], str] = {(word,): word for word in words.PLAIN}
-    table |= {tuple(word.split()): str(value) for word, value in words.NUMBERS.items() if word != "one"}
-    for meaning, wordings in words.WORDINGS.items():
-        for wording in wordings.split(","):
-            slots = [slot.replace("?", "|").split("|") for slot in wording.split()]
-            table |= {tuple(filter(None, choice)): meaning for choice in itertools.product(*slots)}
-    return table
+def _read(pieces: list[str], at: int, before: str, names: Names) -> tuple[int, str]:
+    """Return how many pieces are read next, and as what. `before` is the word that was read last."""
+    length, meaning = next(
+        (length, meaning)
+        for length, meaning in _wordings(pieces, at)
+        if not _takes_from_phrase(pieces, at, length, meaning, names)
+    )
+    after = _word_at(pieces, at + length, names)
+    mention = names.mention(pieces, at)
+    if mention and _is_name(mention, length, meaning, before, after):
+        return mention.length, words.NAMES if mention.is_plural else words.NAME
+    if pieces[at] in ("my", "our") and (owned := names.mention(pieces, at + 1)) and owned.is_whole:
+        return 1, "the"  # but "my mug" need not be "Anna's mug"
+    # "The red watch" and "the apple watch" are things with no name yet, not a thing and then a command.
+    is_noun = before in _BEFORE_NOUN or (before in words.NOUNS and meaning == "watch")
+    if is_noun and length == 1 and (meaning in words.VERBS or pieces[at] == "robot"):
+        return 1, meaning if _is_object(after) and before not in ("the", "a") else words.UNKNOWN
+    return length, meaning
 
 
-def _split(text: str) -> list[str]:
-    text = unicodedata.normalize("NFKC", text.translate(_APOSTROPHES)).casefold()
-    if re.search(r"\b1[.):]\s.*\b2[.):]\s", text, re.DOTALL):  # a numbered list
-        text = re.sub(r"\b(step )?\d{1,2}[.):]\s+(?=\w)", ". ", text)
-    text = re.sub(r"\bx(\d+)\b", r"\1 times", text)
-    text = re.sub(r"\bfor (?=\w+ times\b)", "", text)
-    return [mark for piece in _PIECE.findall(text) if (mark := _MARKS.get(piece, piece))]
-
-
-def _read_wording(pieces: list[str], at: int) -> tuple[int, str]:
+def _wordings(pieces: list[str], at: int) -> Iterator[tuple[int, str]]:
+    """Yield the length and meaning of each wording that starts here, longest first."""
+    if order := _read_order(pieces, at):
+        yield order
     for length in range(min(12, len(pieces) - at), 0, -1):
-        meaning = lexicon().get(tuple(pieces[at : at + length]))
-        following = tuple(pieces[at + length : at + length + 1])
-        if meaning and meaning.startswith("at ") and _continues_phrase(following):
-            continue  # "on the left tray" is not "on the left"
-        if meaning is not None:
-            return length, meaning
-    return 1, pieces[at] if pieces[at].isascii() and pieces[at].isdigit() else words.UNKNOWN
+        if (meaning := lexicon().get(tuple(pieces[at : at + length]))) is not None:
+            yield length, meaning
+    yield 1, pieces[at] if pieces[at].isascii() and pieces[at].isdigit() else words.UNKNOWN
 
 
-def _continues_phrase(piece: tuple[str, ...]) -> bool:
-    return piece in (("most",), ("hand",)) or lexicon().get(piece) in (*words.NOUNS, *COLORS, "one")
+def _word_at(pieces: list[str], at: int, names: Names) -> str:
+    """Return the word that the pieces from here on are likely to be read as; empty at the end."""
+    if at >= len(pieces):
+        return ""
+    length, meaning = next(_wordings(pieces, at))
+    mention = names.mention(pieces, at)
+    return words.NAME if mention and mention.length >= length else meaning.partition(" ")[0]
+
+
+def _takes_from_phrase(pieces: list[str], at: int, length: int, meaning: str, names: Names) -> bool:
+    """Whether a wording ends inside a noun phrase: "on the left" tray, "the first" aid kit."""
+    end = at + length
+    if meaning.startswith("at ") and (
+        pieces[end : end + 1] in (["most"], ["hand"]) or _word_at(pieces, end, names) in _IN_PHRASE
+    ):
+        return True
+    return any(
+        (mention := names.mention(pieces, start)) and start + mention.length >= end + (meaning == "watch")
+        for start in range(at + 1, end)
+        if pieces[start - 1] in ("the", "a")
+    )
+
+
+def _is_name(mention: Mention, length: int, meaning: str, before: str, after: str) -> bool:
+    """Settle whether words that are both a name and a wording of this length are meant as the name."""
+    word = meaning.partition(" ")[0]
+    if word in ("the", "a") and before not in words.DETERMINERS:  # "a can" is any can, whatever its name
+        return False
+    if mention.length > length:
+        return True
+    is_same = mention.length == length
+    if word in words.QUALITIES or word.isdigit():  # "the orange", but "the orange block"
+        return is_same and after not in _IN_PHRASE and (before in _BEFORE_NOUN or word in words.COLOR_WORDS)
+    if word in words.NOUNS or word == words.UNKNOWN:
+        return is_same
+    if before in _BEFORE_NOUN:  # "the can you lifted", "the stick"
+        return True
+    is_idle = mention.is_whole if not word else word in words.VERBS and not _is_object(after)
+    return is_same and is_idle and before in _BEFORE_BARE_NOUN
+
+
+def _is_object(word: str) -> bool:
+    """Whether the word shows that the one before it is a verb."""
+    return word in _AFTER_VERB or word.isdigit()
 
 
 def _read_order(pieces: list[str], at: int) -> tuple[int, str] | None:

@@ -1,8 +1,14 @@
 """Every word that the planner knows, and the few that the grammar reads them as."""
 
+import itertools
+from functools import cache
+from typing import NamedTuple
+
+from robomem.planning.rules.spelling import plural
 from robomem.records import COLORS, SHAPES, TABLE
 
 UNKNOWN = "?"
+NAME, NAMES = "<name>", "<names>"  # what an id, a given name or a part of one is read as
 
 VERBS = frozenset({
     "put", "drop", "stack", "lift", "take", "remove", "empty", "fill", "cover", "uncover", "press",
@@ -12,9 +18,33 @@ SEPARATORS = frozenset({",", ".", "and", "then", "but", "or", "plus"})
 HISTORIES = frozenset({"lifted", "highlighted"})
 VISITS = {"visited": "ever", "prepress": "before", "postpress": "after"}
 SIDES = frozenset({"left", "right", "middle"})
-NOUNS = {shape: (shape, False) for shape in (*SHAPES, TABLE, "thing")} | {
-    f"{shape}s": (shape, True) for shape in (*SHAPES, "thing")
+COLOR_WORDS = frozenset({*COLORS, "brown", "pink"})
+_SHAPE_WORDS = (*SHAPES, "box", "container", "thing")
+NOUNS = {
+    **{shape: (shape, False) for shape in (*_SHAPE_WORDS, TABLE)},
+    **{plural(shape): (shape, True) for shape in _SHAPE_WORDS},
+    NAME: ("", False),
+    NAMES: ("", True),
 }  # word: shape, and whether it is plural
+
+
+class Form(NamedTuple):
+    word: str
+    degree: int  # 0 for "big", 1 for "bigger" and 2 for "biggest"
+
+
+_DEGREES = """
+    big bigger biggest, small smaller smallest, tall taller tallest, short shorter shortest,
+    long longer longest, wide wider widest, narrow narrower narrowest, thick thicker thickest,
+    thin thinner thinnest, flat flatter flattest, round, square, rectangular"""
+FORMS = {
+    word: Form(words.split()[0], degree)
+    for words in _DEGREES.split(",")
+    for degree, word in enumerate(words.split())
+}
+
+DETERMINERS = frozenset({"the", "that", "a", "all", "both"})
+QUALITIES = frozenset({*COLOR_WORDS, *FORMS, *SIDES, "other"})
 
 # These may tell where a thing is now as well as where it is to go; the other links only the latter.
 PLACE_LINKS = frozenset({"in", "on", "under", "over"})
@@ -53,7 +83,7 @@ WORDINGS = {
         whole, entire, repeatedly, in any order, and|with its contents, with everything in it""",
     UNKNOWN: """
         next to, on|at|to the left|right of, in front of, in the middle|center|centre of,
-        the first|second|third|fourth|next|last|empty|top|bottom""",
+        the next|empty""",
     "put": """
         put|puts|putting, place|placing|placed, move|moving|moved, transfer|transferring|transferred,
         carry|carrying|carried, bring|bringing|brought, set|setting, add|adding|added,
@@ -138,7 +168,9 @@ WORDINGS = {
     "hiding": """
         that|which? hides|covers|conceals, that|which hide|cover|conceal|hid|covered, under which,
         that|which? is|are|was? hiding|covering|concealing, thats hiding|covering|concealing, where""",
-    "cup hiding": "container that|which? is|was? hiding|hides|covering|covers|concealing|conceals",
+    "the thing hiding": """
+        what|whatever hides|covers|conceals, what|whatever is|was hiding|covering|concealing,
+        whats|whatevers hiding|covering|concealing""",
     "lifted": """
         that|which was|were previously|just? picked|lifted up? before|earlier?,
         that? i|you|we previously|just? picked|lifted up before|earlier, previously picked|lifted up?""",
@@ -157,9 +189,8 @@ WORDINGS = {
         for side, word, edge in (("pre", "before", "last"), ("post", "after", "first"))
     },
     **{
-        f"the nth {nth} {place}": f"the {word} {place}"
+        f"the nth {nth}": f"the {word}"
         for nth, word in (*enumerate(_ORDINALS.split(), start=1), (-1, "last"))
-        for place in ("target", "tray", "bowl", "bin")
     },
     "holding": "that|which? holds|contains, that|which? is? holding|containing",
     "with": "with, using, that|which has, having",
@@ -167,7 +198,7 @@ WORDINGS = {
     "all": "all, every single?, each",
     "all things": "everything",
     "other things": "everything|anything else",
-    "things": "things|objects|items, anything, whatever, whats, what is",
+    "things": "things|objects|items, anything, whatever is?, whats, what is",
     "thing": "thing|object|item",
     "a": "a|an|any|either, a single",
     "a other": "another, 1|one more",
@@ -206,9 +237,18 @@ WORDINGS = {
     "table": "table top|surface?, tabletop, desk",
     "grey": "grey|gray",
     "purple": "purple|violet",
+    "big": "big|large|huge",
+    "bigger": "bigger|larger",
+    "biggest": "biggest|largest",
+    "small": "small|little|tiny",
+    "smallest": "smallest|littlest|tiniest",
+    "thin": "thin|slim|skinny",
+    "round": "round|circular",
+    "rectangular": "rectangular|oblong",
 }
 PLAIN = frozenset({
-    *COLORS, *NOUNS, ",", ".", "but", "of", "it", "one", "ones", "both", "up", "last", "more", "hidden",
+    *COLOR_WORDS, *FORMS, *(NOUNS.keys() - {NAME, NAMES}), ",", ".", "but", "of", "it", "one", "ones", "both",
+    "up", "last", "more", "hidden", "than",
 })  # fmt: skip
 
 # A phrase about order is free-form, so it is found by its noun and grown over the words that may flank it.
@@ -225,3 +265,15 @@ ORDER_GLUE = frozenset({
     "the", "that", "this", "of", "as", "in", "to", "which", "they", "i", "were", "was", "are", "have", "just",
     "exact", "exactly", "correct", "right", "given",
 })  # fmt: skip
+
+
+@cache
+def lexicon() -> dict[tuple[str, ...], str]:
+    """Return every wording, spelled out, with the words that it is read as."""
+    table: dict[tuple[str, ...], str] = {(word,): word for word in PLAIN}
+    table |= {tuple(word.split()): str(value) for word, value in NUMBERS.items() if word != "one"}
+    for meaning, wordings in WORDINGS.items():
+        for wording in wordings.split(","):
+            slots = [slot.replace("?", "|").split("|") for slot in wording.split()]
+            table |= {tuple(filter(None, choice)): meaning for choice in itertools.product(*slots)}
+    return table

@@ -1,0 +1,60 @@
+"""What a thing can do, by its measures. These rule out the hopeless; perception finds grasps and room."""
+
+from collections.abc import Sequence
+
+from robomem.planning.rules.names import FIXTURES, kind_of, shape_word
+from robomem.records import TABLE, Entity
+
+_FINGER_M = 0.01  # a container is carried by its rim, so a finger must fit beside it
+_OVERHANG = 1.5  # a thing may be this many times as long as its container, like a banana in a bowl
+_COVER_RATIO = 1.1
+_SHEET_M = 0.01  # a thing this low is covered by whatever lies on it
+
+
+def length_m(thing: Entity) -> float:
+    return max(thing.size[:2])
+
+
+def width_m(thing: Entity) -> float:
+    return min(thing.size[:2])
+
+
+def is_fixed(thing: Entity) -> bool:
+    """Whether it is never moved: the table, and a tray, bin, target, button or card that has no name."""
+    return thing.shape == TABLE or (thing.shape in FIXTURES and not thing.name)
+
+
+def is_receptacle(thing: Entity) -> bool:
+    """Whether it is made to take several things, which then move with it."""
+    return thing.is_container or thing.shape == "tray"
+
+
+def is_surface(thing: Entity) -> bool:
+    """Whether it is a place to lay things out, for which "in" means "on"."""
+    return thing.shape in ("tray", "target", TABLE)
+
+
+def is_upturned(thing: Entity) -> bool:
+    """Whether it is a cup with its opening down."""
+    return shape_word(kind_of(thing)) == "cup" and not thing.is_container
+
+
+def fits_in(thing: Entity, container: Entity) -> bool:
+    is_narrow = width_m(thing) + _FINGER_M * thing.is_container <= width_m(container)
+    return is_narrow and length_m(thing) <= _OVERHANG * length_m(container)
+
+
+def has_room(place: Entity, things: Sequence[Entity]) -> bool:
+    """Whether the things can stand side by side in or on the place."""
+    if len(things) < 2 or place.is_container or is_surface(place):
+        return True
+    return sum(thing.size[0] * thing.size[1] for thing in things) < place.size[0] * place.size[1]
+
+
+def can_cover(cover: Entity, thing: Entity) -> bool:
+    """Whether it is large enough to hide the thing, and does not open the wrong way."""
+    if cover == thing or thing.shape == TABLE:
+        return False
+    is_wider = all(side(cover) >= _COVER_RATIO * side(thing) for side in (length_m, width_m))
+    is_higher = cover.size[2] >= thing.size[2] and not cover.is_container
+    return is_wider and (is_higher or 0 < thing.size[2] < _SHEET_M)

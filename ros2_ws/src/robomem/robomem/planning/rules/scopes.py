@@ -1,0 +1,43 @@
+"""Says what a phrase with no noun of its own, such as "the red one" or "everything", ranges over."""
+
+from collections.abc import Sequence
+
+from robomem.planning.rules.affordances import is_fixed, is_receptacle
+from robomem.planning.rules.beliefs import Beliefs
+from robomem.planning.rules.commands import Phrase
+from robomem.planning.rules.names import called, kind_of
+from robomem.records import SHAPES, Entity
+
+Scopes = Sequence[Sequence[Entity]]  # likeliest first; the first that has something of the colour is taken
+
+
+def subject_scopes(phrase: Phrase, verb: str, beliefs: Beliefs, previous: Sequence[Entity] = ()) -> Scopes:
+    """Return the scopes of a thing that the verb acts on. "The blue one" is first sought like `previous`."""
+    if verb == "press":
+        return [called("button", beliefs.entities)]
+    if any(relation.link in ("hiding", "holding", "of") for relation in phrase.relations):
+        return [beliefs.movable]
+    kin = _kin(previous[-1:], phrase, beliefs)
+    if phrase.forms:  # what looks like a card or a button may be the smallest thing, and must not be skipped
+        return [*kin, [e for e in beliefs.entities if not is_fixed(e) or e.shape in ("card", "button")]]
+    if phrase.is_thing:
+        return [beliefs.movable]
+    # Among plain shapes, "red" is the red block and not the red bowl.
+    colored = [entity for entity in beliefs.movable if phrase.color in ("", entity.color)]
+    is_plain = all(entity.shape in SHAPES and not entity.name for entity in colored)
+    return [*kin, called("block", colored) if is_plain else [], beliefs.movable, beliefs.entities]
+
+
+def place_scopes(phrase: Phrase, link: str, beliefs: Beliefs, previous: Sequence[Entity]) -> Scopes:
+    """Return the scopes of a destination."""
+    if link != "in":
+        return [*_kin(previous, phrase, beliefs), beliefs.entities]
+    receptacles = [entity for entity in beliefs.entities if is_receptacle(entity)]
+    kin = _kin([entity for entity in previous if entity in receptacles], phrase, beliefs)
+    return [*kin, [entity for entity in receptacles if entity.is_container], receptacles]
+
+
+def _kin(previous: Sequence[Entity], phrase: Phrase, beliefs: Beliefs) -> list[list[Entity]]:
+    """Return the things of each one's kind, where there is a choice among them."""
+    kinds = [called(kind_of(entity), beliefs.entities) for entity in previous if phrase.echoes]
+    return [kind for kind in kinds if len(kind) > 1]

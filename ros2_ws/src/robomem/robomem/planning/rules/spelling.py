@@ -1,0 +1,33 @@
+"""Cuts text into words and marks, and forms plurals. Instructions and names are cut alike."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_PIECE = re.compile(r"[^\W\d_]+_\d+|(?<!\w)-?\d+(?:\.\d+)?|\d+|[^\W\d_]+|->|\S")
+_APOSTROPHES = str.maketrans("", "", "'`\u2019\u2018\u00b4\ufeff\u200b")
+_MARKS = dict.fromkeys(".!?;…", ".") | dict.fromkeys(",:()[]—–", ",") | dict.fromkeys('"“”«»-_*•', "")
+_PLURAL_ENDINGS = (
+    ("mouse$", "mice"),
+    ("(kni|loa|lea|hal|shel|scar)fe?$", r"\1ves"),
+    ("(s|x|z|ch|sh|[tg]o)$(?<!photo)(?<!lego)", r"\1es"),
+    ("([^aeiou])y$", r"\1ies"),
+)
+
+
+def split_words(text: str) -> list[str]:
+    """Return the words in lower case, with each mark as "." or ",". An id such as `cup_2` is one word."""
+    text = unicodedata.normalize("NFKC", text.translate(_APOSTROPHES)).casefold()
+    if re.search(r"\b1[.):]\s.*\b2[.):]\s", text, re.DOTALL):  # a numbered list
+        text = re.sub(r"\b(step )?\d{1,2}[.):]\s+(?=\w)", ". ", text)
+    text = re.sub(r"\bx(\d+)\b", r"\1 times", text)
+    text = re.sub(r"\bfor (?=\w+ times\b)", "", text)
+    return [mark for piece in _PIECE.findall(text) if (mark := _MARKS.get(piece, piece))]
+
+
+@lru_cache(maxsize=1024)
+def plural(noun: str) -> str:
+    for ending, replacement in _PLURAL_ENDINGS:
+        if re.search(ending, noun):
+            return re.sub(ending, replacement, noun)
+    return f"{noun}s"
