@@ -57,6 +57,8 @@ UNNAMED = measured(
     ball   |  | white object round  | 4.2 4.2 4.2
     book   |  | green object        | 12 9 2
     pot    |  | - container round   | 20 20 9
+    lid    |  | blue button round   | 6 6 4
+    eraser |  | blue object         | 7 5 4
     """
 )
 FRUIT = measured(
@@ -108,6 +110,12 @@ PLANS = [
         put the bowl with the tuna in it on the tray | bowl>tray
         put the sponge in the basket and the soup on it | sponge>basket soup>sponge
         move everything from the bowl to the basket | tuna>basket
+        pick up the thing under the mug | ^berry
+        take the strawberry from under the mug and put it in the bowl | berry>bowl
+        hide the block under the mug | mug>block
+        take the tuna back out of the bowl | tuna>table
+        put the soup in the bowl, then take it back out | soup>bowl soup>table
+        put the soup in the bowl, then pick up the tray and put it on the table | soup>bowl tray>table
         empty the tray | sponge>table block>table
         """,
     ),
@@ -134,6 +142,9 @@ PLANS = [
         UNNAMED,
         """
         put the tall yellow one in the container | bottle>pot
+        pick up the tall, yellow one | ^bottle
+        put the white one on the button | ball>lid
+        pick up the button | ^lid
         pick up the small round thing | ^ball
         pick up the biggest box | ^carton
         put the white one on the flat one | ball>book
@@ -186,6 +197,7 @@ REFUSALS = [
     *rows(
         CLASHES,
         """
+        pick up the target | too flat to grip
         pick up the cup | cannot find "the cup"
         put the orange and blue blocks in the bowl | ambiguous among an orange and an orange block
         put all the blocks except the orange in the bowl | ambiguous
@@ -196,6 +208,8 @@ REFUSALS = [
         UNNAMED,
         """
         pick up the tall one | ambiguous
+        pick up the blue one | Which do you mean?
+        pick up the blue thing | (lid, eraser)
         pick up the tall green one | nothing "tall"
         pick up the big white one | nothing "big"
         pick up the heavy one | "heavy"

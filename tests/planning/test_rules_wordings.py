@@ -173,9 +173,7 @@ REFUSALS = [
         put it in the bowl | "it"
         put the red block in the cup | upside down
         put the red block on the red block | same thing
-        put the tray on the table | cannot move the grey tray
-        pick up the button | cannot move the yellow button
-        put the red block on the button | cannot hold
+        pick up the table | cannot move the table
         put the red and blue blocks on the green block | Only one thing
         when the red block is in the bowl, press the button | cannot wait
         put the red block on the tray, then move the bowl | where the white bowl

@@ -8,6 +8,7 @@ from robomem.records import TABLE, Entity
 _FINGER_M = 0.01  # a container is carried by its rim, so a finger must fit beside it
 _OVERHANG = 1.5  # a thing may be this many times as long as its container, like a banana in a bowl
 _COVER_RATIO = 1.1
+_GRIP_M = 0.005  # fingers find no hold on anything lower
 _SHEET_M = 0.01  # a thing this low is covered by whatever lies on it
 
 
@@ -19,9 +20,13 @@ def width_m(thing: Entity) -> float:
     return min(thing.size[:2])
 
 
-def is_fixed(thing: Entity) -> bool:
-    """Whether it is never moved: the table, and a tray, bin, target, button or card that has no name."""
+def is_fixture(thing: Entity) -> bool:
+    """Whether "everything" leaves it out: the table, or an unnamed tray, bin, target, button or card."""
     return thing.shape == TABLE or (thing.shape in FIXTURES and not thing.name)
+
+
+def is_too_flat(thing: Entity) -> bool:
+    return length_m(thing) > 0 and thing.size[2] < _GRIP_M
 
 
 def is_receptacle(thing: Entity) -> bool:
@@ -35,8 +40,8 @@ def is_surface(thing: Entity) -> bool:
 
 
 def is_upturned(thing: Entity) -> bool:
-    """Whether it is a cup with its opening down."""
-    return shape_word(kind_of(thing)) == "cup" and not thing.is_container
+    """Whether it is a cup or a bowl with its opening down."""
+    return shape_word(kind_of(thing)) in ("cup", "bowl") and not thing.is_container
 
 
 def fits_in(thing: Entity, container: Entity) -> bool:

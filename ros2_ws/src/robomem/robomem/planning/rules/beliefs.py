@@ -1,10 +1,10 @@
 """What the planner takes to be so: the entities, where each is, and the cues that were shown."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from robomem.planning.rules.affordances import can_cover, is_fixed, is_upturned
-from robomem.planning.rules.objections import UnsureError
+from robomem.planning.rules.affordances import can_cover, is_fixture, is_upturned
+from robomem.planning.rules.objections import CannotError, UnsureError
 from robomem.planning.rules.spelling import plural
 from robomem.records import ARM, TABLE, Entity, Proposition, Situation
 
@@ -21,7 +21,7 @@ class Beliefs:
         states = ("visible", "hidden", "unresolved") if remember else ("visible",)
         known = [e for e in situation.entities if e.state in states and e.entity_id not in (TABLE, ARM)]
         self.entities = sorted(known, key=lambda e: (-e.position[1], e.position[0]))  # left to right
-        self.movable = [entity for entity in self.entities if not is_fixed(entity)]
+        self.movable = [entity for entity in self.entities if not is_fixture(entity)]
         self.absent = [e for e in situation.entities if e.name and e.state not in states]
         self._by_id = {entity.entity_id: entity for entity in (*known, THE_TABLE)}
         self._holders: dict[str, Entity] = {}
@@ -140,6 +140,15 @@ def describe(entities: Iterable[Entity]) -> str:
         for label in dict.fromkeys(labels)
     ]
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:]))) or "nothing"
+
+
+def ambiguous(text: str, found: Sequence[Entity], why: str = "") -> CannotError:
+    """Return the refusal that asks which of these things the words mean."""
+    ids = ", ".join(entity.entity_id for entity in found)
+    return CannotError(
+        f'"{text}" is ambiguous among {describe(found)}{why and f": {why}"}. Which do you mean? '
+        f"Say it again with a name, a colour, a size, a side or an id ({ids})."
+    )
 
 
 def _listed(entities: Iterable[Entity]) -> str:

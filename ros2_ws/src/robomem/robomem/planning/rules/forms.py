@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from robomem.planning.rules.affordances import length_m, width_m
-from robomem.planning.rules.beliefs import describe
+from robomem.planning.rules.beliefs import ambiguous, describe
 from robomem.planning.rules.commands import Phrase
 from robomem.planning.rules.objections import CannotError, MissingError
 from robomem.planning.rules.vocabulary import FORMS, Form
@@ -34,7 +34,7 @@ _PROPORTIONS: dict[str, Callable[[Entity], bool]] = {
     "round": lambda thing: thing.is_round,
     "rectangular": lambda thing: not thing.is_round,
     "square": lambda thing: not thing.is_round and length_m(thing) <= _APART * width_m(thing),
-    "flat": lambda thing: thing.size[2] < 0.4 * width_m(thing) and not thing.is_container,
+    "flat": lambda thing: thing.size[2] < 0.5 * width_m(thing) and not thing.is_container,
     "thin": lambda thing: min(thing.size) < 0.4 * max(thing.size),
     "long": _is_long,
 }
@@ -79,7 +79,7 @@ def _by_form(form: Form, phrase: Phrase, found: list[Entity], peers: Sequence[En
     elif phrase.plural:  # the first step in size must also be the greatest
         cuts = [at for at in cuts[:1] if gaps[at - 1] == max(gaps)]
     if not cuts:
-        raise CannotError(f'"{phrase.text}" is ambiguous: "{word}" is not clear-cut among {describe(found)}.')
+        raise ambiguous(phrase.text, found, f'"{word}" is not clear-cut')
     return ranked[: cuts[0]]
 
 

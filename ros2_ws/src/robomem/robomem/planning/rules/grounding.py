@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from robomem.planning.rules.affordances import has_room, is_fixed, is_receptacle
+from robomem.planning.rules.affordances import has_room, is_fixture, is_receptacle
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
 from robomem.planning.rules.commands import Command, Phrase, Relation
 from robomem.planning.rules.names import kind_of
@@ -135,7 +135,7 @@ class Grounder:
                 ] or [pair for pair in pairs if pair[0] not in self._context.spared]
             return [self._move(thing, reading.link, place) for thing, place in pairs]
         if "back" in particles:
-            return [self._move(thing, "on", self._homes.get(thing, THE_TABLE)) for thing in things]
+            return [self._move(thing, "on", self._home(thing, "out" in particles)) for thing in things]
         if verb in ("lift", "uncover") or (verb == "take" and "out" not in particles):
             return [replace(self._move(thing), kind="pick", passing=True, lifted=True) for thing in things]
         if verb in ("remove", "take") or "out" in particles:
@@ -143,6 +143,11 @@ class Grounder:
         if verb == "drop" or "down" in particles:
             return [replace(self._move(thing), lifted="up" in particles) for thing in things]
         raise CannotError(f'"{command.text}" does not say where the {things[0].label} is to go.')
+
+    def _home(self, thing: Entity, is_taken_out: bool) -> Entity:
+        """Return where it was when the task began, unless that is what it is to be taken "back out" of."""
+        home = self._homes.get(thing, THE_TABLE)
+        return THE_TABLE if is_taken_out and home == self._beliefs.holder(thing) else home
 
     def _move(self, thing: Entity, link: str = "on", place: Entity = THE_TABLE) -> Step:
         step = move(thing, link, place, self._beliefs)
@@ -162,7 +167,8 @@ class Grounder:
 
     def _remember(self, reading: Reading, verb: str) -> None:
         context, things = self._context, reading.things
-        if verb == "press" or is_fixed(things[0]):  # a pressed button is not what a later "it" means
+        # A pressed button, or a tray that was only looked at, is not what a later "it" means.
+        if verb == "press" or (verb in ("watch", "find", "given") and is_fixture(things[0])):
             context.mentioned += things
             return
         places = list(dict.fromkeys(place for _, place in reading.pairs))

@@ -62,6 +62,8 @@ def _parse_head(cursor: Cursor, phrase: Phrase) -> None:
             phrase.color = word
         elif word in FORMS:
             phrase.forms += (word,)
+            if not FORMS[word].degree and (cursor.peek(1) in COLOR_WORDS or cursor.peek(1) in FORMS):
+                cursor.take(",")  # "the tall, yellow one" is not a list
         elif word in SIDES:
             phrase.side = word
         elif word in HISTORIES:

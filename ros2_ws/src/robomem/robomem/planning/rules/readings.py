@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from robomem.planning.rules.affordances import can_cover, fits_in, is_fixed, is_receptacle
+from robomem.planning.rules.affordances import can_cover, fits_in, is_fixture, is_receptacle
 from robomem.planning.rules.commands import Command, Phrase, Relation
 from robomem.planning.rules.names import called, kind_of
 from robomem.planning.rules.objections import CannotError
@@ -182,7 +182,7 @@ def _place(phrase: Phrase, link: str, things: list[Entity], references: Referenc
     context = references.context
     if phrase.pronoun:
         stacks = link != "in" and len(things) == 1 and not things[0].is_container
-        places = [e for e in context.recent if is_receptacle(e) or (stacks and not is_fixed(e))]
+        places = [e for e in context.recent if is_receptacle(e) or (stacks and not is_fixture(e))]
         found = [entity for entity in places if entity not in things][:1]
         if phrase.pronoun == "there" and context.place:
             found = [context.place]

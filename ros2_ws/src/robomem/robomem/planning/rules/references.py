@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from robomem.planning.rules.affordances import is_fixed, is_receptacle, is_upturned
-from robomem.planning.rules.beliefs import THE_TABLE, Beliefs, describe
+from robomem.planning.rules.affordances import is_fixture, is_receptacle, is_upturned
+from robomem.planning.rules.beliefs import THE_TABLE, Beliefs, ambiguous, describe
 from robomem.planning.rules.commands import Phrase, Relation
 from robomem.planning.rules.forms import by_comparison, by_forms
 from robomem.planning.rules.names import called, words_of
@@ -54,7 +54,7 @@ class References:
                 return choice
         if len(found) < wanted:
             raise MissingError(f'For "{phrase.text}" I find only {describe(found)}.')
-        raise _ambiguous(phrase, found)
+        raise ambiguous(phrase.text, found)
 
     def matches(self, phrase: Phrase, scopes: Scopes = ()) -> list[Entity]:
         """All that fit the description, from left to right; at least one."""
@@ -64,7 +64,7 @@ class References:
         if not found and phrase.noun:
             raise MissingError(f'I cannot find "{phrase.text}". {HOW_TO_NAME}')
         if phrase.rival and (rivals := [e for e in self._by_looks(phrase.rival, ()) if e not in found]):
-            raise _ambiguous(phrase, found + rivals)
+            raise ambiguous(phrase.text, found + rivals)
         if phrase.other:
             spoken_of = [*self.context.mentioned, *self.context.spared]
             found = [entity for entity in found if entity not in spoken_of]
@@ -190,7 +190,7 @@ class References:
         if phrase.count is None and not phrase.plural and len(others) > 1:
             used = [other for other in others if any(self._is_at(entity, link, other) for entity in found)]
             if len(used) > 1:
-                raise CannotError(f'"{phrase.text}" is ambiguous among {describe(used)}.')
+                raise ambiguous(phrase.text, used)
         return found
 
     def _is_at(self, thing: Entity, link: str, other: Entity) -> bool:
@@ -201,7 +201,7 @@ class References:
             return beliefs.holder(other) == thing
         # The top of a stack on the tray is on the tray; a block in a bowl on the tray is not.
         for bearer in beliefs.below(thing):
-            if bearer == other or is_receptacle(bearer) or is_fixed(bearer):
+            if bearer == other or is_receptacle(bearer) or is_fixture(bearer):
                 return bearer == other
         return other == THE_TABLE
 
@@ -214,11 +214,6 @@ class References:
         return free[: phrase.count]
 
 
-def _ambiguous(phrase: Phrase, found: list[Entity]) -> CannotError:
-    mend = f"give a colour, a size, a side or an id ({', '.join(entity.entity_id for entity in found)})"
-    return CannotError(f'"{phrase.text}" is ambiguous among {describe(found)}; {mend}.')
-
-
 def _by_side(phrase: Phrase, found: list[Entity]) -> list[Entity]:
     count = 1 if phrase.count is None else phrase.count
     spare = len(found) - count
@@ -229,5 +224,5 @@ def _by_side(phrase: Phrase, found: list[Entity]) -> list[Entity]:
         if not unclear and 0 < edge < len(found):
             unclear = found[edge - 1].position[1] - found[edge].position[1] < SIDE_MARGIN_M
     if unclear:
-        raise CannotError(f'"{phrase.text}" is ambiguous among {describe(found)}.')
+        raise ambiguous(phrase.text, found)
     return found[start : start + count]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from robomem.planning.rules.affordances import is_fixed, is_receptacle
+from robomem.planning.rules.affordances import is_fixture, is_receptacle
 from robomem.planning.rules.beliefs import Beliefs
 from robomem.planning.rules.commands import Phrase
 from robomem.planning.rules.names import called, kind_of
@@ -18,14 +18,17 @@ def subject_scopes(phrase: Phrase, verb: str, beliefs: Beliefs, previous: Sequen
     if any(relation.link in ("hiding", "holding", "of") for relation in phrase.relations):
         return [beliefs.movable]
     kin = _kin(previous[-1:], phrase, beliefs)
-    if phrase.forms:  # what looks like a card or a button may be the smallest thing, and must not be skipped
-        return [*kin, [e for e in beliefs.entities if not is_fixed(e) or e.shape in ("card", "button")]]
-    if phrase.is_thing:
-        return [beliefs.movable]
-    # Among plain shapes, "red" is the red block and not the red bowl.
     colored = [entity for entity in beliefs.movable if phrase.color in ("", entity.color)]
     is_plain = all(entity.shape in SHAPES and not entity.name for entity in colored)
-    return [*kin, called("block", colored) if is_plain else [], beliefs.movable, beliefs.entities]
+    # Among real things, what looks like a card or a button may be a sponge or a can, and must not be skipped.
+    loose = [e for e in beliefs.entities if not is_fixture(e) or e.shape in ("card", "button")]
+    if phrase.forms:
+        return [*kin, loose]
+    if phrase.is_thing:
+        return [beliefs.movable if is_plain or phrase.plural else loose]
+    if is_plain:  # then "red" is the red block and not the red bowl
+        return [*kin, called("block", colored), beliefs.movable, beliefs.entities]
+    return [*kin, loose, beliefs.entities]
 
 
 def place_scopes(phrase: Phrase, link: str, beliefs: Beliefs, previous: Sequence[Entity]) -> Scopes:

@@ -44,12 +44,13 @@ class Step:
 
 def move(thing: Entity, link: str, place: Entity, beliefs: Beliefs) -> Step:
     """Return the step that puts the thing there, or refuse with the reason."""
-    if affordances.is_fixed(thing):
-        mend = "" if thing == THE_TABLE else f" If it is no {thing.shape}, name it with `robomem name`."
-        raise CannotError(f"I cannot move the {thing.label}.{mend}")
+    if thing == THE_TABLE:
+        raise CannotError("I cannot move the table.")
+    if affordances.is_too_flat(thing):
+        raise CannotError(f"I cannot move the {thing.label}: it is too flat to grip.")
     # An upturned cup that is put "on" a smaller thing comes down around it.
     engulfs = affordances.is_upturned(thing) and affordances.can_cover(thing, place) and link != "in"
-    covers = link == "over" or (engulfs and not (place.is_container or affordances.is_fixed(place)))
+    covers = link == "over" or (engulfs and not (place.is_container or affordances.is_fixture(place)))
     if thing == place:
         reason = "they are the same thing"
     elif affordances.is_receptacle(thing) and thing in beliefs.below(place):
@@ -76,8 +77,6 @@ def _why_not_at(thing: Entity, link: str, place: Entity) -> str:
         return f"it does not fit{_sizes(thing, place)}"
     if affordances.is_surface(place):
         return ""
-    if affordances.is_fixed(place):
-        return f"a {place.shape} cannot hold it"
     if affordances.is_upturned(place) and link in ("in", "to"):
         return f"the {place.label} stands upside down"
     return f"the {place.label} has no opening at the top" if link == "in" else ""
