@@ -1,6 +1,7 @@
 """A stack that stays up, with an operator at the command line."""
 
 import os
+import queue
 import signal
 import subprocess
 
@@ -20,6 +21,7 @@ from robomem_interfaces import msg
 from robomem_ros.client import Client
 from robomem_ros.convert import from_time
 from robomem_ros.names import HISTORY, LATCHED
+from robomem_ros.viewer import Viewer
 from stack import Command, bystander, processes_in, running, until
 
 pytestmark = pytest.mark.graph
@@ -87,6 +89,34 @@ def test_up_do_and_the_operators_commands(tmp_path, domain, one_block):
         assert say(domain, "pause") == (2, "robomem: there is no task to pause\n")
         assert up.interrupt() == 130
     assert processes_in(tmp_path) == []
+
+
+def test_things_are_named_by_id_and_by_pixel_and_a_task_uses_the_names(tmp_path, one_block):
+    with (
+        running(simulated(one_block, "paced"), tmp_path) as (client, _, domain),
+        Viewer(domain=domain, timeout_s=30) as viewer,
+    ):
+        pictures = queue.Queue()
+        viewer.send_pictures_to(pictures.put)
+        until(lambda: {"block_1", "bowl_1"} <= {e.entity_id for e in viewer.entities()}, "both things")
+        picture = pictures.get(timeout=60)
+        viewer.send_pictures_to(None)
+        red, green, _ = cv2.resize(picture.rgb, picture.camera_size).astype(int).transpose(2, 0, 1)
+        y, x = np.median(np.nonzero(red > 3 * green + 30), axis=1)
+
+        said = say(domain, "name", f"{x:.0f},{y:.0f}", "the", "sugar", "lump", "--camera", picture.camera)
+        assert said == (0, "block_1 is now the sugar lump.\n")
+        assert say(domain, "name", "bowl_1", "crème pot") == (0, "bowl_1 is now the crème pot.\n")
+        listed = {line.split()[0]: line for line in say(domain, "name")[1].splitlines()}
+        assert listed.keys() == {"block_1", "bowl_1"}
+        assert listed["block_1"].endswith(" sugar lump")
+        for target in ("block_9", "9999,10"):
+            status, output = say(domain, "name", target, "pear")
+            assert (status, output.count("\n")) == (2, 1)
+            assert target.split(",")[0] in output
+
+        client.start("Put the sugar in the crème pot.")
+        assert until(lambda: client.task.subgoals, "a plan")[0].text == "Put the sugar lump in the crème pot"
 
 
 def test_topics_and_queries_show_the_memory(tmp_path, one_block):

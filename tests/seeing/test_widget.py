@@ -2,6 +2,7 @@
 
 import time
 
+import numpy as np
 import pytest
 
 from rig import panda
@@ -9,7 +10,8 @@ from robomem.config import SupervisorConfig
 from stack import running, until
 
 pytest.importorskip("PyQt5.QtWidgets", exc_type=ImportError)
-from PyQt5.QtCore import Qt
+from PyQt5.QtCore import QPoint, Qt
+from PyQt5.QtGui import QImage
 from PyQt5.QtTest import QTest
 from PyQt5.QtWidgets import QApplication
 
@@ -44,11 +46,20 @@ def click_fact(widget, fact_id):
     return widget.detail.record.toPlainText()
 
 
+def middle_of_red(widget):
+    """Where the red of a screenshot is, or None."""
+    image = widget.grab().toImage().convertToFormat(QImage.Format_RGBX8888)
+    pixels = np.frombuffer(image.bits().asstring(image.byteCount()), np.uint8).reshape(image.height(), -1, 4)
+    rows, columns = np.nonzero(pixels[..., 0] > 3 * pixels[..., 1].astype(int) + 30)
+    return QPoint(int(np.median(columns)), int(np.median(rows))) if rows.size else None
+
+
 def test_a_file_shows_its_queue_and_why_a_goal_fell(widget, recorded_run):
     widget.open_file(recorded_run)
     wait(lambda: widget.status.text() == "succeeded", "the task")
     assert column(widget.queue, 1).count("repair") == 1
     assert not any(button.isEnabled() for button in widget.operator.buttons.values())
+    assert not widget.camera.name.isEnabled()
 
     now = set(widget.graph.boxes)
     row = next(row for row, text in enumerate(column(widget.timeline, 1)) if "no longer in" in text)
@@ -108,4 +119,45 @@ def test_the_buttons_drive_a_running_stack(widget, tmp_path):
         wait(lambda: "stopped" in widget.message.text(), "the stop")
         press("continue", "succeeded")
         assert "Picked up" in " ".join(column(widget.timeline, 1))
+        widget.shut_down()
+
+
+@pytest.mark.graph
+def test_a_click_in_the_camera_picture_names_a_thing(widget, tmp_path):
+    scenario = tmp_path / "scenario.yaml"
+    scenario.write_text(
+        """
+instruction: Put the red block in the bowl.
+objects: [{id: red, shape: block, color: red}, {id: bowl, shape: bowl, color: white}]
+goal: [[inside, red, bowl]]
+"""
+    )
+    config = panda()
+    config = config.but(simulation=config.simulation.but(scenario=str(scenario), clock="paced"))
+    camera = widget.camera
+
+    def name_at(position, name):
+        widget.message.clear()
+        QTest.mouseClick(camera.view, Qt.LeftButton, pos=position)
+        QTest.keyClicks(camera.name, f"{name}\r")
+        return wait(widget.message.text, "the answer")
+
+    with running(config, tmp_path) as (client, _, domain):
+        widget.follow("/robomem", domain)
+        widget.tabs.setCurrentWidget(camera)
+        wait(lambda: widget.graph.boxes and camera.view.picture, "the first look")
+        block = middle_of_red(camera.view)
+        assert camera.view.picture.rgb.shape[1] > camera.view.picture.camera_size[0]  # it is enlarged
+
+        assert "click the thing" in name_at(QPoint(1, 1), "margin")
+        assert "not a name" in name_at(block, "?")
+        assert name_at(block, "sugar lump") == "block_1 is now the sugar lump."
+        assert (camera.name.text(), camera.view.pixel) == ("", None)
+        client.start("Pick up the sugar.")
+        wait(lambda: column(widget.queue, 2) == ["Pick up the sugar lump"], "a plan with the name")
+
+        widget.tabs.setCurrentWidget(widget.graph)
+        assert camera.view.picture is None
+        widget.tabs.setCurrentWidget(camera)
+        wait(lambda: camera.view.picture, "pictures again")
         widget.shut_down()

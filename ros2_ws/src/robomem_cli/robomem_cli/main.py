@@ -16,6 +16,7 @@ _COMMANDS = {
     "results": ("results.results", "Merge a sweep's shards, and compare two sweeps."),
     "up": ("up.up", "Start the stack."),
     "do": ("do.do", "Give a running stack a task, and follow it."),
+    "name": ("name.name", "Tell a running stack what a thing is called."),
     "review": ("review.review", "Answer a review, state a fact, or amend the task."),
     "pause": ("review.pause", "Pause after the current skill."),
     "continue": ("review.go_on", "Go on after a pause, a stop or --watch-first."),

@@ -22,6 +22,7 @@ from robomem_ros.calls import call
 from robomem_ros.convert import from_message, from_time, to_message
 from robomem_ros.graph import NAMESPACE, checked_namespace
 from robomem_ros.names import LATCHED, RELIABLE
+from robomem_ros.naming import checked_name
 from robomem_ros.network import confine
 
 _WAIT_S = 0.1
@@ -159,6 +160,9 @@ class Client:
 
     def name(self, thing: str | tuple[float, float], name: str, *, camera: str = "") -> Entity:
         """Names the thing that has this id, or that shows at this pixel (x, y) of a camera's picture."""
+        name = checked_name(name)
+        if thing == "":  # the service would read it as the pixel (0, 0)
+            raise RobomemError("give the thing's id, or a pixel that shows it")
         aim = {"entity_id": thing} if isinstance(thing, str) else {"x": float(thing[0]), "y": float(thing[1])}
         return from_message(
             Entity, self._query(srv.NameThing, "name", name=name, camera=camera, **aim).entity
@@ -198,13 +202,13 @@ class Client:
             raise RobomemError(results[0].message)
         return self.task.rollout_id
 
-    def _query(self, kind: Any, name: str, **fields: Any) -> Any:
+    def _query(self, kind: Any, name: str, /, **fields: Any) -> Any:
         response = self._call(kind, name, **fields)
         if response.error:
             raise RobomemError(response.error)
         return response
 
-    def _call(self, kind: Any, name: str, **fields: Any) -> Any:
+    def _call(self, kind: Any, name: str, /, **fields: Any) -> Any:
         if name not in self._clients:
             self._clients[name] = self._node.create_client(kind, name)
         self._until(self._clients[name].service_is_ready)

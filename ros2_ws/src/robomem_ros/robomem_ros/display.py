@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
@@ -15,7 +15,7 @@ from robomem_interfaces.msg import Decision
 from robomem_ros.convert import from_message, to_time
 from robomem_ros.images import to_image
 from robomem_ros.markers import markers_for
-from robomem_ros.names import LATCHED
+from robomem_ros.names import LATCHED, VIEW_SOURCE
 from robomem_ros.nodes.base import StackNode
 
 _TRAIL_FRAMES = 20
@@ -25,6 +25,7 @@ class Display:
     def __init__(self, node: StackNode) -> None:
         self._base_frame = Urdf(node.config.robot).root_link
         self._view = node.create_publisher(Image, "view", 1)
+        self._source = node.create_publisher(CameraInfo, VIEW_SOURCE, LATCHED)
         self._markers = node.create_publisher(MarkerArray, "markers", 1)
         self._trails: defaultdict[str, deque[Vector]] = defaultdict(lambda: deque(maxlen=_TRAIL_FRAMES))
         self._watches: list[Vector] = []
@@ -42,7 +43,9 @@ class Display:
             self._trails[name].append(top)
         standing = [tops[f.subject_entity_id] for f in facts if f.goal and f.subject_entity_id in tops]
         picture = annotate(frame, present, [self._trails[name] for name in tops], [*self._watches, *standing])
-        self._view.publish(to_image(picture, "rgb8", Header(stamp=stamp, frame_id=frame.camera)))
+        header, (height, width) = Header(stamp=stamp, frame_id=frame.camera), frame.rgb.shape[:2]
+        self._source.publish(CameraInfo(header=header, height=height, width=width))
+        self._view.publish(to_image(picture, "rgb8", header))
 
     def _on_decision(self, decision: Any) -> None:
         targets = (from_message(Target, watch) for watch in decision.watches)

@@ -16,16 +16,18 @@ from PyQt5.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSplitter,
+    QTabWidget,
     QVBoxLayout,
     QWidget,
 )
 
 from robomem.memory import MemoryReader
 from robomem.records import Event, EvidenceFrame
-from robomem_ros.client import Client
 from robomem_ros.graph import NAMESPACE
+from robomem_ros.viewer import Viewer
 from robomem_rqt import tones
 from robomem_rqt.buttons import Buttons
+from robomem_rqt.camera import CameraPanel
 from robomem_rqt.detail import Detail
 from robomem_rqt.feed import Feed, Snapshot, Source, Wish
 from robomem_rqt.lists import QueueList, Timeline
@@ -44,6 +46,7 @@ class MemoryWidget(QWidget):
         self._fact_id, self._troubled = "", False
         self.timeline, self.graph, self.queue = Timeline(), SupportGraph(), QueueList()
         self.detail, self.operator = Detail(), Buttons()
+        self.camera, self.tabs = CameraPanel(), QTabWidget()
         self.status, self.headline, self.message = QLabel(), QLabel(), QLabel()
         self.rollouts, self.all_records = QComboBox(), QCheckBox("All records")
         self._namespace = QLineEdit(NAMESPACE)
@@ -60,6 +63,7 @@ class MemoryWidget(QWidget):
         self.timeline.chosen.connect(self._on_event)
         self.graph.clicked.connect(self._on_fact)
         self.operator.answered.connect(self.message.setText)
+        self.camera.answered.connect(self.message.setText)
 
     @property
     def namespace(self) -> str:
@@ -67,12 +71,13 @@ class MemoryWidget(QWidget):
 
     def follow(self, namespace: str, domain: int | None = None) -> None:
         self._namespace.setText(namespace)
-        self._read(lambda: Client(namespace, domain=domain, timeout_s=_ANSWER_S), f"Follows {namespace}.")
+        self._read(lambda: Viewer(namespace, domain=domain, timeout_s=_ANSWER_S), f"Follows {namespace}.")
 
     def open_file(self, path: Path) -> None:
         self._read(lambda: MemoryReader(path), f"Shows {path}.")
 
     def shut_down(self) -> None:
+        self.camera.offer(None)
         if self._feed:
             self._feed.close()
         self._feed = self._snapshot = None
@@ -87,11 +92,13 @@ class MemoryWidget(QWidget):
             label.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Preferred)
         self._namespace.setMaximumWidth(130)
         self.rollouts.setSizeAdjustPolicy(QComboBox.AdjustToContents)
+        self.tabs.addTab(self.graph, "Facts")
+        self.tabs.addTab(self.camera, "Camera")
         top, middle, columns = QHBoxLayout(), QSplitter(Qt.Orientation.Vertical), QSplitter()
         for widget in (self.status, self.headline, *tools):
             top.addWidget(widget, int(widget is self.headline))
         for splitter, parts in (
-            (middle, {self.graph: 480, self.queue: 160}),
+            (middle, {self.tabs: 480, self.queue: 160}),
             (columns, {self.timeline: 380, middle: 640, self.detail: 360}),
         ):
             for part in parts:
@@ -161,7 +168,9 @@ class MemoryWidget(QWidget):
         self.status.setText(status)
         self.status.setStyleSheet(f"background: {tone}; color: white; font-weight: bold; padding: 0 12px")
         source = self._feed and self._feed.source
-        self.operator.offer(source if isinstance(source, Client) else None, status)
+        stack = source if isinstance(source, Viewer) else None
+        self.operator.offer(stack, status)
+        self.camera.offer(stack)
 
     def _on_event(self, event: Event) -> None:
         self._fact_id = ""
