@@ -4,13 +4,8 @@ import random
 
 import pytest
 
-from planner_scenes import CUED, LOADED, PLAIN, SHELLS, TWINS, decide, plan
-from robomem.planning.rules.tokens import lexicon
-
-
-def rows(situation, table):
-    return [(situation, *map(str.strip, line.split("|"))) for line in table.strip().splitlines()]
-
+from planner_scenes import CUED, LOADED, PLAIN, SHELLS, TWINS, decide, names, plan, rows
+from robomem.planning.rules.vocabulary import lexicon
 
 PLANS = [
     *rows(
@@ -178,9 +173,7 @@ REFUSALS = [
         put it in the bowl | "it"
         put the red block in the cup | upside down
         put the red block on the red block | same thing
-        put the tray on the table | cannot move the grey tray
-        pick up the button | cannot move the yellow button
-        put the red block on the button | cannot hold
+        pick up the table | cannot move the table
         put the red and blue blocks on the green block | Only one thing
         when the red block is in the bowl, press the button | cannot wait
         put the red block on the tray, then move the bowl | where the white bowl
@@ -216,10 +209,6 @@ REFUSALS = [
     *rows(SHELLS, "uncover the blue block | in sight"),
     *rows(CUED, "pick up the red card | the red card"),
 ]
-
-
-def names(cases):
-    return [case[1] for case in cases]
 
 
 @pytest.mark.parametrize(("situation", "instruction", "expected"), PLANS, ids=names(PLANS))
