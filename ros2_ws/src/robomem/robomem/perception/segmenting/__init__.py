@@ -1,0 +1,1 @@
+"""From a view to instances: the pixels of each separate thing."""

@@ -1,0 +1,54 @@
+"""The default segmenter. It knows no class of thing and needs no model."""
+
+import cv2
+import numpy as np
+
+from robomem.perception.segmenting.bricks import bricks_of
+from robomem.perception.segmenting.cuts import cut
+from robomem.perception.segmenting.joining import join_patches
+from robomem.perception.segmenting.patches import Patch, Patches
+from robomem.perception.segmenting.segmenter import Instance
+from robomem.perception.segmenting.surface import Surface
+from robomem.perception.sensing.view import Mask, View
+
+_FEWEST_PX = 12
+_SMALLEST_M2 = 0.014**2
+_FLAT_M = (0.03, 0.3)  # the sides of a thing that only its colour shows
+
+
+class GeometricSegmenter:
+    def segment(self, view: View, among: Mask) -> list[Instance]:
+        if not among.any():
+            return []
+        surface = Surface(view, among)
+        patches = Patches(surface, cut(surface))
+        join_patches(patches)
+        things = [part for patch in patches.all if _is_thing(patch) for part in bricks_of(patch)]
+        return [Instance(view, surface.pixels[members], surface.smooth[members]) for members in things]
+
+
+def _is_thing(patch: Patch) -> bool:
+    view = patch.surface.view
+    if len(patch) < max(_FEWEST_PX, _SMALLEST_M2 / view.pitch_m**2):
+        return False
+    surface = patch.surface
+    solid = cv2.erode(view.mask_of(surface.pixels[patch.members[surface.is_steady[patch.members]]]), np.ones((3, 3), np.uint8), borderValue=(0,))
+    if cv2.countNonZero(solid) < (0.3 if patch.has_table_colour else 0.05) * len(patch):
+        return False
+    outside_m = view.table.beyond(patch.points)
+    if (outside_m > 0.03).mean() > 0.5:
+        return False
+    if patch.is_flat:
+        return _is_flat_thing(patch) and outside_m.max() < -0.01
+    return True
+
+
+def _is_flat_thing(patch: Patch) -> bool:
+    """Shadows and reflections cling to what casts them; grain and glare have no clean outline."""
+    (long_m, short_m), view = patch.sides_m, patch.surface.view
+    if short_m < _FLAT_M[0] or long_m > _FLAT_M[1]:
+        return False
+    rows, columns = np.divmod(patch.members, patch.surface.shape[1])
+    outline = cv2.convexHull(np.column_stack([columns, rows]).astype(np.int32))
+    beside = sum(border.length for other, border in patch.borders.items() if not other.is_flat)
+    return len(patch) > 0.9 * cv2.contourArea(outline) and beside < 0.2 * cv2.arcLength(outline, True)

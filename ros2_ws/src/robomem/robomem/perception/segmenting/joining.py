@@ -1,0 +1,177 @@
+"""Joins the patches that are one thing: a container's inside and outside, a handle and its mug, and the
+two ends of what lies behind something else."""
+
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+
+from robomem.geometry import area_of, beyond, edges_of, hull_of, quantile, thinned
+from robomem.perception.segmenting.patches import Patch, Patches
+
+_LEVEL_M = 0.009  # between the tops of two parts of a rim, or of a face
+_CAVITY_M = 0.008
+_SMALLEST_M = 0.017  # a patch with no two sides this long is no thing of its own
+_SCRAP_M = 0.045
+_SQUAT = 0.62  # height over width; a flatter piece on top of its own colour is a lid or a knob
+
+
+def join_patches(patches: Patches) -> None:
+    _join_neighbours(patches, _is_continuous)
+    _join_neighbours(patches, _is_scrap)
+    _join_neighbours(patches, _shares_rim)
+    _join_neighbours(patches, _are_walls_and_floor)
+    _join_neighbours(patches, _is_inside_of)
+    _join_neighbours(patches, _is_lining)
+    _join_neighbours(patches, _is_attachment)
+    _join_neighbours(patches, _shares_rim)
+    _join_across_occluders(patches)
+
+
+def _join_neighbours(patches: Patches, belongs: Callable[[Patch, Patch], bool]) -> None:
+    """Join each patch, the smallest first, to the larger neighbour that it belongs to."""
+    waiting = sorted(patches.all, key=len, reverse=True)
+    while waiting:
+        part = waiting.pop()
+        closest = sorted(part.borders.items(), key=lambda pair: -0.3 * pair[1].touching - pair[1].alike)
+        larger = (other for other, _ in closest if len(other) >= len(part))
+        whole = next((other for other in larger if belongs(part, other) and not _stands_in(part, other)), None)
+        if whole:
+            waiting = [patch for patch in waiting if patch is not whole]
+            waiting = sorted([*waiting, patches.join(whole, part)], key=len, reverse=True)
+
+
+def _stands_in(part: Patch, whole: Patch) -> bool:
+    """Whether it is a container's contents, which hide some of what is around them."""
+    border = part.borders[whole]
+    if border.in_front < max(0.1 * border.length, 4) or part.thickness_m < _SMALLEST_M:
+        return False
+    return part.share_within(whole, -0.004) > 0.75 and whole.top_m > part.top_m - 2 * _CAVITY_M
+
+
+def _is_continuous(part: Patch, whole: Patch) -> bool:
+    """Whether the cut between them is mostly not an edge, as where it follows a neck or a hole."""
+    border = part.borders[whole]
+    if border.alike > 0.5 * border.length:
+        return border.flush > max(0.45 * border.length, 3)
+    return border.flush > max(0.6 * border.length, 3) and part.is_flat == whole.is_flat
+
+
+def _is_scrap(part: Patch, whole: Patch) -> bool:
+    """Whether it is too small or thin to be a thing, as are a handle and the fringe along an edge."""
+    border, pitch_m = part.borders[whole], part.surface.view.pitch_m
+    if whole.is_flat or part.is_flat:
+        return False
+    if border.length < 2:
+        return False
+    if border.behind > 0.6 * border.length and part.share_within(whole, 0.008) < 0.5:
+        return False
+    area_m2 = len(part) * pitch_m**2
+    if area_m2 < _SMALLEST_M**2:
+        return True
+    if area_m2 > _SCRAP_M**2 or len(part) > 0.25 * len(whole):
+        return len(part) < 2.2 * border.length and border.alike > 0.4 * border.length
+    chunky = min(part.sides_m[1], part.top_m - part.bottom_m + 0.006) > _SMALLEST_M
+    return not chunky and (part.colour_shared(whole) > 0.35 or part.has_table_colour)
+
+
+def _shares_rim(part: Patch, whole: Patch) -> bool:
+    """Whether their tops make one level ring, around a hollow."""
+    if abs(part.top_m - whole.top_m) > _LEVEL_M or part.is_flat or whole.is_flat:
+        return False
+    top_m = min(part.top_m, whole.top_m)
+    rims = [patch.points[:, patch.points[2] > top_m - _CAVITY_M] for patch in (part, whole)]
+    rim = np.hstack(rims)
+    hull = hull_of(rim)
+    if len(hull) < 3:
+        return False
+    edges, middle = edges_of(hull), hull.mean(axis=0)
+    radius_m = -beyond(edges, middle[:, None])[0]
+    if radius_m < 0.012 or any((beyond(edges, each) > -max(0.2 * radius_m, 0.011)).mean() < 0.75 for each in rims):
+        return False
+    around = np.column_stack([hull, np.full(len(hull), top_m)])
+    ring = np.vstack([around, (around + np.roll(around, 1, axis=0)) / 2])
+    unbroken = np.linalg.norm(ring[:, :2, None] - rim[:2], axis=1).min(axis=1) < max(0.012, 0.3 * radius_m)
+    return bool(unbroken.mean() > 0.8)
+
+
+def _are_walls_and_floor(part: Patch, whole: Patch) -> bool:
+    """Whether both are sheets of the same colours, which only together make a thing."""
+    border = part.borders[whole]
+    if border.length < 4 or not (part.is_sheet and whole.is_sheet):
+        return False
+    lower, upper = sorted((part, whole), key=lambda patch: patch.top_m)
+    shared = sorted((part.colour_shared(whole), whole.colour_shared(part)))
+    if shared[0] < 0.1 or shared[1] < 0.3:
+        return False
+    if upper.top_m - upper.bottom_m < _CAVITY_M and upper.top_m - lower.top_m > 2 * _CAVITY_M:
+        return False  # the top of something that stands in it or before it
+    return not upper.is_closed or lower.share_within(upper, 0.01) > 0.7
+
+
+def _is_inside_of(part: Patch, whole: Patch) -> bool:
+    """Whether one is a far wall from the inside, and the other the near wall that it curves round to."""
+    border = part.borders[whole]
+    inner, outer = (part, whole) if border.behind > border.in_front else (whole, part)
+    if part.is_flat or whole.is_flat or abs(part.top_m - whole.top_m) > 2.5 * _LEVEL_M:
+        return False
+    if border.alike < 0.5 * border.length or not (inner.is_concave or outer.is_concave):
+        return False
+    ours, theirs = thinned(inner.points, 60), thinned(outer.points, 60)
+    return bool(np.linalg.norm(ours[:2, :, None] - theirs[:2, None], axis=0).min() < 0.3 * outer.sides_m[0])
+
+
+def _is_lining(part: Patch, whole: Patch) -> bool:
+    """Whether it lies within the other's walls and hides none of them, as contents would."""
+    return _lines(part, whole) or _lines(whole, part)
+
+
+def _lines(inner: Patch, outer: Patch) -> bool:
+    border = inner.borders[outer]
+    if outer.is_flat or inner.top_m > outer.top_m + _CAVITY_M / 2 or len(outer.hull) < 3:
+        return False
+    if inner.share_within(outer, 0.004) < 0.85:
+        return False
+    if border.in_front > 0.12 * border.length:
+        return False
+    if inner.is_flat or inner.colour_shared(outer) > 0.35:
+        return True
+    return inner.is_sheet and area_of(inner.hull) > 0.4 * area_of(outer.hull)
+
+
+def _is_attachment(part: Patch, whole: Patch) -> bool:
+    """Whether it is a handle, a knob or a lid: of the other's colour, on it, and unable to stand alone."""
+    border = part.borders[whole]
+    if part.is_flat or whole.is_flat or border.touching < 2 or part.colour_shared(whole) < 0.6:
+        return False
+    lower, upper = sorted((part, whole), key=lambda patch: patch.top_m)
+    if upper.share_within(lower, 0.008) > 0.9:
+        squat = upper.top_m - lower.top_m < _SQUAT * upper.sides_m[1]
+        if squat and border.alike > 0.6 * border.length and lower.sides_m[0] < 2.2 * upper.sides_m[0]:
+            return True
+    is_cap = part is upper and part.top_m - whole.top_m < 0.06 and part.bottom_m > whole.top_m - 0.02 and whole.top_m - whole.bottom_m > 0.04
+    return len(part) < 0.25 * len(whole) and (is_cap or part.sides_m[1] < _SMALLEST_M)
+
+
+def _join_across_occluders(patches: Patches) -> None:
+    for occluder in list(patches.all):
+        hidden = [other for other, border in occluder.borders.items() if border.in_front > 2 and not other.is_flat]
+        for first, second in itertools.combinations(hidden, 2):
+            if first in patches.all and second in patches.all and _is_one_solid(first, second):
+                patches.join(first, second)
+
+
+def _is_one_solid(first: Patch, second: Patch) -> bool:
+    """Whether two patches are of one height, one thickness and like colours, with nothing seen between."""
+    if abs(first.top_m - second.top_m) > _LEVEL_M:
+        return False
+    along = second.points[:2].mean(axis=1) - first.points[:2].mean(axis=1)
+    across = np.array([along[1], -along[0]]) / max(np.hypot(*along), 1e-6)
+    spans = np.array([[(hull @ across).min(), (hull @ across).max()] for hull in (first.hull, second.hull)])
+    in_line = np.abs(spans[0] - spans[1]).max() < 0.12 * np.ptp(spans) + 0.004
+    shared = max(first.colour_shared(second), second.colour_shared(first))
+    if shared < (0.15 if in_line else 0.5):
+        return False
+    ours, theirs = thinned(first.points, 20), thinned(second.points, 20)
+    between = np.hstack([(ours[:, :, None] * share + theirs[:, None] * (1 - share)).reshape(3, -1) for share in (0.2, 0.5, 0.8)])
+    return bool((first.surface.view.gaps(between) > _CAVITY_M).mean() < 0.03)

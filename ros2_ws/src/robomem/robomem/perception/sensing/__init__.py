@@ -1,0 +1,1 @@
+"""From frames to views: the table's plane, the robot's mask, and what stands above the table."""

@@ -1,0 +1,163 @@
+"""Finds the table: its plane and its extent, and from those the pose of a camera that has none."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem.config import Box
+from robomem.errors import RobomemError
+from robomem.geometry import Floats, beyond, edges_of, hull_of
+from robomem.records import Frame
+from robomem.robot.pinhole import rays_of
+from robomem.robot.transforms import Array, transform
+
+_SEARCH_M = 0.04  # how far the table may be from where the config puts it
+_AROUND_WORKSPACE_M = 0.12
+_MIN_POINTS = 60
+_ON_PLANE_M = 0.006  # at a distance of 1 m; it grows with the distance
+_GUESSES = 150
+_PLANES = 4  # a table, and the floor and two walls that may be larger
+_NARROWEST_M = 0.2
+_FARTHEST_M = 4.0
+_STEEPEST_VIEW = 0.15  # the least cosine between the line of sight and the table's normal
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    plane: Array  # the height of a point above the table is plane @ (x, y, z, 1)
+    z_m: float  # in its middle
+    edges: Array  # (n, 3); a point is on the table if edges @ (x, y, 1) is nowhere positive
+
+    def beyond(self, points: Floats) -> Array:
+        """Return how far points (2 or 3, n) lie outside the table's extent; negative inside."""
+        return beyond(self.edges, points)
+
+
+def find_table(frame: Frame, workspace: Box | None) -> Table | None:
+    """Fit the plane near the workspace's floor, or near z = 0. Return None if too little of it shows."""
+    points, distance = _sample(frame, 80)
+    points = frame.camera_to_base[:3, :3] @ points + frame.camera_to_base[:3, 3:]
+    floor_z = workspace.min[2] if workspace else 0.0
+    usable = (distance > 0) & (np.abs(points[2] - floor_z) < _SEARCH_M)
+    if workspace:
+        low, high = np.array(workspace.min[:2])[:, None], np.array(workspace.max[:2])[:, None]
+        usable &= ((points[:2] > low) & (points[:2] < high)).all(axis=0)
+    terms, z = np.column_stack([*points[:2], np.ones(len(distance))]), points[2]
+    if usable.sum() < _MIN_POINTS:
+        return None
+    # Books and trays may cover more of a full table than shows of it, so the lowest level counts.
+    counts, levels = np.histogram(z[usable], 16, (floor_z - _SEARCH_M, floor_z + _SEARCH_M))
+    peaks = (counts >= np.append(counts[1:], 0)) & (counts > 0.15 * counts.max())
+    fit = np.array([0.0, 0.0, levels[peaks.argmax() : peaks.argmax() + 2].mean()])
+    for band_m in (0.007, 0.005, 0.004, 0.004):
+        near = usable & (np.abs(terms @ fit - z) < band_m * np.maximum(distance, 1))
+        if near.sum() < _MIN_POINTS:
+            return None
+        fit = np.linalg.lstsq(terms[near], z[near], rcond=None)[0]
+    if workspace:
+        (left, right), (front, back) = np.hstack([low - _AROUND_WORKSPACE_M, high + _AROUND_WORKSPACE_M])
+        outline = np.array([(left, front), (right, front), (right, back), (left, back)])
+    else:
+        flat = usable & (np.abs(terms @ fit - z) < 2 * _ON_PLANE_M * np.maximum(distance, 1))
+        outline = points[:2, _largest_area(flat, frame)].T
+    corners = hull_of(outline.T)
+    return Table(np.array([-fit[0], -fit[1], 1.0, -fit[2]]), float(fit @ [*corners.mean(axis=0), 1.0]), edges_of(corners))
+
+
+def pose_over_table(frame: Frame) -> Array:
+    """Return the camera's pose in a frame that lies on the table: z up, x away from the camera's foot."""
+    plane = dominant_plane(frame)
+    up = plane[:3]
+    forward = np.cross(up, (1.0, 0.0, 0.0))
+    forward /= np.linalg.norm(forward)
+    return transform((0.0, 0.0, plane[3]), np.array([forward, np.cross(up, forward), up]))
+
+
+def dominant_plane(frame: Frame) -> Array:
+    """Return the plane that is most like a table, in the optical frame, with its normal to the camera.
+
+    That is the one that fills the middle of the picture, unless it is a wall behind another or the floor
+    under one.
+    """
+    points, distance = _sample(frame, 80)
+    usable = (distance > 0) & (distance < _FARTHEST_M)
+    if usable.sum() < _MIN_POINTS:
+        raise RobomemError(
+            f"the depth image has almost no readings within {_FARTHEST_M:g} m; "
+            "check its unit, and that the table is within the camera's range"
+        )
+    rays = points[:2, usable] / distance[usable]
+    off_centre = (rays / np.maximum(np.abs(rays).max(axis=1, keepdims=True), 1e-6)) ** 2
+    weights, points = np.exp(-1.5 * off_centre.sum(axis=0)), points[:, usable]
+    found: list[tuple[float, Array, Array]] = []
+    rest, rng = np.ones(len(weights), bool), np.random.default_rng(0)
+    while len(found) < _PLANES and weights[rest].sum() > 0.08 * weights.sum() and rest.sum() > _MIN_POINTS:
+        plane, inliers = _largest_plane(points[:, rest], weights[rest], rng)
+        on_plane = points[:, rest][:, inliers]
+        found.append((weights[rest][inliers].sum() / weights.sum(), plane, on_plane))
+        rest[rest] = np.abs(plane[:3] @ points[:, rest] + plane[3]) > 2 * _ON_PLANE_M * points[2, rest]
+    tables = [each for each in found if each[0] > 0.08 and _may_be_table(*each[1:])]
+    if not tables:
+        raise RobomemError(
+            f"no table is in view: nothing flat and {_NARROWEST_M:g} m wide is seen from above; "
+            "aim the camera at the table, and check the depth's unit"
+        )
+    best = tables[0]
+    for other in tables[1:]:
+        if other[0] > 0.3 * best[0] and _outranks(other[1], other[2], best[1]):
+            best = other
+    return best[1]
+
+
+def _may_be_table(plane: Array, points: Array) -> bool:
+    middle = points.mean(axis=1)
+    width_m = np.sqrt(12 * np.linalg.eigvalsh(np.cov(points))[1])
+    upright_camera = plane[1] < 0.5
+    return bool(width_m > _NARROWEST_M and plane[3] / np.linalg.norm(middle) > _STEEPEST_VIEW and upright_camera)
+
+
+def _outranks(plane: Array, points: Array, larger: Array) -> bool:
+    """Whether the larger plane is the floor far under this one, or a wall that stands beside it."""
+    if plane[:3] @ larger[:3] > 0.95:
+        return bool(np.median(larger[:3] @ points) + larger[3] > 0.3)
+    return bool(abs(plane[:3] @ larger[:3]) < 0.2 and plane[1] < -0.5 and larger[1] > -0.3)
+
+
+def _largest_plane(points: Array, weights: Array, rng: np.random.Generator) -> tuple[Array, NDArray[np.bool_]]:
+    """By RANSAC. Return the plane, with its unit normal towards the camera, and its inliers."""
+    a, b, c = points.T[rng.choice(len(weights), (3, _GUESSES), p=weights / weights.sum())]
+    normals = np.cross(b - a, c - a)
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
+    tolerance = _ON_PLANE_M * np.maximum(points[2], 0.6)
+    some = slice(None, None, max(len(weights) // 600, 1))
+    near = np.abs(normals @ points[:, some] - (a * normals).sum(axis=1)[:, None]) < tolerance[some]
+    best = (near @ weights[some] * normals.any(axis=1)).argmax()
+    normal, middle = normals[best], a[best]
+    for _ in range(3):
+        inliers = np.abs(normal @ points - normal @ middle) < tolerance
+        middle, normal = points[:, inliers].mean(axis=1), np.linalg.eigh(np.cov(points[:, inliers]))[1][:, 0]
+    plane = np.append(normal, -normal @ middle)
+    return (plane if plane[3] > 0 else -plane), inliers
+
+
+def _largest_area(flat: NDArray[np.bool_], frame: Frame) -> NDArray[np.bool_]:
+    """Leave out other surfaces at the table's height. Things may cut the table's own into several areas."""
+    stride = _stride(frame, 80)
+    picture = flat.astype(np.uint8).reshape(frame.depth_m[::stride, ::stride].shape)
+    solid = cv2.morphologyEx(picture, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+    labels = np.asarray(cv2.connectedComponents(solid)[1]).ravel()
+    sizes = np.bincount(labels, minlength=2) * (np.arange(max(labels.max() + 1, 2)) > 0)
+    return flat & (sizes[labels] > 0.2 * sizes.max()) if sizes.max() > _MIN_POINTS else flat
+
+
+def _sample(frame: Frame, columns: int) -> tuple[Array, Array]:
+    """Return a grid of points (3, n) in the optical frame, and their depths."""
+    stride = _stride(frame, columns)
+    depth = frame.depth_m[::stride, ::stride].ravel().astype(float)
+    return rays_of(frame, stride) * depth, depth
+
+
+def _stride(frame: Frame, columns: int) -> int:
+    return max(frame.depth_m.shape[1] // columns, 1)

@@ -1,0 +1,33 @@
+"""Colours as tones, which a change of exposure or white balance leaves alone.
+
+A tone is the logarithm of a colour over the table's, as brightness, red against green, and yellow
+against blue. Shading changes the first alone.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Tones = NDArray[np.float32]  # ..., 3
+
+_BLACK_LEVEL = 20  # of 255; it keeps the noise of dark pixels from growing without bound
+_LOG = np.log(np.arange(256, dtype=np.float32) + _BLACK_LEVEL)
+_SHADING = 0.5  # brightness counts for less, as it differs between the faces of one thing
+_AXES = np.array([[_SHADING / 3] * 3, [0.7, -0.7, 0.0], [0.4, 0.4, -0.8]], np.float32)
+
+
+def tones_of(rgb: NDArray[np.uint8], reference: Tones | None = None) -> Tones:
+    """Convert a picture. `reference` is the table's own tone, as this gives it without one."""
+    offset = np.zeros(3, np.float32) if reference is None else -reference
+    return np.asarray(cv2.transform(cv2.LUT(rgb, _LOG), np.column_stack([_AXES, offset])), np.float32)
+
+
+def rgb_of(tones: Tones, reference: Tones) -> NDArray[np.float32]:
+    """Return the colours (n, 3) that tones (n, 3) have in the light of `reference`."""
+    return (np.exp((tones + reference) @ np.linalg.inv(_AXES).T) - _BLACK_LEVEL).clip(0, 255)
+
+
+def distances(first: Tones, second: Tones) -> NDArray[np.float32]:
+    """Return the distance from each of the first tones (n, 3) to each of the second (m, 3)."""
+    squares = (first * first).sum(axis=1)[:, None] + (second * second).sum(axis=1) - 2 * first @ second.T
+    return np.sqrt(np.maximum(squares, 0))

@@ -1,0 +1,155 @@
+"""One frame, thinned and cleaned: what each pixel shows, and how high above the table that is."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem.geometry import quantile
+from robomem.perception.sensing.table import Table
+from robomem.perception.sensing.tones import Tones, tones_of
+from robomem.records import Frame
+from robomem.robot.body import Posture
+from robomem.robot.pinhole import project, rays_of
+from robomem.robot.transforms import Array
+
+Pixels = NDArray[np.intp]  # flat indices into a view's pictures
+Points = NDArray[np.float32]  # 3, n; in the base frame
+Mask = NDArray[np.bool_]
+
+_PITCH_M = 0.0032  # between the pixels that are kept, on the table
+_NARROWEST_PX = 200
+_ABOVE_TABLE_M = 0.005
+_HIGHEST_M = 0.7
+_OVERHANG_M = 0.1  # by which a thing may stick out over the table's edge
+_BLEND = 0.4  # the weight of a new reading in the average of a pixel that keeps still
+_FLAT_CONTRAST = 0.2  # by which a flat thing's hue differs from the table's, at least
+_NEAREST_M = 0.6  # noise grows with the square of the distance, beyond this
+
+
+class BareTable(NamedTuple):
+    """How the table itself looks. The lengths are standard deviations at a distance of 1 m."""
+
+    tone: Tones
+    hue_spread: float = 1.0
+    noise_m: float = 0.001  # of depth, from one pixel to its neighbours
+    unevenness_m: float = 0.002  # of height, over the whole table
+
+
+class View:
+    """Its pictures are flat arrays, of `shape` when reshaped."""
+
+    def __init__(self, frame: Frame, table: Table, posture: Posture | None, last: "View | None" = None) -> None:
+        """`last` is the view before, if the camera has not moved since."""
+        self.frame, self.table = frame, table
+        self.stride: int = last.stride if last else _stride_for(frame)
+        depth, rgb = frame.depth_m, frame.rgb
+        if self.stride > 1:
+            depth = np.asarray(cv2.medianBlur(depth, 3), np.float32)[:: self.stride, :: self.stride]
+            rgb = np.ascontiguousarray(rgb[:: self.stride, :: self.stride])
+        self.shape: tuple[int, int] = depth.shape
+        self.rgb = np.asarray(cv2.medianBlur(rgb, 3), np.uint8)
+        self._average: NDArray[np.float32] = _blend(np.ascontiguousarray(depth), last)
+        self.depth = np.asarray(cv2.medianBlur(self._average, 3), np.float32).ravel()
+
+        self._rays = rays_of(frame, self.stride)
+        self._levelled = frame.camera_to_base[:3].astype(np.float32)  # z is made to be square to the table
+        self._levelled[2] = table.plane @ frame.camera_to_base + [0, 0, 0, table.z_m]
+        self._rise = self._levelled[2, :3] @ self._rays
+        self.z = self._rise * self.depth + self._levelled[2, 3]
+        self._measure_table(last)
+        self.tones: Tones = tones_of(self.rgb, self.bare.tone).reshape(-1, 3)
+        self._find_matter(posture)
+
+    def points(self, pixels: Pixels, depth: NDArray[np.float32] | None = None) -> Points:
+        """Return what the pixels show, or what lies at these depths along their rays."""
+        along = self.depth[pixels] if depth is None else depth
+        return self._levelled[:, :3] @ (self._rays.take(pixels, axis=1) * along) + self._levelled[:, 3:]
+
+    def z_at(self, pixels: Pixels, depth: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self._rise[pixels] * depth + self._levelled[2, 3]
+
+    def pixels_at(self, points: Array | Points) -> Pixels:
+        """Return the pixel of each point (3, n), or -1 outside the picture."""
+        columns, rows = np.rint(project(self.frame, np.asarray(points, float)) / self.stride).astype(np.intp)
+        height, width = self.shape
+        inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
+        return np.where(inside, rows * width + columns, -1)
+
+    def gaps(self, points: Array | Points) -> Array:
+        """Return how far below each point (3, n) its pixel's reading lies: negative if something is in
+        front of it, and NaN where there is no reading."""
+        pixels = self.pixels_at(points)
+        read = (pixels >= 0) & (self.depth[pixels] > 0) & self.frame.has_depth
+        return np.where(read, points[2] - self.z[pixels], np.nan)
+
+    def mask_of(self, pixels: Pixels) -> NDArray[np.uint8]:
+        mask = np.zeros(self.shape, np.uint8)
+        mask.ravel()[pixels] = 1
+        return mask
+
+    def noise_m(self, depth: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Return the standard deviation of readings at these depths."""
+        return self.bare.noise_m * np.maximum(depth * depth, np.float32(_NEAREST_M**2))
+
+    @cached_property
+    def pitch_m(self) -> float:
+        """The distance between neighbouring pixels, on the things."""
+        depths = self.depth[self.matter]
+        typical_m = float(np.median(depths[::8])) if depths.size else 1.0
+        return typical_m * self.stride / self.frame.intrinsics[0]
+
+    def _measure_table(self, last: "View | None") -> None:
+        """Take the sensor's noise and the colour of the light from the bare table."""
+        some = np.arange(3, len(self.depth) - 3, 53)
+        heights = self.z[some + np.array([[0], [-3], [3]])] - self.table.z_m
+        bare = (np.abs(heights) < 0.012).all(axis=0) & (self.table.beyond(self.points(some)) < 0)
+        self.table_share = float(bare.mean())
+        if bare.sum() < 20:
+            self.bare: BareTable = last.bare if last else BareTable(tones_of(self.rgb).mean(axis=(0, 1)))
+            return
+        some, (middle, before, after) = some[bare], heights[:, bare]
+        scale = np.maximum(self.depth[some] ** 2, _NEAREST_M**2)
+        tones = tones_of(self.rgb.reshape(1, -1, 3)[:, some])[0]
+        tone = np.median(tones, axis=0)
+        self.bare = BareTable(
+            tone,
+            hue_spread=quantile(np.hypot(*(tones - tone).T[1:]), 0.8),
+            noise_m=quantile(np.abs((middle - (before + after) / 2) / self._rise[some] / scale), 0.77),
+            unevenness_m=quantile(np.abs(middle / scale), 0.68),
+        )
+
+    def _find_matter(self, posture: Posture | None) -> None:
+        """Mark the robot, and all else that stands above the table or differs from it in colour."""
+        height, read = self.z - np.float32(self.table.z_m), self.depth > 0
+        scatter = self.bare.unevenness_m * np.maximum(self.depth * self.depth, np.float32(_NEAREST_M**2))
+        contrast = np.asarray(cv2.transform(np.square(self.tones)[None], np.array([[0.15, 1, 1]]))).ravel()
+        tinted = contrast > max(_FLAT_CONTRAST, 2.5 * self.bare.hue_spread) ** 2
+        # What has the table's colour must stand higher to count, as depth cameras see bumps in a table.
+        raised = height > np.maximum(scatter * np.where(tinted, np.float32(2), np.float32(4.5)), _ABOVE_TABLE_M)
+        self.tinted: Mask = tinted
+        tinted = tinted & (height > -2 * scatter - 0.002)
+        pixels = np.flatnonzero((raised | tinted) & read & (height < _HIGHEST_M))
+        points = self.points(pixels)
+        on_robot = posture.contains(points) if posture else np.zeros(len(pixels), bool)
+        self.robot: Mask = self.mask_of(pixels[on_robot]).view(bool).ravel()
+        self.matter: Mask = self.mask_of(pixels[~on_robot & (self.table.beyond(points) < _OVERHANG_M)]).view(bool).ravel()
+        self.raised: Mask = raised & self.matter
+
+
+def _stride_for(frame: Frame) -> int:
+    sample = frame.depth_m[::16, ::16]
+    typical_m = float(np.median(sample[sample > 0])) if sample.any() else 1.0
+    stride = round(_PITCH_M * frame.intrinsics[0] / typical_m)
+    return max(min(stride, frame.depth_m.shape[1] // _NARROWEST_PX), 1)
+
+
+def _blend(depth: NDArray[np.float32], last: View | None) -> NDArray[np.float32]:
+    """Average each pixel over time for as long as its readings agree."""
+    if last is None or last.bare.noise_m < 0.0003:
+        return depth
+    change = depth - last._average
+    still = np.abs(change) < 8 * last.noise_m(depth)
+    return depth - np.float32(1 - _BLEND) * change * still
