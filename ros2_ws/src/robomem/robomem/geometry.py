@@ -1,7 +1,7 @@
 """Plane geometry of things seen from above: footprints, and the points that they are measured from."""
 
 import math
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from robomem.records import Entity
 from robomem.robot.transforms import Array
 
 Floats = NDArray[np.floating[Any]]
+ScalarT = TypeVar("ScalarT", bound=np.generic)
 
 WALL_M = 0.005  # taken for the wall of a container or a cover, which is too thin to measure
 MARGIN_M = 0.006  # by which a measured point may miss its surface
@@ -22,7 +23,7 @@ def quantile(values: Floats, share: float) -> float:
     return float(np.partition(values, rank)[rank])
 
 
-def thinned(points: Floats, count: int) -> Floats:
+def thinned(points: NDArray[ScalarT], count: int) -> NDArray[ScalarT]:
     """Return about `count` of the points (..., n), evenly spread."""
     return points[..., :: max(points.shape[-1] // count, 1)]
 

@@ -22,7 +22,11 @@ def bricks_of(patch: Patch) -> list[Pixels]:
             colours[colours.index(alike)] = Patch(patch.surface, np.append(alike.members, part.members))
         else:
             colours.append(part)
-    if len(colours) > 1 and all(map(_is_plain, colours)) and (_is_tower(colours, patch) or _is_row(colours, patch)):
+    if (
+        len(colours) > 1
+        and all(map(_is_plain, colours))
+        and (_is_tower(colours, patch) or _is_row(colours, patch))
+    ):
         return [colour.members for colour in colours]
     return [patch.members]
 
@@ -34,8 +38,12 @@ def _is_plain(patch: Patch) -> bool:
 def _is_tower(bricks: list[Patch], whole: Patch) -> bool:
     bricks = sorted(bricks, key=lambda brick: brick.top_m)
     tops = [min(whole.bottom_m - 0.004, bricks[0].bottom_m), *(brick.top_m for brick in bricks)]
-    apart = all(quantile(upper.points[2], 0.1) > lower.top_m - 0.005 for lower, upper in itertools.pairwise(bricks))
-    return apart and all(_is_stout(high - low, bricks[-1].sides_m[1]) for low, high in itertools.pairwise(tops))
+    apart = all(
+        quantile(upper.points[2], 0.1) > lower.top_m - 0.005 for lower, upper in itertools.pairwise(bricks)
+    )
+    return apart and all(
+        _is_stout(high - low, bricks[-1].sides_m[1]) for low, high in itertools.pairwise(tops)
+    )
 
 
 def _is_row(bricks: list[Patch], whole: Patch) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem.perception.segmenting.surface import Surface
-from robomem.perception.sensing.view import Mask, Pixels
+from robomem.perception.sensing.view import Mask
 
 Labels = NDArray[np.int32]  # for each pixel of a surface; 0 is none
 

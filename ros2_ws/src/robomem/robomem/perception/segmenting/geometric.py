@@ -32,7 +32,11 @@ def _is_thing(patch: Patch) -> bool:
     if len(patch) < max(_FEWEST_PX, _SMALLEST_M2 / view.pitch_m**2):
         return False
     surface = patch.surface
-    solid = cv2.erode(view.mask_of(surface.pixels[patch.members[surface.is_steady[patch.members]]]), np.ones((3, 3), np.uint8), borderValue=(0,))
+    solid = cv2.erode(
+        view.mask_of(surface.pixels[patch.members[surface.is_steady[patch.members]]]),
+        np.ones((3, 3), np.uint8),
+        borderValue=(0,),
+    )
     if cv2.countNonZero(solid) < (0.3 if patch.has_table_colour else 0.05) * len(patch):
         return False
     outside_m = view.table.beyond(patch.points)
@@ -45,7 +49,7 @@ def _is_thing(patch: Patch) -> bool:
 
 def _is_flat_thing(patch: Patch) -> bool:
     """Shadows and reflections cling to what casts them; grain and glare have no clean outline."""
-    (long_m, short_m), view = patch.sides_m, patch.surface.view
+    long_m, short_m = patch.sides_m
     if short_m < _FLAT_M[0] or long_m > _FLAT_M[1]:
         return False
     rows, columns = np.divmod(patch.members, patch.surface.shape[1])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from robomem.geometry import area_of, beyond, edges_of, hull_of, quantile, thinned
+from robomem.geometry import area_of, beyond, edges_of, hull_of, thinned
 from robomem.perception.segmenting.patches import Patch, Patches
 
 _LEVEL_M = 0.009  # between the tops of two parts of a rim, or of a face
@@ -35,7 +35,9 @@ def _join_neighbours(patches: Patches, belongs: Callable[[Patch, Patch], bool]) 
         part = waiting.pop()
         closest = sorted(part.borders.items(), key=lambda pair: -0.3 * pair[1].touching - pair[1].alike)
         larger = (other for other, _ in closest if len(other) >= len(part))
-        whole = next((other for other in larger if belongs(part, other) and not _stands_in(part, other)), None)
+        whole = next(
+            (other for other in larger if belongs(part, other) and not _stands_in(part, other)), None
+        )
         if whole:
             waiting = [patch for patch in waiting if patch is not whole]
             waiting = sorted([*waiting, patches.join(whole, part)], key=len, reverse=True)
@@ -87,7 +89,9 @@ def _shares_rim(part: Patch, whole: Patch) -> bool:
         return False
     edges, middle = edges_of(hull), hull.mean(axis=0)
     radius_m = -beyond(edges, middle[:, None])[0]
-    if radius_m < 0.012 or any((beyond(edges, each) > -max(0.2 * radius_m, 0.011)).mean() < 0.75 for each in rims):
+    if radius_m < 0.012 or any(
+        (beyond(edges, each) > -max(0.2 * radius_m, 0.011)).mean() < 0.75 for each in rims
+    ):
         return False
     around = np.column_stack([hull, np.full(len(hull), top_m)])
     ring = np.vstack([around, (around + np.roll(around, 1, axis=0)) / 2])
@@ -149,13 +153,20 @@ def _is_attachment(part: Patch, whole: Patch) -> bool:
         squat = upper.top_m - lower.top_m < _SQUAT * upper.sides_m[1]
         if squat and border.alike > 0.6 * border.length and lower.sides_m[0] < 2.2 * upper.sides_m[0]:
             return True
-    is_cap = part is upper and part.top_m - whole.top_m < 0.06 and part.bottom_m > whole.top_m - 0.02 and whole.top_m - whole.bottom_m > 0.04
+    is_cap = (
+        part is upper
+        and part.top_m - whole.top_m < 0.06
+        and part.bottom_m > whole.top_m - 0.02
+        and whole.top_m - whole.bottom_m > 0.04
+    )
     return len(part) < 0.25 * len(whole) and (is_cap or part.sides_m[1] < _SMALLEST_M)
 
 
 def _join_across_occluders(patches: Patches) -> None:
     for occluder in list(patches.all):
-        hidden = [other for other, border in occluder.borders.items() if border.in_front > 2 and not other.is_flat]
+        hidden = [
+            other for other, border in occluder.borders.items() if border.in_front > 2 and not other.is_flat
+        ]
         for first, second in itertools.combinations(hidden, 2):
             if first in patches.all and second in patches.all and _is_one_solid(first, second):
                 patches.join(first, second)
@@ -173,5 +184,10 @@ def _is_one_solid(first: Patch, second: Patch) -> bool:
     if shared < (0.15 if in_line else 0.5):
         return False
     ours, theirs = thinned(first.points, 20), thinned(second.points, 20)
-    between = np.hstack([(ours[:, :, None] * share + theirs[:, None] * (1 - share)).reshape(3, -1) for share in (0.2, 0.5, 0.8)])
+    between = np.hstack(
+        [
+            (ours[:, :, None] * share + theirs[:, None] * (1 - share)).reshape(3, -1)
+            for share in (0.2, 0.5, 0.8)
+        ]
+    )
     return bool((first.surface.view.gaps(between) > _CAVITY_M).mean() < 0.03)

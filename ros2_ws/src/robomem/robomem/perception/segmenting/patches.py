@@ -175,7 +175,12 @@ class Patches:
         step_m = _IN_FRONT_M + _ACROSS_PX * view.pitch_m
         differences = surface.tones.take(starts, axis=0) - surface.tones.take(ends, axis=0)
         alike = np.einsum("ij,ij,j->i", differences, differences, _SHADED**2) < 0.1**2
-        flush = ~(surface.is_edge[starts] | surface.is_edge[starts + steps] | surface.is_edge[ends - steps] | surface.is_edge[ends])
+        flush = ~(
+            surface.is_edge[starts]
+            | surface.is_edge[starts + steps]
+            | surface.is_edge[ends - steps]
+            | surface.is_edge[ends]
+        )
         pairs, which = np.unique(index[starts] * len(self.all) + index[ends], return_inverse=True)
         columns = (np.ones(len(which)), farther_m > step_m, farther_m < -step_m, alike, flush)
         counts = np.array([np.bincount(which, column, len(pairs)) for column in columns]).T / _ACROSS_PX

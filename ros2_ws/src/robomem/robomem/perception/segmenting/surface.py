@@ -58,7 +58,7 @@ class Surface:
 
     @cached_property
     def is_steady(self) -> Mask:
-        """Which pixels lie on no step in depth. Those that do may have either side's depth, or any between."""
+        """Which pixels lie on no step in depth. Those that do may have any depth between its two sides."""
         depth, members = self.smooth, self.members
         middle, beside = depth[members], depth[members + self.neighbours]
         longest_m = _STEP_PITCHES * self.pitch_m(middle) + self.view.noise_m(middle)
@@ -74,11 +74,18 @@ class Surface:
         pitch_m, noise_m = self.pitch_m(middle), self.view.noise_m(middle)
         reach = 3 if float(np.median(noise_m[::8] / pitch_m[::8])) > 0.15 else 2
         edge = ~self.is_steady[members]
-        for step, length in ((reach, reach), (reach * width, reach), (2 * width + 2, 2.8), (2 * width - 2, 2.8)):
+        for step, length in (
+            (reach, reach),
+            (reach * width, reach),
+            (2 * width + 2, 2.8),
+            (2 * width - 2, 2.8),
+        ):
             before, after = depth[members - step], depth[members + step]
             span_m, slope_m = np.float32(2 * length) * pitch_m, after - before
             sag_m = middle - (before + after) / 2
-            bent = 2 * sag_m * span_m > _CREASE * (span_m * span_m + np.minimum(slope_m * slope_m, 4 * span_m * span_m))
+            bent = 2 * sag_m * span_m > _CREASE * (
+                span_m * span_m + np.minimum(slope_m * slope_m, 4 * span_m * span_m)
+            )
             edge |= bent & (sag_m > _SAG_SIGMAS * noise_m) & (before * after > 0)
         edges = np.zeros(len(depth), bool)
         edges[members] = edge

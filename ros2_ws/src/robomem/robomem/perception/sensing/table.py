@@ -63,7 +63,11 @@ def find_table(frame: Frame, workspace: Box | None) -> Table | None:
         flat = usable & (np.abs(terms @ fit - z) < 2 * _ON_PLANE_M * np.maximum(distance, 1))
         outline = points[:2, _largest_area(flat, frame)].T
     corners = hull_of(outline.T)
-    return Table(np.array([-fit[0], -fit[1], 1.0, -fit[2]]), float(fit @ [*corners.mean(axis=0), 1.0]), edges_of(corners))
+    return Table(
+        np.array([-fit[0], -fit[1], 1.0, -fit[2]]),
+        float(fit @ [*corners.mean(axis=0), 1.0]),
+        edges_of(corners),
+    )
 
 
 def pose_over_table(frame: Frame) -> Array:
@@ -115,7 +119,9 @@ def _may_be_table(plane: Array, points: Array) -> bool:
     middle = points.mean(axis=1)
     width_m = np.sqrt(12 * np.linalg.eigvalsh(np.cov(points))[1])
     upright_camera = plane[1] < 0.5
-    return bool(width_m > _NARROWEST_M and plane[3] / np.linalg.norm(middle) > _STEEPEST_VIEW and upright_camera)
+    return bool(
+        width_m > _NARROWEST_M and plane[3] / np.linalg.norm(middle) > _STEEPEST_VIEW and upright_camera
+    )
 
 
 def _outranks(plane: Array, points: Array, larger: Array) -> bool:
@@ -125,7 +131,9 @@ def _outranks(plane: Array, points: Array, larger: Array) -> bool:
     return bool(abs(plane[:3] @ larger[:3]) < 0.2 and plane[1] < -0.5 and larger[1] > -0.3)
 
 
-def _largest_plane(points: Array, weights: Array, rng: np.random.Generator) -> tuple[Array, NDArray[np.bool_]]:
+def _largest_plane(
+    points: Array, weights: Array, rng: np.random.Generator
+) -> tuple[Array, NDArray[np.bool_]]:
     """By RANSAC. Return the plane, with its unit normal towards the camera, and its inliers."""
     a, b, c = points.T[rng.choice(len(weights), (3, _GUESSES), p=weights / weights.sum())]
     normals = np.cross(b - a, c - a)

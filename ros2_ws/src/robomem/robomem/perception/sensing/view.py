@@ -41,7 +41,9 @@ class BareTable(NamedTuple):
 class View:
     """Its pictures are flat arrays, of `shape` when reshaped."""
 
-    def __init__(self, frame: Frame, table: Table, posture: Posture | None, last: "View | None" = None) -> None:
+    def __init__(
+        self, frame: Frame, table: Table, posture: Posture | None, last: "View | None" = None
+    ) -> None:
         """`last` is the view before, if the camera has not moved since."""
         self.frame, self.table = frame, table
         self.stride: int = last.stride if last else _stride_for(frame)
@@ -49,7 +51,7 @@ class View:
         if self.stride > 1:
             depth = np.asarray(cv2.medianBlur(depth, 3), np.float32)[:: self.stride, :: self.stride]
             rgb = np.ascontiguousarray(rgb[:: self.stride, :: self.stride])
-        self.shape: tuple[int, int] = depth.shape
+        self.shape: tuple[int, int] = (depth.shape[0], depth.shape[1])
         self.rgb = np.asarray(cv2.medianBlur(rgb, 3), np.uint8)
         self._average: NDArray[np.float32] = _blend(np.ascontiguousarray(depth), last)
         self.depth = np.asarray(cv2.medianBlur(self._average, 3), np.float32).ravel()
@@ -128,14 +130,18 @@ class View:
         contrast = np.asarray(cv2.transform(np.square(self.tones)[None], np.array([[0.15, 1, 1]]))).ravel()
         tinted = contrast > max(_FLAT_CONTRAST, 2.5 * self.bare.hue_spread) ** 2
         # What has the table's colour must stand higher to count, as depth cameras see bumps in a table.
-        raised = height > np.maximum(scatter * np.where(tinted, np.float32(2), np.float32(4.5)), _ABOVE_TABLE_M)
+        raised = height > np.maximum(
+            scatter * np.where(tinted, np.float32(2), np.float32(4.5)), _ABOVE_TABLE_M
+        )
         self.tinted: Mask = tinted
         tinted = tinted & (height > -2 * scatter - 0.002)
         pixels = np.flatnonzero((raised | tinted) & read & (height < _HIGHEST_M))
         points = self.points(pixels)
         on_robot = posture.contains(points) if posture else np.zeros(len(pixels), bool)
         self.robot: Mask = self.mask_of(pixels[on_robot]).view(bool).ravel()
-        self.matter: Mask = self.mask_of(pixels[~on_robot & (self.table.beyond(points) < _OVERHANG_M)]).view(bool).ravel()
+        self.matter: Mask = (
+            self.mask_of(pixels[~on_robot & (self.table.beyond(points) < _OVERHANG_M)]).view(bool).ravel()
+        )
         self.raised: Mask = raised & self.matter
 
 
