@@ -1,10 +1,14 @@
 """Loads transformers models, once for each process."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
+
+from numpy.typing import NDArray
 
 from robomem.errors import RobomemError
 
@@ -20,10 +24,36 @@ def require_transformers() -> None:
 @cache
 def load(name: str, auto_class: str) -> tuple[Any, Any]:
     """The processor and the network, on a GPU if there is one."""
+    loaded = network(name, auto_class)
+    return import_module("transformers").AutoProcessor.from_pretrained(name), loaded
+
+
+@cache
+def network(name: str, model_class: str) -> Any:
+    """Return the network alone, on a GPU if there is one. Some processors would need torchvision."""
     torch, transformers = import_module("torch"), import_module("transformers")
     device, dtype = ("cuda", "auto") if torch.cuda.is_available() else ("cpu", torch.float32)
-    network = getattr(transformers, auto_class).from_pretrained(name, dtype=dtype)
-    return transformers.AutoProcessor.from_pretrained(name), network.to(device)
+    return getattr(transformers, model_class).from_pretrained(name, dtype=dtype).to(device)
+
+
+@cache
+def tokenizer(name: str) -> Any:
+    return import_module("transformers").AutoTokenizer.from_pretrained(name)
+
+
+def tensor_for(loaded: Any, values: NDArray[Any]) -> Any:
+    """Return the values as a tensor of the network's type, on its device."""
+    return import_module("torch").as_tensor(values).to(loaded.device, loaded.dtype).contiguous()
+
+
+@contextmanager
+def running(name: str) -> Iterator[None]:
+    """Hold the lock while a model is loaded or run, and turn its failure into one line."""
+    try:
+        with IN_USE, import_module("torch").inference_mode():
+            yield
+    except FAILURES as error:
+        raise RobomemError(failure_of(name, error)) from error
 
 
 def failure_of(name: str, error: Exception) -> str:
