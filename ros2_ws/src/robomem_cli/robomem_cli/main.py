@@ -23,6 +23,7 @@ _COMMANDS = {
     "doctor": ("doctor.doctor", "Check cameras, calibration, arm and servers without moving anything."),
     "policy": ("policy.app", "Try a policy server."),
     "replay": ("replay.replay", "Fill a memory from a rosbag2, or answer a question about a video."),
+    "perceive": ("perceive.perceive", "Find the things in saved RGB-D frames."),
     "watch": ("watch.watch", "List the frames of a video that change near some points."),
     "memory": ("memory.app", "Fill, question and check a memory database."),
     "view": ("view.view", "Open the memory's window, on a running stack or a database."),
