@@ -38,7 +38,8 @@ def network(name: str, model_class: str) -> Any:
 
 @cache
 def tokenizer(name: str) -> Any:
-    return import_module("transformers").AutoTokenizer.from_pretrained(name)
+    """Return the model's tokenizer.json, which needs no SentencePiece."""
+    return import_module("transformers").PreTrainedTokenizerFast.from_pretrained(name)
 
 
 def tensor_for(loaded: Any, values: NDArray[Any]) -> Any:

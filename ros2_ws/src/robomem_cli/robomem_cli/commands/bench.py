@@ -5,7 +5,7 @@ import sqlite3
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -21,6 +21,7 @@ _BENCHMARKS = {
     "memory": "the memory, on a short ledger and a long one",
     "watch": "watch points",
     "observer": "perception in a still scene",
+    "segmenter": "the segmenter, from a raw frame to instances",
     "cameras": "the camera node under load",
     "stop": "the time from a stop to the arm's braking",
     "endurance": "memory and disk over a long run",
@@ -42,6 +43,10 @@ def bench(
         Path | None,
         typer.Option("--dir", help="A folder on the disk to measure, instead of the temporary one."),
     ] = None,
+    frames: Annotated[
+        list[Path] | None,
+        typer.Option("--frame", help="A saved frame's folder for `segmenter`. Give one or more."),
+    ] = None,
 ) -> None:
     """Run the micro-benchmarks, each beside its baseline."""
     for name in only or ():
@@ -53,11 +58,11 @@ def bench(
         if name == "memory":
             results += _memory(folder, events)
         else:
-            options = [minutes] if name == "endurance" else []
+            options: list[Any] = {"endurance": [minutes], "segmenter": [frames or []]}.get(name, [])
             results += import_module(f"robomem_eval.benchmarks.{name}").run(*options)
     if as_json:
         typer.echo(json.dumps({"benchmarks": [result.model_dump() for result in results]}, indent=2))
-    else:
+    elif results:
         Console().print(_table(results))
 
 

@@ -1,0 +1,82 @@
+"""The segmenter, from a raw frame to instances, beside Open3D's plane fit and DBSCAN on 5 mm voxels."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from multiprocessing import get_context
+from pathlib import Path
+from time import process_time
+from unittest.mock import patch
+
+import cv2
+import numpy as np
+
+from robomem.perception.segmenting.geometric import GeometricSegmenter
+from robomem.perception.sensing.unposed import view_over_table
+from robomem.recording.frame_folder import read_frame
+from robomem.records import Frame
+from robomem_eval.benchmarks.result import Result
+from robomem_eval.benchmarks.tabletop import draw
+
+_ROUNDS = 5
+_VOXEL_M = 0.005
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def run(folders: Sequence[Path] = ()) -> list[Result]:
+    """Time both on these saved frames, or else on a generated one. Without Open3D there is no result."""
+    frames = [read_frame(folder) for folder in folders] or [draw()[0]]
+    # Thread pools take their size when their library is loaded, so the timing needs a new process.
+    with patch.dict(os.environ, _ONE_THREAD), ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        ours_ms, open3d_ms = pool.submit(_measure, frames).result()
+    height, width = frames[0].depth_m.shape
+    name = f"segment a saved frame, of {len(frames)}" if folders else f"segment a {width}x{height} frame"
+    if isinstance(open3d_ms, str):
+        missing = f"its baseline needs Open3D ({open3d_ms}); see docs/segmenting.md"
+        print(f"It takes {ours_ms:.1f} ms to {name}, but {missing}", file=sys.stderr)
+        return []
+    baseline = "Open3D's plane and DBSCAN, one thread"
+    return [
+        Result(name=name, value=ours_ms, unit="ms", baseline_name=baseline, baseline=open3d_ms, max_ratio=1 / 4)
+    ]
+
+
+def _measure(frames: list[Frame]) -> tuple[float, float | str]:
+    """Return both costs, or in place of Open3D's why it cannot be loaded."""
+    cv2.setNumThreads(1)
+    try:
+        import_module("open3d").utility.random.seed(0)
+    except (ImportError, OSError) as error:
+        return float(np.mean([_cost_ms(_segment, frame) for frame in frames])), str(error)
+    costs_ms = [(_cost_ms(_segment, frame), _cost_ms(_cluster, frame)) for frame in frames]
+    ours_ms, open3d_ms = np.mean(costs_ms, axis=0).tolist()
+    return ours_ms, open3d_ms
+
+
+def _cost_ms(work: Callable[[Frame], object], frame: Frame) -> float:
+    """Return the median CPU time, which other programs on the machine change little."""
+    times_s = []
+    for _ in range(_ROUNDS):
+        started_s = process_time()
+        work(frame)
+        times_s.append(process_time() - started_s)
+    return float(np.median(times_s)) * 1000
+
+
+def _segment(frame: Frame) -> object:
+    view = view_over_table(frame)
+    return GeometricSegmenter().segment(view, view.matter)
+
+
+def _cluster(frame: Frame) -> object:
+    """Cluster what stands above the largest plane, as Open3D's tutorial does it."""
+    open3d = import_module("open3d")
+    lens = open3d.camera.PinholeCameraIntrinsic(*frame.depth_m.shape[::-1], *frame.intrinsics)
+    depth = open3d.geometry.Image(frame.depth_m)
+    cloud = open3d.geometry.PointCloud.create_from_depth_image(depth, lens, depth_scale=1.0)
+    voxels = cloud.voxel_down_sample(_VOXEL_M)
+    plane, _ = voxels.segment_plane(distance_threshold=0.01, ransac_n=3, num_iterations=1000)
+    heights_m = (np.asarray(voxels.points) @ plane[:3] + plane[3]) * np.sign(plane[3])
+    return voxels.select_by_index(np.flatnonzero(heights_m > 0.01)).cluster_dbscan(eps=0.02, min_points=10)
