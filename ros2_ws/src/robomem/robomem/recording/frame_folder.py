@@ -13,7 +13,7 @@ from robomem.errors import RobomemError
 from robomem.files import validate
 from robomem.records import Frame
 
-_NEAREST_M, _FARTHEST_M = 0.15, 2.5  # a fifth of the readings must be beyond the one, and within the other
+_NEAREST_M, _FARTHEST_M = 0.15, 2.5  # half the readings must be beyond the one, a fifth within the other
 _SATURATED = 65535  # some drivers write this for no reading
 _NARROWEST_PX = 64
 _FOCAL_LENGTHS = (0.15, 10.0)  # in picture widths: fields of view from 147 down to 6 degrees
@@ -57,9 +57,10 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _read_picture(path: Path, flags: int) -> NDArray[Any]:
-    data = np.frombuffer(_read_bytes(path), np.uint8)
+    data = _read_bytes(path)
+    is_cut_short = data.startswith(b"\x89PNG") and b"IEND" not in data  # libpng would print its own line
     try:
-        picture = cv2.imdecode(data, flags)
+        picture = None if is_cut_short else cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error:
         picture = None
     if picture is None:
@@ -77,8 +78,8 @@ def _read_depth(path: Path) -> NDArray[np.float32]:
     depth_m = np.where(depth == _SATURATED, 0, depth).astype(np.float32) / 1000
     if not depth_m.any():
         raise RobomemError(f"{path}: it has no readings; {mend}")
-    near_m, typical_m, far_m = np.quantile(depth_m[depth_m > 0], (0.2, 0.5, 0.8))
-    if far_m < _NEAREST_M or near_m > _FARTHEST_M:
+    near_m, typical_m = np.quantile(depth_m[depth_m > 0], (0.2, 0.5))
+    if typical_m < _NEAREST_M or near_m > _FARTHEST_M:
         raise RobomemError(
             f"{path}: its unit seems not to be millimetres, as the scene would be {typical_m:.3g} m away; "
             f"save millimetres, of a table {_NEAREST_M:g} to {_FARTHEST_M:g} m from the camera"

@@ -22,6 +22,7 @@ from robomem_eval.benchmarks.tabletop import draw
 
 _ROUNDS = 5
 _VOXEL_M = 0.005
+_RANGE_M = 1.5  # Open3D is spared the room behind the table
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -39,7 +40,9 @@ def run(folders: Sequence[Path] = ()) -> list[Result]:
         return []
     baseline = "Open3D's plane and DBSCAN, one thread"
     return [
-        Result(name=name, value=ours_ms, unit="ms", baseline_name=baseline, baseline=open3d_ms, max_ratio=1 / 4)
+        Result(
+            name=name, value=ours_ms, unit="ms", baseline_name=baseline, baseline=open3d_ms, max_ratio=1 / 4
+        )
     ]
 
 
@@ -71,12 +74,14 @@ def _segment(frame: Frame) -> object:
 
 
 def _cluster(frame: Frame) -> object:
-    """Cluster what stands above the largest plane, as Open3D's tutorial does it."""
+    """Cluster what stands above the largest plane. The settings are cheaper than its tutorial's."""
     open3d = import_module("open3d")
     lens = open3d.camera.PinholeCameraIntrinsic(*frame.depth_m.shape[::-1], *frame.intrinsics)
     depth = open3d.geometry.Image(frame.depth_m)
-    cloud = open3d.geometry.PointCloud.create_from_depth_image(depth, lens, depth_scale=1.0)
+    cloud = open3d.geometry.PointCloud.create_from_depth_image(
+        depth, lens, depth_scale=1.0, depth_trunc=_RANGE_M
+    )
     voxels = cloud.voxel_down_sample(_VOXEL_M)
-    plane, _ = voxels.segment_plane(distance_threshold=0.01, ransac_n=3, num_iterations=1000)
+    plane, _ = voxels.segment_plane(distance_threshold=0.01, ransac_n=3, num_iterations=100)
     heights_m = (np.asarray(voxels.points) @ plane[:3] + plane[3]) * np.sign(plane[3])
-    return voxels.select_by_index(np.flatnonzero(heights_m > 0.01)).cluster_dbscan(eps=0.02, min_points=10)
+    return voxels.select_by_index(np.flatnonzero(heights_m > 0.01)).cluster_dbscan(eps=0.01, min_points=5)
