@@ -37,8 +37,9 @@ def numbers_of(segmenter, frame) -> np.ndarray:
 
 
 def score(labels: np.ndarray, numbers: np.ndarray) -> Score:
-    shared = np.zeros((int(labels.max()) + 1, int(numbers.max()) + 1))
-    np.add.at(shared, (labels, numbers), 1)
+    shape = (int(labels.max()) + 1, int(numbers.max()) + 1)
+    pairs = np.ravel_multi_index((labels, numbers), shape).ravel()
+    shared = np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
     objects, instances = shared.sum(axis=1)[1:], shared.sum(axis=0)[1:]
     matches = shared[1:, 1:] / np.maximum(np.add.outer(objects, instances) - shared[1:, 1:], 1) >= 0.5
     false = (instances > 0) & ~matches.any(axis=0)

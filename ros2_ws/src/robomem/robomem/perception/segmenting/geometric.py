@@ -13,6 +13,8 @@ from robomem.perception.sensing.view import Mask, View
 
 _FEWEST_PX = 12
 _SMALLEST_M2 = 0.014**2
+_SLIVER_M = (0.025, 0.008)
+_CORNER_M = 0.095
 _FLAT_M = (0.03, 0.3)  # the sides of a thing that only its colour shows
 
 
@@ -40,11 +42,12 @@ def _is_thing(patch: Patch) -> bool:
     if cv2.countNonZero(solid) < (0.3 if patch.has_table_colour else 0.05) * len(patch):
         return False
     outside_m = view.table.beyond(patch.points)
-    if (outside_m > 0.03).mean() > 0.5:
+    # A thing on a corner hides that corner, but ends soon after it. Furniture and people go on.
+    if (outside_m > 0.03).mean() > 0.5 and (outside_m.min() > 0.01 or outside_m.max() > _CORNER_M):
         return False
     if patch.is_flat:
         return _is_flat_thing(patch) and outside_m.max() < -0.01
-    return True
+    return len(patch) * view.pitch_m**2 > _SLIVER_M[0] ** 2 or patch.thickness_m > _SLIVER_M[1]
 
 
 def _is_flat_thing(patch: Patch) -> bool:

@@ -8,11 +8,13 @@ import numpy as np
 
 from robomem.geometry import area_of, beyond, edges_of, hull_of, thinned
 from robomem.perception.segmenting.patches import Patch, Patches
+from robomem.robot.transforms import Array
 
 _LEVEL_M = 0.009  # between the tops of two parts of a rim, or of a face
 _CAVITY_M = 0.008
 _SMALLEST_M = 0.017  # a patch with no two sides this long is no thing of its own
 _SCRAP_M = 0.045
+_SLIVER_M = 0.008
 _SQUAT = 0.62  # height over width; a flatter piece on top of its own colour is a lid or a knob
 
 
@@ -22,8 +24,10 @@ def join_patches(patches: Patches) -> None:
     _join_neighbours(patches, _shares_rim)
     _join_neighbours(patches, _are_walls_and_floor)
     _join_neighbours(patches, _is_inside_of)
+    _join_neighbours(patches, _is_far_wall)
     _join_neighbours(patches, _is_lining)
     _join_neighbours(patches, _is_attachment)
+    _join_neighbours(patches, _is_flange)
     _join_neighbours(patches, _shares_rim)
     _join_across_occluders(patches)
 
@@ -73,6 +77,8 @@ def _is_scrap(part: Patch, whole: Patch) -> bool:
         return True
     if area_m2 > _SCRAP_M**2 or len(part) > 0.25 * len(whole):
         return len(part) < 2.2 * border.length and border.alike > 0.4 * border.length
+    if len(part) < 0.15 * len(whole) and part.thickness_m < _SLIVER_M and border.flush > 0.2 * border.length:
+        return True
     chunky = min(part.sides_m[1], part.top_m - part.bottom_m + 0.006) > _SMALLEST_M
     return not chunky and (part.colour_shared(whole) > 0.35 or part.has_table_colour)
 
@@ -123,6 +129,40 @@ def _is_inside_of(part: Patch, whole: Patch) -> bool:
         return False
     ours, theirs = thinned(inner.points, 60), thinned(outer.points, 60)
     return bool(np.linalg.norm(ours[:2, :, None] - theirs[:2, None], axis=0).min() < 0.3 * outer.sides_m[0])
+
+
+def _is_far_wall(part: Patch, whole: Patch) -> bool:
+    """Whether one is seen over the other's rim, as wide and as high as that, whatever its colour."""
+    border = part.borders[whole]
+    inner, outer = (part, whole) if border.behind > border.in_front else (whole, part)
+    if part.is_flat or whole.is_flat or abs(part.top_m - whole.top_m) > 1.5 * _LEVEL_M:
+        return False
+    if not inner.is_concave or inner.bottom_m < outer.bottom_m or border.length < 6:
+        return False
+    ahead = outer.points[:2].mean(axis=1) - outer.surface.view.frame.camera_to_base[:2, 3]
+    ahead /= max(np.hypot(*ahead), 1e-6)
+    spans = _spans((inner, outer), np.array([ahead[1], -ahead[0]]))
+    width_m, depth_m = np.ptp(spans), np.ptp(_spans((inner, outer), ahead))
+    shared_m = spans[:, 1].min() - spans[:, 0].max()
+    return bool(shared_m > 0.55 * width_m and shared_m > 0.8 * np.ptp(spans[0]) and depth_m < 1.3 * width_m)
+
+
+def _spans(patches: tuple[Patch, Patch], direction: Array) -> Array:
+    """Return where each one's footprint begins and ends along a direction."""
+    return np.array([np.sort(patch.hull @ direction)[[0, -1]] for patch in patches])
+
+
+def _is_flange(part: Patch, whole: Patch) -> bool:
+    """Whether it is a thin, level piece of the other's own colour: a lug, a brim or a shallow floor."""
+    border = part.borders[whole]
+    if whole.is_flat or part.top_m - part.bottom_m > 2 * _CAVITY_M or len(part) > 0.4 * len(whole):
+        return False
+    if border.length < 4 or border.alike < 0.6 * border.length or part.share_within(whole, 0.02) < 0.5:
+        return False
+    if part.is_flat:
+        return part.share_within(whole, 0.004) > 0.4 and part.colour_shared(whole) > 0.9
+    is_ledge = part.top_m < whole.bottom_m + 1.5 * _CAVITY_M
+    return is_ledge and max(part.colour_shared(whole), whole.colour_shared(part)) > 0.9
 
 
 def _is_lining(part: Patch, whole: Patch) -> bool:
@@ -178,7 +218,7 @@ def _is_one_solid(first: Patch, second: Patch) -> bool:
         return False
     along = second.points[:2].mean(axis=1) - first.points[:2].mean(axis=1)
     across = np.array([along[1], -along[0]]) / max(np.hypot(*along), 1e-6)
-    spans = np.array([[(hull @ across).min(), (hull @ across).max()] for hull in (first.hull, second.hull)])
+    spans = _spans((first, second), across)
     in_line = np.abs(spans[0] - spans[1]).max() < 0.12 * np.ptp(spans) + 0.004
     shared = max(first.colour_shared(second), second.colour_shared(first))
     if shared < (0.15 if in_line else 0.5):

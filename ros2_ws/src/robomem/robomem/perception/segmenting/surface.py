@@ -14,7 +14,10 @@ MARGIN_PX = 5  # around the pixels, so that each has its neighbours
 _BRIDGED_PX = 2
 _STEP_PITCHES = 2.6  # between neighbours; a longer step in depth is an edge
 _CREASE = 0.2  # the tangent of half the angle by which a surface bends towards the camera
-_SAG_SIGMAS = 1.5
+_SAG_SIGMAS = 2.0
+_EXACT_M = 0.0004  # depth with less noise than this needs no cleaning
+_FRINGE_PX = 9  # a band of the table's colour that is narrower than this, along a thing, is the table
+_LIKE_TABLE = 0.12
 
 
 class Surface:
@@ -36,6 +39,8 @@ class Surface:
         self.raised: Mask = view.raised[self.pixels] & self.inside
         self.depth: Floats = view.depth[self.pixels] * self._in_picture
         self._bridge_holes()
+        if view.bare.noise_m > _EXACT_M:
+            self._trim_fringes()
         self.members = np.flatnonzero(self.inside)
 
     @property
@@ -47,7 +52,7 @@ class Surface:
     def smooth(self) -> Floats:
         """The depth, smoothed within surfaces and not across their edges."""
         noise_m = float(np.median(self.view.noise_m(self.depth[self.members[::4]])))
-        if noise_m < 0.0004:
+        if noise_m < _EXACT_M:
             return self.depth
         picture = self.depth.reshape(self.shape)
         return np.asarray(cv2.bilateralFilter(picture, 5, 0.004 + 3 * noise_m, 1.5), np.float32).ravel()
@@ -97,6 +102,17 @@ class Surface:
 
     def picture(self, mask: Mask) -> NDArray[np.uint8]:
         return mask.view(np.uint8).reshape(self.shape)
+
+    def _trim_fringes(self) -> None:
+        """Leave out the table beside a thing where the camera gives it the thing's depth."""
+        contrast = np.einsum("ij,ij->i", self.tones, self.tones)
+        like_table = self.picture(self.inside & (contrast < _LIKE_TABLE**2))
+        unlike = self.picture(self.inside & (contrast > (2 * _LIKE_TABLE) ** 2))
+        brush = np.ones((_FRINGE_PX, _FRINGE_PX), np.uint8)
+        narrow = cv2.morphologyEx(like_table, cv2.MORPH_TOPHAT, brush).ravel() > 0
+        between = (cv2.dilate(unlike, brush) & cv2.dilate(self.picture(~self.inside), brush)).ravel() > 0
+        self.inside &= ~(narrow & between)
+        self.raised &= self.inside
 
     def _bridge_holes(self) -> None:
         """Give a pixel with no reading that of the neighbour whose colour is most like its own."""
