@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -28,6 +29,14 @@ ARRANGEMENTS = {
         Solid((0, 0, 0), (0.14, 0.2, 0.05), RED, 0.3, is_printed=True),
         Solid((0, 0, 0.05), (0.066, 0.066, 0.11), BLUE, is_round=True, is_printed=True),
     ],
+    "a carton flush with the front of a box": [
+        Solid((0, 0, 0), (0.08, 0.11, 0.07), RED, is_printed=True),
+        Solid((-0.01, 0.02, 0.07), (0.06, 0.07, 0.09), BLUE, is_printed=True),
+    ],
+    "two cartons of one height, apart": [
+        Solid((0, side, 0), (0.05, 0.06, 0.08), RED, is_printed=True) for side in (-0.05, 0.05)
+    ],
+    "a pen": [Solid((0, 0, 0), (0.012, 0.13, 0.008), BLUE, 0.5)],
     "a card": [Solid((0, 0, 0), (0.06, 0.09, 0.0005), BLUE, 0.3)],
     "nothing": [],
 }
@@ -88,3 +97,15 @@ def test_real_frames():
     total = total_score(GeometricSegmenter(), labelled_folders())
     assert total.found >= 0.95 * total.objects
     assert total.false <= 0.08 * total.objects
+
+
+def test_the_table_beside_a_thing_is_not_taken_for_it_where_depth_bleeds():
+    frame, labels = draw([Solid((0, 0, 0), (0.02, 0.02, 0.14), BLUE, is_round=True)])
+    widened = cv2.erode(np.where(frame.depth_m > 0, frame.depth_m, 9), np.ones((1, 15), np.uint8))
+    assert scored(replace(frame, depth_m=widened), labels) == Score(1, 1, 0)
+
+
+def test_a_cup_with_a_lining_of_another_colour_is_one_thing():
+    cup = Solid((0, 0, 0), (0.09, 0.09, 0.1), BLUE, is_round=True, is_hollow=True)
+    frame, labels = draw([cup, replace(cup, size=(0.083, 0.083, 0.1), rgb=WHITE)], pitch_rad=0.6)
+    assert scored(frame, labels.clip(0, 1)) == Score(1, 1, 0)

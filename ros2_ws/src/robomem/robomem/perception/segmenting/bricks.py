@@ -6,15 +6,14 @@ import numpy as np
 
 from robomem.geometry import area_of, hull_of, quantile
 from robomem.perception.segmenting.patches import Patch
-from robomem.perception.sensing.view import Pixels
 
 _PLAIN = 0.8  # the share of a plain thing that has its main colour
 _NARROWEST_M = 0.018
 _STOUT = (0.6, 1.6)  # one side over another; a band or a label is more slender
 
 
-def bricks_of(patch: Patch) -> list[Pixels]:
-    """Return its members by colour if each colour makes a stout solid of its own, and else all together."""
+def bricks_of(patch: Patch) -> list[Patch]:
+    """Divide it by colour if each colour makes a stout solid of its own, and else return it alone."""
     colours: list[Patch] = []
     for part in sorted(patch.parts, key=len, reverse=True):
         alike = max(colours, key=lambda colour: part.colour_shared(colour, 0.2), default=None)
@@ -27,8 +26,8 @@ def bricks_of(patch: Patch) -> list[Pixels]:
         and all(map(_is_plain, colours))
         and (_is_tower(colours, patch) or _is_row(colours, patch))
     ):
-        return [colour.members for colour in colours]
-    return [patch.members]
+        return colours
+    return [patch]
 
 
 def _is_plain(patch: Patch) -> bool:

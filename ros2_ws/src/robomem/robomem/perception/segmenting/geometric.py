@@ -8,13 +8,15 @@ from robomem.perception.segmenting.cuts import cut
 from robomem.perception.segmenting.joining import join_patches
 from robomem.perception.segmenting.patches import Patch, Patches
 from robomem.perception.segmenting.segmenter import Instance
+from robomem.perception.segmenting.stacks import unstacked
 from robomem.perception.segmenting.surface import Surface
 from robomem.perception.sensing.view import Mask, View
 
 _FEWEST_PX = 12
 _SMALLEST_M2 = 0.014**2
 _SLIVER_M = (0.025, 0.008)
-_CORNER_M = 0.095
+_CORNER_M = 0.3
+_PEN_M = (0.08, 0.004)  # the least length and height of a flat thing that is narrower
 _FLAT_M = (0.03, 0.3)  # the sides of a thing that only its colour shows
 
 
@@ -25,7 +27,8 @@ class GeometricSegmenter:
         surface = Surface(view, among)
         patches = Patches(surface, cut(surface))
         join_patches(patches)
-        things = [part for patch in patches.all if _is_thing(patch) for part in bricks_of(patch)]
+        solids = [brick for patch in patches.all if _is_thing(patch) for brick in bricks_of(patch)]
+        things = [thing.members for solid in solids for thing in unstacked(solid)]
         return [Instance(view, surface.pixels[members], surface.smooth[members]) for members in things]
 
 
@@ -42,8 +45,9 @@ def _is_thing(patch: Patch) -> bool:
     if cv2.countNonZero(solid) < (0.3 if patch.has_table_colour else 0.05) * len(patch):
         return False
     outside_m = view.table.beyond(patch.points)
-    # A thing on a corner hides that corner, but ends soon after it. Furniture and people go on.
-    if (outside_m > 0.03).mean() > 0.5 and (outside_m.min() > 0.01 or outside_m.max() > _CORNER_M):
+    # A thing on a corner hides that corner, so it may seem to be mostly beyond the edge. It begins within.
+    may_hide_corner = outside_m.min() < 0 and patch.sides_m[0] < _CORNER_M
+    if (outside_m > 0.03).mean() > (0.7 if may_hide_corner else 0.5):
         return False
     if patch.is_flat:
         return _is_flat_thing(patch) and outside_m.max() < -0.01
@@ -53,7 +57,8 @@ def _is_thing(patch: Patch) -> bool:
 def _is_flat_thing(patch: Patch) -> bool:
     """Shadows and reflections cling to what casts them; grain and glare have no clean outline."""
     long_m, short_m = patch.sides_m
-    if short_m < _FLAT_M[0] or long_m > _FLAT_M[1]:
+    is_pen = long_m > _PEN_M[0] and patch.top_m - patch.surface.view.table.z_m > _PEN_M[1] and short_m > 0.01
+    if (short_m < _FLAT_M[0] and not is_pen) or long_m > _FLAT_M[1]:
         return False
     rows, columns = np.divmod(patch.members, patch.surface.shape[1])
     outline = cv2.convexHull(np.column_stack([columns, rows]).astype(np.int32))

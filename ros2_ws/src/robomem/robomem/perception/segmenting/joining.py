@@ -1,7 +1,6 @@
 """Joins the patches that are one thing: a container's inside and outside, a handle and its mug, and the
 two ends of what lies behind something else."""
 
-import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -15,6 +14,8 @@ _CAVITY_M = 0.008
 _SMALLEST_M = 0.017  # a patch with no two sides this long is no thing of its own
 _SCRAP_M = 0.045
 _SLIVER_M = 0.008
+_APART_M = 0.03  # seen from above; patches that are farther apart only seem to touch
+_HIDDEN_M = 0.2  # the longest part of a thing that is taken to be hidden
 _SQUAT = 0.62  # height over width; a flatter piece on top of its own colour is a lid or a knob
 
 
@@ -23,11 +24,13 @@ def join_patches(patches: Patches) -> None:
     _join_neighbours(patches, _is_scrap)
     _join_neighbours(patches, _shares_rim)
     _join_neighbours(patches, _are_walls_and_floor)
+    _join_neighbours(patches, _is_rim_from_above)
     _join_neighbours(patches, _is_inside_of)
     _join_neighbours(patches, _is_far_wall)
     _join_neighbours(patches, _is_lining)
     _join_neighbours(patches, _is_attachment)
     _join_neighbours(patches, _is_flange)
+    _join_neighbours(patches, _is_side)
     _join_neighbours(patches, _shares_rim)
     _join_across_occluders(patches)
 
@@ -75,6 +78,8 @@ def _is_scrap(part: Patch, whole: Patch) -> bool:
     area_m2 = len(part) * pitch_m**2
     if area_m2 < _SMALLEST_M**2:
         return True
+    if part.gap_m(whole) > _APART_M:
+        return False
     if area_m2 > _SCRAP_M**2 or len(part) > 0.25 * len(whole):
         return len(part) < 2.2 * border.length and border.alike > 0.4 * border.length
     if len(part) < 0.15 * len(whole) and part.thickness_m < _SLIVER_M and border.flush > 0.2 * border.length:
@@ -110,6 +115,8 @@ def _are_walls_and_floor(part: Patch, whole: Patch) -> bool:
     border = part.borders[whole]
     if border.length < 4 or not (part.is_sheet and whole.is_sheet):
         return False
+    if part.gap_m(whole) > _APART_M:
+        return False
     lower, upper = sorted((part, whole), key=lambda patch: patch.top_m)
     shared = sorted((part.colour_shared(whole), whole.colour_shared(part)))
     if shared[0] < 0.1 or shared[1] < 0.3:
@@ -117,6 +124,14 @@ def _are_walls_and_floor(part: Patch, whole: Patch) -> bool:
     if upper.top_m - upper.bottom_m < _CAVITY_M and upper.top_m - lower.top_m > 2 * _CAVITY_M:
         return False  # the top of something that stands in it or before it
     return not upper.is_closed or lower.share_within(upper, 0.01) > 0.7
+
+
+def _is_rim_from_above(part: Patch, whole: Patch) -> bool:
+    """Whether it is a thin line that runs along a floor of its own colour, high over it."""
+    border = part.borders[whole]
+    if part.is_flat or not whole.is_sheet or len(part) > 3 * border.length:
+        return False
+    return border.in_front > 0.7 * border.length and part.colour_shared(whole) > 0.5
 
 
 def _is_inside_of(part: Patch, whole: Patch) -> bool:
@@ -127,8 +142,7 @@ def _is_inside_of(part: Patch, whole: Patch) -> bool:
         return False
     if border.alike < 0.5 * border.length or not (inner.is_concave or outer.is_concave):
         return False
-    ours, theirs = thinned(inner.points, 60), thinned(outer.points, 60)
-    return bool(np.linalg.norm(ours[:2, :, None] - theirs[:2, None], axis=0).min() < 0.3 * outer.sides_m[0])
+    return inner.gap_m(outer) < 0.3 * outer.sides_m[0]
 
 
 def _is_far_wall(part: Patch, whole: Patch) -> bool:
@@ -157,12 +171,30 @@ def _is_flange(part: Patch, whole: Patch) -> bool:
     border = part.borders[whole]
     if whole.is_flat or part.top_m - part.bottom_m > 2 * _CAVITY_M or len(part) > 0.4 * len(whole):
         return False
-    if border.length < 4 or border.alike < 0.6 * border.length or part.share_within(whole, 0.02) < 0.5:
+    if border.length < 4 or border.alike < 0.4 * border.length or part.share_within(whole, 0.03) < 0.5:
         return False
     if part.is_flat:
         return part.share_within(whole, 0.004) > 0.4 and part.colour_shared(whole) > 0.9
     is_ledge = part.top_m < whole.bottom_m + 1.5 * _CAVITY_M
     return is_ledge and max(part.colour_shared(whole), whole.colour_shared(part)) > 0.9
+
+
+def _is_side(part: Patch, whole: Patch) -> bool:
+    """Whether one is an upright face, too thin to stand alone, that meets the other along an edge."""
+    border = part.borders[whole]
+    side, body = sorted((part, whole), key=lambda patch: patch.thickness_m)
+    if body.is_flat or side.thickness_m > 1.5 * _SLIVER_M or side.top_m - side.bottom_m < 3 * _CAVITY_M:
+        return False
+    if (
+        border.touching < max(0.7 * border.length, 0.8 * len(side) ** 0.5)
+        or side.top_m > body.top_m + _LEVEL_M
+    ):
+        return False
+    if side.top_m < body.bottom_m + _LEVEL_M:
+        return False  # the side of something that it stands on
+    return side.share_within(body, 0.01) > 0.6 and (
+        border.alike > 0.4 * border.length or len(side) < 0.1 * len(body)
+    )
 
 
 def _is_lining(part: Patch, whole: Patch) -> bool:
@@ -199,35 +231,48 @@ def _is_attachment(part: Patch, whole: Patch) -> bool:
         and part.bottom_m > whole.top_m - 0.02
         and whole.top_m - whole.bottom_m > 0.04
     )
-    return len(part) < 0.25 * len(whole) and (is_cap or part.sides_m[1] < _SMALLEST_M)
+    is_handle = part.sides_m[1] < _SMALLEST_M or (
+        part.is_sheet and border.alike > 0.8 * border.length and border.touching > 0.7 * border.length
+    )
+    return len(part) < 0.25 * len(whole) and (is_cap or is_handle)
 
 
 def _join_across_occluders(patches: Patches) -> None:
-    for occluder in list(patches.all):
-        hidden = [
-            other for other, border in occluder.borders.items() if border.in_front > 2 and not other.is_flat
-        ]
-        for first, second in itertools.combinations(hidden, 2):
-            if first in patches.all and second in patches.all and _is_one_solid(first, second):
-                patches.join(first, second)
+    waiting = sorted((patch for patch in patches.all if not patch.is_flat), key=len)
+    while waiting:
+        whole = waiting.pop()
+        part = next((other for other in reversed(waiting) if _is_one_solid(whole, other)), None)
+        if part:
+            waiting.remove(part)
+            waiting.append(patches.join(whole, part))
 
 
 def _is_one_solid(first: Patch, second: Patch) -> bool:
-    """Whether two patches are of one height, one thickness and like colours, with nothing seen between."""
-    if abs(first.top_m - second.top_m) > _LEVEL_M:
+    """Whether two patches are of one height, one thickness and like colours, and what is between is hidden."""
+    if abs(first.top_m - second.top_m) > _LEVEL_M or first.gap_m(second) > _HIDDEN_M:
         return False
     along = second.points[:2].mean(axis=1) - first.points[:2].mean(axis=1)
-    across = np.array([along[1], -along[0]]) / max(np.hypot(*along), 1e-6)
-    spans = _spans((first, second), across)
+    spans = _spans((first, second), np.array([along[1], -along[0]]) / max(np.hypot(*along), 1e-6))
     in_line = np.abs(spans[0] - spans[1]).max() < 0.12 * np.ptp(spans) + 0.004
     shared = max(first.colour_shared(second), second.colour_shared(first))
     if shared < (0.15 if in_line else 0.5):
         return False
-    ours, theirs = thinned(first.points, 20), thinned(second.points, 20)
+    ours, theirs, view = thinned(first.points, 20), thinned(second.points, 20), first.surface.view
     between = np.hstack(
         [
             (ours[:, :, None] * share + theirs[:, None] * (1 - share)).reshape(3, -1)
             for share in (0.2, 0.5, 0.8)
         ]
     )
-    return bool((first.surface.view.gaps(between) > _CAVITY_M).mean() < 0.03)
+    gaps_m = view.gaps(between)
+    seen_through = (gaps_m > _CAVITY_M).mean()
+    if _hiders(first) & _hiders(second):
+        return bool(seen_through < (0.1 if in_line else 0.03))
+    # A strip with no readings, the occluder's shadow, may part it from one of them.
+    hidden = (gaps_m < -3 * _CAVITY_M) & view.matter[view.pixels_at(between)]
+    is_cut_off = bool(_hiders(first) | _hiders(second))
+    return bool(is_cut_off and in_line and seen_through < 0.01 and hidden.mean() > 0.25)
+
+
+def _hiders(patch: Patch) -> set[Patch]:
+    return {other for other, border in patch.borders.items() if border.behind > 2}

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from robomem.geometry import beyond, edges_of, hull_of, quantile, thinned
 from robomem.perception.segmenting.cuts import Labels
@@ -15,6 +16,7 @@ from robomem.robot.transforms import Array
 
 _ACROSS_PX = 3  # between the two pixels that stand for a border's sides
 _FACE_M = 0.012
+_RIM_PX = 40
 _SHADED = np.array([0.55, 1, 1], np.float32)  # the faces of one thing differ in brightness
 _CURVED_M = 0.0008
 _IN_FRONT_M = 0.012  # beyond what the slope of a surface accounts for
@@ -93,7 +95,8 @@ class Patch:
     @cached_property
     def is_flat(self) -> bool:
         """Whether its colour alone sets it off from the table."""
-        return bool(self.surface.raised[self.members].mean() < 0.4)
+        has_rim = any(len(part) > _RIM_PX and not part.is_flat for part in self.parts)
+        return not has_rim and bool(self.surface.raised[self.members].mean() < 0.4)
 
     @cached_property
     def is_concave(self) -> bool:
@@ -131,6 +134,10 @@ class Patch:
     def share_within(self, other: "Patch", margin_m: float) -> float:
         """Return the share of its points that lie within the other's footprint."""
         return float((beyond(other.edges, self.points) < margin_m).mean()) if len(other.hull) > 2 else 0.0
+
+    def gap_m(self, other: "Patch") -> float:
+        """Return the least distance between their points, seen from above."""
+        return float(cdist(thinned(self.points[:2], 80).T, thinned(other.points[:2], 80).T).min())
 
     def colour_shared(self, other: "Patch", within: float = 0.15) -> float:
         """Return the share of its pixels whose colour the other patch has too."""
