@@ -1,7 +1,7 @@
-"""Outlines what a box or a point marks in a picture: SAM 2.1, through transformers."""
+"""Outlines what a click marks in a picture: SAM 2.1, through transformers."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -9,20 +9,15 @@ from numpy.typing import NDArray
 
 from robomem.models import weights
 
-Prompt = tuple[float, float] | tuple[float, float, float, float]  # x, y; or left, top, right, bottom
+Logits = NDArray[np.float32]  # stretched over the whole picture, at any size; positive on the thing
 
 _SIDE_PX = 1024
 _MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])  # ImageNet's
 
 
-class Outline(NamedTuple):
-    logits: NDArray[np.float32]  # over the whole picture, at any size; positive on the thing
-    quality: float  # the model's guess of its IoU with the truth
-
-
 class Outliner(Protocol):
-    def outline(self, rgb: NDArray[np.uint8], prompts: Sequence[Prompt]) -> list[Outline]:
-        """Return an outline for each prompt, in pixels. Raises RobomemError if the model cannot run."""
+    def outline(self, rgb: NDArray[np.uint8], clicks: Sequence[tuple[int, int]]) -> list[Logits]:
+        """Return an outline for each click (x, y). Raises RobomemError if the model cannot run."""
         ...
 
 
@@ -34,15 +29,15 @@ class SamOutliner(Outliner):
         self._name = name
         self._last: tuple[NDArray[np.uint8], Any] | None = None
 
-    def outline(self, rgb: NDArray[np.uint8], prompts: Sequence[Prompt]) -> list[Outline]:
-        if not prompts:
+    def outline(self, rgb: NDArray[np.uint8], clicks: Sequence[tuple[int, int]]) -> list[Logits]:
+        if not clicks:
             return []
         with weights.running(self._name):
             network = weights.network(self._name, "Sam2Model")
             if self._last is None or not np.array_equal(self._last[0], rgb):
                 self._last = rgb.copy(), _embed(network, rgb)
             scale = _SIDE_PX / np.array(rgb.shape[1::-1])
-            return [_decode(network, self._last[1], np.reshape(each, (-1, 2)) * scale) for each in prompts]
+            return [_decode(network, self._last[1], scale * click) for click in clicks]
 
 
 def _embed(network: Any, rgb: NDArray[np.uint8]) -> Any:
@@ -50,10 +45,7 @@ def _embed(network: Any, rgb: NDArray[np.uint8]) -> Any:
     return network.get_image_embeddings(weights.tensor_for(network, square.transpose(2, 0, 1)[None]))
 
 
-def _decode(network: Any, embeddings: Any, corners: NDArray[np.float64]) -> Outline:
-    if len(corners) == 2:
-        prompt = {"input_boxes": weights.tensor_for(network, corners.reshape(1, 1, 4))}
-    else:
-        prompt = {"input_points": weights.tensor_for(network, corners.reshape(1, 1, 1, 2))}
-    outputs = network(image_embeddings=embeddings, multimask_output=False, **prompt)
-    return Outline(outputs.pred_masks[0, 0, 0].float().cpu().numpy(), float(outputs.iou_scores.max()))
+def _decode(network: Any, embeddings: Any, point: NDArray[np.float64]) -> Logits:
+    points = weights.tensor_for(network, point.reshape(1, 1, 1, 2))
+    outputs = network(image_embeddings=embeddings, input_points=points, multimask_output=False)
+    return outputs.pred_masks[0, 0, 0].float().cpu().numpy()

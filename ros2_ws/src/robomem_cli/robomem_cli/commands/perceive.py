@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from robomem.errors import RobomemError
 from robomem.geometry import quantile
+from robomem.models.outliner import SamOutliner
 from robomem.perception.segmenting.geometric import GeometricSegmenter
+from robomem.perception.segmenting.learned import LearnedSegmenter
 from robomem.perception.segmenting.pictures import annotated, innermost, numbered
 from robomem.perception.segmenting.segmenter import Instance, Segmenter
 from robomem.perception.sensing.unposed import view_over_table
@@ -34,6 +36,8 @@ def perceive(
     """Find the things in saved RGB-D frames."""
     cv2.setLogLevel(0)  # a damaged file gets our line alone
     segmenter: Segmenter = GeometricSegmenter()
+    if models:
+        segmenter = LearnedSegmenter(segmenter, SamOutliner())
     frames = []
     for name, folder in _by_name(folders).items():
         things = _perceive(segmenter, folder, out / name)

@@ -248,7 +248,7 @@ def _join_across_occluders(patches: Patches) -> None:
 
 
 def _is_one_solid(first: Patch, second: Patch) -> bool:
-    """Whether two patches are of one height, one thickness and like colours, and what is between is hidden."""
+    """Whether two patches are of one height, one thickness and like colours, with nothing seen between."""
     if abs(first.top_m - second.top_m) > _LEVEL_M or first.gap_m(second) > _HIDDEN_M:
         return False
     along = second.points[:2].mean(axis=1) - first.points[:2].mean(axis=1)
