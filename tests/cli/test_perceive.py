@@ -3,12 +3,14 @@
 import json
 import sys
 from functools import cache
+from importlib.util import find_spec
 
 import cv2
 import numpy as np
 import pytest
 
 from labelled_frames import Score, score
+from robomem.models import weights
 from robomem.recording.frame_folder import read_frame
 from robomem_cli import main
 from robomem_eval.benchmarks.tabletop import CLUTTER, Solid, draw
@@ -168,3 +170,16 @@ def test_bad_folders(robomem, folder, tmp_path):
     assert "nowhere: no such folder" in refusal(robomem("perceive", "nowhere", "--out", "out"))
     assert "not a folder" in refusal(robomem("perceive", folder / "color.png", "--out", "out"))
     assert "choose another --out" in refusal(robomem("perceive", folder, "--out", folder / "color.png"))
+
+
+def test_models_that_are_not_installed(robomem, folder, monkeypatch):
+    monkeypatch.setattr(weights, "find_spec", lambda _: None)
+    monkeypatch.setenv("TRANSFORMERS_VERBOSITY", "error")
+    assert "needs torch and transformers" in refusal(robomem("perceive", folder, "--out", "out", "--models"))
+
+
+@pytest.mark.skipif(bool(find_spec("open3d")), reason="Open3D is installed")
+def test_the_benchmark_says_that_open3d_is_missing(robomem, folder):
+    status, out, error = robomem("bench", "segmenter", "--frame", folder, "--json")
+    assert (status, json.loads(out)) == (0, {"benchmarks": []})
+    assert "its baseline needs Open3D" in error

@@ -36,6 +36,14 @@ ARRANGEMENTS = {
     "two cartons of one height, apart": [
         Solid((0, side, 0), (0.05, 0.06, 0.08), RED, is_printed=True) for side in (-0.05, 0.05)
     ],
+    "three like cans, each partly behind the next": [
+        Solid((ahead, 0, 0), (0.06, 0.06, 0.09), GREEN, is_round=True) for ahead in (-0.085, 0, 0.085)
+    ],
+    "a cube partly behind its like": [Solid((ahead, 0, 0), CUBE, RED) for ahead in (0, 0.06)],
+    "a cube beside its like": [Solid((0, side, 0), CUBE, RED, 0.3) for side in (0, 0.06)],
+    "a cup behind its like": [
+        Solid((ahead, 0, 0), (0.08, 0.08, 0.09), WHITE, is_round=True, is_hollow=True) for ahead in (0, 0.1)
+    ],
     "a pen": [Solid((0, 0, 0), (0.012, 0.13, 0.008), BLUE, 0.5)],
     "a card": [Solid((0, 0, 0), (0.06, 0.09, 0.0005), BLUE, 0.3)],
     "nothing": [],

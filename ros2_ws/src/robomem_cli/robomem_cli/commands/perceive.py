@@ -37,6 +37,7 @@ def perceive(
     cv2.setLogLevel(0)  # a damaged file gets our line alone
     segmenter: Segmenter = GeometricSegmenter()
     if models:
+        os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # it warns that SAM's video part is unused
         segmenter = LearnedSegmenter(segmenter, SamOutliner())
     frames = []
     for name, folder in _by_name(folders).items():

@@ -37,11 +37,9 @@ def _is_thing(patch: Patch) -> bool:
     if len(patch) < max(_FEWEST_PX, _SMALLEST_M2 / view.pitch_m**2):
         return False
     surface = patch.surface
-    solid = cv2.erode(
-        view.mask_of(surface.pixels[patch.members[surface.is_steady[patch.members]]]),
-        np.ones((3, 3), np.uint8),
-        borderValue=(0,),
-    )
+    steady = np.zeros(surface.shape, np.uint8)
+    steady.ravel()[patch.members] = surface.is_steady[patch.members]
+    solid = cv2.erode(steady, np.ones((3, 3), np.uint8))
     if cv2.countNonZero(solid) < (0.3 if patch.has_table_colour else 0.05) * len(patch):
         return False
     outside_m = view.table.beyond(patch.points)

@@ -251,6 +251,8 @@ def _is_one_solid(first: Patch, second: Patch) -> bool:
     """Whether two patches are of one height, one thickness and like colours, with nothing seen between."""
     if abs(first.top_m - second.top_m) > _LEVEL_M or first.gap_m(second) > _HIDDEN_M:
         return False
+    if first in _hiders(second) or second in _hiders(first):
+        return False
     along = second.points[:2].mean(axis=1) - first.points[:2].mean(axis=1)
     spans = _spans((first, second), np.array([along[1], -along[0]]) / max(np.hypot(*along), 1e-6))
     in_line = np.abs(spans[0] - spans[1]).max() < 0.12 * np.ptp(spans) + 0.004
@@ -269,9 +271,11 @@ def _is_one_solid(first: Patch, second: Patch) -> bool:
     if _hiders(first) & _hiders(second):
         return bool(seen_through < (0.1 if in_line else 0.03))
     # A strip with no readings, the occluder's shadow, may part it from one of them.
-    hidden = (gaps_m < -3 * _CAVITY_M) & view.matter[view.pixels_at(between)]
-    is_cut_off = bool(_hiders(first) | _hiders(second))
-    return bool(is_cut_off and in_line and seen_through < 0.01 and hidden.mean() > 0.25)
+    hiders = _hiders(first) | _hiders(second)
+    if not (hiders and in_line and seen_through < 0.01):
+        return False
+    hiding = first.surface.pixels[np.concatenate([hider.members for hider in hiders])]
+    return bool(np.isin(view.pixels_at(between), hiding).mean() > 0.25)
 
 
 def _hiders(patch: Patch) -> set[Patch]:

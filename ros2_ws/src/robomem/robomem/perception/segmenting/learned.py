@@ -24,7 +24,8 @@ from robomem.perception.sensing.view import Mask, View
 _COVERED = 0.7  # the share of a piece that an outline must hold to take it in
 _SHARED = 0.15  # of one side of a split, that the other's outline may hold
 _SMALLER_SHARE = 0.15  # of the instance that is split
-_FEWEST_PX = 60
+_FEWEST_PX = 100
+_UNLIKE = 0.6  # the share of their colours that the sides of a split have in common, at most
 _APART_M = 0.1  # between two pieces of one thing, at most
 
 
@@ -62,7 +63,8 @@ class LearnedSegmenter:
         if not _are_two_solids(first, rest):
             return [piece]
         second = self._clicked(rest)
-        if second.share_of(first) > _SHARED or second.share_of(rest) < 0.4:
+        is_table = whole.view.matter[second.outline].sum() < 0.6 * second.outline.sum()
+        if is_table or second.share_of(first) > _SHARED or second.share_of(rest) < 0.3:
             return [piece]
         return [_Piece(first, piece.outline), *self._split(second)]
 
@@ -77,12 +79,9 @@ def _are_two_solids(first: Instance, second: Instance) -> bool:
         return False
     one, other = patches
     border = one.borders.get(other)
-    if border and border.flush > _FLUSH * border.length:
+    if border and border.flush > 0.4 * border.length:
         return False
-    return one.colour_shared(other) + other.colour_shared(one) < _ALIKE
-
-
-_FLUSH, _ALIKE = 0.4, 1.2
+    return one.colour_shared(other) + other.colour_shared(one) < 2 * _UNLIKE
 
 
 def _is_solid(patch: Patch) -> bool:

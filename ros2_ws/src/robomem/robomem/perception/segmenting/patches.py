@@ -33,7 +33,12 @@ class Border:
     flush: float = 0.0  # no edge parts them
 
     def __iadd__(self, other: "Border") -> "Border":
-        return Border(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+        self.length += other.length
+        self.in_front += other.in_front
+        self.behind += other.behind
+        self.alike += other.alike
+        self.flush += other.flush
+        return self
 
     @property
     def touching(self) -> float:
@@ -45,8 +50,8 @@ class Patch:
     surface: Surface
     members: Pixels  # of the surface
     borders: dict["Patch", Border] = field(default_factory=dict)
-
     parts: tuple["Patch", ...] = ()  # that it was joined from
+    _shared: dict[tuple["Patch", float], float] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.members)
@@ -141,8 +146,11 @@ class Patch:
 
     def colour_shared(self, other: "Patch", within: float = 0.15) -> float:
         """Return the share of its pixels whose colour the other patch has too."""
-        near = distances(self.tones * _SHADED, other.tones * _SHADED) < within
-        return float((near.sum(axis=1) > 0.05 * near.shape[1]).mean())
+        if (other, within) not in self._shared:
+            near = distances(self.tones * _SHADED, other.tones * _SHADED) < within
+            common = near.sum(axis=1) > 0.05 * near.shape[1]
+            self._shared[other, within] = np.count_nonzero(common) / len(common)
+        return self._shared[other, within]
 
 
 class Patches:

@@ -33,5 +33,7 @@ def unstacked(patch: Patch) -> list[Patch]:
     upper, lower = Patch(surface, patch.members[is_above]), Patch(surface, patch.members[~is_above])
     if upper.is_concave or upper.share_within(lower, 0.02) < 0.8:
         return [patch]
+    if upper.sides_m[0] > 1.2 * lower.sides_m[0]:
+        return [patch]  # a tool on its foot
     is_unlike = upper.colour_shared(lower) + lower.colour_shared(upper) < 2 * _UNLIKE
     return [*unstacked(lower), *unstacked(upper)] if is_unlike else [patch]

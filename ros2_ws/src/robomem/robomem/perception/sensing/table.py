@@ -19,6 +19,7 @@ _MIN_POINTS = 60
 _ON_PLANE_M = 0.006  # at a distance of 1 m; it grows with the distance
 _GUESSES = 150
 _PLANES = 4  # a table, and the floor and two walls that may be larger
+_LEAST_SHARE = 0.08  # of the picture, whose middle counts most
 _NARROWEST_M = 0.2
 _FARTHEST_M = 4.0
 _STEEPEST_VIEW = 0.15  # the least cosine between the line of sight and the table's normal
@@ -95,24 +96,25 @@ def dominant_plane(frame: Frame) -> Array:
     rays = points[:2, usable] / distance[usable]
     off_centre = (rays / np.maximum(np.abs(rays).max(axis=1, keepdims=True), 1e-6)) ** 2
     weights, points = np.exp(-1.5 * off_centre.sum(axis=0)), points[:, usable]
-    found: list[tuple[float, Array, Array]] = []
-    rest, rng = np.ones(len(weights), bool), np.random.default_rng(0)
-    while len(found) < _PLANES and weights[rest].sum() > 0.08 * weights.sum() and rest.sum() > _MIN_POINTS:
-        plane, inliers = _largest_plane(points[:, rest], weights[rest], rng)
-        on_plane = points[:, rest][:, inliers]
-        found.append((weights[rest][inliers].sum() / weights.sum(), plane, on_plane))
-        rest[rest] = np.abs(plane[:3] @ points[:, rest] + plane[3]) > 2 * _ON_PLANE_M * points[2, rest]
-    tables = [each for each in found if each[0] > 0.08 and _may_be_table(*each[1:])]
-    if not tables:
+    weights /= weights.sum()
+    best: Array | None = None
+    least_share, rng = _LEAST_SHARE, np.random.default_rng(0)
+    for _ in range(_PLANES):
+        if weights.sum() <= least_share or len(weights) <= _MIN_POINTS:
+            break
+        plane, inliers = _largest_plane(points, weights, rng)
+        share, on_plane = weights[inliers].sum(), points.compress(inliers, axis=1)
+        is_table = share > least_share and _may_be_table(plane, on_plane)
+        if is_table and (best is None or _outranks(plane, on_plane, best)):
+            best, least_share = plane, max(_LEAST_SHARE, 0.3 * share)
+        rest = np.abs(plane[:3] @ points + plane[3]) > 2 * _ON_PLANE_M * points[2]
+        points, weights = points.compress(rest, axis=1), weights[rest]
+    if best is None:
         raise RobomemError(
             f"no table is in view: nothing flat and {_NARROWEST_M:g} m wide is seen from above; "
-            "aim the camera at the table, and check the depth's unit"
+            "aim the camera at the table, upright, and check the depth's unit"
         )
-    best = tables[0]
-    for other in tables[1:]:
-        if other[0] > 0.3 * best[0] and _outranks(other[1], other[2], best[1]):
-            best = other
-    return best[1]
+    return best
 
 
 def _may_be_table(plane: Array, points: Array) -> bool:
@@ -145,7 +147,10 @@ def _largest_plane(
     normal, middle = normals[best], a[best]
     for _ in range(3):
         inliers = np.abs(normal @ points - normal @ middle) < tolerance
-        middle, normal = points[:, inliers].mean(axis=1), np.linalg.eigh(np.cov(points[:, inliers]))[1][:, 0]
+        on_plane = points.compress(inliers, axis=1)
+        middle = on_plane.mean(axis=1)
+        offsets = on_plane - middle[:, None]
+        normal = np.linalg.eigh(offsets @ offsets.T)[1][:, 0]
     plane = np.append(normal, -normal @ middle)
     return (plane if plane[3] > 0 else -plane), inliers
 
