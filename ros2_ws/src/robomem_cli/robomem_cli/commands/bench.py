@@ -58,8 +58,8 @@ def bench(
         if name == "memory":
             results += _memory(folder, events)
         else:
-            options: list[Any] = {"endurance": [minutes], "segmenter": [frames or []]}.get(name, [])
-            results += import_module(f"robomem_eval.benchmarks.{name}").run(*options)
+            options: dict[str, list[Any]] = {"endurance": [minutes], "segmenter": [frames or []]}
+            results += import_module(f"robomem_eval.benchmarks.{name}").run(*options.get(name, []))
     if as_json:
         typer.echo(json.dumps({"benchmarks": [result.model_dump() for result in results]}, indent=2))
     elif results:

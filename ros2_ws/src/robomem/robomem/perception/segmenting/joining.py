@@ -104,6 +104,8 @@ def _shares_rim(part: Patch, whole: Patch) -> bool:
         (beyond(edges, each) > -max(0.2 * radius_m, 0.011)).mean() < 0.75 for each in rims
     ):
         return False
+    if (beyond(edges, rim) < -max(0.6 * radius_m, 0.011)).mean() > 0.08:
+        return False  # two small, solid tops
     around = np.column_stack([hull, np.full(len(hull), top_m)])
     ring = np.vstack([around, (around + np.roll(around, 1, axis=0)) / 2])
     unbroken = np.linalg.norm(ring[:, :2, None] - rim[:2], axis=1).min(axis=1) < max(0.012, 0.3 * radius_m)

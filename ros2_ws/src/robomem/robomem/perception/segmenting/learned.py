@@ -22,7 +22,6 @@ from robomem.perception.segmenting.surface import Surface
 from robomem.perception.sensing.view import Mask, View
 
 _COVERED = 0.7  # the share of a piece that an outline must hold to take it in
-_SHARED = 0.15  # of one side of a split, that the other's outline may hold
 _SMALLER_SHARE = 0.15  # of the instance that is split
 _FEWEST_PX = 100
 _UNLIKE = 0.6  # the share of their colours that the sides of a split have in common, at most
@@ -64,7 +63,7 @@ class LearnedSegmenter:
             return [piece]
         second = self._clicked(rest)
         is_table = whole.view.matter[second.outline].sum() < 0.6 * second.outline.sum()
-        if is_table or second.share_of(first) > _SHARED or second.share_of(rest) < 0.3:
+        if is_table or second.share_of(first) > _COVERED or second.share_of(rest) < 0.3:
             return [piece]
         return [_Piece(first, piece.outline), *self._split(second)]
 

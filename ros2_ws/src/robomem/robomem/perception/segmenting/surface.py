@@ -110,7 +110,9 @@ class Surface:
         unlike = self.picture(self.inside & (contrast > (2 * _LIKE_TABLE) ** 2))
         brush = np.ones((_FRINGE_PX, _FRINGE_PX), np.uint8)
         narrow = cv2.morphologyEx(like_table, cv2.MORPH_TOPHAT, brush).ravel() > 0
-        between = (cv2.dilate(unlike, brush) & cv2.dilate(self.picture(~self.inside), brush)).ravel() > 0
+        between = np.logical_and(
+            cv2.dilate(unlike, brush), cv2.dilate(self.picture(~self.inside), brush)
+        ).ravel()
         self.inside &= ~(narrow & between)
         self.raised &= self.inside
 
