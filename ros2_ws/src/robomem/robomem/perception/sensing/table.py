@@ -35,6 +35,11 @@ class Table:
         """Return how far points (2 or 3, n) lie outside the table's extent; negative inside."""
         return beyond(self.edges, points)
 
+    def holds(self, points: NDArray[np.float32], margin_m: float) -> NDArray[np.bool_]:
+        """Return which points lie within a margin of the table's extent. It suits many points."""
+        edges = self.edges.astype(np.float32)
+        return (edges[:, :2] @ points[:2] < margin_m - edges[:, 2:]).all(axis=0)
+
 
 def find_table(frame: Frame, workspace: Box | None) -> Table | None:
     """Fit the plane near the workspace's floor, or near z = 0. Return None if too little of it shows."""
@@ -45,7 +50,7 @@ def find_table(frame: Frame, workspace: Box | None) -> Table | None:
     if workspace:
         low, high = np.array(workspace.min[:2])[:, None], np.array(workspace.max[:2])[:, None]
         usable &= ((points[:2] > low) & (points[:2] < high)).all(axis=0)
-    terms, z = np.column_stack([*points[:2], np.ones(len(distance))]), points[2]
+    terms, z = np.array([*points[:2], np.ones(len(distance))]).T, points[2]
     if usable.sum() < _MIN_POINTS:
         return None
     # Books and trays may cover more of a full table than shows of it, so the lowest level counts.
@@ -56,7 +61,8 @@ def find_table(frame: Frame, workspace: Box | None) -> Table | None:
         near = usable & (np.abs(terms @ fit - z) < band_m * np.maximum(distance, 1))
         if near.sum() < _MIN_POINTS:
             return None
-        fit = np.linalg.lstsq(terms[near], z[near], rcond=None)[0]
+        used = terms.T * near
+        fit = np.linalg.lstsq(used @ terms, used @ z, rcond=None)[0]
     if workspace:
         (left, right), (front, back) = np.hstack([low - _AROUND_WORKSPACE_M, high + _AROUND_WORKSPACE_M])
         outline = np.array([(left, front), (right, front), (right, back), (left, back)])
@@ -86,7 +92,7 @@ def dominant_plane(frame: Frame) -> Array:
     That is the one that fills the middle of the picture, unless it is a wall behind another or the floor
     under one.
     """
-    points, distance = _sample(frame, 80)
+    points, distance = _sample(frame, 52)
     usable = (distance > 0) & (distance < _FARTHEST_M)
     if usable.sum() < _MIN_POINTS:
         raise RobomemError(

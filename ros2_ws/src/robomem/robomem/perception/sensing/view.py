@@ -50,7 +50,7 @@ class View:
         depth, rgb = frame.depth_m, frame.rgb
         if self.stride > 1:
             depth = np.asarray(cv2.medianBlur(depth, 3), np.float32)[:: self.stride, :: self.stride]
-            rgb = np.ascontiguousarray(rgb[:: self.stride, :: self.stride])
+            rgb = rgb[:: self.stride].take(np.arange(0, rgb.shape[1], self.stride), axis=1)
         self.shape: tuple[int, int] = (depth.shape[0], depth.shape[1])
         self.rgb = np.asarray(cv2.medianBlur(rgb, 3), np.uint8)
         self._average: NDArray[np.float32] = _blend(np.ascontiguousarray(depth), last)
@@ -127,7 +127,7 @@ class View:
         """Mark the robot, and all else that stands above the table or differs from it in colour."""
         height, read = self.z - np.float32(self.table.z_m), self.depth > 0
         scatter = self.bare.unevenness_m * np.maximum(self.depth * self.depth, np.float32(_NEAREST_M**2))
-        contrast = np.asarray(cv2.transform(np.square(self.tones)[None], np.array([[0.15, 1, 1]]))).ravel()
+        contrast = np.square(self.tones) @ np.array([0.15, 1, 1], np.float32)
         tinted = contrast > max(_FLAT_CONTRAST, 2.5 * self.bare.hue_spread) ** 2
         # What has the table's colour must stand higher to count, as depth cameras see bumps in a table.
         raised = height > np.maximum(
@@ -140,7 +140,7 @@ class View:
         on_robot = posture.contains(points) if posture else np.zeros(len(pixels), bool)
         self.robot: Mask = self.mask_of(pixels[on_robot]).view(bool).ravel()
         self.matter: Mask = (
-            self.mask_of(pixels[~on_robot & (self.table.beyond(points) < _OVERHANG_M)]).view(bool).ravel()
+            self.mask_of(pixels[~on_robot & (self.table.holds(points, _OVERHANG_M))]).view(bool).ravel()
         )
         self.raised: Mask = raised & self.matter
 
