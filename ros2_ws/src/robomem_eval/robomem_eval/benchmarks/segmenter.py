@@ -20,7 +20,7 @@ from robomem.records import Frame
 from robomem_eval.benchmarks.result import Result
 from robomem_eval.benchmarks.tabletop import draw
 
-_ROUNDS = 5
+_ROUNDS = 11
 _VOXEL_M = 0.005
 _RANGE_M = 1.5  # Open3D is spared the room behind the table
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -50,22 +50,24 @@ def _measure(frames: list[Frame]) -> tuple[float, float | str]:
     """Return both costs, or in place of Open3D's why it cannot be loaded."""
     cv2.setNumThreads(1)
     try:
-        import_module("open3d").utility.random.seed(0)
+        utility = import_module("open3d").utility
     except (ImportError, OSError) as error:
-        return float(np.mean([_cost_ms(_segment, frame) for frame in frames])), str(error)
-    costs_ms = [(_cost_ms(_segment, frame), _cost_ms(_cluster, frame)) for frame in frames]
-    ours_ms, open3d_ms = np.mean(costs_ms, axis=0).tolist()
+        return _costs_ms([_segment], frames)[0], str(error)
+    utility.random.seed(0)
+    if hasattr(utility, "set_max_threads"):  # newer releases ignore OMP_NUM_THREADS
+        utility.set_max_threads(1)
+    ours_ms, open3d_ms = _costs_ms([_segment, _cluster], frames)
     return ours_ms, open3d_ms
 
 
-def _cost_ms(work: Callable[[Frame], object], frame: Frame) -> float:
-    """Return the median CPU time, which other programs on the machine change little."""
-    times_s = []
-    for _ in range(_ROUNDS):
+def _costs_ms(methods: list[Callable[[Frame], object]], frames: list[Frame]) -> list[float]:
+    """Return each one's CPU time: the mean over frames of the median round. They take turns."""
+    times_s = np.zeros((len(frames), _ROUNDS, len(methods)))
+    for frame, turn, method in np.ndindex(times_s.shape):
         started_s = process_time()
-        work(frame)
-        times_s.append(process_time() - started_s)
-    return float(np.median(times_s)) * 1000
+        methods[method](frames[frame])
+        times_s[frame, turn, method] = process_time() - started_s
+    return (np.median(times_s, axis=1).mean(axis=0) * 1000).tolist()
 
 
 def _segment(frame: Frame) -> object:
