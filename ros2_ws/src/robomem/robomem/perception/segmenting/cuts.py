@@ -63,9 +63,12 @@ def spread(surface: Surface, labels: Labels) -> None:
     costs = 0.3 + 0.25 * steps * steps + 60 * np.einsum("ijk,ijk->ij", differences, differences)
     costs += 2 * ~surface.raised[todo]
     totals = np.where(labels > 0, np.float32(0), np.float32(np.inf))
-    each = np.arange(len(todo))
     for _ in range(_SPREAD_PX):
-        offers = totals[around] + costs
-        best = offers.argmin(axis=0)
-        totals[todo], labels[todo] = offers[best, each], labels[around[best, each]]
+        offers = totals.take(around) + costs
+        lowest = offers.min(axis=0)
+        improved = np.flatnonzero(lowest < totals[todo])
+        if not len(improved):
+            break
+        donors = around[offers.take(improved, axis=1).argmin(axis=0), improved]
+        totals[todo[improved]], labels[todo[improved]] = lowest[improved], labels[donors]
     labels[todo[~(totals[todo] < 30)]] = 0

@@ -4,6 +4,7 @@ two ends of what lies behind something else."""
 from collections.abc import Callable
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from robomem.geometry import area_of, beyond, edges_of, hull_of, thinned
 from robomem.perception.segmenting.patches import Patch, Patches
@@ -106,18 +107,15 @@ def _shares_rim(part: Patch, whole: Patch) -> bool:
         return False
     if (beyond(edges, rim) < -max(0.6 * radius_m, 0.011)).mean() > 0.08:
         return False  # two small, solid tops
-    around = np.column_stack([hull, np.full(len(hull), top_m)])
-    ring = np.vstack([around, (around + np.roll(around, 1, axis=0)) / 2])
-    unbroken = np.linalg.norm(ring[:, :2, None] - rim[:2], axis=1).min(axis=1) < max(0.012, 0.3 * radius_m)
+    ring = np.vstack([hull, (hull + np.roll(hull, 1, axis=0)) / 2])
+    unbroken = cdist(ring, rim[:2].T).min(axis=1) < max(0.012, 0.3 * radius_m)
     return bool(unbroken.mean() > 0.8)
 
 
 def _are_walls_and_floor(part: Patch, whole: Patch) -> bool:
     """Whether both are sheets of the same colours, which only together make a thing."""
     border = part.borders[whole]
-    if border.length < 4 or not (part.is_sheet and whole.is_sheet):
-        return False
-    if part.gap_m(whole) > _APART_M:
+    if border.length < 4 or not (part.is_sheet and whole.is_sheet) or part.gap_m(whole) > _APART_M:
         return False
     lower, upper = sorted((part, whole), key=lambda patch: patch.top_m)
     shared = sorted((part.colour_shared(whole), whole.colour_shared(part)))
@@ -251,9 +249,10 @@ def _join_across_occluders(patches: Patches) -> None:
 
 def _is_one_solid(first: Patch, second: Patch) -> bool:
     """Whether two patches are of one height, one thickness and like colours, with nothing seen between."""
-    if abs(first.top_m - second.top_m) > _LEVEL_M or first.gap_m(second) > _HIDDEN_M:
+    hiders = _hiders(first) | _hiders(second)
+    if not hiders or first in hiders or second in hiders:
         return False
-    if first in _hiders(second) or second in _hiders(first):
+    if abs(first.top_m - second.top_m) > _LEVEL_M or first.gap_m(second) > _HIDDEN_M:
         return False
     along = second.points[:2].mean(axis=1) - first.points[:2].mean(axis=1)
     spans = _spans((first, second), np.array([along[1], -along[0]]) / max(np.hypot(*along), 1e-6))
@@ -273,8 +272,7 @@ def _is_one_solid(first: Patch, second: Patch) -> bool:
     if _hiders(first) & _hiders(second):
         return bool(seen_through < (0.1 if in_line else 0.03))
     # A strip with no readings, the occluder's shadow, may part it from one of them.
-    hiders = _hiders(first) | _hiders(second)
-    if not (hiders and in_line and seen_through < 0.01):
+    if not (in_line and seen_through < 0.01):
         return False
     hiding = first.surface.pixels[np.concatenate([hider.members for hider in hiders])]
     return bool(np.isin(view.pixels_at(between), hiding).mean() > 0.25)

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from robomem.geometry import beyond, edges_of, hull_of, quantile, thinned
 from robomem.perception.segmenting.cuts import Labels
 from robomem.perception.segmenting.surface import Surface
-from robomem.perception.sensing.tones import Tones, distances
+from robomem.perception.sensing.tones import Tones
 from robomem.perception.sensing.view import Pixels, Points
 from robomem.robot.transforms import Array
 
@@ -69,6 +69,10 @@ class Patch:
         return self.surface.tones.take(thinned(self.members, 60), axis=0)
 
     @cached_property
+    def _shaded(self) -> Array:
+        return np.asarray(self.tones * _SHADED, float)
+
+    @cached_property
     def top_m(self) -> float:
         return quantile(self.points[2], 0.97)
 
@@ -101,7 +105,7 @@ class Patch:
     def is_flat(self) -> bool:
         """Whether its colour alone sets it off from the table."""
         has_rim = any(len(part) > _RIM_PX and not part.is_flat for part in self.parts)
-        return not has_rim and bool(self.surface.raised[self.members].mean() < 0.4)
+        return not has_rim and np.count_nonzero(self.surface.raised[self.members]) < 0.4 * len(self)
 
     @cached_property
     def is_concave(self) -> bool:
@@ -133,7 +137,7 @@ class Patch:
         """Whether its top runs all the way round its footprint, as a whole container's rim does."""
         rim = self.points[:2, self.points[2] > self.top_m - _FACE_M]
         ring = np.vstack([self.hull, (self.hull + np.roll(self.hull, 1, axis=0)) / 2])
-        gaps_m = np.linalg.norm(ring[:, :, None] - rim, axis=1).min(axis=1)
+        gaps_m = cdist(ring, rim.T).min(axis=1)
         return self.sides_m[1] > 0.6 * self.sides_m[0] and bool(gaps_m.max() < 0.25 * self.sides_m[1])
 
     def share_within(self, other: "Patch", margin_m: float) -> float:
@@ -147,7 +151,7 @@ class Patch:
     def colour_shared(self, other: "Patch", within: float = 0.15) -> float:
         """Return the share of its pixels whose colour the other patch has too."""
         if (other, within) not in self._shared:
-            near = distances(self.tones * _SHADED, other.tones * _SHADED) < within
+            near = cdist(self._shaded, other._shaded, "sqeuclidean") < within**2
             common = near.sum(axis=1) > 0.05 * near.shape[1]
             self._shared[other, within] = np.count_nonzero(common) / len(common)
         return self._shared[other, within]

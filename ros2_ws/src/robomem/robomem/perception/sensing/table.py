@@ -99,9 +99,10 @@ def dominant_plane(frame: Frame) -> Array:
             f"the depth image has almost no readings within {_FARTHEST_M:g} m; "
             "check its unit, and that the table is within the camera's range"
         )
-    rays = points[:2, usable] / distance[usable]
+    points = points.compress(usable, axis=1)
+    rays = points[:2] / points[2]
     off_centre = (rays / np.maximum(np.abs(rays).max(axis=1, keepdims=True), 1e-6)) ** 2
-    weights, points = np.exp(-1.5 * off_centre.sum(axis=0)), points[:, usable]
+    weights = np.exp(-1.5 * off_centre.sum(axis=0))
     weights /= weights.sum()
     best: Array | None = None
     least_share, rng = _LEAST_SHARE, np.random.default_rng(0)
@@ -147,9 +148,11 @@ def _largest_plane(
     normals = np.cross(b - a, c - a)
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
     tolerance = _ON_PLANE_M * np.maximum(points[2], 0.6)
-    some = slice(None, None, max(len(weights) // 600, 1))
-    near = np.abs(normals @ points[:, some] - (a * normals).sum(axis=1)[:, None]) < tolerance[some]
-    best = (near @ weights[some] * normals.any(axis=1)).argmax()
+    some = slice(None, None, max(len(weights) // 400, 1))
+    planes = np.column_stack([normals, -(a * normals).sum(axis=1)]).astype(np.float32)
+    scaled = (np.vstack([points[:, some], np.ones_like(weights[some])]) / tolerance[some]).astype(np.float32)
+    near = np.abs(planes @ scaled) < 1
+    best = (near @ weights[some].astype(np.float32) * normals.any(axis=1)).argmax()
     normal, middle = normals[best], a[best]
     for _ in range(3):
         inliers = np.abs(normal @ points - normal @ middle) < tolerance
