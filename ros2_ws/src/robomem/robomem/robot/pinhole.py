@@ -12,6 +12,7 @@ from robomem.robot.transforms import Array, vector
 _PINHOLE_PX = 2  # a depth hole is bridged from readings this near
 _SAME_SURFACE_M = 0.02
 _FARTHEST_M = 10.0
+_AT_REST = 0.002  # in metres and radians
 
 
 def point_at(frame: Frame, pixel: Sequence[float]) -> Vector | None:
@@ -45,6 +46,12 @@ def pixel_of(frame: Frame, point_in_base: Sequence[float]) -> tuple[float, float
 def is_inside(frame: Frame, pixel: Sequence[float]) -> bool:
     height, width = frame.depth_m.shape
     return bool(-0.5 <= pixel[0] < width - 0.5 and -0.5 <= pixel[1] < height - 0.5)
+
+
+def has_same_view(first: Frame, second: Frame) -> bool:
+    """Whether each pixel of two frames looks along the same ray."""
+    same_lens = first.intrinsics == second.intrinsics and first.depth_m.shape == second.depth_m.shape
+    return same_lens and bool(np.abs(first.camera_to_base - second.camera_to_base).max() < _AT_REST)
 
 
 def depth_of_plane(frame: Frame, z_m: float) -> NDArray[np.float32]:

@@ -17,7 +17,7 @@ def bricks_of(patch: Patch) -> list[Patch]:
     colours: list[Patch] = []
     for part in sorted(patch.parts, key=len, reverse=True):
         alike = max(colours, key=lambda colour: part.colour_shared(colour, 0.2), default=None)
-        if alike and (part.colour_shared(alike, 0.2) > 0.5 or len(part) < 0.06 * len(patch)):
+        if alike and (_is_same_colour(part, alike) or len(part) < 0.06 * len(patch)):
             colours[colours.index(alike)] = Patch(patch.surface, np.append(alike.members, part.members))
         else:
             colours.append(part)
@@ -28,6 +28,17 @@ def bricks_of(patch: Patch) -> list[Patch]:
     ):
         return colours
     return [patch]
+
+
+def _is_same_colour(first: Patch, second: Patch) -> bool:
+    """The faces of one thing differ in brightness, but two tops at one height have the same light."""
+    tops = [each.members[each.surface.z[each.members] > each.top_m - 0.003] for each in (first, second)]
+    level = abs(first.top_m - second.top_m) < 0.003 and min(map(len, tops)) > 0.4 * min(
+        len(first), len(second)
+    )
+    if level and np.ptp([np.median(first.surface.tones[top, 0]) for top in tops]) > 0.2:
+        return False
+    return first.colour_shared(second, 0.2) > 0.5
 
 
 def _is_plain(patch: Patch) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from robomem.geometry import area_of, beyond, edges_of, hull_of, thinned
+from robomem.geometry import area_of, beyond, edges_of, hull_of, quantile, thinned
+from robomem.perception.segmenting.packaging import is_packaging
 from robomem.perception.segmenting.patches import Patch, Patches
 from robomem.robot.transforms import Array
 
@@ -25,11 +26,13 @@ def join_patches(patches: Patches) -> None:
     _join_neighbours(patches, _is_scrap)
     _join_neighbours(patches, _shares_rim)
     _join_neighbours(patches, _are_walls_and_floor)
+    _join_neighbours(patches, _is_wall_around)
     _join_neighbours(patches, _is_rim_from_above)
     _join_neighbours(patches, _is_inside_of)
     _join_neighbours(patches, _is_far_wall)
     _join_neighbours(patches, _is_lining)
     _join_neighbours(patches, _is_attachment)
+    _join_neighbours(patches, is_packaging)
     _join_neighbours(patches, _is_flange)
     _join_neighbours(patches, _is_side)
     _join_neighbours(patches, _shares_rim)
@@ -56,7 +59,10 @@ def _stands_in(part: Patch, whole: Patch) -> bool:
     border = part.borders[whole]
     if border.in_front < max(0.1 * border.length, 4) or part.thickness_m < _SMALLEST_M:
         return False
-    return part.share_within(whole, -0.004) > 0.75 and whole.top_m > part.top_m - 2 * _CAVITY_M
+    has_walls = (
+        whole.top_m - quantile(whole.points[2], 0.5) > _CAVITY_M or whole.top_m > part.bottom_m + _CAVITY_M
+    )
+    return has_walls and part.share_within(whole, -0.004) > 0.75 and whole.top_m > part.top_m - 2 * _CAVITY_M
 
 
 def _is_continuous(part: Patch, whole: Patch) -> bool:
@@ -124,6 +130,17 @@ def _are_walls_and_floor(part: Patch, whole: Patch) -> bool:
     if upper.top_m - upper.bottom_m < _CAVITY_M and upper.top_m - lower.top_m > 2 * _CAVITY_M:
         return False  # the top of something that stands in it or before it
     return not upper.is_closed or lower.share_within(upper, 0.01) > 0.7
+
+
+def _is_wall_around(part: Patch, whole: Patch) -> bool:
+    """Whether it is a thin wall that bends round the edge of a floor of its own colour."""
+    if part.borders[whole].length < 10 or part.top_m < quantile(whole.points[2], 0.6) + 2 * _CAVITY_M:
+        return False
+    if part.sides_m[0] < 0.7 * whole.sides_m[1] or part.top_m < whole.top_m - _LEVEL_M:
+        return False
+    inwards_m = -beyond(edges_of(hull_of(np.hstack([part.points, whole.points]))), part.points)
+    is_bent = part.sides_m[1] > 0.15 * part.sides_m[0]
+    return is_bent and quantile(inwards_m, 0.85) < 1.5 * _CAVITY_M and part.colour_shared(whole, 0.2) > 0.3
 
 
 def _is_rim_from_above(part: Patch, whole: Patch) -> bool:

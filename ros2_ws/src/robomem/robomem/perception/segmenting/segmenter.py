@@ -33,7 +33,7 @@ class Instance:
     def __add__(self, other: "Instance") -> "Instance":
         return Instance(self.view, np.append(self.pixels, other.pixels), np.append(self.depth, other.depth))
 
-    def part(self, which: Mask) -> "Instance":
+    def part(self, which: Mask | Pixels) -> "Instance":
         return Instance(self.view, self.pixels[which], self.depth[which])
 
 

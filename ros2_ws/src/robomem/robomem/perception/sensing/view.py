@@ -12,7 +12,7 @@ from robomem.perception.sensing.table import Table
 from robomem.perception.sensing.tones import Tones, tones_of
 from robomem.records import Frame
 from robomem.robot.body import Posture
-from robomem.robot.pinhole import project, rays_of
+from robomem.robot.pinhole import has_same_view, project, rays_of
 from robomem.robot.transforms import Array
 
 Pixels = NDArray[np.intp]  # flat indices into a view's pictures
@@ -20,12 +20,13 @@ Points = NDArray[np.float32]  # 3, n; in the base frame
 Mask = NDArray[np.bool_]
 
 _PITCH_M = 0.0032  # between the pixels that are kept, on the table
-_NARROWEST_PX = 200
+_NARROWEST_PX = 160
 _ABOVE_TABLE_M = 0.005
 _HIGHEST_M = 0.7
 _OVERHANG_M = 0.1  # by which a thing may stick out over the table's edge
 _BLEND = 0.4  # the weight of a new reading in the average of a pixel that keeps still
 _FLAT_CONTRAST = 0.2  # by which a flat thing's hue differs from the table's, at least
+_FEWEST_BARE = 40  # samples
 _NEAREST_M = 0.6  # noise grows with the square of the distance, beyond this
 
 
@@ -44,8 +45,9 @@ class View:
     def __init__(
         self, frame: Frame, table: Table, posture: Posture | None, last: "View | None" = None
     ) -> None:
-        """`last` is the view before, if the camera has not moved since."""
-        self.frame, self.table = frame, table
+        """`last` is the camera's view before, if it has had one."""
+        self.frame, self.table, bare = frame, table, last.bare if last else None
+        last = last if last and has_same_view(frame, last.frame) else None
         self.stride: int = last.stride if last else _stride_for(frame)
         depth, rgb = frame.depth_m, frame.rgb
         if self.stride > 1:
@@ -61,7 +63,7 @@ class View:
         self._levelled[2] = table.plane @ frame.camera_to_base + [0, 0, 0, table.z_m]
         self._rise = self._levelled[2, :3] @ self._rays
         self.z = self._rise * self.depth + self._levelled[2, 3]
-        self._measure_table(last)
+        self._measure_table(bare)
         self.tones: Tones = tones_of(self.rgb, self.bare.tone).reshape(-1, 3)
         self._find_matter(posture)
 
@@ -92,6 +94,16 @@ class View:
         mask.ravel()[pixels] = 1
         return mask
 
+    def widened(self, pixels: Pixels, by_px: int) -> Mask:
+        """Return a mask of the pixels and those around them."""
+        square = np.ones((2 * by_px + 1,) * 2, np.uint8)
+        return np.asarray(cv2.dilate(self.mask_of(pixels), square)).ravel() > 0
+
+    def box_of(self, pixels: Pixels) -> Array:
+        """Return the left, top, right and bottom of some pixels, in the frame's own."""
+        rows, columns = np.divmod(pixels, self.shape[1])
+        return np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], float) * self.stride
+
     def noise_m(self, depth: NDArray[np.float32]) -> NDArray[np.float32]:
         """Return the standard deviation of readings at these depths."""
         return self.bare.noise_m * np.maximum(depth * depth, np.float32(_NEAREST_M**2))
@@ -103,18 +115,19 @@ class View:
         typical_m = float(np.median(depths[::8])) if depths.size else 1.0
         return typical_m * self.stride / self.frame.intrinsics[0]
 
-    def _measure_table(self, last: "View | None") -> None:
+    def _measure_table(self, last: BareTable | None) -> None:
         """Take the sensor's noise and the colour of the light from the bare table."""
         some = np.arange(3, len(self.depth) - 3, 53)
         heights = self.z[some + np.array([[0], [-3], [3]])] - self.table.z_m
         bare = (np.abs(heights) < 0.012).all(axis=0) & (self.table.beyond(self.points(some)) < 0)
-        self.table_share = float(bare.mean())
-        if bare.sum() < 20:
-            self.bare: BareTable = last.bare if last else BareTable(tones_of(self.rgb).mean(axis=(0, 1)))
+        level = bare & (np.abs(heights.mean(axis=0)) < _ABOVE_TABLE_M - 0.001)
+        if level.sum() < (_FEWEST_BARE if last else 3):  # a tray may fill the view
+            self.bare: BareTable = last or BareTable(tones_of(self.rgb).mean(axis=(0, 1)))
             return
+        tones = tones_of(self.rgb.reshape(1, -1, 3)[:, some[level]])[0]
+        bare = bare if level.sum() > 0.5 * bare.sum() else level
         some, (middle, before, after) = some[bare], heights[:, bare]
         scale = np.maximum(self.depth[some] ** 2, _NEAREST_M**2)
-        tones = tones_of(self.rgb.reshape(1, -1, 3)[:, some])[0]
         tone = np.median(tones, axis=0)
         self.bare = BareTable(
             tone,
@@ -125,7 +138,7 @@ class View:
 
     def _find_matter(self, posture: Posture | None) -> None:
         """Mark the robot, and all else that stands above the table or differs from it in colour."""
-        height, read = self.z - np.float32(self.table.z_m), self.depth > 0
+        height, read = self.z - np.float32(self.table.z_m), (self.depth > 0) & self.frame.has_depth
         scatter = self.bare.unevenness_m * np.maximum(self.depth * self.depth, np.float32(_NEAREST_M**2))
         contrast = np.square(self.tones) @ np.array([0.15, 1, 1], np.float32)
         tinted = contrast > max(_FLAT_CONTRAST, 2.5 * self.bare.hue_spread) ** 2
