@@ -16,7 +16,7 @@ from camera_server import COLOR, DEPTH, INFO, CameraServer, realsense, views
 from move_group_server import MoveGroupServer
 from robomem.config import ExecutorConfig, PolicyConfig, load_config
 from robomem.errors import RobomemError
-from robomem.perception.survey import survey
+from robomem.perception.sensing.survey import survey
 from robomem.records import Frame
 from robomem.robot.description import resolve
 from robomem.robot.pinhole import pixel_of

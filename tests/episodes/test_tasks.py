@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 import yaml
 
@@ -83,16 +82,17 @@ def test_an_empty_or_overlong_instruction_starts_no_task(table, instruction):
     assert rig.task.status == "idle"
 
 
-def test_a_hand_in_front_of_the_cameras_changes_no_fact(table):
-    def covered(frame):
-        rgb, depth_m = frame.rgb.copy(), frame.depth_m.copy()
-        rgb[:, 110:], depth_m[:, 110:] = (224, 172, 140), 0.25
-        return replace(frame, rgb=rgb, depth_m=depth_m)
+def behind_a_hand(frame):
+    rgb, depth_m = frame.rgb.copy(), frame.depth_m.copy()
+    rgb[:, 110:], depth_m[:, 110:] = (224, 172, 140), 0.25
+    return replace(frame, rgb=rgb, depth_m=depth_m)
 
+
+def test_a_hand_in_front_of_the_cameras_changes_no_fact(table):
     rig = table("red bowl")
     rig.run()
     before = rig.state().facts
-    rig.tamper = lambda frames: FrameSet(tuple(map(covered, frames.frames)), frames.joints)
+    rig.tamper = lambda frames: FrameSet(tuple(map(behind_a_hand, frames.frames)), frames.joints)
     for _ in range(30):
         rig.driver.wait()
     assert {entity.state for entity in rig.observer.entities} == {"hidden"}
@@ -177,12 +177,11 @@ def test_a_grasp_that_no_frame_showed_is_known_afterwards(table):
 
 @pytest.mark.parametrize(("patience_s", "status"), [(1, "succeeded"), (0, "failed")])
 def test_a_patient_planner_draws_the_arm_back_before_it_gives_a_thing_up(table, patience_s, status):
-    def hidden(frame):
-        return replace(frame, rgb=np.full_like(frame.rgb, (224, 172, 140)))
-
     rig = table("red bowl", config=panda(planner=PlannerConfig(patience_s=patience_s)))
     rig.tamper = lambda frames: (
-        frames if rig.history("skill_started") else FrameSet(tuple(map(hidden, frames.frames)), frames.joints)
+        frames
+        if rig.history("skill_started")
+        else FrameSet(tuple(map(behind_a_hand, frames.frames)), frames.joints)
     )
     assert rig.run().status == status
     assert [event.action_type for event in rig.history("skill_started")][:1] == ["retract"] * patience_s

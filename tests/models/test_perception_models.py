@@ -11,7 +11,7 @@ from robomem.errors import RobomemError
 from robomem.models.detector import Found
 from robomem.models.transcript import read_calls
 from robomem.perception import Observer
-from robomem.perception.naming import Namer, names_in
+from robomem.perception.naming import DetectedNames, Namer, names_in
 from robomem.records import Usage
 from robomem.robot.pinhole import pixel_of
 from robomem.supervision import Answer
@@ -96,20 +96,20 @@ def naming(served, scenario_file, script, make_detector):
     rig = served(script, scenario_file("box can basket", instruction="Put the box in the basket.", goal=goal))
     rig.driver.wait()
     rig.detector = make_detector(rig)
-    namer = Namer(DetectorConfig(objects={"sponge": 0.5, "can": 0.7}), rig.detector)
+    namer = Namer(DetectedNames(DetectorConfig(objects={"sponge": 0.5, "can": 0.7}), rig.detector))
     rig.make_observer = lambda: Observer(rig.config.robot, namer=namer)
     rig.restart_observer()
     return rig
 
 
 def test_what_a_detector_names_is_listed_for_the_planner(served, scenario_file):
-    rig = naming(served, scenario_file, [reply("done", put("box_1", "basket_1"))], BoxingDetector)
+    rig = naming(served, scenario_file, [reply("done", put("object_1", "container_1"))], BoxingDetector)
     rig.run()
     rig.assert_success()
     assert rig.detector.asked == [{"box": 0.2, "basket": 0.2, "sponge": 0.5, "can": 0.7}]
     # The can's own name is below its threshold, so the wrong one wins there, and only there.
     assert sorted(entity.label for entity in rig.observer.entities) == ["basket", "box", "sponge"]
-    assert "on(box_1, table)" in rig.requests[0].text
+    assert "object_1: box" in rig.requests[0].text
 
 
 def test_a_detector_that_cannot_run_leaves_the_planner_to_point(served, scenario_file, caplog):

@@ -39,9 +39,8 @@ def test_patterned_things_that_were_pointed_at_are_repaired_without_the_model(se
     rig = served(fill, scenario)
     rig.run()
     rig.assert_success()
-    assert not re.search(r"^\w+: .* at \d", rig.requests[0].text, re.MULTILINE), "the detector named none"
     (repair,) = rig.history("repair_queued")
-    assert repair.entity_ids == ("red_box_1", "green_basket_1")
+    assert repair.entity_ids == (rig.id_of("red box"), rig.id_of("green basket"))
     assert len(rig.requests) == 1
 
 

@@ -8,6 +8,7 @@ from robomem.config import SimulationConfig, load_config
 from robomem.execution import Executor, JointReading
 from robomem.memory import Memory
 from robomem.perception import observer_for
+from robomem.perception.loop import ObserverLoop
 from robomem.planning import RulesPlanner
 from robomem.records import ENDED, SECOND_NS, Frame, FrameSet
 from robomem.supervision import Answer, Supervisor
@@ -87,7 +88,7 @@ class Rig:
         self.memory = Memory(folder / "memory.db")
         self.planner = RulesPlanner(self.config.planner.memory != "none", self.config.planner.patience_s)
         self.executor = self.make_executor()
-        self.epoch = 0
+        self.epoch, self._unnamed = 0, True
         self._keep_going, self._cancelled = lambda: True, False
         self.restart_observer()
         self.restart_supervisor()
@@ -114,6 +115,10 @@ class Rig:
 
     def restart_observer(self):
         self.observer = self.make_observer()
+        self.loop = ObserverLoop(
+            self.observer,
+            lambda entities, proposal: (self.commit(proposal, None, entities).outcome, self.state()),
+        )
         self.observer.recall(self.state())
 
     def restart_supervisor(self):
@@ -138,6 +143,8 @@ class Rig:
 
     def start(self, instruction=None, **options):
         """With no instruction the scenario's own, after its show if it has one."""
+        if self._unnamed:
+            self.name_things()
         show = instruction is None and self.scenario.has_show
         instruction = self.scenario.instruction if instruction is None else instruction
         started = self.supervisor.start(instruction, watch_first=show, **options)
@@ -147,6 +154,15 @@ class Rig:
             self.world.start_show()
             self.play(until=lambda: self.world.score().show_over)
             self.tell("continue")
+
+    def name_things(self):
+        """As the operator does, on the first frame."""
+        self._unnamed = False
+        if clicks := self.world.clicks():
+            self.driver.wait()
+            for click in clicks:
+                self.observer.name(click.pixel, click.name, click.camera)
+            self.loop.report()
 
     def play(self, until=lambda: False):
         """Until the task ends or waits for an operator."""
@@ -213,8 +229,5 @@ class Rig:
 
     def _see(self, frames):
         if frames := self.tamper(frames):
-            self.observer.see(frames)
-            while (proposal := self.observer.propose()) or self.observer.poses_outdated():
-                if self.commit(proposal, None, self.observer.entities).outcome != "accepted" or not proposal:
-                    break
+            self.loop.see(frames)
         self._cancelled |= not self._keep_going()

@@ -28,5 +28,5 @@ class VlmRig(Rig):
 
     def _point(self, position, label):
         entity = self.observer.point(position, label)
-        self.commit(self.observer.propose(), None, self.observer.entities)
+        self.loop.report()
         return entity

@@ -1,4 +1,4 @@
-# The public Entity, and what the observer needs to know a pointed one again.
+# The public Entity, and what the observer needs to know it again.
 string entity_id
 string shape
 string color
@@ -12,3 +12,4 @@ bool circular
 float64 floor_m
 float64[] palette
 float64[] knob
+float64[] appearance

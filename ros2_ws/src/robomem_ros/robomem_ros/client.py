@@ -15,6 +15,7 @@ from std_srvs.srv import Trigger
 from unique_identifier_msgs.msg import UUID
 
 from robomem.errors import PeerLostError, RobomemError
+from robomem.names import checked_name
 from robomem.records import ENDED, Delta, Entity, Event, EvidenceFrame, Explanation, Fact, Task, new_id
 from robomem_interfaces import msg, srv
 from robomem_interfaces.action import RunTask
@@ -22,7 +23,6 @@ from robomem_ros.calls import call
 from robomem_ros.convert import from_message, from_time, to_message
 from robomem_ros.graph import NAMESPACE, checked_namespace
 from robomem_ros.names import LATCHED, RELIABLE
-from robomem_ros.naming import checked_name
 from robomem_ros.network import confine
 
 _WAIT_S = 0.1

@@ -7,8 +7,8 @@ from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from robomem.perception.geometry import is_hollow
 from robomem.records import Entity
+from robomem.volumes import is_hollow
 
 _RGB = {
     "red": (0.85, 0.15, 0.15),

@@ -12,6 +12,16 @@ class DetectorConfig(Record):
     threshold: Confidence = 0.2  # for the names that only the instruction gives
 
 
+class OutlinerConfig(Record):
+    name: Name = "facebook/sam2.1-hiera-tiny"
+
+
+class EncoderConfig(Record):
+    name: Name = "google/siglip-base-patch16-224"
+
+
 class PerceptionConfig(Record):
+    outliner: OutlinerConfig | None = None
+    encoder: EncoderConfig | None = None
     detector: DetectorConfig | None = None
     verifier: ModelConfig | None = None

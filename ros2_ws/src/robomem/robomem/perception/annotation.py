@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robomem.perception.geometry import outline, turned
+from robomem.geometry import turned
 from robomem.records import Entity, Frame, Vector
 from robomem.robot.pinhole import project
 from robomem.robot.transforms import Array
+from robomem.volumes import outline
 
 _MIN_WIDTH = 640  # for legible labels
 _INK = {"visible": (255, 255, 255), "hidden": (255, 210, 0), "unresolved": (255, 80, 80)}
@@ -42,6 +43,13 @@ def annotate(
             for shade, shift in (((0, 0, 0), 1), (ink, 0)):
                 origin = (left + shift, top - 4 + shift)
                 cv2.putText(
-                    picture, entity.entity_id, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.4, shade, 1, cv2.LINE_AA
+                    picture,
+                    entity.name or entity.entity_id,
+                    origin,
+                    cv2.FONT_HERSHEY_SIMPLEX,
+                    0.4,
+                    shade,
+                    1,
+                    cv2.LINE_AA,
                 )
     return picture

@@ -1,11 +1,23 @@
 """Proposes an event wherever the frames have come to disagree with the memory."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 
-from robomem.perception import covers
 from robomem.perception.claims import SOURCE, believed_placements, deltas_for, phrase, proposal
-from robomem.perception.track import GONE, Track
-from robomem.records import Delta, Event, FrameSet, Measurement, Proposal, Proposition
+from robomem.perception.relations import covers
+from robomem.perception.tracking.track import GONE, Track
+from robomem.records import (
+    MIN_SEPARATION_NS,
+    TABLE,
+    Delta,
+    Event,
+    FrameSet,
+    Measurement,
+    Proposal,
+    Proposition,
+)
+
+_SHIFTED_M = 0.03
 
 
 def propose(
@@ -34,8 +46,12 @@ def propose(
             return proposal("scene_relation", event, looks)
         event = _disturbance(track, reading, tracks, beliefs, rollout_id)
         by_arm = track.handled or (reading.predicate == "covered_by" and tracks[reading.arguments[1]].handled)
-        if not commanded and (by_arm or event.actor == "robot"):
-            event = event.but(event_type="arm_moved", actor="robot", expected=True)
+        if by_arm or event.actor == "robot":
+            foreseen = (
+                not commanded or not believed_placements(track.id, beliefs) or _was_covered(track, beliefs)
+            )
+            event_type = "arm_moved" if foreseen else "unexpected_outcome"
+            event = event.but(event_type=event_type, actor="robot", expected=foreseen)
         if reading.predicate != "covered_by":
             return proposal("scene_relation", event, looks)
         return proposal("geometric", event, looks).but(
@@ -44,8 +60,42 @@ def propose(
     return None
 
 
+def is_shifted(track: Track, beliefs: Collection[Proposition]) -> bool:
+    """Whether someone has moved it across the table, which changes no relation."""
+    on_table = track.reading is not None and track.reading.object == TABLE and track.reading in beliefs
+    return (
+        on_table and math.dist(track.reported_at or track.entity.position, track.entity.position) > _SHIFTED_M
+    )
+
+
+def propose_shift(track: Track, rollout_id: str) -> Proposal | None:
+    """Restates where it rests, so that the belief has the frames of its new place."""
+    looks, reading = track.evidence(track.restless_until_ns - MIN_SEPARATION_NS), track.reading
+    if not (looks and reading and track.reported_at):
+        return None
+    moved_cm = math.dist(track.reported_at, track.entity.position) * 100
+    event = Event.new(
+        rollout_id,
+        "external_disturbance",
+        f"The {track.entity.label} has moved {moved_cm:.0f} cm across the table",
+        action_type="shift",
+        actor="external",
+        source=SOURCE,
+        expected=False,
+        predicate_deltas=tuple(
+            Delta(fact=fact, before="true", after="true", confidence=round(track.confidence, 2))
+            for fact in (reading, reading.but(predicate="at"))
+        ),
+    )
+    return proposal("scene_relation", event, looks)
+
+
 def propose_lost(
-    track: Track, beliefs: Collection[Proposition], rollout_id: str, frames: FrameSet
+    track: Track,
+    tracks: Mapping[str, Track],
+    beliefs: Collection[Proposition],
+    rollout_id: str,
+    frames: FrameSet,
 ) -> Proposal | None:
     """Withdraws the belief about which cover hides an entity."""
     doubted = [
@@ -54,11 +104,17 @@ def propose_lost(
     if track.entity.state != "unresolved" or not doubted:
         return None
     deltas = tuple(Delta(fact=belief, before="true", after="unknown") for belief in doubted)
-    summary = f"Lost track of which cup hides the {track.entity.label}"
+    summary = (
+        f"Lost track of which {tracks[doubted[0].arguments[1]].entity.label} hides the {track.entity.label}"
+    )
     event = Event.new(
         rollout_id, "identity_lost", summary, source=SOURCE, expected=False, predicate_deltas=deltas
     )
     return proposal("lost_track", event, [frames])
+
+
+def _was_covered(track: Track, beliefs: Collection[Proposition]) -> bool:
+    return any(belief.predicate == "covered_by" for belief in believed_placements(track.id, beliefs))
 
 
 def _is_first_sight(track: Track, beliefs: Collection[Proposition]) -> bool:
@@ -100,11 +156,11 @@ def _disturbance(
     )
 
 
-def _cover_fit(track: Track, cup: Track) -> tuple[Measurement, ...]:
-    room_m = cup.entity.radius_m - track.entity.radius_m
+def _cover_fit(track: Track, cover: Track) -> tuple[Measurement, ...]:
+    room_m = (min(cover.entity.size[:2]) - min(track.entity.size[:2])) / 2
     return (
-        Measurement(name="room_m", value=room_m, low=0.0, high=cup.entity.radius_m),
+        Measurement(name="room_m", value=room_m, low=0.0, high=cover.entity.radius_m),
         Measurement(
-            name="gap_m", value=covers.gap_m(track, cup), low=-covers.COVER_GAP_M, high=covers.COVER_GAP_M
+            name="gap_m", value=covers.gap_m(track, cover), low=-covers.COVER_GAP_M, high=covers.COVER_GAP_M
         ),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
-from robomem.perception.track import GONE, Track
+from robomem.perception.tracking.track import GONE, Track
 from robomem.recording.evidence import as_evidence
 from robomem.records import Delta, Event, FrameSet, Gate, Observation, Proposal, Proposition, Sighting
 

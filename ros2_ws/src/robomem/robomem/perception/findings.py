@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 
 from robomem.perception.claims import carriers, deltas_for, phrase
-from robomem.perception.hand import PRESS_DEPTH_M
-from robomem.perception.pushing import standoff_m
 from robomem.perception.recent import Recent
-from robomem.perception.track import GONE, Track
+from robomem.perception.relations.hand import PRESS_DEPTH_M
+from robomem.perception.tracking.track import GONE, Track
 from robomem.records import PLACEMENTS, Attempt, Delta, FrameSet, Measurement, Proposition
+from robomem.skills.pushes import standoff_m
 
 _PUSHED_M = 0.035  # a pushed thing turns and drifts
 
@@ -27,7 +27,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class AttemptCheck:
     attempt: Attempt
     tracks: Mapping[str, Track]
     beliefs: Collection[Proposition]
@@ -61,7 +61,7 @@ class Inquiry:
         return Finding("success", looks=looks, deltas=tuple(deltas))
 
     def release(self) -> Finding:
-        """A covered block cannot show that its cover was let go; only the cover can."""
+        """A covered thing cannot show that its cover was let go; only the cover can."""
         track = self.tracks.get(self.attempt.skill.carried_id)
         if track is None:
             return Finding("success")

@@ -1,24 +1,28 @@
-"""Open-vocabulary proposals: depth says what stands on the table, and a detector says what it is called."""
+"""Lets models name things, with the instruction's own words."""
 
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robomem.background import in_background
 from robomem.config import DetectorConfig
 from robomem.errors import RobomemError
 from robomem.models.detector import Detector, Found
-from robomem.perception.lumps import Lump, lumps_of
-from robomem.perception.recent import Look
-from robomem.records import ARM, TABLE, Entity, Vector
-from robomem.robot.pinhole import project
-from robomem.robot.transforms import Array, vector
+from robomem.models.encoder import Encoder
+from robomem.perception.segmenting.segmenter import Instance
+from robomem.perception.tracking.track import Track
+from robomem.perception.tracking.tracks import Tracks
+from robomem.records import ARM, TABLE
+from robomem.robot.transforms import Array
 
+_LIKELY = 0.1  # an encoder's probability that a name fits
 _MAX_NAMES = 16  # from one instruction
-_MIN_OVERLAP = 0.4  # of a box with a lump's own, over their union
+_MIN_OVERLAP = 0.4  # of a box with a thing's own, over their union
 _ARTICLES = "the|a|an|every|each|all|both"
 _ENDINGS = (
     f"{_ARTICLES}|and|or|then|that|which|with|to|in|into|inside|on|onto|from|of|off|out|over|under|next|"
@@ -33,44 +37,87 @@ def names_in(instruction: str) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in (TABLE, ARM)][:_MAX_NAMES]
 
 
-class Namer:
+class NameSource(Protocol):
+    def names_for(self, names: Sequence[str], things: Mapping[Track, Instance]) -> dict[Track, str]:
+        """Return a name for each thing that one fits. Raises RobomemError if the model cannot run."""
+        ...
+
+
+class DetectedNames:
+    """Matches the boxes of an open-vocabulary detector, such as OWLv2, with the things."""
+
     def __init__(self, config: DetectorConfig, detector: Detector) -> None:
         self._config, self._detector = config, detector
-        self.instruction: str | None = None  # set to ask for a search
-        self._search: Future[list[tuple[Vector, str]]] | None = None
 
-    def poll(self, look: Look, standing: Sequence[Entity]) -> list[tuple[Vector, str]] | None:
-        """A point on each newly named thing, with its name; None while the detector works."""
-        if self.instruction is not None and not self._search:
-            thresholds = dict.fromkeys(names_in(self.instruction), self._config.threshold)
-            thresholds |= self._config.objects
-            lumps = lumps_of(look.views[0], standing, look.table.z_m)
-            if thresholds and lumps:
-                self._search = in_background(lambda: self._name(lumps, thresholds))
-            self.instruction = None
-        if not self._search:
-            return []
-        if not self._search.done():
-            return None
-        search, self._search = self._search, None
-        return search.result()
-
-    def _name(self, lumps: Sequence[Lump], thresholds: Mapping[str, float]) -> list[tuple[Vector, str]]:
-        frame, named = lumps[0].view.frame, []
-        try:
-            boxes = self._detector.detect(frame.rgb, thresholds)
-        except RobomemError as error:  # the planner can still point
-            logging.getLogger(__name__).warning("no open-vocabulary proposals: %s", error)
-            return []
-        for lump in lumps:
-            points = lump.view.points[:, lump.members].astype(float)
-            pixels = project(frame, points)
-            own = np.concatenate([pixels.min(axis=1), pixels.max(axis=1) + 1])
+    def names_for(self, names: Sequence[str], things: Mapping[Track, Instance]) -> dict[Track, str]:
+        thresholds = dict.fromkeys(names, self._config.threshold) | self._config.objects
+        view, named = next(iter(things.values())).view, {}
+        boxes = self._detector.detect(view.frame.rgb, thresholds) if thresholds else []
+        for track, instance in things.items():
+            own = view.box_of(instance.pixels)
             if fitting := [found for found in boxes if _overlap(found, own) >= _MIN_OVERLAP]:
                 # Scores differ widely between names, so each is taken relative to its threshold.
-                best = max(fitting, key=lambda found: found.score / max(thresholds[found.name], 1e-6))
-                named.append((vector(points[:, points[2].argmax()]), best.name))
+                named[track] = max(
+                    fitting, key=lambda each: each.score / max(thresholds[each.name], 1e-6)
+                ).name
         return named
+
+
+class EncodedNames:
+    """Compares each thing's picture with the names, in the space of an encoder such as SigLIP."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+
+    def names_for(self, names: Sequence[str], things: Mapping[Track, Instance]) -> dict[Track, str]:
+        if not names:
+            return {}
+        pictures = self._encoder.embed_images([_crop_of(instance) for instance in things.values()])
+        chances = self._encoder.probabilities(pictures, self._encoder.embed_texts(names))
+        best = zip(things, chances.argmax(axis=1), chances.max(axis=1), strict=True)
+        return {track: names[index] for track, index, chance in best if chance > _LIKELY}
+
+
+class Namer:
+    """Names the things that have no name, on a thread of its own. The first source that has one wins."""
+
+    def __init__(self, *sources: NameSource) -> None:
+        self._sources = sources
+        self._sought: Sequence[str] | None = None
+        self._search: Future[dict[Track, str]] | None = None
+
+    def seek(self, names: Sequence[str]) -> None:
+        self._sought = names
+
+    def poll(self, tracks: Tracks, *, waits: bool = False) -> bool:
+        """Start or finish a search. Return False while a model works."""
+        if self._sought is not None and not self._search:
+            camera, known = (
+                next(iter(tracks.cameras.values())),
+                {e.name.casefold() for e in tracks.entities},
+            )
+            things = {t: camera.instance_of(pixels) for t, pixels in camera.kept.items() if not t.entity.name}
+            names, self._sought = [name for name in self._sought if name.casefold() not in known], None
+            self._search = in_background(lambda: self._name(names, things))
+        if self._search and wait([self._search], None if waits else 0).done:
+            search, self._search = self._search, None
+            for track, name in search.result().items():
+                track.entity = track.entity.but(name=track.entity.name or name)
+        return self._search is None
+
+    def _name(self, names: Sequence[str], things: Mapping[Track, Instance]) -> dict[Track, str]:
+        named: dict[Track, str] = {}
+        for source in self._sources if things else ():
+            try:
+                named = source.names_for(names, things) | named
+            except RobomemError as error:  # the operator can still click, and the planner can point
+                logging.getLogger(__name__).warning("no open-vocabulary proposals: %s", error)
+        return named
+
+
+def _crop_of(instance: Instance) -> NDArray[np.uint8]:
+    left, top, right, bottom = instance.view.box_of(instance.pixels).astype(int)
+    return instance.view.frame.rgb[top:bottom, left:right]
 
 
 def _overlap(found: Found, own: Array) -> float:

@@ -1,32 +1,34 @@
 """The observer: owns the scene, and is all that the rest of the stack sees of perception."""
 
 import math
-from contextlib import suppress
 
 import numpy as np
 
 from robomem.config import RobotConfig
 from robomem.errors import RobomemError
-from robomem.perception import changes, covers, presses, verifier
+from robomem.names import MAX_NAME_CHARACTERS, checked_name
+from robomem.perception import changes, presses, verifier
 from robomem.perception.claims import deltas_for, sightings
-from robomem.perception.doze import Doze
-from robomem.perception.findings import Inquiry
-from robomem.perception.grounding import ground
-from robomem.perception.hand import Hand
-from robomem.perception.highlights import Highlights
-from robomem.perception.lumps import obstacles
-from robomem.perception.naming import Namer
+from robomem.perception.findings import AttemptCheck
+from robomem.perception.naming import Namer, names_in
 from robomem.perception.opinion import SecondOpinion
-from robomem.perception.pointing import point, with_entity
-from robomem.perception.recent import Look, Recent
-from robomem.perception.stage import Stage
-from robomem.perception.table import find_table
-from robomem.perception.track import Track
-from robomem.perception.tracker import Tracker
-from robomem.perception.view import View
+from robomem.perception.pointing import track_at, track_at_pixel, with_entity
+from robomem.perception.recent import Moment, Recent
+from robomem.perception.relations import covers
+from robomem.perception.relations.hand import Hand
+from robomem.perception.relations.highlights import Highlights
+from robomem.perception.segmenting.geometric import GeometricSegmenter
+from robomem.perception.segmenting.pictures import innermost
+from robomem.perception.sensing.idle import IdleSkipper
+from robomem.perception.sensing.viewer import Viewer
+from robomem.perception.tracking.refining import Refiner
+from robomem.perception.tracking.track import Track
+from robomem.perception.tracking.tracker import Tracker
+from robomem.perception.tracking.tracks import Tracks
 from robomem.recording.evidence import as_evidence
 from robomem.records import (
     AT_WORK,
+    TABLE,
     Entity,
     EvidenceFrame,
     FrameSet,
@@ -40,9 +42,10 @@ from robomem.records import (
     Vector,
 )
 from robomem.robot.body import Body
-from robomem.robot.pinhole import point_at
+from robomem.skills.grasp_scene import GraspScene
+from robomem.skills.grounding import ground
 
-_MAX_GAP_NS = 600_000_000  # between frames; cups can be swapped in a longer one
+_MAX_GAP_NS = 600_000_000  # between frames; covers can be swapped in a longer one
 _FIRST_LOOK_NS = 300_000_000
 _MOVED_M = 0.01
 _AT_REST = 0.003  # change in the tool's pose between frames, in metres and radians
@@ -52,26 +55,39 @@ class Observer:
     """Not thread-safe. Call `recall` with the memory's state, then `see` with each set of frames."""
 
     def __init__(
-        self, robot: RobotConfig, *, namer: Namer | None = None, opinion: SecondOpinion | None = None
+        self,
+        robot: RobotConfig | None,
+        *,
+        namer: Namer | None = None,
+        refiner: Refiner | None = None,
+        opinion: SecondOpinion | None = None,
     ) -> None:
+        """Without a `robot` it only watches."""
         self._robot, self._namer, self._opinion = robot, namer, opinion
-        self._body = Body(robot)
-        self._hand = Hand(robot.gripper.fingertip_m)
-        self._tracker = Tracker(self._hand)
-        self._tracks = self._tracker.tracks
+        self._body = Body(robot) if robot else None
+        self._viewer = Viewer(robot.workspace if robot else None)
+        self._hand = Hand(robot.gripper if robot else None)
+        self._tracks = Tracks(self._hand)
+        self._tracker = Tracker(self._tracks, GeometricSegmenter(), refiner)
         self._memory: MemoryState | None = None
         self._beliefs: frozenset[Proposition] = frozenset()
         self._recent = Recent()
         self._highlights = Highlights(self._tracks)
         self._watching_since_ns = 0  # without a gap
-        self._doze = Doze(_MAX_GAP_NS)
+        self._interval_ns = 0  # between the last two sets of frames
+        self._idle = IdleSkipper(_MAX_GAP_NS)
+
+    @property
+    def memory(self) -> MemoryState | None:
+        """The newest state that it has been given."""
+        return self._memory
 
     @property
     def entities(self) -> tuple[Entity, ...]:
-        return self._tracker.entities
+        return self._tracks.entities
 
     @property
-    def _latest(self) -> Look | None:
+    def _latest(self) -> Moment | None:
         return self._recent.looks[-1] if self._recent.looks else None
 
     def recall(self, memory: MemoryState) -> None:
@@ -81,7 +97,7 @@ class Observer:
         self._memory, self._beliefs = memory, memory.beliefs
         planning = before is not None and before.task.status == "planning"
         if self._namer and memory.task.status == "planning" and not planning:
-            self._namer.instruction = memory.task.instruction
+            self._namer.seek(names_in(memory.task.instruction))
         if before is None:
             for entity in memory.entities:
                 state = "hidden" if entity.state == "visible" else entity.state
@@ -93,62 +109,67 @@ class Observer:
                     track.cover_id
                     and Proposition.of("covered_by", track.id, track.cover_id) not in self._beliefs
                 ):
-                    self._tracker.doubt([self._tracks[track.cover_id]])
+                    self._tracks.doubt([self._tracks[track.cover_id]])
         known = {fact.fact_id for fact in before.facts} if before else set()
-        for fact in memory.facts:  # an operator may know what the cameras lost
-            if (
-                fact.predicate == "covered_by"
-                and fact.fact_id not in known
-                and fact.subject_entity_id in self._tracks
-            ):
-                track = self._tracks[fact.subject_entity_id]
+        for fact in memory.facts:
+            if fact.fact_id in known or fact.subject_entity_id not in self._tracks:
+                continue
+            track = self._tracks[fact.subject_entity_id]
+            if fact.predicate in ("on", "inside") and fact.value == "true":
+                track.bearer_id = track.bearer_id if track.reading else fact.object_entity_id
+                track.reported_at = track.entity.position
+            elif fact.predicate == "covered_by":  # an operator may know what the cameras lost
                 if fact.value == "true" and track.entity.state != "visible":
                     track.cover_id, track.entity = fact.object_entity_id, track.entity.but(state="hidden")
                 elif track.cover_id == fact.object_entity_id:
-                    self._tracker.doubt([self._tracks[track.cover_id or ""]])
+                    self._tracks.doubt([self._tracks[track.cover_id or ""]])
 
     def see(self, frames: FrameSet) -> None:
         """Between tasks, a scene that has been still for a while is read only now and then."""
         if not (self._memory and self._latest) or self._memory.task.status in AT_WORK:
-            self._doze.stir()
-        elif self._doze.skips(frames, self._latest.frames.stamp_ns, self._has_news):
+            self._idle.stir()
+        elif self._idle.skips(frames, self._latest.frames.stamp_ns, self._has_news):
             return
-        if skipped := self._doze.wake():
+        if skipped := self._idle.wake():
             self._read(skipped, watched=True)
         self._read(frames)
 
     def _has_news(self) -> bool:
-        return bool(self._tracker.newcomers or self._changed())
+        return bool(self._tracker.is_undecided or self._changed())
 
     def _read(self, frames: FrameSet, *, watched: bool = False) -> None:
         """`watched`: the frames since the last that were read have shown no change."""
         last = self._latest
         if last and frames.stamp_ns == last.frames.stamp_ns:
             return
-        table = find_table(frames.frames[0], self._robot.workspace) or (last.table if last else None)
-        if table is None:
+        posture = self._body.posture(frames.joints) if self._body else None
+        if not (views := self._viewer.views_of(frames, posture)):
             return
-        after_gap = not (watched or (last and 0 < frames.stamp_ns - last.frames.stamp_ns <= _MAX_GAP_NS))
+        interval_ns = frames.stamp_ns - last.frames.stamp_ns if last else -1
+        unwatched = not (watched or 0 < interval_ns <= _MAX_GAP_NS)
+        after_gap = unwatched and not 0 < interval_ns <= 2 * self._interval_ns  # a slow camera has no gaps
+        self._interval_ns = 0 if watched else interval_ns
+        if unwatched:
+            self._tracks.doubt(covers.look_alikes(self._tracks.values(), self._tracks.values()))
         if after_gap:
             self._watching_since_ns = frames.stamp_ns
-            self._tracker.doubt(covers.look_alikes(self._tracks.values()))
             for track in self._tracks.values():
                 track.forget()
-        posture = self._body.posture(frames.joints)
-        # A camera on the hand is trusted only at rest: in motion, a small error in time is large in space.
-        at_rest = last is None or np.abs(posture.tool_to_base - last.posture.tool_to_base).max() < _AT_REST
-        usable = frames.frames if at_rest else frames.frames[:1]
-        views = [View(frame, table, posture, self._robot.workspace) for frame in usable]
-        self._recent.add(Look(frames, posture, table, views), after_gap=after_gap)
-        self._hand.update(self._tracks, posture, frames, self._grasped_unseen(after_gap))
-        if at_rest:
-            self._hand.confirm(views, posture, frames)
-        self._tracker.update(views, frames, table.z_m)
-        self._highlights.update(views[0], frames, table.z_m)
+                track.covered_ns = frames.stamp_ns
+        self._recent.add(Moment(frames, posture, views[0].table), after_gap=after_gap)
+        if posture:
+            self._hand.update(self._tracks.values(), posture, frames, self._grasped_unseen(after_gap))
+            before = last.posture if last and last.posture else posture
+            if np.abs(posture.tool_to_base - before.tool_to_base).max() < _AT_REST:
+                self._hand.confirm(views, frames)
+        self._tracker.update(views, frames)
+        self._highlights.update(self._tracks.cameras[views[0].frame.camera], frames, self._beliefs)
         for track in self._tracks.values():
-            if track.handled and not self._hand.carries(track) and track.evidence():
+            if track.handled or not track.reported_at or track.bearer_id != TABLE:
+                track.reported_at = track.entity.position
+            if track.handled and not (self._hand.carries(track) or track.loose) and track.evidence():
                 track.handled = bool(deltas_for(track, self._beliefs))
-        self._tracker.scene_known |= frames.stamp_ns - self._watching_since_ns >= _FIRST_LOOK_NS
+        self._tracks.scene_known |= frames.stamp_ns - self._watching_since_ns >= _FIRST_LOOK_NS
 
     def _grasped_unseen(self, after_gap: bool) -> set[str]:
         """What is believed to be held and known only from the database, or was being picked during a gap."""
@@ -162,24 +183,50 @@ class Observer:
         )
 
     def point(self, position_in_base: Vector, label: str = "") -> Entity:
-        """The known entity at a point on its surface, or else a new one for whatever stands there."""
-        if not self._latest:
-            raise RobomemError("no camera shows the table; check the cameras with `robomem doctor`")
-        return point(position_in_base, label, self._tracker, self._recent.looks)
+        """Return the thing at a point on its surface. If it has no name yet, the label becomes that."""
+        track = track_at(position_in_base, self._tracks, self._now())
+        track.entity = track.entity.but(
+            name=track.entity.name or " ".join(label.split())[:MAX_NAME_CHARACTERS]
+        )
+        return track.entity
 
     def name(self, thing: str | tuple[float, float], name: str, camera: str = "") -> Entity:
-        """Name the entity that has this id, or that shows at this pixel of the last frame."""
-        if not self._latest:
-            raise RobomemError("no camera shows the table; check the cameras with `robomem doctor`")
+        """Name the thing that has this id, or that shows at this pixel of a camera's last frame."""
+        name = checked_name(name)
         if not isinstance(thing, str):
-            frame = next(f for f in self._latest.frames.frames if camera in ("", f.camera))
-            if (position := point_at(frame, thing)) is None:
-                raise RobomemError(f"there is no depth at {thing}")
-            thing = self.point(position, name).entity_id
-        if thing not in self._tracks:
-            raise RobomemError(f"there is no thing '{thing}'")
-        self._tracks[thing].entity = self._tracks[thing].entity.but(name=name)
-        return self._tracks[thing].entity
+            track = track_at_pixel(thing, camera, self._tracks, self._now())
+        elif thing in self._tracks:
+            track = self._tracks[thing]
+        else:
+            raise RobomemError(f"there is no thing '{thing}'; it knows {', '.join(self._tracks) or 'none'}")
+        track.entity = track.entity.but(name=name)
+        return track.entity
+
+    def seek(self, name: str) -> None:
+        """Let a model give this name to the thing that it fits, if any, and wait for that."""
+        if self._namer and self._latest:
+            self._namer.seek([name])
+            self._namer.poll(self._tracks, waits=True)
+
+    def pixel_of(self, entity_id: str) -> tuple[int, int] | None:
+        """Return a pixel (x, y) well within the thing, if the lead camera shows it."""
+        camera, track = next(iter(self._tracks.cameras.values()), None), self._tracks[entity_id]
+        if not (camera and track in camera.kept and track.entity.state == "visible"):
+            return None
+        x, y = innermost(camera.view.mask_of(camera.kept[track]) > 0)
+        return x * camera.view.stride, y * camera.view.stride
+
+    def support_of(self, entity_id: str) -> str | None:
+        """Return the id of what the thing is on or in. What is covered stands where its cover does."""
+        track = self._tracks[entity_id]
+        if track.entity.state == "gone" or (track.entity.state == "visible" and not track.reading):
+            return None
+        return self._tracks[track.cover_id].bearer_id if track.cover_id else track.bearer_id
+
+    def _now(self) -> Moment:
+        if not self._latest:
+            raise RobomemError("no frame has shown the table yet; check the cameras with `robomem doctor`")
+        return self._latest
 
     def propose(self) -> Proposal | None:
         """The next event that the memory lacks."""
@@ -187,7 +234,9 @@ class Observer:
             return None
         rollout_id = self._memory.task.rollout_id
         for track in self._tracks.values():
-            if lost := changes.propose_lost(track, self._beliefs, rollout_id, self._latest.frames):
+            if lost := changes.propose_lost(
+                track, self._tracks, self._beliefs, rollout_id, self._latest.frames
+            ):
                 return lost
         commanded = self._memory.task.status not in ("idle", "watching")
         if not commanded and (
@@ -197,9 +246,12 @@ class Observer:
         change = changes.propose(
             self._changed(), self._tracks, self._beliefs, rollout_id, commanded=commanded
         )
-        return change or self._highlights.propose(self._beliefs, rollout_id)
+        shifts = (changes.propose_shift(track, rollout_id) for track in self._shifted())
+        return (
+            change or next(filter(None, shifts), None) or self._highlights.propose(self._beliefs, rollout_id)
+        )
 
-    def poses_outdated(self) -> bool:
+    def entities_outdated(self) -> bool:
         """Whether the scene has come to rest otherwise than the memory has it stored."""
         stored = {entity.entity_id: entity.name for entity in (self._memory.entities if self._memory else ())}
         if any(entity.name and stored.get(entity.entity_id) != entity.name for entity in self.entities):
@@ -213,13 +265,14 @@ class Observer:
         return outdated and bool((scene := self._scene()) and scene.settled)
 
     def look(self, *, with_frames: bool = False) -> Scene | None:
-        """None before the first frame, and while a detector is at work."""
-        if self._namer and self._latest:
-            if (named := self._namer.poll(self._latest, self._tracker.pointed.standing())) is None:
-                return None
-            for position, name in named:
-                with suppress(RobomemError):  # it has moved since, or is partly out of view
-                    self.point(position, name)
+        """Return the current scene, or None before the first frame and while a model names things."""
+        if (
+            self._namer
+            and self._latest
+            and not self._tracker.is_undecided
+            and not self._namer.poll(self._tracks)
+        ):
+            return None
         scene = self._scene()
         if scene and self._latest and with_frames:
             return scene.but(frames=self._before_views(self._latest))
@@ -235,18 +288,18 @@ class Observer:
         young = now_ns - self._watching_since_ns < _FIRST_LOOK_NS
         return Scene(
             stamp_ns=now_ns,
-            settled=not (young or moving or self._tracker.newcomers or self._changed()),
+            settled=not (young or moving or self._tracker.is_undecided or self._changed()),
             entities=self.entities,
             sightings=tuple(sightings(self._tracks, now_ns)),
         )
 
     def ground(self, skill: Skill) -> Grounding:
-        if not self._latest:
+        if not (self._robot and self._latest):
             return Grounding(reason="no camera shows the table")
         frames = self._latest.frames
         try:
-            skill = with_entity(skill, self._tracker, self._recent.looks)
-            grounded = ground(self._stage(self._latest), skill)
+            skill = with_entity(skill, self._tracks, self._latest)
+            grounded = ground(self._grasp_scene(self._latest), skill)
         except RobomemError as error:
             return Grounding(reason=str(error), stamp_ns=frames.stamp_ns)
         return Grounding(skill=grounded, stamp_ns=frames.stamp_ns, frames=self._before_views(self._latest))
@@ -257,22 +310,30 @@ class Observer:
             return None
         watched = self._watching_since_ns <= task.attempt.started_ns
         proposal = verifier.verify(
-            task, Inquiry(task.attempt, self._tracks, self._beliefs, self._recent, since_ns, watched)
+            task, AttemptCheck(task.attempt, self._tracks, self._beliefs, self._recent, since_ns, watched)
         )
         return self._opinion.on(proposal, task.attempt, self._tracks) if self._opinion else proposal
 
-    def _before_views(self, look: Look) -> tuple[EvidenceFrame, ...]:
+    def _before_views(self, look: Moment) -> tuple[EvidenceFrame, ...]:
         views = as_evidence([look.frames])
         if self._opinion:
             self._opinion.before = views
         return views
 
-    def _stage(self, look: Look) -> Stage:
-        carried = [track for track in self._tracks.values() if self._hand.carries(track)]
-        nameless = obstacles(look.views[0], self._tracker.pointed.standing(), look.table.z_m)
-        standing = self._tracker.pointed.standing(but=carried) + nameless
+    def _grasp_scene(self, moment: Moment) -> GraspScene:
+        assert self._robot
+        assert moment.posture
+        standing = self._tracks.standing(but=self._tracks.carried)
+        points = {entity.entity_id: self._tracks[entity.entity_id].points for entity in standing}
         held = self._hand.held.entity if self._hand.held else None
-        return Stage(self._robot, standing, held, look.posture, look.table.z_m)
+        return GraspScene(
+            self._robot, standing + self._tracker.obstacles(), points, held, moment.posture, moment.table.z_m
+        )
+
+    def _shifted(self) -> list[Track]:
+        now_ns = self._now().frames.stamp_ns
+        at_rest = (t for t in self._tracks.values() if t.read_at(now_ns) and not t.is_restless(now_ns))
+        return [track for track in at_rest if changes.is_shifted(track, self._beliefs)]
 
     def _changed(self) -> list[Track]:
         """Entities that are seen otherwise than believed, apart from those that a skill is to account for."""

@@ -11,7 +11,7 @@ from robomem.background import in_background
 from robomem.errors import RobomemError
 from robomem.models import Exchange, Model, Picture, Request, parse, schema_of
 from robomem.perception.claims import phrase
-from robomem.perception.track import Track
+from robomem.perception.tracking.track import Track
 from robomem.recording.evidence import from_jpeg
 from robomem.records import OBJECTION, Attempt, EvidenceFrame, Proposal, Proposition, Record, Usage
 

@@ -1,89 +1,85 @@
-"""Turns a point in space into an entity: a known one, or a new one for the lump that stands there."""
+"""Finds the thing at a pixel or at a point in space."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from robomem.errors import RobomemError
-from robomem.perception.geometry import MARGIN_M, on_material, outside_by
-from robomem.perception.grounding import AIMED
-from robomem.perception.lumps import LARGEST_M, Lump, lumps_of
-from robomem.perception.pointed import fit
-from robomem.perception.recent import Look
-from robomem.perception.tracker import Tracker
-from robomem.records import MIN_CONFIDENCE, Entity, Skill, Vector
+from robomem.geometry import MARGIN_M, outside_by
+from robomem.perception.recent import Moment
+from robomem.perception.tracking.track import Track
+from robomem.perception.tracking.tracks import Tracks
+from robomem.records import Entity, Skill, Vector
+from robomem.robot.pinhole import is_inside, point_at
+from robomem.skills.grounding import AIMED
+from robomem.volumes import distance_to
 
-_LONGEST_NAME = 60
+_NEAR_PX = 1.5  # of a view, by which a click may miss
 
 
 class BareTableError(RobomemError):
     """Nothing stands there, or nothing that the depth image shows."""
 
 
-def with_entity(skill: Skill, tracker: Tracker, looks: Sequence[Look]) -> Skill:
-    """If the target is only a point, adds the entity that is there."""
+def with_entity(skill: Skill, tracks: Tracks, moment: Moment) -> Skill:
+    """Add the entity that is at the skill's target, if that is only a point."""
     target = skill.target
     if target.entity_id or not target.pose or skill.kind not in AIMED:
         return skill
     try:
-        entity = point(target.pose.position, "", tracker, looks)
+        track = track_at(target.pose.position, tracks, moment)
     except BareTableError:
-        if skill.kind == "pick" and looks[-1].frames.frames[0].has_depth:
+        if skill.kind == "pick" and moment.frames.frames[0].has_depth:
             raise
         return skill
-    return skill.but(target=target.but(entity_id=entity.entity_id))
+    return skill.but(target=target.but(entity_id=track.id))
 
 
-def point(position: Vector, label: str, tracker: Tracker, looks: Sequence[Look]) -> Entity:
-    name, pointed, now = " ".join(label.split())[:_LONGEST_NAME], tracker.pointed, looks[-1]
-    found = _find(position, pointed.standing(), now)
-    if isinstance(found, Entity):
-        track = tracker.tracks[found.entity_id]
-        if found.pointed and not found.name:
-            track.entity = found.but(name=name)
-        return track.entity
-    holders = [pointed.admit(found.holder)] if found.holder else []
-    track = pointed.admit(found, name)
-    # Without ids of their own, its look-alikes would be taken for it whenever it is out of sight.
-    lumps = lumps_of(now.views[0], pointed.standing(), now.table.z_m)
-    twins = [pointed.admit(lump, name) for lump in lumps if fit(found.entity, lump.entity) >= MIN_CONFIDENCE]
-    for look in looks:  # the frames of the last moments are evidence of where it rests
-        stamp_ns = look.frames.stamp_ns
-        seen = [new for new in (*holders, track, *twins) if pointed.find_in_place(new, look.views, stamp_ns)]
-        tracker.read_placements(seen, look.frames, look.table.z_m)
-    return track.entity
+def track_at_pixel(pixel: tuple[float, float], camera: str, tracks: Tracks, moment: Moment) -> Track:
+    """Return the thing that shows at a pixel (x, y) of a camera, by default of the lead camera."""
+    frames = {frame.camera: frame for frame in moment.frames.frames}
+    if (frame := frames.get(camera or next(iter(frames)))) is None:
+        raise RobomemError(f"there is no camera '{camera}'; choose one of {', '.join(frames)}")
+    where = "({:g}, {:g})".format(*pixel)
+    if not is_inside(frame, pixel):
+        height, width = frame.depth_m.shape
+        raise RobomemError(f"pixel {where} is outside the {width}×{height} picture; give x, then y")
+    if state := tracks.cameras.get(frame.camera):
+        at = np.array(pixel[::-1])[:, None] / state.view.stride
+        misses = {
+            track: np.hypot(*(np.divmod(pixels, state.view.shape[1]) - at)).min(initial=np.inf)
+            for track, pixels in state.kept.items()
+        }
+        if misses and misses[nearest := min(misses, key=misses.__getitem__)] < _NEAR_PX:
+            return nearest
+    if (position := point_at(frame, pixel)) is None:
+        raise RobomemError(f"the camera has no depth at pixel {where}; click on the middle of a thing")
+    return track_at(position, tracks, moment, f"pixel {where}")
 
 
-def _find(position: Vector, standing: Sequence[Entity], look: Look) -> Entity | Lump:
+def track_at(position: Vector, tracks: Tracks, moment: Moment, where: str = "") -> Track:
+    """Return the thing at a point on its surface. Matter that had no id gets one."""
     if not all(map(math.isfinite, position)):
         raise RobomemError(f"{position} is not a point; give three finite numbers, in metres")
-    where = "({:.2f}, {:.2f}, {:.2f})".format(*position)
-    if known := [entity for entity in standing if _is_on(entity, position)]:
-        return min(known, key=lambda entity: entity.radius_m)
-    if look.posture.contains(np.array(position, np.float32)[:, None])[0]:
+    where, point = where or "({:.2f}, {:.2f}, {:.2f})".format(*position), np.array(position)[:, None]
+    standing = [tracks[entity.entity_id] for entity in tracks.standing()]
+    if on := [track for track in standing if distance_to(track.entity, point)[0] < MARGIN_M]:
+        return min(
+            on, key=lambda t: np.linalg.norm(t.points - point, axis=0).min() + 0.05 * t.entity.radius_m
+        )
+    if moment.posture and moment.posture.contains(point.astype(np.float32))[0]:
         raise RobomemError(f"{where} is on the robot; point at an object")
-    lumps = [lump for view in look.views for lump in lumps_of(view, standing, look.table.z_m)]
-    for reaches in (_is_on, _is_in):
-        there = [lump for lump in lumps if reaches(lump.entity, position)]
-        if whole := [lump for lump in there if lump.whole and max(lump.entity.size) < LARGEST_M]:
-            return min(whole, key=lambda lump: (look.views.index(lump.view), lump.entity.radius_m))
-        if there:
-            raise RobomemError(
-                f"the thing at {where} is partly out of view, or over {LARGEST_M} m across; "
-                "move the arm away, or point at something else"
-            )
-    if around := [entity for entity in standing if _is_in(entity, position)]:
-        return min(around, key=lambda entity: entity.radius_m)
-    if position[2] > look.table.z_m + 2 * MARGIN_M:
+    for camera in tracks.cameras.values():
+        for candidate in camera.candidates:
+            if distance_to(entity := tracks.as_entity(candidate.detection), point)[0] < MARGIN_M:
+                return tracks.admit(candidate, camera, entity.position[2])
+    if around := [track for track in standing if _is_in(track.entity, position)]:
+        return min(around, key=lambda track: track.entity.radius_m)
+    if position[2] > moment.table.z_m + 2 * MARGIN_M:
         raise RobomemError(f"{where} is empty space; point at the middle of an object")
-    if not look.frames.frames[0].has_depth:
+    if not moment.frames.frames[0].has_depth:
         raise BareTableError("without depth no object can be tracked")
     raise BareTableError(f"{where} is bare table; point at the middle of an object")
-
-
-def _is_on(entity: Entity, position: Vector) -> bool:
-    return bool(on_material(entity, np.array(position)[:, None])[0])
 
 
 def _is_in(entity: Entity, position: Vector) -> bool:

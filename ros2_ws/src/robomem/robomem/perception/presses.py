@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 
 from robomem.perception.claims import SOURCE, proposal
-from robomem.perception.track import Track
+from robomem.perception.tracking.track import Track
 from robomem.records import MIN_SEPARATION_NS, Delta, Event, FrameSet, Proposal, Proposition
 
 _RECENT_NS = 4 * MIN_SEPARATION_NS
 
 
 def propose(tracks: Iterable[Track], frames: FrameSet, rollout_id: str) -> Proposal | None:
-    """Once the fingers have left the button. Each press is proposed once."""
+    """Once the fingers have left the thing. Each press is proposed once."""
     for track in tracks:
-        if track.entity.shape != "button" or not track.pressed:
+        if not track.pressed:
             continue
         if MIN_SEPARATION_NS <= frames.stamp_ns - track.pressed[0].stamp_ns < _RECENT_NS:
             looks, track.pressed = [track.pressed[0], frames], None

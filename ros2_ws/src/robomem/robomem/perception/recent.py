@@ -3,8 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from robomem.perception.table import Table
-from robomem.perception.view import View
+from robomem.perception.sensing.table import Table
 from robomem.records import MIN_SEPARATION_NS, FrameSet
 from robomem.robot.body import Posture
 
@@ -12,23 +11,22 @@ _KEPT_NS = 700_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class Moment:
     frames: FrameSet
-    posture: Posture
+    posture: Posture | None
     table: Table
-    views: list[View]
 
 
 class Recent:
     def __init__(self) -> None:
-        self.looks: deque[Look] = deque()  # oldest first, with no gap
+        self.looks: deque[Moment] = deque()  # oldest first, with no gap
 
-    def add(self, look: Look, *, after_gap: bool) -> None:
+    def add(self, look: Moment, *, after_gap: bool) -> None:
         now_ns = look.frames.stamp_ns
         if after_gap:
             self.looks.clear()
         self.looks.append(look)
-        while now_ns - self.looks[0].frames.stamp_ns > _KEPT_NS:
+        while len(self.looks) > 2 and now_ns - self.looks[0].frames.stamp_ns > _KEPT_NS:
             self.looks.popleft()
 
     def evidence(self, after_ns: int) -> tuple[FrameSet, ...]:

@@ -3,22 +3,22 @@
 from collections.abc import Mapping
 
 from robomem.perception.claims import phrase, proposal
-from robomem.perception.findings import Inquiry
-from robomem.perception.track import Track
+from robomem.perception.findings import AttemptCheck
+from robomem.perception.tracking.track import Track
 from robomem.records import Event, Proposal, Skill, Task, Verdict
 
 _VERBS = {"pick": "Picked up", "place": "Put", "press": "Pressed", "push": "Pushed"}
 _WORST_FIRST = ("failure", "ambiguous", "success")
 
 
-def verify(task: Task, inquiry: Inquiry) -> Proposal:
+def verify(task: Task, check: AttemptCheck) -> Proposal:
     """Success needs every postcondition. A push is measured too, as they may hold though nothing moved."""
-    attempt, skill = inquiry.attempt, inquiry.attempt.skill
-    findings = [inquiry.postcondition(expected) for expected in skill.postconditions]
+    attempt, skill = check.attempt, check.attempt.skill
+    findings = [check.postcondition(expected) for expected in skill.postconditions]
     if skill.kind == "place":
-        findings.insert(0, inquiry.release())
+        findings.insert(0, check.release())
     if skill.kind == "push":
-        findings.append(inquiry.push())
+        findings.append(check.push())
     worst = min(findings, key=lambda finding: _WORST_FIRST.index(finding.outcome))
     if worst.outcome != "success":
         findings = [worst]
@@ -26,7 +26,7 @@ def verify(task: Task, inquiry: Inquiry) -> Proposal:
     event = Event.new(
         task.rollout_id,
         "skill_completed",
-        _summary(skill, inquiry.tracks),
+        _summary(skill, check.tracks),
         action_type=skill.kind,
         actor="robot",
         source="skill_verifier",
@@ -43,9 +43,9 @@ def verify(task: Task, inquiry: Inquiry) -> Proposal:
         instruction=task.instruction,
         before_frame_ids=attempt.before_frame_ids,
     )
-    recent = inquiry.recent
+    recent = check.recent
     claim = proposal(
-        "skill_completion", event, looks or recent.evidence(inquiry.since_ns) or [recent.looks[-1].frames]
+        "skill_completion", event, looks or recent.evidence(check.since_ns) or [recent.looks[-1].frames]
     )
     if worst.outcome == "success" and not event.predicate_deltas:
         claim = claim.but(event=claim.event.but(confidence=1.0))

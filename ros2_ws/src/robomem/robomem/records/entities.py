@@ -9,26 +9,31 @@ ARM = "arm"
 
 COLORS = ("red", "green", "blue", "yellow", "orange", "purple", "white", "black", "grey")
 SHAPES = ("block", "bowl", "tray", "cup", "button", "card", "bin", "target")
-# The shapes of pointed entities: things that are known by their size and palette, whatever they are.
+# The words for a thing that has none of these shapes, without and with a cavity that opens upwards.
 OBJECT, CONTAINER = "object", "container"
+_CAVITY_M = 0.018  # what is shallower is a tray, and things are on it
 
 
 class Entity(Record):
-    """`hidden`: out of sight. `gone`: seen not to be there. `unresolved`: may be any of its look-alikes."""
+    """`hidden`: out of sight. `gone`: seen not to be there. `unresolved`: may be any of its look-alikes.
+
+    What it can do is measured. Only one that has no `appearance` is taken at its `shape`'s word.
+    """
 
     entity_id: str
-    shape: str  # one of SHAPES, OBJECT or CONTAINER; the table and the arm have their id as their shape
+    shape: str  # a word for people: one of SHAPES, OBJECT or CONTAINER; the table and the arm have their id
     color: str = ""
     state: Literal["visible", "hidden", "gone", "unresolved"] = "visible"
     position: Vector = (0.0, 0.0, 0.0)  # middle of the underside, metres in the robot's base frame
     size: Vector = (0.0, 0.0, 0.0)  # metres: along the yaw, across it, up
     yaw: float = 0.0  # radians
     seen_ns: int = 0
-    knob: tuple[float, ...] = ()  # the width and height of a square handle on its top, if it has one
-    floor_m: float = 0.0  # the height of a bin's or a pointed container's floor over its underside
-    # The rest describes a pointed entity.
-    name: str = ""  # what it was called when it was pointed at
+    floor_m: float = 0.0  # the height of its floor over its underside, if it has walls around one
+    name: str = ""  # what a person or a model has called it
     circular: bool = False  # its footprint
+    appearance: tuple[float, ...] = ()  # its colours, by which it is known again
+    # Only entities from a database of the first release have these.
+    knob: tuple[float, ...] = ()  # the width and height of a square handle on its top
     palette: tuple[float, ...] = ()  # the share of its surface that each hue takes
 
     @property
@@ -37,17 +42,21 @@ class Entity(Record):
 
     @property
     def pointed(self) -> bool:
+        """Whether it has none of the built-in shapes."""
         return self.shape in (OBJECT, CONTAINER)
 
     @property
     def is_container(self) -> bool:
         """What is put there is `inside` it, not `on` it."""
+        if self.appearance:
+            return 0 < self.floor_m < self.size[2] - _CAVITY_M
         return self.shape in ("bowl", "bin", CONTAINER)
 
     @property
     def is_round(self) -> bool:
         """Its footprint."""
-        return self.circular or (self.shape in ("bowl", "cup", "button", "target") and not self.knob)
+        by_word = not (self.appearance or self.knob) and self.shape in ("bowl", "cup", "button", "target")
+        return self.circular or by_word
 
     @property
     def top_m(self) -> float:

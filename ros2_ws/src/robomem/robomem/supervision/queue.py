@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from robomem.records import TABLE, Entity, Proposition, Skill, Subgoal, Task
 
+_ROOM_FOR_MORE_M = 0.12  # what is wider need not be cleared before another thing is put on it
+
 
 def insert(task: Task, index: int, subgoals: Iterable[Subgoal]) -> Task:
     """Subgoals are never removed, so counting them gives fresh ids."""
@@ -96,4 +98,4 @@ def _moves(subgoal: Subgoal) -> str:
 
 
 def _is_stack(belief: Proposition, entities: Mapping[str, Entity]) -> bool:
-    return belief.object in entities and entities[belief.arguments[1]].shape != "tray"
+    return belief.object in entities and min(entities[belief.arguments[1]].size[:2]) < _ROOM_FOR_MORE_M

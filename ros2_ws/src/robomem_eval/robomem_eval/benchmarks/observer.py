@@ -1,5 +1,6 @@
 """What perception costs a frame while nothing stirs, beside what it costs when it reads every frame."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import process_time
@@ -9,7 +10,8 @@ import numpy as np
 from robomem.config import RobotConfig, load_config
 from robomem.memory import Memory
 from robomem.perception import Observer
-from robomem.records import SECOND_NS, Frame, FrameSet, Status
+from robomem.perception.loop import ObserverLoop
+from robomem.records import SECOND_NS, Entity, Frame, FrameSet, MemoryState, Proposal, Status
 from robomem_bringup import config_dir
 from robomem_eval.benchmarks.result import Result
 from robomem_sim.scenario import load_scenario
@@ -69,11 +71,15 @@ def _cost_ms(robot: RobotConfig, scene: list[FrameSet], status: Status) -> float
     with TemporaryDirectory(prefix="robomem-bench-") as scratch, Memory(Path(scratch, "memory.db")) as memory:
         memory.commit(now_ns=0, task=memory.state().task.but(status=status))
         observer.recall(memory.state())
+
+        def commit(entities: Sequence[Entity], proposal: Proposal | None) -> tuple[str, MemoryState]:
+            return memory.commit(
+                now_ns=0, entities=entities, proposal=proposal
+            ).receipt.outcome, memory.state()
+
+        loop = ObserverLoop(observer, commit)
         for number, frames in enumerate(scene):
             if number == _SETTLING:
                 started_s = process_time()
-            observer.see(frames)
-            if (proposal := observer.propose()) or observer.poses_outdated():
-                memory.commit(now_ns=frames.stamp_ns, entities=observer.entities, proposal=proposal)
-                observer.recall(memory.state())
+            loop.see(frames)
         return (process_time() - started_s) / _FRAMES * 1000

@@ -59,7 +59,7 @@ def draw(
     pose = transform(-0.85 * ahead, np.column_stack([right, np.cross(ahead, right), ahead]))
     intrinsics = (0.82 * width, 0.82 * width, (width - 1) / 2, (height - 1) / 2)
     rgb, depth_m = np.zeros((height, width, 3), np.uint8), np.zeros((height, width), np.float32)
-    frame = Frame("tabletop", "camera", 0, rgb, depth_m, intrinsics, np.eye(4))
+    frame = Frame("tabletop", "camera", 0, rgb, depth_m, intrinsics, pose)
     rays = (pose[:3, :3] @ rays_of(frame, 1)).T
 
     floor = Solid((0.0, 0.0, -0.8), (6.0, 6.0, 0.05), _FLOOR_RGB)

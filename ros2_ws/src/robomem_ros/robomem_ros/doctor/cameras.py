@@ -7,7 +7,7 @@ import numpy as np
 
 from robomem.config import CameraConfig
 from robomem.errors import RobomemError
-from robomem.perception.survey import survey
+from robomem.perception.sensing.survey import survey
 from robomem.records import SECOND_NS, Frame, FrameSet
 from robomem_ros.cameras.feed import Feed, Moment
 from robomem_ros.doctor.finding import Check, failing

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +14,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.perception import observer_for
+from robomem.perception.loop import ObserverLoop
 from robomem.records import SECOND_NS, Entity, MemoryState, Proposal, Skill, Task
 from robomem_interfaces.srv import NameThing
 from robomem_internal_interfaces import msg, srv
@@ -33,12 +34,11 @@ class ObserverNode(StackNode):
     def __init__(self, config: Config, run_folder: Path) -> None:
         super().__init__("observer", config)
         self._observer = observer_for(config, run_folder)
-        self._turn = threading.Lock()  # guards the observer
+        self._loop = ObserverLoop(self._observer, self._store)
+        self._turn = self._loop.turn
         self._arrived = threading.Event()
         self._backlog: deque[Any] = deque(maxlen=_BACKLOG)
         self._points: deque[tuple[Callable[[], Entity], Future[Entity]]] = deque()
-        self._memory: MemoryState | None = None
-        self._unanswered: Proposal | None = None  # it may be stored, or lost; only the same event is safe
         self._taken_ns = -1
         self._jumped_from_ns = -1  # the last stamp before the clock jumped back
         self._commit = self.create_client(srv.Commit, self.inner("commit"))
@@ -56,6 +56,10 @@ class ObserverNode(StackNode):
         self.create_service(NameThing, "name", self._name, callback_group=ReentrantCallbackGroup())
         self.loops.append(self._work)
 
+    @property
+    def _memory(self) -> MemoryState | None:
+        return self._observer.memory
+
     def health(self) -> Health:
         with self._turn:
             scene = self._observer.look()
@@ -70,8 +74,7 @@ class ObserverNode(StackNode):
     def _on_state(self, message: Any) -> None:
         with self._turn:
             if self._memory is None or message.revision > self._memory.revision:
-                self._memory = from_message(MemoryState, message)
-                self._observer.recall(self._memory)
+                self._observer.recall(from_message(MemoryState, message))
 
     def _on_frames(self, message: Any) -> None:
         self._backlog.append(message)
@@ -91,9 +94,7 @@ class ObserverNode(StackNode):
 
     def _take(self, message: Any) -> None:
         frames = to_frame_set(message)
-        with self._turn:
-            self._observer.see(frames)
-        self._report()
+        self._loop.see(frames)
         with self._turn:
             if frames.stamp_ns < self._taken_ns:
                 self._jumped_from_ns = self._taken_ns
@@ -106,28 +107,17 @@ class ObserverNode(StackNode):
         try:
             with self._turn:
                 entity = find()
-            self._report()
+            self._loop.report()
             answer.set_result(entity)
         except RobomemError as error:
             answer.set_exception(error)
 
-    def _report(self) -> None:
-        """Proposes until the memory agrees or refuses; then, at rest, stores poses that have changed."""
-        while True:
-            with self._turn:
-                proposal = self._unanswered = self._unanswered or self._observer.propose()
-                entities = self._observer.entities
-                if proposal is None and not self._observer.poses_outdated():
-                    return
-            response = call(
-                self._commit, to_message(srv.Commit.Request, entities=entities, proposal=proposal), _COMMIT_S
-            )
-            if response.unwritable:
-                raise RobomemError(response.unwritable)
-            self._unanswered = None
-            self._on_state(response.state)
-            if proposal is None or response.outcome not in ("accepted", "duplicate"):
-                return
+    def _store(self, entities: Sequence[Entity], proposal: Proposal | None) -> tuple[str, MemoryState]:
+        request = to_message(srv.Commit.Request, entities=entities, proposal=proposal)
+        response = call(self._commit, request, _COMMIT_S)
+        if response.unwritable:
+            raise RobomemError(response.unwritable)
+        return response.outcome, from_message(MemoryState, response.state)
 
     def _look(self, request: Any, response: Any) -> Any:
         after_ns = from_time(request.after)

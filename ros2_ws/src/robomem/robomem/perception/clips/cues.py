@@ -18,8 +18,8 @@ from robomem.perception.clips.clip import (
     outline,
     patches,
 )
+from robomem.perception.clips.colors import NEUTRAL, UNNAMED, hues_of
 from robomem.perception.clips.things import Thing, things_of
-from robomem.perception.colors import NEUTRAL, UNNAMED, hues_of
 
 _MIN_AREA = 30
 _SHOWN_S = 0.15

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robomem.perception.clips.clip import CHANGED, Clip, Floats, Patch
-from robomem.perception.colors import NEUTRAL, UNNAMED, hue_of, hues_of, name_of
+from robomem.perception.clips.colors import NEUTRAL, UNNAMED, hue_of, hues_of, name_of
 
 _REACH = 1.0  # sizes, from one picture to the next
 _STILL = 1.5  # sizes a second

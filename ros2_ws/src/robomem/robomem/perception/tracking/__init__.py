@@ -1,0 +1,1 @@
+"""Gives things lasting ids: by place, size and appearance, through occlusion and changes of light."""

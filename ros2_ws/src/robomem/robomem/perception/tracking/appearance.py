@@ -1,0 +1,68 @@
+"""What a thing looks like from any side: a few tones, each of which stands for an equal share of it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem.geometry import thinned
+from robomem.perception.sensing.tones import Tones, distances
+from robomem.perception.sensing.view import Mask
+
+Appearance = tuple[float, ...]  # the tones, one after another
+
+_HALVINGS = 4
+_SHADED = np.array([0.8, 1, 1], np.float32)
+_NEAR = np.array([0.25, 0.18, 0.18], np.float32)
+_PLAIN_SIDES = 0.1  # the sides of a printed thing differ by more
+_SATURATIONS = np.array([[[1, gain, gain]] for gain in (0.87, 1, 1.15)])  # exposure changes it a little
+
+
+def appearance_of(tones: Tones) -> Appearance:
+    """Summarise tones (n, 3) by median cut."""
+    groups = tones[np.linspace(0, len(tones) - 1, 16 << _HALVINGS).astype(int)][None]
+    for _ in range(_HALVINGS):
+        keys = groups[np.arange(len(groups)), :, groups.var(axis=1).argmax(axis=1)]
+        groups = np.take_along_axis(groups, keys.argsort(axis=1)[..., None], axis=1)
+        groups = groups.reshape(2 * len(groups), -1, 3)
+    return tuple(np.median(groups, axis=1).astype(float).round(3).ravel().tolist())
+
+
+def difference(known: Appearance, seen: Appearance, *, partly: bool = False) -> float:
+    """Return how far each tone is from the nearest of the other's; 1 is usual between two sides of a thing.
+
+    If only a part is seen, it may lack some of the known tones.
+    """
+    first, second = _tones(known), _tones(seen)
+    costs = np.linalg.norm((first * _SATURATIONS)[:, :, None] - (second / _SATURATIONS)[:, None], axis=-1)
+    lacking, foreign = costs.min(axis=2).mean(axis=1), costs.min(axis=1).mean(axis=1)
+    variety = min(np.linalg.norm(tones - tones.mean(axis=0), axis=1).mean() for tones in (first, second))
+    chamfer = (lacking + 3 * foreign) / 4 if partly else (lacking + foreign) / 2
+    return float(chamfer.min() / max(_PLAIN_SIDES, 0.05 + 0.33 * variety))
+
+
+def closeness(known: Appearance, tones: Tones) -> NDArray[np.float32]:
+    """Return 1 for each tone (n, 3) that the thing has too, and down to 0 or less for one that it lacks.
+
+    A thing whose appearance is not known may have any.
+    """
+    if not known:
+        return np.ones(len(tones), np.float32)
+    return 1 - distances(_tones(known) / _NEAR, tones * _SHADED / _NEAR).min(axis=0)
+
+
+def resembles(known: Appearance, tones: Tones) -> Mask:
+    return closeness(known, tones) > 0
+
+
+def has_hue_of(known: Appearance, seen: Appearance) -> bool:
+    """Whether the one may be the other in shade, which also dulls a colour."""
+    first, second = (np.median(_tones(each)[:, 1:], axis=0) for each in (known or seen, seen))
+    nearest = first * np.clip(first @ second / max(first @ first, 1e-6), 0.5, 1.3)
+    return bool(np.linalg.norm(second - nearest) < 1.8 * _NEAR[1])
+
+
+def share_alike(known: Appearance, tones: Tones) -> float:
+    return float(resembles(known, np.asarray(thinned(tones.T, 80).T, np.float32)).mean())
+
+
+def _tones(appearance: Appearance) -> Tones:
+    return np.array(appearance, np.float32).reshape(-1, 3) * _SHADED

@@ -1,0 +1,119 @@
+"""All tracks as of the latest frames, and the changes that a sighting makes to them."""
+
+import itertools
+import math
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from robomem.perception.relations import covers
+from robomem.perception.relations.hand import Hand
+from robomem.perception.relations.support import underside_z
+from robomem.perception.sensing.view import View
+from robomem.perception.tracking.cameras import CameraState, Candidate
+from robomem.perception.tracking.detection import Detection
+from robomem.perception.tracking.imprint import Imprint
+from robomem.perception.tracking.measuring import measure
+from robomem.perception.tracking.track import Track, riders_of
+from robomem.records import Entity
+from robomem.robot.transforms import vector
+
+_MOVED_M = 0.004
+
+
+class Tracks(dict[str, Track]):
+    def __init__(self, hand: Hand) -> None:
+        super().__init__()
+        self.hand = hand
+        self.cameras: dict[str, CameraState] = {}  # those that are at rest, the lead camera first
+        self.now_ns = 0
+        self.scene_known = False  # from then on, a new thing has appeared
+
+    @property
+    def entities(self) -> tuple[Entity, ...]:
+        return tuple(track.entity for track in self.values())
+
+    @property
+    def views(self) -> Sequence[View]:
+        return [camera.view for camera in self.cameras.values()]
+
+    @property
+    def carried(self) -> list[Track]:
+        return [track for track in self.values() if self.hand.carries(track)]
+
+    @property
+    def free(self) -> list[Track]:
+        """Those that the hand does not carry."""
+        return [track for track in self.values() if not self.hand.carries(track)]
+
+    def standing(self, but: Collection[Track] = ()) -> list[Entity]:
+        """Return the things that take up room in the open."""
+        return [track.entity for track in self.values() if track.is_present and track not in but]
+
+    def is_seen(self, track: Track) -> bool:
+        return track.entity.seen_ns == self.now_ns and track.entity.state == "visible" and not track.loose
+
+    def as_entity(self, detection: Detection) -> Entity:
+        """Return it as an entity with no id."""
+        seen = [entity for entity in self.standing() if entity.seen_ns == self.now_ns]
+        bottom_m = underside_z(detection, seen, self.views)
+        return detection.entity(detection.low_m if bottom_m is None else bottom_m)
+
+    def doubt(self, tracks: Iterable[Track]) -> None:
+        """These may have changed places, so what they covered may be under any of them."""
+        ids = {track.id for track in tracks}
+        for track in self.values():
+            if track.cover_id in ids:
+                track.cover_id, track.entity = None, track.entity.but(state="unresolved")
+                track.forget()
+
+    def admit(self, candidate: Candidate, camera: CameraState, bottom_m: float) -> Track:
+        """Give a candidate an id."""
+        detection = candidate.detection
+        entity = detection.describe(detection.entity(bottom_m))
+        ids = (f"{entity.shape}_{number}" for number in itertools.count(1))
+        entity = entity.but(entity_id=next(name for name in ids if name not in self), seen_ns=self.now_ns)
+        track = self[entity.entity_id] = Track(entity, appeared=self.scene_known and candidate.arrived)
+        track.measured_whole = track.placed_whole = detection.shows_size
+        track.confidence, track.embedding = 1.0 if detection.shows_size else 0.9, detection.embedding
+        track.keep_points(detection.all_round)
+        self.imprint(track, detection, camera)
+        return track
+
+    def move(self, track: Track, entity: Entity, detection: Detection, camera: CameraState) -> None:
+        """Take a sighting at another place. What is in or on the thing, and not seen, goes along."""
+        shift, followed = np.subtract(entity.position, track.entity.position), detection.is_cropped
+        if track.loose or not followed:
+            track.imprints = {}
+        track.move_to(entity, self.now_ns, continuous=followed)
+        track.unmeasured, track.remeasure_ns = detection, self.now_ns if followed else None
+        self.imprint(track, detection, camera)
+        if not followed:
+            self.measure(track)
+            covers.note_jump(track, self.values(), self.now_ns)
+        for rider in riders_of(track, self.values()) if math.hypot(*shift) > _MOVED_M else ():
+            if not self.is_seen(rider):
+                rider.loosen(vector(rider.entity.position + shift))
+                rider.vacated, rider.handled = False, track.handled
+
+    def imprint(self, track: Track, detection: Detection, camera: CameraState) -> None:
+        """Note how the thing shows in a camera now."""
+        camera.drop_candidates_at(detection.instance.pixels)
+        for other in self.cameras.values():  # they may have had it as a candidate too
+            if other is not camera:
+                other.reexamine_near(track.entity)
+        track.imprints[camera.name] = Imprint(detection.instance)
+        track.shown_m2 = len(detection.instance) * detection.pitch_m**2
+        camera.kept.pop(track, None)
+        camera.keep(track, detection.instance.pixels)
+
+    def measure(self, track: Track) -> None:
+        """Measure the thing by its last sighting, now that it is known to have been at rest."""
+        detection, track.unmeasured = track.unmeasured, None
+        assert detection
+        riders = riders_of(track, self.values())
+        above = [t for t in riders if not self.is_seen(t) or t.entity.top_m > detection.low_m + 0.01]
+        elsewhere = [t for t in self.values() if t.vacated or self.hand.carries(t)]
+        measure(
+            track, detection, self.standing(but=[track, *above, *elsewhere]), self.views, loaded=bool(riders)
+        )

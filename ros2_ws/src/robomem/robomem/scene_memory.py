@@ -1,0 +1,172 @@
+"""The memory of a table, with no ROS and no arm: frames in, events and answers out."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robomem.config.perception import EncoderConfig, OutlinerConfig, PerceptionConfig
+from robomem.errors import RobomemError
+from robomem.memory import Memory
+from robomem.names import MAX_NAME_CHARACTERS
+from robomem.perception import Observer
+from robomem.perception.assembly import namer_for, refiner_for
+from robomem.perception.loop import ObserverLoop
+from robomem.perception.sensing.table import find_table, pose_over_table
+from robomem.records import SECOND_NS, Entity, Event, Frame, FrameSet, MemoryState, Proposal, Vector, new_id
+from robomem.robot.transforms import Array
+
+_CAMERA = "camera"
+_FARTHEST_M = 20.0
+_TILTED = 0.03  # radians or metres; a table that seems to have moved by more shows that the camera has
+
+
+@dataclass(frozen=True)
+class Thing:
+    entity_id: str
+    name: str  # what it has been called; empty if nothing
+    label: str  # its name, or else its colour and form
+    state: str  # visible, hidden, gone or unresolved
+    pixel: tuple[int, int] | None  # (x, y) on it, while it is visible
+    position: Vector  # the middle of its underside, in metres
+    size: Vector  # its length, width and height, in metres
+    support: str | None  # the id of what it is on or in, or "table"; None if it is gone or in the air
+
+
+class SceneMemory:
+    """Remembers what one RGB-D camera sees on a table, in a database that it creates or continues."""
+
+    def __init__(self, path: str | os.PathLike[str], *, models: bool = False) -> None:
+        """`models` adds the learned parts, which need the `models` extra. `observe` waits for them."""
+        config = (
+            PerceptionConfig(outliner=OutlinerConfig(), encoder=EncoderConfig())
+            if models
+            else PerceptionConfig()
+        )
+        observer = Observer(None, namer=namer_for(config), refiner=refiner_for(config, waits=True))
+        self._memory = Memory(path)
+        self._loop = ObserverLoop(observer, self._commit)
+        self._events: list[Event] = []
+        self._frame: Frame | None = None
+        self._stamp_ns = max((entity.seen_ns for entity in self._memory.state().entities), default=0)
+        observer.recall(self._memory.state())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._memory.close()
+
+    def observe(
+        self,
+        rgb: ArrayLike,
+        depth_m: ArrayLike,
+        *,
+        intrinsics: Sequence[float],
+        stamp_s: float,
+        camera_to_base: ArrayLike | None = None,
+    ) -> list[Event]:
+        """Take one frame, and return the events that it led to.
+
+        `depth_m` has 0 or NaN for a hole. Without `camera_to_base`, the table's plane gives the frame.
+        """
+        frame = _frame_of(rgb, depth_m, intrinsics, stamp_s)
+        pose = self._pose_over_table(frame) if camera_to_base is None else _pose_of(camera_to_base)
+        frame = replace(frame, camera_to_base=pose)
+        if not self._frame and not find_table(frame, None):
+            raise RobomemError(
+                "no table is in view at z = 0 of `camera_to_base`; correct it, or leave it out"
+            )
+        if frame.stamp_ns < self._stamp_ns:
+            self._memory.clock_jumped_back()
+        self._frame, self._stamp_ns = frame, frame.stamp_ns
+        self._loop.see(FrameSet((frame,), {}))
+        events, self._events = self._events, []
+        return events
+
+    def name(self, thing: Sequence[float] | str, name: str) -> Thing:
+        """Name the thing at a pixel (x, y) of the last frame, or the one with this id."""
+        if not isinstance(thing, str) and len(thing) != 2:
+            raise RobomemError(f"a pixel is (x, y), not {thing!r}")
+        entity = self._loop.observer.name(thing if isinstance(thing, str) else (thing[0], thing[1]), name)
+        self._loop.report()
+        return self._thing(entity)
+
+    def where(self, name_or_id: str) -> Thing | None:
+        """Return the thing with this id or name, or None. With the models, a new name is sought first."""
+        if not (entity := self._called(name_or_id)) and name_or_id.strip():
+            self._loop.observer.seek(" ".join(name_or_id.split())[:MAX_NAME_CHARACTERS])
+            self._loop.report()
+            entity = self._called(name_or_id)
+        return self._thing(entity) if entity else None
+
+    def things(self) -> list[Thing]:
+        """Return all that it knows, also what is hidden or gone."""
+        return [self._thing(entity) for entity in self._loop.observer.entities]
+
+    def _called(self, name_or_id: str) -> Entity | None:
+        """Of several with one name, return one that is visible, or else the one that was seen last."""
+        wanted = " ".join(name_or_id.split()).casefold()
+        entities = sorted(self._loop.observer.entities, key=lambda e: (e.state != "visible", -e.seen_ns))
+        return next((e for e in entities if wanted in (e.entity_id.casefold(), e.label.casefold())), None)
+
+    def _thing(self, entity: Entity) -> Thing:
+        observer, entity_id = self._loop.observer, entity.entity_id
+        pixel, support = observer.pixel_of(entity_id), observer.support_of(entity_id)
+        return Thing(
+            entity_id, entity.name, entity.label, entity.state, pixel, entity.position, entity.size, support
+        )
+
+    def _commit(self, entities: Sequence[Entity], proposal: Proposal | None) -> tuple[str, MemoryState]:
+        result = self._memory.commit(now_ns=self._stamp_ns, entities=entities, proposal=proposal)
+        self._events += result.events
+        return result.receipt.outcome, self._memory.state()
+
+    def _pose_over_table(self, frame: Frame) -> Array:
+        """Keep the last pose while the table is where that has it, or while something hides the table."""
+        if self._frame is None:
+            return pose_over_table(frame)
+        last = self._frame.camera_to_base
+        table = find_table(replace(frame, camera_to_base=last), None)
+        if table and np.abs(table.plane[:2]).max() < _TILTED and abs(table.z_m) < _TILTED / 3:
+            return last
+        try:
+            return pose_over_table(frame)
+        except RobomemError:
+            return last
+
+
+def _frame_of(rgb: ArrayLike, depth_m: ArrayLike, intrinsics: Sequence[float], stamp_s: float) -> Frame:
+    """Check and copy what the caller gave, who may reuse its buffers."""
+    picture, depth = np.array(rgb, order="C"), np.array(depth_m, np.float32, order="C")
+    if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3:
+        raise RobomemError(f"`rgb` must be H×W×3 of uint8, not {picture.shape} of {picture.dtype}")
+    if depth.shape != picture.shape[:2]:
+        raise RobomemError(f"`depth_m` is {depth.shape}, but `rgb` is {picture.shape[:2]}; align them first")
+    depth[~(np.isfinite(depth) & (depth > 0))] = 0
+    readings = depth[::8, ::8][depth[::8, ::8] > 0]
+    if readings.size and (typical := float(np.median(readings))) > _FARTHEST_M:
+        raise RobomemError(f"`depth_m` is typically {typical:.0f}, which is not in metres; convert it")
+    if len(intrinsics) != 4 or not (np.isfinite(intrinsics).all() and min(intrinsics[:2]) > 0):
+        raise RobomemError(f"`intrinsics` must be (fx, fy, cx, cy) in pixels, not {intrinsics!r}")
+    if not (math.isfinite(stamp_s) and 0 <= stamp_s * SECOND_NS < 2**63):
+        raise RobomemError(f"`stamp_s` must be a time in seconds from 0 on, not {stamp_s}")
+    fx, fy, cx, cy = map(float, intrinsics)
+    return Frame(
+        new_id(_CAMERA), _CAMERA, round(stamp_s * SECOND_NS), picture, depth, (fx, fy, cx, cy), np.eye(4)
+    )
+
+
+def _pose_of(camera_to_base: ArrayLike) -> Array:
+    pose = np.array(camera_to_base, float)
+    finite = pose.shape == (4, 4) and np.isfinite(pose).all()
+    if not (finite and np.allclose(pose[:3, :3] @ pose[:3, :3].T, np.eye(3), atol=0.01)):
+        raise RobomemError("`camera_to_base` must be a rigid 4×4 transform, from the optical frame")
+    return pose

@@ -1,0 +1,99 @@
+"""The scene as grounding sees it, and the room that the hand has there."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from robomem.config import RobotConfig
+from robomem.errors import RobomemError
+from robomem.geometry import WALL_M, outside_by, turned
+from robomem.records import Entity
+from robomem.robot.body import Posture
+from robomem.robot.transforms import Array
+from robomem.skills.grasps import FINGER_HALF_M
+from robomem.volumes import clear_by
+
+ROOMY_M = 0.014  # clearance beyond which more is no better
+TIGHTEST_M = -0.002  # fingers nudge a light thing aside by this much
+BLIND_HEIGHT_M = 0.015  # of the tool over a surface, for a thing whose size is not known
+# A parallel gripper as the Panda's, about the tool: half extents in metres, and heights over the fingertips.
+_FINGER_THICK_M = 0.016
+_KNUCKLE_THICK_M, _KNUCKLE_UP_M = 0.027, 0.03
+PALM_HALF_M, PALM_UP_M = (0.033, 0.105), 0.045
+
+
+class GroundingError(RobomemError):
+    """The skill cannot be done in the scene as it is."""
+
+
+class Reach(NamedTuple):
+    """Where the tool goes, pointing down, and how far the fingers are open there."""
+
+    position: Sequence[float]
+    yaw: float
+    opening_m: float
+
+
+@dataclass(frozen=True)
+class GraspScene:
+    robot: RobotConfig
+    standing: Sequence[
+        Entity
+    ]  # all that is in the scene and not in the hand; what is not understood has no id
+    points: Mapping[str, Array]  # the surface (3, n) of each that has an id
+    held: Entity | None
+    posture: Posture
+    table_z_m: float
+
+    def find(self, entity_id: str) -> Entity:
+        for entity in self.standing:
+            if entity.entity_id == entity_id:
+                return entity
+        raise GroundingError(f"{entity_id} is not on the table")
+
+    def hand_clearance(
+        self,
+        tools: Array,
+        yaw: float,
+        z: float,
+        opening_m: float,
+        others: Sequence[Entity],
+        within: Entity | None = None,
+    ) -> Array:
+        """For each place of the tool (n, 2), the least distance between the hand and anything else.
+
+        What reaches below the rim of `within` must be inside its wall, and not astride it.
+        """
+        inner = opening_m / 2
+        parts = (
+            (0.0, _mirrored(FINGER_HALF_M, (inner, inner + _FINGER_THICK_M / 2, inner + _FINGER_THICK_M))),
+            (_KNUCKLE_UP_M, _mirrored(FINGER_HALF_M, (inner + _KNUCKLE_THICK_M,))),
+            (PALM_UP_M, _mirrored(PALM_HALF_M[0], np.linspace(0, PALM_HALF_M[1], 5).tolist())),
+        )
+        clearance = np.full(len(tools), np.inf)
+        for up_m, part in parts:
+            points = tools[:, None] + turned(part, yaw)
+            for other in others:
+                if other.top_m > z - self.robot.gripper.fingertip_m + up_m:
+                    room = -outside_by(other, points) - WALL_M if other is within else clear_by(other, points)
+                    clearance = np.minimum(clearance, room.min(axis=1))
+        return clearance
+
+
+def bearing(position: Sequence[float] | Array) -> float:
+    return math.atan2(position[1], position[0])
+
+
+def yaws(position: Array, aligned: float, count: int) -> list[float]:
+    """Evenly spread over the half turn facing away from the base, to keep the wrist off its limits."""
+    start = bearing(position) - math.pi / 2
+    return [start + (aligned + i * math.pi / count - start) % math.pi for i in range(count)]
+
+
+def _mirrored(half_width_m: float, along: Sequence[float]) -> Array:
+    return np.array(
+        [(x, side * y) for x in (-half_width_m, 0.0, half_width_m) for y in along for side in (-1, 1)]
+    )
