@@ -12,7 +12,6 @@ from robomem.records import (
     MIN_SEPARATION_NS,
     PLACEMENTS,
     SECOND_NS,
-    STATES,
     TABLE,
     Attempt,
     Delta,
@@ -23,6 +22,7 @@ from robomem.records import (
     Task,
     Verdict,
 )
+from robomem.records.predicates import ENCLOSURES, PREDICATES
 
 _OPERATOR = "operator"
 
@@ -102,10 +102,10 @@ def _resolved(case: Case) -> str | None:
 
 def _allowed(case: Case) -> str | None:
     for relation in (delta.fact for delta in case.deltas):
-        if relation.predicate not in PLACEMENTS | STATES:
-            return f"'{relation.predicate}' is not one of {', '.join(sorted(PLACEMENTS | STATES))}"
-        if (relation.predicate in PLACEMENTS) != (relation.object is not None):
-            arity = "two entities" if relation.predicate in PLACEMENTS else "one entity"
+        if not (row := PREDICATES.get(relation.predicate)):
+            return f"'{relation.predicate}' is not one of {', '.join(sorted(PREDICATES))}"
+        if len(relation.arguments) != row.arity:
+            arity = "two entities" if row.arity == 2 else "one entity"
             return f"{relation}: '{relation.predicate}' takes {arity}"
     return None
 
@@ -232,7 +232,7 @@ def _after_start(case: Case) -> str | None:
 
 def _postconditions(case: Case) -> str | None:
     shown = case.asserted
-    contained = [relation for relation in shown if relation.predicate in ("inside", "covered_by")]
+    contained = [relation for relation in shown if relation.predicate in ENCLOSURES]
     for at in shown:  # it grows: a thing is at the place of what contains it
         if at.predicate == "at":
             derived = (

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from robomem.records import PLACEMENTS, Fact, Proposition
-
-ENCLOSURES = ("inside", "covered_by")
+from robomem.records.predicates import ENCLOSURES
 
 
 class _Index:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from robomem.errors import RefusedError
-from robomem.memory.graph import ENCLOSURES, FactGraph
+from robomem.memory.graph import FactGraph
 from robomem.records import Event
+from robomem.records.predicates import ENCLOSURES
 
 MAX_DEPTH = 500
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from robomem.errors import RefusedError
 from robomem.memory.graph import FactGraph, is_placement
 from robomem.records import GOAL_MET, GOALS_SET, Delta, Event, Fact, Proposition
+from robomem.records.predicates import PREDICATES
 
 
 class _Rule(NamedTuple):
@@ -16,7 +17,7 @@ class _Rule(NamedTuple):
     passes_on: str
 
 
-_RULES = (_Rule("inside", "at"), _Rule("covered_by", "at"))
+_RULES = tuple(_Rule(name, row.passes_on) for name, row in PREDICATES.items() if row.passes_on)
 _VALUES = {"true": "true", "false": "false", "unknown": "unresolved"}
 
 

@@ -16,6 +16,7 @@ from robomem.records import (
     Proposal,
     Proposition,
 )
+from robomem.records.predicates import SUPPORTS
 
 _SHIFTED_M = 0.03
 
@@ -118,7 +119,7 @@ def _was_covered(track: Track, beliefs: Collection[Proposition]) -> bool:
 
 
 def _is_first_sight(track: Track, beliefs: Collection[Proposition]) -> bool:
-    rests = track.reading is not None and track.reading.predicate in ("inside", "on")
+    rests = track.reading is not None and track.reading.predicate in SUPPORTS
     others = [belief for belief in believed_placements(track.id, beliefs) if belief != track.reading]
     return rests and not track.appeared and not others
 

@@ -6,13 +6,15 @@ from typing import Literal
 from robomem.perception.tracking.track import GONE, Track
 from robomem.recording.evidence import as_evidence
 from robomem.records import Delta, Event, FrameSet, Gate, Observation, Proposal, Proposition, Sighting
+from robomem.records.predicates import ENCLOSURES, OWN_PLACEMENTS, PREDICATES
 
 SOURCE = "visual_observer"
-_WORDS = {"inside": "in", "on": "on", "covered_by": "under", "held_by": "held by"}
 
 
 def believed_placements(entity_id: str, beliefs: Collection[Proposition]) -> list[Proposition]:
-    return [belief for belief in beliefs if belief.subject == entity_id and belief.predicate in _WORDS]
+    return [
+        belief for belief in beliefs if belief.subject == entity_id and belief.predicate in OWN_PLACEMENTS
+    ]
 
 
 def deltas_for(track: Track, beliefs: Collection[Proposition]) -> list[Delta]:
@@ -47,7 +49,7 @@ def deltas_for(track: Track, beliefs: Collection[Proposition]) -> list[Delta]:
 def carriers(track: Track, tracks: Mapping[str, Track]) -> list[Track]:
     """The track, then each container or cover that it is seen in, outwards."""
     chain = [track]
-    while (reading := chain[-1].reading) and reading.predicate in ("inside", "covered_by"):
+    while (reading := chain[-1].reading) and reading.predicate in ENCLOSURES:
         if (outer := tracks[reading.arguments[1]]) in chain:
             break
         chain.append(outer)
@@ -68,7 +70,7 @@ def sightings(tracks: Mapping[str, Track], now_ns: int) -> Iterator[Sighting]:
 def phrase(relation: Proposition, tracks: Mapping[str, Track]) -> str:
     """Such as 'in the white bowl'."""
     other = relation.object or ""
-    word = _WORDS.get(relation.predicate, relation.predicate)
+    word = PREDICATES[relation.predicate].wording
     return f"{word} the {tracks[other].entity.label if other in tracks else other}"
 
 

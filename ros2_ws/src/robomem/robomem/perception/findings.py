@@ -11,7 +11,8 @@ from robomem.perception.claims import carriers, deltas_for, phrase
 from robomem.perception.recent import Recent
 from robomem.perception.relations.hand import PRESS_DEPTH_M
 from robomem.perception.tracking.track import GONE, Track
-from robomem.records import PLACEMENTS, Attempt, Delta, FrameSet, Measurement, Proposition
+from robomem.records import Attempt, Delta, FrameSet, Measurement, Proposition
+from robomem.records.predicates import PREDICATES
 from robomem.skills.pushes import standoff_m
 
 _PUSHED_M = 0.035  # a pushed thing turns and drifts
@@ -42,17 +43,18 @@ class AttemptCheck:
         looks, reading = subject.evidence(self.since_ns), subject.reading
         if not looks or not reading or reading.predicate == GONE:
             return _unclear(subject)
-        if expected.predicate == "pressed":
-            return self._press(expected, subject, looks)
-        if expected.predicate not in (*PLACEMENTS, "present"):
+        row = PREDICATES.get(expected.predicate)
+        if not row or row.measured_by == "brightness":
             return Finding("ambiguous", f"the cameras cannot tell whether {expected}")
-        chain = carriers(subject, self.tracks) if expected.predicate == "at" else [subject]
+        if row.measured_by == "travel":
+            return self._press(expected, subject, looks)
+        chain = carriers(subject, self.tracks) if row.measured_by == "carrier" else [subject]
         if unclear := [track for track in chain if not track.evidence(self.since_ns)]:
             return _unclear(unclear[0])
         seen = [track.reading for track in chain if track.reading]
-        if expected.predicate == "present":
+        if row.measured_by == "presence":
             seen = [expected]
-        elif expected.predicate == "at" and seen[-1].predicate == "on":
+        elif row.measured_by == "carrier" and seen[-1].predicate == "on":
             seen[-1] = seen[-1].but(predicate="at")
         if (seen[-1].predicate, seen[-1].object) != (expected.predicate, expected.object):
             return Finding("failure", f"the {subject.entity.label} is {phrase(reading, self.tracks)}", looks)

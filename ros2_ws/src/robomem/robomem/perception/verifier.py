@@ -6,6 +6,7 @@ from robomem.perception.claims import phrase, proposal
 from robomem.perception.findings import AttemptCheck
 from robomem.perception.tracking.track import Track
 from robomem.records import Event, Proposal, Skill, Task, Verdict
+from robomem.records.predicates import SUPPORTS
 
 _VERBS = {"pick": "Picked up", "place": "Put", "press": "Pressed", "push": "Pushed"}
 _WORST_FIRST = ("failure", "ambiguous", "success")
@@ -63,7 +64,7 @@ def _summary(skill: Skill, tracks: Mapping[str, Track]) -> str:
     if skill.kind != "place":
         return summary
     for outcome in skill.postconditions:
-        if outcome.subject == skill.carried_id and outcome.predicate in ("inside", "on"):
+        if outcome.subject == skill.carried_id and outcome.predicate in SUPPORTS:
             return f"{summary} {phrase(outcome, tracks)}"
         if outcome.predicate == "covered_by" and outcome.subject in tracks:
             return f"{summary} over the {tracks[outcome.subject].entity.label}"

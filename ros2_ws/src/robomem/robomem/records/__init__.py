@@ -3,9 +3,10 @@
 from robomem.records.base import SECOND_NS, Confidence, Name, Pose, Record, Vector, new_id
 from robomem.records.decisions import Decision, Situation, Usage
 from robomem.records.entities import ARM, COLORS, CONTAINER, OBJECT, SHAPES, TABLE, Entity
-from robomem.records.events import GOALS_SET, PLACEMENTS, STATES, TASK_STARTED, Delta, Event, Proposition
+from robomem.records.events import GOALS_SET, TASK_STARTED, Delta, Event, Proposition
 from robomem.records.facts import GOAL_MET, Explanation, Fact
 from robomem.records.frames import Frame, FrameSet
+from robomem.records.predicates import PLACEMENTS, STATES
 from robomem.records.proposals import (
     MIN_CONFIDENCE,
     MIN_SEPARATION_NS,

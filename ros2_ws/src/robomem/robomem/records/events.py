@@ -6,9 +6,6 @@ from pydantic import Field
 
 from robomem.records.base import Confidence, Name, Record, Stamp, new_id
 
-PLACEMENTS = frozenset({"inside", "on", "at", "covered_by", "held_by"})
-STATES = frozenset({"present", "pressed", "highlighted"})  # predicates of one entity
-
 GOALS_SET = "goals_set"  # an event of this type replaces the rollout's goals with its own
 TASK_STARTED = "task_started"
 

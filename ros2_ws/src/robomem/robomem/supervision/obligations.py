@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from robomem.records import MemoryState, Proposition, Scene, Subgoal, Task
+from robomem.records.predicates import ENCLOSURES
 
 CONFIRM_NS = 500_000_000
-_CONTAINED = ("inside", "covered_by")
 
 
 def goals_of(subgoals: Iterable[Subgoal]) -> tuple[Proposition, ...]:
@@ -60,7 +60,7 @@ def unseen(task: Task, scene: Scene, retracted_ns: int) -> list[str]:
     lacking = []
     for goal in task.goals:
         through_container = (
-            goal.predicate in _CONTAINED and goal.subject in hidden_ids and goal.object in seen_ids
+            goal.predicate in ENCLOSURES and goal.subject in hidden_ids and goal.object in seen_ids
         )
         if goal.object and goal not in steady and not through_container:
             lacking.append(str(goal))
@@ -85,6 +85,6 @@ def _follows(goal: Proposition, direct: set[Proposition]) -> bool:
             carriers += [
                 fact.arguments[1]
                 for fact in direct
-                if fact.subject == carrier and fact.predicate in _CONTAINED
+                if fact.subject == carrier and fact.predicate in ENCLOSURES
             ]
     return False

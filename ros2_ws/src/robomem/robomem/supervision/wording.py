@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 from robomem.config.policy import Wording
 from robomem.records import Entity, Proposition, Skill
+from robomem.records.predicates import PREDICATES
 
-_PREPOSITIONS = {"inside": "in", "covered_by": "over"}
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _LEVEL_M = 0.03  # things that are closer than this from side to side have no left and right
 
@@ -30,7 +30,7 @@ def words_for(
         template,
         object=_name(skill.subject_id, rivals, wording, entities),
         target=_name(skill.target.entity_id, places, wording, entities),
-        preposition=next((_PREPOSITIONS.get(p.predicate, "on") for p in skill.postconditions), "on"),
+        preposition=next((PREDICATES[p.predicate].placing for p in skill.postconditions), "") or "on",
     )
 
 

@@ -21,6 +21,7 @@ from robomem.records import (
     Proposition,
     Vector,
 )
+from robomem.records.predicates import SUPPORTS
 from robomem.robot.transforms import Array, vector
 from robomem.volumes import edge_points, is_hollow, on_material
 
@@ -174,7 +175,7 @@ class Track:
             self.forget()
             self.reading, self.since_ns = reading, frames.stamp_ns
         if reading:
-            self.bearer_id = reading.object if reading.predicate in ("inside", "on") else None
+            self.bearer_id = reading.object if reading.predicate in SUPPORTS else None
         self._agreeing.append(frames)
         while len(self._agreeing) > 2 and frames.stamp_ns - self._agreeing[0].stamp_ns > _KEPT_NS:
             self._agreeing.popleft()

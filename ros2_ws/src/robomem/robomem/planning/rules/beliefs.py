@@ -7,6 +7,7 @@ from robomem.planning.rules.affordances import can_cover, is_fixture, is_upturne
 from robomem.planning.rules.objections import CannotError, UnsureError
 from robomem.planning.rules.spelling import plural
 from robomem.records import ARM, TABLE, Entity, Proposition, Situation
+from robomem.records.predicates import SUPPORTS
 
 THE_TABLE = Entity(entity_id=TABLE, shape=TABLE)
 _ROOMY_M = 0.09
@@ -39,7 +40,7 @@ class Beliefs:
         if other := self._by_id.get(relation.object or ""):
             if relation.predicate == "covered_by":
                 self._covers[relation.subject] = other
-            elif relation.predicate in ("inside", "on"):
+            elif relation.predicate in SUPPORTS:
                 self._holders[relation.subject] = other
 
     def move(self, thing: Entity, outcome: Proposition | None) -> None:

@@ -6,8 +6,7 @@ from robomem.planning.rules import affordances
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
 from robomem.planning.rules.objections import CannotError
 from robomem.records import Entity, Proposition, Skill, Subgoal
-
-_PREPOSITIONS = {"inside": "in", "on": "on", "covered_by": "over"}
+from robomem.records.predicates import PREDICATES
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Step:
         elif self.kind == "pick":
             text, skills = f"Pick up the {label}", (Skill.pick(name),)
         else:
-            text = f"Put the {label} {_PREPOSITIONS[self.outcome.predicate]} the {self.place.label}"
+            text = f"Put the {label} {PREDICATES[self.outcome.predicate].placing} the {self.place.label}"
             skills = (Skill.pick(name), Skill.place(name, self.place.entity_id, self.outcome))
         counted = self.counted or self.kind == "press"
         return Subgoal(text=text, skills=skills, counted=counted, reveals_id=self.reveals_id)

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 
 from robomem.planning.vlm.views import Views
-from robomem.records import ARM, GOALS_SET, PLACEMENTS, TABLE, Entity, Proposition, Situation, Vector
+from robomem.records import ARM, GOALS_SET, TABLE, Entity, Proposition, Situation, Vector
+from robomem.records.predicates import OWN_PLACEMENTS
 
 _STATES = {"hidden": "out of sight", "unresolved": "may be any of its look-alikes"}
 
 
 def beliefs(situation: Situation, views: Views) -> str:
     things = [e for e in situation.entities if e.state != "gone" and e.entity_id not in (TABLE, ARM)]
-    facts = [fact for fact in situation.facts if fact.is_direct and fact.predicate in PLACEMENTS - {"at"}]
+    facts = [fact for fact in situation.facts if fact.is_direct and fact.predicate in OWN_PLACEMENTS]
     met = met_goals(situation)
     goals = next((e.goals for e in reversed(situation.events) if e.event_type == GOALS_SET), ())
     lines = [

@@ -12,9 +12,8 @@ from robomem.planning.vlm.aims import THE_TABLE, Aims
 from robomem.planning.vlm.beliefs import believed
 from robomem.planning.vlm.brief import has_policy
 from robomem.records import ARM, Entity, Pose, Proposition, Situation, Skill, Subgoal, Target
+from robomem.records.predicates import PREDICATES
 from robomem.robot.transforms import pointing_down
-
-_WORDS = {"inside": "in", "on": "on", "covered_by": "over"}
 
 
 class Steps:
@@ -116,7 +115,7 @@ class Steps:
         skill = Skill.place(thing.entity_id, place.entity_id, outcome)
         last = self._subgoals[-1]
         self._subgoals[-1] = last.but(
-            text=f"Put the {thing.label} {_WORDS[outcome.predicate]} the {place.label}",
+            text=f"Put the {thing.label} {PREDICATES[outcome.predicate].placing} the {place.label}",
             skills=(*last.skills, skill.but(target=self._target(place, command.target))),
             counted=command.counted,
         )
