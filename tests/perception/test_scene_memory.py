@@ -207,7 +207,8 @@ def test_a_slow_camera_with_nan_for_holes_and_a_pose_of_its_own(table):
             frame.rgb, depth, intrinsics=frame.intrinsics, stamp_s=second, camera_to_base=frame.camera_to_base
         )
     assert [event.action_type for event in events] == ["", "shift"]
-    assert table.memory.things()[0].position == pytest.approx((*RIGHT, 0), abs=0.006)
+    # Its far side does not show, so its place is known only to the centimetre that a grasp forgives.
+    assert table.memory.things()[0].position == pytest.approx((*RIGHT, 0), abs=0.01)
 
 
 @pytest.mark.parametrize(

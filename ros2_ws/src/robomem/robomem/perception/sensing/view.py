@@ -48,7 +48,7 @@ class View:
         """`last` is the camera's view before, if it has had one."""
         self.frame, self.table, bare = frame, table, last.bare if last else None
         last = last if last and has_same_view(frame, last.frame) else None
-        self.stride: int = last.stride if last else _stride_for(frame)
+        self.stride: int = last.stride if last else _stride_for(frame, table)
         depth, rgb = frame.depth_m, frame.rgb
         if self.stride > 1:
             depth = np.asarray(cv2.medianBlur(depth, 3), np.float32)[:: self.stride, :: self.stride]
@@ -158,8 +158,10 @@ class View:
         self.raised: Mask = raised & self.matter
 
 
-def _stride_for(frame: Frame) -> int:
-    sample = frame.depth_m[::16, ::16]
+def _stride_for(frame: Frame, table: Table) -> int:
+    """Return the stride that suits the table's distance, whatever is held before the lens just now."""
+    sample, plane = frame.depth_m[::16, ::16].ravel(), table.plane @ frame.camera_to_base
+    sample = sample * (plane[:3] @ rays_of(frame, 16) * sample + plane[3] < _HIGHEST_M / 2)
     typical_m = float(np.median(sample[sample > 0])) if sample.any() else 1.0
     stride = round(_PITCH_M * frame.intrinsics[0] / typical_m)
     return max(min(stride, frame.depth_m.shape[1] // _NARROWEST_PX), 1)

@@ -139,7 +139,10 @@ class Detection:
 
     @cached_property
     def appearance(self) -> Appearance:
-        return appearance_of(self.instance.tones)
+        """Its tones, without those of its outline, which may belong to what lies behind it."""
+        view, instance = self.view, self.instance
+        inner = view.mask_of(instance.pixels).take(instance.pixels + self._steps, mode="clip").all(axis=0)
+        return appearance_of(instance.tones[inner] if inner.mean() > 0.5 else instance.tones)
 
     @cached_property
     def is_partial(self) -> bool:
