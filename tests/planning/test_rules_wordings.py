@@ -238,6 +238,9 @@ def test_case_punctuation_and_politeness_change_nothing():
         )
         opening = chance.choice(("", "Please ", "Could you please ", "Hey robot, ", "\ufeff", '"'))
         ending = chance.choice(("", ".", "!!", "?", ", please.", ". Thanks!", " thank you\r\n", "…"))
+        ending = ending.replace(
+            "?", "?" if text.startswith(("put", "press")) else ""
+        )  # else it is a question
         text = chance.choice((str.lower, str.upper, str.title, str.swapcase))(opening + text + ending)
         assert plan(situation, text) == expected, text
 

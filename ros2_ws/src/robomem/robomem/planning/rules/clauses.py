@@ -6,7 +6,15 @@ from robomem.planning.rules.names import Names
 from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.tokens import Token, quote
 from robomem.planning.rules.unknown_words import check_words
-from robomem.planning.rules.vocabulary import GOAL_LINKS, PLACE_LINKS, SEPARATORS, UNKNOWN, VERBS
+from robomem.planning.rules.vocabulary import (
+    GOAL_LINKS,
+    PLACE_LINKS,
+    SEPARATORS,
+    SHOW_ENDS,
+    UNKNOWN,
+    VERBS,
+    WAITING,
+)
 
 _LEADS = SEPARATORS | {"before", "after", "earlier", "first", "last", "not", "too"}
 _PEOPLE = frozenset({"i", "me", "we", "someone", "person", "ill", "i will", "i am"})
@@ -83,8 +91,17 @@ def _open(clauses: list[Clause], lead: set[str], tokens: list[Token], at: int) -
             end -= 1
     clause.tokens = tokens[at:end] + clause.tokens
     if clause.verb == "watch":
+        _check_waiting(clause.tokens)
         clauses.append(Clause())
     return end
+
+
+def _check_waiting(watching: list[Token]) -> None:
+    """Refuse a condition in the free text of a clause about watching, where nothing would check it."""
+    said = [word for token in watching if token.word not in SEPARATORS for word in token.typed.split()]
+    start = next((at for at, word in enumerate(said) if word in WAITING), len(said))
+    if not set(said[start:]) <= SHOW_ENDS | WAITING:
+        raise CannotError(f'I cannot wait for "{quote(watching)}". Give the task when that is so.')
 
 
 def _end_of_watching(tokens: list[Token], start: int) -> int:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from robomem.planning.rules.clauses import Clause, split_clauses
 from robomem.planning.rules.commands import Command, Phrase, Relation
 from robomem.planning.rules.cursor import Cursor
+from robomem.planning.rules.moods import check_mood
 from robomem.planning.rules.names import Names
 from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.phrases import (
@@ -32,6 +33,7 @@ _PARTICLES = PARTICLES | {"order", "recalled", "reversed", "matching", "assorted
 
 def parse(instruction: str, names: Names) -> list[Command]:
     """The commands in the order of saying."""
+    check_mood(instruction, names)
     commands: list[Command] = []
     verb, watched = "put", False
     for clause in split_clauses(tokenize(instruction, names), names):

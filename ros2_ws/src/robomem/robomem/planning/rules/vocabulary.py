@@ -76,7 +76,7 @@ WORDINGS = {
         i want|need you to, id like|love you to, i would like|love you to, you should|must, try to,
         you need|have to, your task|job|goal is to, the task|goal is to, be|make sure to|you,
         remember to, dont forget to, do not forget to, be careful, take care, start|begin by, colored,
-        coloured, in total, in all, altogether, a total of, in a row, one by one, one at a time, in turn,
+        coloured, in total, in all, altogether, a total of, one by one, one at a time, in turn,
         one after another, one after the other, together, when you get a chance,
         thats all|it, that is all, goes|go|belongs|belong, should|must go|be, needs|need|has|have to go|be,
         should|must end up, should|must be put|placed|moved, instead, again, somewhere, anywhere,
@@ -111,11 +111,9 @@ WORDINGS = {
         be|make sure not to, be|make sure you dont, be|make sure to not, instead of, rather than""",
     "stop": "to? stop, youre done",
     "find": "find|locate|identify, look for",
-    "then given the": "once|when the",
-    "then given both": "once|when both",
-    "then given all": "once|when all",
-    "then given it": "once|when|after it is, once|when|after its",
-    "then given them": "once|when|after they are, once|when|after theyre",
+    **{f"then given {word}": f"once|when {word}, wait until|till {word}" for word in ("the", "both", "all")},
+    "then given it": "once|when|after it is, once|when|after its, wait until|till it is",
+    "then given them": "once|when|after they are, once|when|after theyre, wait until|till they are",
     "order recalled": """
         for each|every color|colour|cue|card shown?, of those|these colors|colours,
         of the colors|colours shown, repeat|copy|reproduce|recreate the|that sequence|order|pattern by""",
@@ -128,7 +126,8 @@ WORDINGS = {
         watch|watching|watched, remember, observe|observing, memorize|memorise, look at, pay close? attention,
         keep track, keep an|your eye|eyes, wait for|until|while, follow, track, i will|am, ill,
         the cups will be|get shuffled|moved|swapped|mixed, the cups are|get shuffled|swapped|mixed,
-        after|once|when the shuffle|shuffling|cups|cues|colours|colors|cards|demonstration|demo""",
+        after|once|when the shuffle|shuffling|cups|cues|colours|colors|cards|demonstration|demo,
+        wait until|till the shuffle|shuffling|cups|cues|colours|colors|cards|demonstration|demo""",
     "then too put": "do the same thing? with|for|to, the? same goes? for|with, likewise for?",
     "then": """
         then, next, after that|this|which, afterwards|afterward, finally, lastly, later, subsequently, second,
@@ -220,10 +219,10 @@ WORDINGS = {
         of|with the|its|their same|matching|own color|colour, of its|their color|colour, by color|colour""",
     "the matching": "its|their matching|own, the same color|colour|colored|coloured",
     "1 times": "once",
-    "2 times": "twice",
+    "2 times": "twice, twice in a row",
     "3 times": "thrice",
     "1 more times": "once more|again, one|1 more time",
-    "times": "times|time|x|×",
+    "times": "times|time|x|×, times in a row",
     "block": "block|cube|brick",
     "blocks": "blocks|cubes|bricks",
     "bowl": "bowl|dish",
@@ -250,6 +249,24 @@ PLAIN = frozenset({
     *COLOR_WORDS, *FORMS, *(NOUNS.keys() - {NAME, NAMES}), ",", ".", "but", "of", "it", "one", "ones", "both",
     "up", "last", "more", "hidden", "than",
 })  # fmt: skip
+
+# These tell a sentence's mood.
+INTERJECTIONS = frozenset(
+    {",", "hi", "hello", "hey", "robot", "ok", "okay", "so", "and", "but", "now", "please"}
+)
+QUESTION_OPENERS = frozenset({
+    "what", "whats", "where", "wheres", "which", "who", "why", "how", "is", "isnt", "are", "arent", "was",
+    "were", "did", "does", "has", "any", "anything",
+})  # fmt: skip
+REPORTING = frozenset({"still", "already", "currently", "belongs", "belong"})  # where there is no verb
+WAITING = frozenset({"wait", "until", "till", "when", "once", "after"})
+# All that can be waited for without a check is the end of a show, as the operator's "go" marks that.
+_SHOW_ENDS = """
+    the all a and to of for while i im me my you youve they it its is are am be been being has have get gets
+    got show shown showing video demo demonstration sequence cues cue colours colors cards lights cups cup
+    shuffle shuffles shuffled shuffling swapped swapping mixed move moved moving around stop stops stopped
+    still end ends ended finish finishes finished done over complete gone seen see them say go"""
+SHOW_ENDS = frozenset(_SHOW_ENDS.split())
 
 # A phrase about order is free-form, so it is found by its noun and grown over the words that may flank it.
 ORDER_NOUNS = frozenset({"order", "sequence", "pattern"})

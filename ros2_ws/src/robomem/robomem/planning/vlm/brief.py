@@ -11,7 +11,8 @@ outcome:
 - "act": run the skills, and you are asked again.
 - "done": %(done)s The cameras check what your skills were to achieve; whether that is the task is up to you.
 - "ask": only the operator can supply what is missing; the note is your question.
-- "refuse": it cannot be done; the note says why."""
+- "refuse": it cannot be done; the note says why.
+Move nothing for a question, a report of what is so, a prohibition, or a condition that is not met."""
 _DONE = {
     True: 'the task is complete once these skills, if any, have run. Prefer it to "act" where you can plan '
     "to the end: a result that someone else undoes is restored without you, and you are asked again if a "
