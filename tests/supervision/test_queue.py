@@ -65,7 +65,10 @@ def test_an_amendment_takes_the_place_of_pending_work_only():
 )
 def test_what_is_in_the_way_is_cleared_first(belief, aside):
     shapes = {"a": "block", "b": "block", "cup": "cup", "tray": "tray"}
-    entities = {name: Entity(entity_id=name, shape=shape) for name, shape in shapes.items()}
+    sizes = {"block": (0.03, 0.03, 0.03), "cup": (0.06, 0.06, 0.07), "tray": (0.2, 0.2, 0.016)}
+    entities = {
+        name: Entity(entity_id=name, shape=shape, size=sizes[shape]) for name, shape in shapes.items()
+    }
     clearing = queue.clearing_for(put("a", "tray"), {Proposition.of(*belief)}, entities)
     assert (clearing and clearing.skills[0].subject_id) == aside
 
@@ -75,7 +78,7 @@ def test_what_is_in_the_way_is_cleared_first(belief, aside):
     [
         ([put("a", "bowl"), put("bowl", "tray")], ["inside(a, bowl)", "on(bowl, tray)"]),
         ([put("a", "bowl"), put("a", "table")], ["on(a, table)"]),
-        ([put("a", "tray", counted=True)], []),
+        ([put("a", "tray", counted=True)], ["on(a, tray)"]),
         ([put("a", "bowl", status="skipped"), put("b", "table", origin="clearing")], []),
     ],
 )

@@ -9,7 +9,7 @@ import numpy as np
 
 from robomem.perception.claims import carriers, deltas_for, phrase
 from robomem.perception.recent import Recent
-from robomem.perception.relations.hand import PRESS_DEPTH_M
+from robomem.perception.relations.buttons import PRESS_DEPTH_M, TRAVEL_M
 from robomem.perception.tracking.track import GONE, Track
 from robomem.records import Attempt, Delta, FrameSet, Measurement, Proposition
 from robomem.records.predicates import PREDICATES
@@ -93,11 +93,19 @@ class AttemptCheck:
         return Finding("failure", f"the {track.entity.label} is {miss_m * 1000:.0f} mm from its goal", looks)
 
     def _press(self, expected: Proposition, button: Track, looks: tuple[FrameSet, ...]) -> Finding:
-        if button.pressed and button.pressed[0].stamp_ns >= self.attempt.started_ns:
-            frames, depth_m = button.pressed
-            low, high = PRESS_DEPTH_M
-            depth = Measurement(name="press_depth_m", value=depth_m, low=low, high=high)
-            return Finding("success", "", (frames, *looks), (self._true(expected, button),), (depth,))
+        if (press := button.pressed) and press.frames.stamp_ns >= self.attempt.started_ns:
+            depth = Measurement(
+                name="press_depth_m", value=press.depth_m, low=PRESS_DEPTH_M[0], high=PRESS_DEPTH_M[1]
+            )
+            travel = Measurement(
+                name="travel_m", value=press.travel_m or 0.0, low=TRAVEL_M[0], high=TRAVEL_M[1]
+            )
+            if travel.passes:
+                return Finding(
+                    "success", "", (press.frames, *looks), (self._true(expected, button),), (depth, travel)
+                )
+            seen = "the hand hid whether it moved" if press.travel_m is None else "it was not seen to move"
+            return Finding("ambiguous", f"the fingers pushed on the {button.entity.label}, but {seen}", looks)
         if self.watched_throughout:
             return Finding("failure", f"the fingers never pushed the {button.entity.label} down", looks)
         return Finding("ambiguous", "the cameras missed part of the press", looks)

@@ -10,11 +10,13 @@ from robomem.names import MAX_NAME_CHARACTERS, checked_name
 from robomem.perception import changes, presses, verifier
 from robomem.perception.claims import deltas_for, sightings
 from robomem.perception.findings import AttemptCheck
+from robomem.perception.lookout import Lookout
 from robomem.perception.naming import Namer, names_in
 from robomem.perception.opinion import SecondOpinion
 from robomem.perception.pointing import track_at, track_at_pixel, with_entity
 from robomem.perception.recent import Moment, Recent
 from robomem.perception.relations import covers
+from robomem.perception.relations.buttons import Buttons
 from robomem.perception.relations.hand import Hand
 from robomem.perception.relations.highlights import Highlights
 from robomem.perception.segmenting.geometric import GeometricSegmenter
@@ -41,6 +43,7 @@ from robomem.records import (
     Task,
     Vector,
 )
+from robomem.records.skills import LOOK
 from robomem.robot.body import Body
 from robomem.skills.grasp_scene import GraspScene
 from robomem.skills.grounding import ground
@@ -65,8 +68,10 @@ class Observer:
         """Without a `robot` it only watches."""
         self._robot, self._namer, self._opinion = robot, namer, opinion
         self._body = Body(robot) if robot else None
+        self._lookout = Lookout(robot) if robot else None
         self._viewer = Viewer(robot.workspace if robot else None)
         self._hand = Hand(robot.gripper if robot else None)
+        self._buttons = Buttons(robot.gripper.fingertip_m if robot else 0.0)
         self._tracks = Tracks(self._hand)
         self._tracker = Tracker(self._tracks, GeometricSegmenter(), refiner)
         self._memory: MemoryState | None = None
@@ -103,6 +108,8 @@ class Observer:
                 state = "hidden" if entity.state == "visible" else entity.state
                 self._tracks[entity.entity_id] = Track(entity.but(state=state, seen_ns=0))
         if before is None or before.task.rollout_id != memory.task.rollout_id:
+            if self._lookout:
+                self._lookout.reset()
             for track in self._tracks.values():
                 track.appeared = False
                 if (
@@ -115,6 +122,7 @@ class Observer:
             if fact.fact_id in known or fact.subject_entity_id not in self._tracks:
                 continue
             track = self._tracks[fact.subject_entity_id]
+            track.confidence = track.confidence or fact.confidence
             if fact.predicate in ("on", "inside") and fact.value == "true":
                 track.bearer_id = track.bearer_id if track.reading else fact.object_entity_id
                 track.reported_at = track.entity.position
@@ -159,6 +167,7 @@ class Observer:
         self._recent.add(Moment(frames, posture, views[0].table), after_gap=after_gap)
         if posture:
             self._hand.update(self._tracks.values(), posture, frames, self._grasped_unseen(after_gap))
+            self._buttons.update(self._tracks.free, posture, views, frames)
             before = last.posture if last and last.posture else posture
             if np.abs(posture.tool_to_base - before.tool_to_base).max() < _AT_REST:
                 self._hand.confirm(views, frames)
@@ -294,9 +303,12 @@ class Observer:
         )
 
     def ground(self, skill: Skill) -> Grounding:
-        if not (self._robot and self._latest):
+        if not (self._lookout and self._latest):
             return Grounding(reason="no camera shows the table")
         frames = self._latest.frames
+        if skill.kind == LOOK:
+            return self._lookout.ground(skill.target.entity_id, self._tracks, self._latest)
+        self._lookout.reset()
         try:
             skill = with_entity(skill, self._tracks, self._latest)
             grounded = ground(self._grasp_scene(self._latest), skill)

@@ -14,8 +14,8 @@ def propose(tracks: Iterable[Track], frames: FrameSet, rollout_id: str) -> Propo
     for track in tracks:
         if not track.pressed:
             continue
-        if MIN_SEPARATION_NS <= frames.stamp_ns - track.pressed[0].stamp_ns < _RECENT_NS:
-            looks, track.pressed = [track.pressed[0], frames], None
+        if MIN_SEPARATION_NS <= frames.stamp_ns - track.pressed.frames.stamp_ns < _RECENT_NS:
+            looks, track.pressed = [track.pressed.frames, frames], None
             pressed = Proposition.of("pressed", track.id)
             event = Event.new(
                 rollout_id,

@@ -13,6 +13,8 @@ from robomem.records.skills import Target
 from robomem.records.tasks import Subgoal
 
 DRAW_BACK = "draw_back"  # in the memo of an `inspect`: the arm itself may be in the way
+UNIVERSAL_GOALS = "universal_goals"  # in the memo of an `act`: ask the planner again on the final scene
+SURVEY = "survey"  # beside that: look at the whole workspace first
 
 
 class Situation(Record):

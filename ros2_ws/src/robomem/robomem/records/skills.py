@@ -6,6 +6,8 @@ from robomem.records.base import Pose, Record
 from robomem.records.entities import ARM
 from robomem.records.events import Proposition
 
+LOOK = "look"  # grounding turns this skill into a `move` that shows its target, or what is yet unseen
+
 
 class Target(Record):
     """An entity, a pixel of a named frame, or a pose. Grounding fills in the pose."""

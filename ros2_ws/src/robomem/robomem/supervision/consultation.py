@@ -1,10 +1,10 @@
 """When the planner is asked, and what its decision does to the task.
 
-The rules planner is asked once. A model is asked whenever its queue has run out or failed, until it
-claims that the task is done.
+The rules planner is asked once, and again on the final scene if the instruction has universal goals. A model
+is asked whenever its queue has run out or failed, until it claims that the task is done.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import takewhile
 
 from robomem.config import PlannerConfig
@@ -52,11 +52,18 @@ class Consultation:
         """For a queue that has run out: turns to the model, unless its last word is that the task is done."""
         if not self.is_model:
             return False
-        last = next(e for e in reversed(self._events()) if e.event_type == _NOTE or _reopens(e))
-        if last.metadata.get("outcome") == "done":
+        watched = {goal.subject for goal in self._journal.task.goals}
+        news = (
+            e for e in self._events() if e.event_type == _NOTE or _reopens(e) or _disturbs_others(e, watched)
+        )
+        if [*news][-1].metadata.get("outcome") == "done":
             return False
         self._turn_to_planner()
         return True
+
+    def asks_for(self, check: str) -> bool:
+        """Whether one of the task's decisions has this key in its memo."""
+        return any(check in event.metadata for event in self._events())
 
     def give_up(self, max_in_a_row: int) -> bool:
         """For a subgoal that failed: hands the rest back to the model, if it has not had its tries."""
@@ -94,12 +101,12 @@ class Consultation:
             decision.note,
             actor="planner",
             source=decision.planner,
-            metadata=said if self.is_model else {},
+            metadata=said if self.is_model else decision.memo,
         )
         task = self._journal.task
         if decision.outcome in ("ask", "refuse"):
             self._journal.set_status("review" if decision.outcome == "ask" else "failed", decision.note)
-        elif decision.outcome != "inspect":
+        elif decision.subgoals or (decision.outcome != "inspect" and task.status == "planning"):
             task = queue.insert(task, len(task.subgoals), decision.subgoals)
             self._journal.set_queue(task.but(status="running") if task.status == "planning" else task)
 
@@ -117,6 +124,12 @@ class Consultation:
 def _reopens(event: Event) -> bool:
     """Whether the planner's last word is overtaken."""
     return event.event_type == _DROPPED or event.action_type in ("amend", "retry")
+
+
+def _disturbs_others(event: Event, watched: Container[str]) -> bool:
+    """Whether someone has moved a thing that no goal is about. The instruction may still be about it."""
+    moved = (delta.fact.subject for delta in event.predicate_deltas)
+    return event.actor == "external" and any(name not in watched for name in moved)
 
 
 def _failed_in_a_row(task: Task) -> list[Subgoal]:

@@ -14,9 +14,11 @@ from robomem.records import (
     SkillError,
     SkillResult,
     Subgoal,
+    Target,
     Task,
     new_id,
 )
+from robomem.records.skills import LOOK
 from robomem.supervision import queue
 from robomem.supervision.coach import Coach, Course
 from robomem.supervision.journal import Journal
@@ -46,6 +48,7 @@ class Motions:
         self._keep_going = keep_going
         self._coach = coach
         self._course: Course | None = None  # whose last round ended in good order and awaits its verdict
+        self._shortfall = ""  # why the executor did not finish the last attempt, if it did not
         self.now_ns = 0  # the robot's time, as of the last skill
         self.retracted_ns: int | None = None  # None once the arm has moved again
 
@@ -67,6 +70,12 @@ class Motions:
         )
         self.retracted_ns = self._execute(attempt, (SkillError.NONE,)).stamp_ns
 
+    def survey(self, *, may_move: bool) -> str:
+        """Show the camera on the hand what no camera has seen. Return what is left unseen, in words."""
+        while (grounding := self._peers.ground(Skill(kind=LOOK))).skill and may_move:
+            self._look_from(grounding.skill, "Looks at a part of the workspace that it has not seen")
+        return grounding.reason
+
     def attempt(self, subgoal: Subgoal) -> str | None:
         """Grounds, commits and runs the subgoal's next skill; returns why it could not be done, if so."""
         skill, self._course = subgoal.skills[subgoal.skills_done], None
@@ -75,6 +84,8 @@ class Motions:
             grounding = Grounding(skill=skill, stamp_ns=scene.stamp_ns, frames=scene.frames)
         else:
             grounding = self._peers.ground(skill)
+            if not grounding.skill and self._look_for(skill.target.entity_id):
+                grounding = self._peers.ground(skill)
         if grounding.skill is None:
             return grounding.reason
         skill, course = grounding.skill, None
@@ -115,9 +126,27 @@ class Motions:
             said = proposal.event.metadata  # what it cost must reach the ledger, though the verdict does not
             self._journal.record("verdict_disputed", objection, None, proposal.frames, metadata=said)
             return "disputed", objection
-        return "failure" if _outcome(proposal) == "failure" else "ambiguous", _reason(
-            proposal
-        ) or receipt.reason
+        reason = ", and ".join(filter(None, (self._shortfall, _reason(proposal) or receipt.reason)))
+        return "failure" if _outcome(proposal) == "failure" else "ambiguous", reason
+
+    def _look_for(self, entity_id: str) -> bool:
+        """If the thing is out of sight, look at its place from the hand. Return whether the arm did."""
+        entities = self._peers.look(self.now_ns).entities
+        hidden = next((e for e in entities if e.entity_id == entity_id and e.state == "hidden"), None)
+        move = hidden and self._peers.ground(Skill(kind=LOOK, target=Target(entity_id=entity_id))).skill
+        if hidden and move:
+            self._look_from(move, f"Looks for the {hidden.label}")
+        return bool(move)
+
+    def _look_from(self, move: Skill, summary: str) -> None:
+        attempt = Attempt(attempt_id=new_id("a"), skill=move)
+        self._journal.record(
+            "skill_started", summary, action_type=LOOK, metadata={"attempt_id": attempt.attempt_id}
+        )
+        self.retracted_ns = None
+        self._execute(attempt)
+        self.glance()
+        self.look(patient=False)
 
     def _verify(self) -> tuple[Proposal, Scene]:
         since_ns = self.now_ns
@@ -185,6 +214,7 @@ class Motions:
             if interruption.result.chunks and interruption.code != SkillError.OLD_EPOCH:  # they count too
                 self._record_end(attempt, interruption.result, entity_ids)
             raise
+        self._shortfall = result.message if result.error_code else ""
         done = not skill.is_checkable and not result.error_code
         self._record_end(
             attempt, result, entity_ids, queue.advance(self._journal.task, subgoal) if done else None

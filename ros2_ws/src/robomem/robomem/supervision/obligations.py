@@ -9,12 +9,12 @@ CONFIRM_NS = 500_000_000
 
 
 def goals_of(subgoals: Iterable[Subgoal]) -> tuple[Proposition, ...]:
-    """What is to hold at the end. A goal that the plan itself undoes is none, nor is a counted move."""
+    """What is to hold at the end. A goal that the plan itself undoes is none."""
     goals: list[Proposition] = []
     for subgoal in subgoals:
         if subgoal.origin == "nominal" and subgoal.status not in ("skipped", "replaced"):
             goals = [goal for goal in goals if not _disturbs(subgoal, goal) and goal.predicate != "held_by"]
-            goals += [goal for goal in subgoal.postconditions if not (subgoal.counted and goal.object)]
+            goals += subgoal.postconditions
     return tuple(goals)
 
 
@@ -46,6 +46,7 @@ def repair_for(goal: Proposition, task: Task, state: MemoryState) -> Subgoal:
         text=original.text,
         origin="repair",
         trigger_event_id=trigger.evidence_ids[0] if trigger else "",
+        counted=original.counted,
         skills=original.skills,
     )
 

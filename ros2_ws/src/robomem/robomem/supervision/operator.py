@@ -83,7 +83,7 @@ class Operator:
         assert decision, "the rules planner answers at once"
         if decision.outcome != "act":
             raise RobomemError(decision.note)
-        self._note(answer, f"amends the task: {answer.instruction}", task)
+        self._note(answer, f"amends the task: {answer.instruction}", task, **decision.memo)
         self._journal.set_queue(queue.amend(task, decision.subgoals))
         return decision.note
 
@@ -147,7 +147,7 @@ class Operator:
         if receipt.outcome == "rejected":
             raise RobomemError(receipt.reason)
 
-    def _note(self, answer: Answer, what: str, task: Task) -> None:
+    def _note(self, answer: Answer, what: str, task: Task, **memo: str) -> None:
         self._journal.record(
             "operator_answer",
             f"The operator {what}",
@@ -155,7 +155,7 @@ class Operator:
             action_type=answer.answer,
             actor="operator",
             source="operator",
-            metadata={"operator": answer.operator_name},
+            metadata={"operator": answer.operator_name, **memo},
         )
 
 

@@ -6,8 +6,8 @@ from queue import SimpleQueue
 
 from robomem.config import PlannerConfig, SupervisorConfig
 from robomem.errors import RobomemError
-from robomem.records import ENDED, TASK_STARTED, SkillError, Subgoal, Task, new_id
-from robomem.records.decisions import DRAW_BACK
+from robomem.records import ENDED, TASK_STARTED, Scene, SkillError, Subgoal, Task, new_id
+from robomem.records.decisions import DRAW_BACK, SURVEY, UNIVERSAL_GOALS
 from robomem.supervision import obligations, queue
 from robomem.supervision.coach import Coach
 from robomem.supervision.consultation import Consultation
@@ -132,13 +132,20 @@ class Supervisor:
         task, state = self.task, self._peers.state()
         entities = {entity.entity_id: entity for entity in state.entities}
         repeats = sum(s.origin != "nominal" and s.skills == subgoal.skills for s in task.subgoals)
-        must_move = subgoal.counted or subgoal.origin == "clearing"
+        is_repair = subgoal.origin == "repair"
+        must_move = (subgoal.counted and not is_repair) or subgoal.origin == "clearing"
+        unasked = subgoal.subgoal_id not in self._questioned
         if not must_move and state.beliefs.issuperset(subgoal.postconditions):
             done = queue.update(task, subgoal.but(status="done"))
             self._journal.record("subgoal_met", f"Already so: {subgoal.text}", done)
-        elif repeats > self._config.max_repairs and subgoal.subgoal_id not in self._questioned:
+        elif unasked and (repeats > self._config.max_repairs or (is_repair and subgoal.counted)):
             self._questioned.add(subgoal.subgoal_id)
-            self._journal.set_status("review", f"this keeps being undone: {subgoal.text}")
+            what = (
+                "was undone, and doing it again would add to its count"
+                if subgoal.counted
+                else "keeps being undone"
+            )
+            self._journal.set_status("review", f"this {what}: {subgoal.text}")
         elif clearing := queue.clearing_for(subgoal, state.beliefs, entities):
             cleared = queue.insert(task, task.subgoals.index(subgoal), [clearing])
             self._journal.record("clearing_queued", f"First: {clearing.text}", cleared)
@@ -199,8 +206,24 @@ class Supervisor:
             self._journal.set_status("failed", f"all is done but what the operator skipped: {skipped[0]}")
         elif doubt := self._consultation.doubt():
             self._journal.set_status("review", doubt, scene.frames)
-        else:
+        elif self._universal_goals_hold(scene):
             self._journal.set_status("succeeded", "every goal has support", first.frames + scene.frames)
+
+    def _universal_goals_hold(self, scene: Scene) -> bool:
+        """If it is not yet known that they do, this looks around, queues what is left, or asks."""
+        if not self._consultation.asks_for(UNIVERSAL_GOALS):
+            return True
+        unseen = ""
+        if self._consultation.asks_for(SURVEY):
+            unseen = self._motions.survey(may_move=not self._config.approve_each_skill)
+            if self._motions.retracted_ns is None:
+                return False
+        decision = self._consultation.consult(scene)
+        if not decision or decision.outcome != "done":
+            return False
+        if unseen:
+            self._journal.set_status("review", unseen, scene.frames)
+        return not unseen
 
     def _queue_repairs(self) -> None:
         state = self._peers.state()

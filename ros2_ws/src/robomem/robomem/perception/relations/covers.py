@@ -39,7 +39,7 @@ def keep_covered(track: Track, tracks: Mapping[str, Track], frames: FrameSet) ->
         return False
     track.entity = track.entity.but(state="hidden")
     if cover.entity.seen_ns == frames.stamp_ns and abs(gap_m(track, cover)) <= COVER_GAP_M:
-        track.confidence = min(track.confidence, cover.confidence)
+        track.confidence = min(track.confidence or 1.0, cover.confidence)
         track.read(Proposition.of("covered_by", track.id, cover.id), frames)
     return True
 

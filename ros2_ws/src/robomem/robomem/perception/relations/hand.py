@@ -1,4 +1,4 @@
-"""What the gripper touches: what it carries, what it presses, and what it knocks against."""
+"""What the gripper touches: what it carries, and what it knocks against."""
 
 import math
 from collections import deque
@@ -13,12 +13,11 @@ from robomem.geometry import WALL_M, outside_by, turned
 from robomem.perception.sensing.view import View
 from robomem.perception.tracking.appearance import resembles
 from robomem.perception.tracking.track import Track, riders_of
-from robomem.records import ARM, MIN_CONFIDENCE, Entity, FrameSet, Proposition
+from robomem.records import ARM, Entity, FrameSet, Proposition
 from robomem.robot.body import Posture
 from robomem.robot.transforms import Array, from_pose, pointing_down, vector, yaw_of
 from robomem.skills.grasps import SHUT_M, across_fingers, grasps_of, section_of
 
-PRESS_DEPTH_M = (0.004, 0.03)
 _WIDTH_SLACK_M, _WIDTH_SLACK = 0.009, 0.22  # the far side of a thing is guessed
 _MOVING_M = 0.001  # of the fingers, from one frame to the next
 _LET_GO_M = 0.004
@@ -89,8 +88,6 @@ class Hand:
         for track in present:
             if not self.held and track.id in grasped_unseen:
                 self._take_unseen(track, present, width_m)
-            if not self.held and width_m < _WIDTH_SLACK_M:
-                self._note_press(track, posture, frames)
         self._carry(posture, frames.stamp_ns)
 
     def confirm(self, views: Sequence[View], frames: FrameSet) -> None:
@@ -102,7 +99,7 @@ class Hand:
             )
             if count >= _MIN_POINTS:
                 self.held.entity = self.held.entity.but(state="visible", seen_ns=frames.stamp_ns)
-                self.held.confidence = max(1 - 1 / count, MIN_CONFIDENCE)
+                self.held.confidence = 1 - 1 / count
                 self.held.read(Proposition.of("held_by", self.held.id, ARM), frames)
 
     def _close(self, tracks: Sequence[Track], posture: Posture, opening_m: float) -> None:
@@ -181,13 +178,6 @@ class Hand:
             self._path.append((now_ns, posture.tool_to_base[:3, 3]))
         while self._path and not 0 <= now_ns - self._path[0][0] < _PATH_NS:
             self._path.popleft()
-
-    def _note_press(self, track: Track, posture: Posture, frames: FrameSet) -> None:
-        assert self._gripper
-        entity, tool = track.entity, posture.tool_to_base[:3, 3]
-        depth_m = entity.top_m - (tool[2] - self._gripper.fingertip_m)
-        if PRESS_DEPTH_M[0] <= depth_m and not entity.is_container and outside_by(entity, tool[:2]) < 0:
-            track.pressed, track.handled = (frames, float(depth_m)), True
 
 
 def _squared(grip: _Grip, posture: Posture) -> Entity:

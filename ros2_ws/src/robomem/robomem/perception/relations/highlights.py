@@ -18,7 +18,7 @@ _RING_M = (0.008, 0.016)  # out from the thing's edge
 _FLAT_M = 0.014
 _MIN_POINTS = 6
 _BRIGHTER = 70  # of 255, in the darkest channel, than the picture at large
-_LIT, _UNLIT = 0.8, 0.3  # shares of the ring
+_LIT, _UNLIT = 0.8, 0.2  # shares of the ring
 
 
 @dataclass
@@ -28,6 +28,7 @@ class _Run:
     lit: bool
     first: FrameSet
     last: FrameSet
+    lit_share: float  # of the ring, in the last
 
 
 class Highlights:
@@ -45,7 +46,9 @@ class Highlights:
             share = _lit_share(track.entity, camera)
             if share is not None and not _UNLIT < share < _LIT:
                 lit, run = share >= _LIT, before.get(track.id)
-                self._runs[track.id] = _Run(lit, run.first if run and run.lit == lit else frames, frames)
+                self._runs[track.id] = _Run(
+                    lit, run.first if run and run.lit == lit else frames, frames, share
+                )
 
     def changed(self, beliefs: Collection[Proposition]) -> list[str]:
         lit = {belief.subject for belief in beliefs if belief.predicate == "highlighted"}
@@ -56,7 +59,8 @@ class Highlights:
             run = self._runs[name]
             if run.last.stamp_ns - run.first.stamp_ns >= MIN_SEPARATION_NS:
                 fact = Proposition.of("highlighted", name)
-                delta = Delta(fact=fact, after="true" if run.lit else "false", confidence=_LIT)
+                confidence = round(run.lit_share if run.lit else 1 - run.lit_share, 2)
+                delta = Delta(fact=fact, after="true" if run.lit else "false", confidence=confidence)
                 summary = (
                     f"The {self._tracks[name].entity.label} is {'' if run.lit else 'no longer '}highlighted"
                 )

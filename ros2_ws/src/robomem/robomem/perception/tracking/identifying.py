@@ -99,7 +99,7 @@ def _recognise(tracks: Tracks, track: Track, detection: Detection, camera: Camer
     misfit = mismatch(track, tracks.as_entity(detection), detection)
     entity = moved_to_show(track.entity.but(position=vector([*detection.footprint.centre, 0.0])), detection)
     track.handled &= tracks.hand.has_passed(entity)
-    track.confidence = 1 - (1 - MIN_CONFIDENCE) * min(misfit, 1.0)
+    track.confidence = 1 - (1 - MIN_CONFIDENCE) * misfit  # a misfit of 1 is another thing
     tracks.move(track, entity, detection, camera)
 
 

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from robomem.perception.tracking.appearance import Appearance, difference
 from robomem.perception.tracking.detection import Detection
 from robomem.perception.tracking.imprint import Imprint
 from robomem.records import (
-    MIN_CONFIDENCE,
     MIN_SEPARATION_NS,
     SECOND_NS,
     Entity,
@@ -23,7 +23,7 @@ from robomem.records import (
 )
 from robomem.records.predicates import SUPPORTS
 from robomem.robot.transforms import Array, vector
-from robomem.volumes import edge_points, is_hollow, on_material
+from robomem.volumes import edge_points, is_hollow, on_material, surface_z
 
 GONE = "gone"  # the predicate of the reading that an entity's place was seen empty
 _STILL_M = 0.008
@@ -35,12 +35,18 @@ _STREAK_GAP_NS = 450_000_000
 _KEPT_NS = 700_000_000
 
 
+class Press(NamedTuple):
+    frames: FrameSet
+    depth_m: float  # of the fingertips, under where the thing's top was
+    travel_m: float | None  # by which a camera saw that top sink; None if none could see it
+
+
 @dataclass(eq=False)
 class Track:
     entity: Entity
     reading: Proposition | None = None  # what the latest frames that showed it agree on
     since_ns: int = 0  # when they began to
-    confidence: float = MIN_CONFIDENCE
+    confidence: float = 0.0  # that it is this thing; 0 before it has been seen or believed in
     appeared: bool = False  # it came into a scene that had been seen without it
     bearer_id: str | None = None  # what it was last read to be in or on
     cover_id: str | None = None
@@ -48,7 +54,7 @@ class Track:
     covered_ns: int = 0  # when that cover came to its place
     restless_until_ns: int = 0  # it has moved, and may not be done
     handled: bool = False  # the arm has touched it since it was last seen at rest where it is believed to be
-    pressed: tuple[FrameSet, float] | None = None  # the last press, and its depth in metres
+    pressed: Press | None = None  # the last time
     reported_at: Vector | None = None  # where it was when the memory last heard of it
     imprints: dict[str, Imprint] = field(default_factory=dict)  # by camera
     fading: bool = False  # much less of it shows than a frame ago; it may be sliding under a hand
@@ -60,6 +66,7 @@ class Track:
     measured_whole: bool = True  # nothing hid a part of it when its size was taken
     placed_whole: bool = True  # nor when its place was
     remeasure_ns: int | None = None  # when to segment it afresh, if it has only been followed since it moved
+    remeasure_with: str = ""  # the camera that is to do it, if not the first that shows it
     other_sides: deque[Appearance] = field(default_factory=lambda: deque(maxlen=4))
     embedding: Array | None = None  # from a learned encoder
     _surface: Array | None = None  # its points, about its own position and yaw
@@ -105,7 +112,10 @@ class Track:
         if entity.is_container and entity.is_round and self._profile is not None:
             out_m = np.hypot(*(points[:2] - np.array(entity.position[:2])[:, None]))
             radii, heights = self._profile[0], self._profile[1] + entity.position[2]
-            own |= (out_m < entity.radius_m) & (points[2] < np.interp(out_m, radii, heights) + margin_m)
+            surface = np.interp(
+                out_m, radii, heights, left=surface_z(entity)
+            )  # its middle may not have shown
+            own |= (out_m < entity.radius_m) & (points[2] < surface + margin_m)
         return own
 
     def keep_appearance(self, appearance: Appearance) -> None:

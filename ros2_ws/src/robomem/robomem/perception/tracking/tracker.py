@@ -145,7 +145,9 @@ class Tracker:
         due = (
             t for t in camera.kept if t.remeasure_ns is not None and tracks.now_ns > t.remeasure_ns + _REST_NS
         )
+        due = (track for track in due if track.remeasure_with in ("", camera.name))
         if track := next((track for track in due if not tracks.hand.touches(track.entity)), None):
+            track.remeasure_with = ""
             detection = segment_afresh(track, camera, self._segmenter)
             track.remeasure_ns = tracks.now_ns + 4 * _REST_NS
             if detection and mismatch(track, detection.entity(track.entity.position[2]), detection) < 1:

@@ -75,7 +75,7 @@ class Tracks(dict[str, Track]):
         entity = entity.but(entity_id=next(name for name in ids if name not in self), seen_ns=self.now_ns)
         track = self[entity.entity_id] = Track(entity, appeared=self.scene_known and candidate.arrived)
         track.measured_whole = track.placed_whole = detection.shows_size
-        track.confidence, track.embedding = 1.0 if detection.shows_size else 0.9, detection.embedding
+        track.embedding = detection.embedding
         track.keep_points(detection.all_round)
         self.imprint(track, detection, camera)
         return track
@@ -87,6 +87,7 @@ class Tracks(dict[str, Track]):
             track.imprints = {}
         track.move_to(entity, self.now_ns, continuous=followed)
         track.unmeasured, track.remeasure_ns = detection, self.now_ns if followed else None
+        track.remeasure_with = ""
         self.imprint(track, detection, camera)
         if not followed:
             self.measure(track)
@@ -103,6 +104,7 @@ class Tracks(dict[str, Track]):
             if other is not camera:
                 other.reexamine_near(track.entity)
         track.imprints[camera.name] = Imprint(detection.instance)
+        track.confidence = track.confidence or 1 - 1 / len(detection.instance)
         track.shown_m2 = len(detection.instance) * detection.pitch_m**2
         camera.kept.pop(track, None)
         camera.keep(track, detection.instance.pixels)

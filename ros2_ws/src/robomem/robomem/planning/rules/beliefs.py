@@ -81,7 +81,7 @@ class Beliefs:
         else:
             unsure = thing.state != "visible" and (required or thing.entity_id in self._doubted)
         if unsure:
-            covers = _listed(entity for entity in self.movable if can_cover(entity, thing))
+            covers = listed(entity for entity in self.movable if can_cover(entity, thing))
             raise UnsureError(
                 f"I do not know what covers the {thing.label}. From left to right, these could: {covers}. "
                 + _how_to_state(thing.entity_id)
@@ -94,7 +94,7 @@ class Beliefs:
             may_cover = is_upturned(thing) or any(cover in alike for cover in self._covers.values())
             raise UnsureError(
                 f"I cannot tell the {thing.label} from its look-alikes. From left to right they are "
-                f"{_listed(alike)}." + (f" {_how_to_state('THING')}" if may_cover else "")
+                f"{listed(alike)}." + (f" {_how_to_state('THING')}" if may_cover else "")
             )
 
     def seen(self, history: str) -> set[str]:
@@ -152,7 +152,8 @@ def ambiguous(text: str, found: Sequence[Entity], why: str = "") -> CannotError:
     )
 
 
-def _listed(entities: Iterable[Entity]) -> str:
+def listed(entities: Iterable[Entity]) -> str:
+    """Such as "block_1 (red block)"."""
     return ", ".join(f"{entity.entity_id} ({entity.label})" for entity in entities) or "none"
 
 

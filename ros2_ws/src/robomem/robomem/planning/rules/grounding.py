@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
+from robomem.planning.rules import universals
 from robomem.planning.rules.affordances import has_room, is_fixture, is_receptacle
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
 from robomem.planning.rules.commands import Command, Phrase, Relation
@@ -24,6 +25,8 @@ class Grounder:
         self._context = self._references.context
         self._homes = {entity: beliefs.holder(entity) for entity in beliefs.entities}
         self._banned: list[tuple[Entity, Entity]] = []  # a thing, and where it must not go
+        self._moved: set[Entity] = set()  # by the steps so far
+        self.universal_goals: list[universals.UniversalGoal] = []
 
     @property
     def guessed(self) -> bool:
@@ -94,12 +97,17 @@ class Grounder:
             return []
         if command.verb == "touch":
             raise CannotError(f'I cannot do "{command.text}"; I can put, pick up and press things.')
-        reading = read(_plain(command), self._references)
+        command = _plain(command)
+        reading = read(command, self._references)
+        scopes = universals.scopes_of(command, self._references)
         self._remember(reading, command.verb)
         if command.negated:
             self._banned += reading.pairs
             return []
-        steps = self._steps_for(_plain(command), reading)
+        steps = self._steps_for(command, reading)
+        for scope in scopes if steps else ():
+            self.universal_goals.append(universals.goal_for(scope, command, steps, self._context.spared))
+        self._moved.update(step.thing for step in steps)
         for step in steps:
             self._check(step)
             if step.kind != "press":
@@ -135,19 +143,24 @@ class Grounder:
                 ] or [pair for pair in pairs if pair[0] not in self._context.spared]
             return [self._move(thing, reading.link, place) for thing, place in pairs]
         if "back" in particles:
-            return [self._move(thing, "on", self._home(thing, "out" in particles)) for thing in things]
+            return [self._move_back(thing, "out" in particles) for thing in things]
         if verb in ("lift", "uncover") or (verb == "take" and "out" not in particles):
             return [replace(self._move(thing), kind="pick", passing=True, lifted=True) for thing in things]
         if verb in ("remove", "take") or "out" in particles:
-            return [replace(self._move(thing), passing=True) for thing in things]
+            steps = [self._move(thing) for thing in things]
+            return [replace(step, passing=True, lifted=bool(step.reveals_id)) for step in steps]
         if verb == "drop" or "down" in particles:
             return [replace(self._move(thing), lifted="up" in particles) for thing in things]
         raise CannotError(f'"{command.text}" does not say where the {things[0].label} is to go.')
 
-    def _home(self, thing: Entity, is_taken_out: bool) -> Entity:
-        """Return where it was when the task began, unless that is what it is to be taken "back out" of."""
+    def _move_back(self, thing: Entity, is_taken_out: bool) -> Step:
+        """Move it to where it was when the task began, unless it is to be taken "back out" of that."""
         home = self._homes.get(thing, THE_TABLE)
-        return THE_TABLE if is_taken_out and home == self._beliefs.holder(thing) else home
+        if is_taken_out and home == self._beliefs.holder(thing):
+            return self._move(thing)
+        if thing not in self._moved:
+            raise CannotError(f"I do not know where the {thing.label} was before this task; name the place.")
+        return replace(self._move(thing, "on", home), spot=thing.position if home == THE_TABLE else None)
 
     def _move(self, thing: Entity, link: str = "on", place: Entity = THE_TABLE) -> Step:
         step = move(thing, link, place, self._beliefs)

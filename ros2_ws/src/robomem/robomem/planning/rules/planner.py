@@ -1,5 +1,6 @@
 """The rules planner: decides from a grammar and the memory, with no model."""
 
+from robomem.planning.rules import universals
 from robomem.planning.rules.beliefs import Beliefs, describe
 from robomem.planning.rules.grammar import parse
 from robomem.planning.rules.grounding import Grounder
@@ -28,7 +29,9 @@ class RulesPlanner:
             note="",
         )
         try:
-            subgoals, guessed = self._plan(situation)
+            if goals := universals.stated_in(situation.events):
+                return self._check(goals, situation, decision)
+            subgoals, grounder = self._plan(situation)
         except CannotError as error:
             if isinstance(error, MissingError) and self._patience_s:
                 if _waited_s(situation) < self._patience_s:
@@ -39,9 +42,23 @@ class RulesPlanner:
             return decision.but(note=f"{error} {_inventory(Beliefs(situation, self._remember))}")
         except UnsureError as error:
             return decision.but(outcome="ask", note=str(error))
-        return decision.but(outcome="act", note=_summary(subgoals, guessed), subgoals=subgoals)
+        note, memo = _summary(subgoals, grounder.guessed), universals.memo_for(grounder.universal_goals)
+        return decision.but(outcome="act", note=note, subgoals=subgoals, memo=memo)
 
-    def _plan(self, situation: Situation) -> tuple[tuple[Subgoal, ...], bool]:
+    def _check(
+        self, goals: list[universals.UniversalGoal], situation: Situation, blank: Decision
+    ) -> Decision:
+        """Once the plan has run: repair what the final scene leaves of its universal goals."""
+        try:
+            steps = universals.steps_left(goals, situation, self._remember)
+        except CannotError as error:
+            return blank.but(outcome="ask", note=str(error))
+        if not steps:
+            return blank.but(outcome="done", note=f'Nothing is left to do for "{goals[-1].text}".')
+        repairs = tuple(step.subgoal().but(origin="repair") for step in steps)
+        return blank.but(outcome="act", note=f"That is not all. {_summary(repairs, False)}", subgoals=repairs)
+
+    def _plan(self, situation: Situation) -> tuple[tuple[Subgoal, ...], Grounder]:
         if (length := len(situation.instruction)) > MAX_CHARACTERS:
             raise CannotError(f"The instruction has {length:,} characters; the limit is {MAX_CHARACTERS:,}.")
         grounder = Grounder(Beliefs(situation, self._remember))
@@ -49,7 +66,7 @@ class RulesPlanner:
         steps = schedule(grounder.ground(commands), Beliefs(situation, self._remember))
         if not steps:
             raise CannotError("The instruction asks for no motion.")
-        return tuple(step.subgoal() for step in steps), grounder.guessed
+        return tuple(step.subgoal() for step in steps), grounder
 
 
 def _waited_s(situation: Situation) -> float:

@@ -75,6 +75,8 @@ def _make_room(steps: list[Step], beliefs: Beliefs) -> list[Step]:
         if step.kind == "move":
             if step.lifted and beliefs.holds(step.outcome):
                 step = replace(step, counted=True)
+            elif step.passing and beliefs.holds(step.outcome):
+                raise CannotError(f"The {step.thing.label} is on the table; say where it is to go.")
             elif step.counted and step.place != THE_TABLE and beliefs.holds(step.outcome):
                 plan.append(Step("move", step.thing))
             beliefs.move(step.thing, step.outcome)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from robomem.planning.rules import affordances
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
 from robomem.planning.rules.objections import CannotError
-from robomem.records import Entity, Proposition, Skill, Subgoal
+from robomem.records import Entity, Pose, Proposition, Skill, Subgoal, Vector
 from robomem.records.predicates import PREDICATES
 
 
@@ -16,6 +16,7 @@ class Step:
     place: Entity = THE_TABLE
     covers: bool = False  # the thing goes over the place, and hides it
     reveals_id: str = ""
+    spot: Vector | None = None  # on the table, if it is to be there and not just anywhere
     passing: bool = False  # no place was named, so a move of the same thing that follows takes it over
     counted: bool = False
     lifted: bool = False  # picking it up was asked for, so it is done even if the thing is there already
@@ -36,7 +37,10 @@ class Step:
             text, skills = f"Pick up the {label}", (Skill.pick(name),)
         else:
             text = f"Put the {label} {PREDICATES[self.outcome.predicate].placing} the {self.place.label}"
-            skills = (Skill.pick(name), Skill.place(name, self.place.entity_id, self.outcome))
+            place = Skill.place(name, self.place.entity_id, self.outcome)
+            if self.spot:
+                place = place.but(target=place.target.but(pose=Pose(position=self.spot)))
+            skills = (Skill.pick(name), place)
         counted = self.counted or self.kind == "press"
         return Subgoal(text=text, skills=skills, counted=counted, reveals_id=self.reveals_id)
 
