@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from robomem import plugins
 from robomem.config.topics import Topic
+from robomem.config.units import at_most
 from robomem.files import suggest
 from robomem.records import Name, Record
 
@@ -31,7 +32,7 @@ class MoveItConfig(Record):
     namespace: Topic | None = None  # of move_group; by default the root
     pipeline: str = ""  # empty: MoveIt's default
     planner: str = ""
-    planning_time_s: Annotated[float, Field(gt=0, le=60)] = 2.0
+    planning_time_s: Annotated[PositiveFloat, at_most(60, "s")] = 2.0
     parameters: str = ""  # moveit_py's ROS parameter file
 
 

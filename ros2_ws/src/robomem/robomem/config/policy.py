@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, Posit
 
 from robomem.config.executor import POLICIES, ExecutorConfig
 from robomem.config.policy_presets import DEFAULT_PRESETS, PRESETS
+from robomem.config.units import TURN_RAD, at_most
 from robomem.files import suggest
 from robomem.records import Name, Record
 
@@ -84,8 +85,12 @@ class PolicyMapping(Record):
     actions: dict[str, tuple[Literal["joints", "gripper", "unused"], ...]]
     rate_hz: Annotated[float, Field(ge=1, le=1000)]
     steps: PositiveInt | None = None  # run of each chunk; None runs all
-    joint_unit_rad: PositiveFloat = 1.0
-    step_rad: PositiveFloat | None = None  # if set, actions are shares (-1 to 1) of this, from step to step
+    joint_unit_rad: Annotated[
+        PositiveFloat,
+        at_most(TURN_RAD, "rad", "the radians in one of the policy's units: 0.01745 for degrees"),
+    ] = 1.0
+    # If set, actions are shares (-1 to 1) of this, from step to step.
+    step_rad: Annotated[PositiveFloat, at_most(3.15, "rad")] | None = None
     gripper_state: GripperScale
     gripper_action: GripperScale
     binary_gripper: bool = True
@@ -140,8 +145,9 @@ class PolicyMapping(Record):
 class PolicyConfig(Record):
     url: Annotated[str, AfterValidator(checked_url)]
     mapping: PolicyMapping | None = None  # None: the protocol's DROID preset
-    timeout_s: PositiveFloat = 10.0  # for a chunk; a later one is dropped
-    warm_up_s: PositiveFloat = 180.0  # for the first chunk, which may compile the model
+    timeout_s: Annotated[PositiveFloat, at_most(3600, "s")] = 10.0  # for a chunk; a later one is dropped
+    # For the first chunk, which may compile the model.
+    warm_up_s: Annotated[PositiveFloat, at_most(7200, "s")] = 180.0
     check_every_chunks: PositiveInt = 30  # an empty hand then backs out, so allow a whole reach and grasp
     max_chunks: PositiveInt = 90  # for one instruction; after the round that reaches it, the skill fails
     keep_mb: Annotated[float, Field(ge=0)] = 100.0  # of the newest exchanges with the server

@@ -1,13 +1,23 @@
 """The arm, its gripper, its driver's names and its limits."""
 
 import math
+import sys
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from robomem.config.topics import Topic
+from robomem.config.units import TURN_RAD, at_most, check_size
 from robomem.records import Name, Pose, Record, Vector
+
+_FROM_BASE_M, _FROM_LINK_M = 10, 2
+_LONGEST_SILENCE_S = 180
+_NEVER_S = sys.float_info.max  # a replay's `stale_after_s`, as a bag waits for the stack
+
+_FingerPosition = Annotated[
+    float, at_most(TURN_RAD, "", "the URDF's metres or radians, and the driver's own unit as driver_scale")
+]
 
 
 class Box(Record):
@@ -27,6 +37,12 @@ class Attachment(Record):
     link: Name
     box: Box  # in that link's frame
 
+    @field_validator("box")
+    @classmethod
+    def _is_in_metres(cls, box: Box) -> Box:
+        check_size(box.min + box.max, _FROM_LINK_M, "m")
+        return box
+
 
 class GripperModel(Record):
     """A gripper that the arm's URDF lacks: `link` of another URDF and all below it, put on `mount_link`."""
@@ -45,10 +61,10 @@ class GripperConfig(Record):
     joint_states_topic: Topic | None = None  # if not the arm's
     driver_scale: PositiveFloat = 1.0  # the driver's units in one of the URDF's
     max_effort: PositiveFloat = 20.0  # of an action's goal, in its controller's unit
-    closed_position: float
-    open_position: float
-    open_width_m: PositiveFloat
-    fingertip_m: NonNegativeFloat = 0.01  # how far the fingers reach past the tool
+    closed_position: _FingerPosition
+    open_position: _FingerPosition
+    open_width_m: Annotated[PositiveFloat, at_most(1, "m")]
+    fingertip_m: Annotated[NonNegativeFloat, at_most(0.3, "m")] = 0.01  # the fingers' reach past the tool
     model: GripperModel | None = None
 
     @model_validator(mode="after")
@@ -76,7 +92,7 @@ class RobotConfig(Record):
     # The tool is between the fingertips; z points out of the hand, and the fingers open along y.
     tool_offset: Pose | None = None  # of the tool in tool_link, if they differ
     joints: Annotated[tuple[Name, ...], Field(min_length=1)]
-    home: tuple[float, ...]  # leaves the cameras a clear view
+    home: Annotated[tuple[float, ...], at_most(2 * TURN_RAD, "rad")]  # leaves the cameras a clear view
     joint_states_topic: Topic
     joint_states_by_order: bool = False  # for a driver whose names are not the URDF's
     trajectory_topic: Topic | None = None
@@ -85,10 +101,30 @@ class RobotConfig(Record):
     gripper: GripperConfig
     attachments: tuple[Attachment, ...] = ()
     workspace: Box  # of the tool; its floor is the table
-    speed_fraction: Annotated[float, Field(gt=0, le=1)] = 0.25  # of the URDF's joint speed limits
-    max_step_rad: PositiveFloat = 0.25  # between two points of a trajectory
-    approach_speed_m_s: PositiveFloat = 0.1
+    # Of the URDF's joint speed limits.
+    speed_fraction: Annotated[PositiveFloat, at_most(1, "", "a fraction, such as 0.25 for 25%")] = 0.25
+    max_step_rad: Annotated[PositiveFloat, at_most(3.15, "rad")] = 0.25  # between two points of a trajectory
+    approach_speed_m_s: Annotated[PositiveFloat, at_most(3, "m/s")] = 0.1
     stale_after_s: PositiveFloat = 2.0
+
+    @field_validator("workspace")
+    @classmethod
+    def _workspace_is_in_metres(cls, box: Box) -> Box:
+        check_size(box.min + box.max, _FROM_BASE_M, "m")
+        return box
+
+    @field_validator("tool_offset")
+    @classmethod
+    def _offset_is_in_metres(cls, pose: Pose | None) -> Pose | None:
+        check_size(pose.position if pose else (), _FROM_LINK_M, "m")
+        return pose
+
+    @field_validator("stale_after_s")
+    @classmethod
+    def _is_in_seconds(cls, duration_s: float) -> float:
+        if duration_s != _NEVER_S:
+            check_size(duration_s, _LONGEST_SILENCE_S, "s")
+        return duration_s
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

@@ -1,10 +1,10 @@
 """The whole file: all sections, and the checks that span them."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from robomem.config.cameras import CameraConfig, RecordingConfig
 from robomem.config.executor import ExecutorConfig
@@ -14,13 +14,25 @@ from robomem.config.policy import PolicyConfig, check_policy
 from robomem.config.robot import RobotConfig
 from robomem.config.simulation import SimulationConfig
 from robomem.config.supervisor import SupervisorConfig
+from robomem.config.units import check_size, refuse_stray_booleans
 from robomem.files import read_yaml, validate
 from robomem.records import Record
+
+_CAMERA_AWAY_M = 20
+
+
+def _posed_in_metres(camera: CameraConfig) -> CameraConfig:
+    mend = "pose.position in metres, not millimetres or centimetres"
+    check_size(camera.pose.position if camera.pose else (), _CAMERA_AWAY_M, "m", mend)
+    return camera
+
+
+_Camera = Annotated[CameraConfig, AfterValidator(_posed_in_metres)]
 
 
 class Config(Record):
     robot: RobotConfig
-    cameras: Annotated[tuple[CameraConfig, ...], Field(min_length=1)]  # the first is fixed and sees it all
+    cameras: Annotated[tuple[_Camera, ...], Field(min_length=1)]  # the first is fixed and sees it all
     supervisor: SupervisorConfig = SupervisorConfig()
     planner: PlannerConfig = PlannerConfig()
     perception: PerceptionConfig = PerceptionConfig()
@@ -29,6 +41,12 @@ class Config(Record):
     policy: PolicyConfig | None = None
     simulation: SimulationConfig | None = None
     network: Literal["localhost", "subnet"] = "localhost"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _booleans_are_switches(cls, data: Any) -> Any:
+        refuse_stray_booleans(data, cls)
+        return data
 
     @model_validator(mode="after")
     def _cameras_differ(self) -> Self:
