@@ -21,6 +21,16 @@ _FINGERS_M_S = 0.3
 _FRANKA_EPSILON_M = 0.005
 
 
+class Leftover(Node):
+    """A second publisher of joint states, with no stamps."""
+
+    def __init__(self, topic, positions):
+        super().__init__("joint_state_publisher")
+        state = JointState(name=list(positions), position=list(positions.values()))
+        publisher = self.create_publisher(JointState, topic, 10)
+        self.create_timer(0.1, lambda: publisher.publish(state))
+
+
 class ArmServer(Node):
     """Serves what a robot's config names. The arm has no physics, and the fingers stop at `object_m`."""
 

@@ -1,16 +1,23 @@
 """Each way of commanding an arm or a gripper, against test servers. Actions need upstream's control_msgs."""
 
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from sensor_msgs.msg import JointState
 
+from arm_servers import Leftover
 from bench_top import ACTION, BenchTop, gripper_action, real_panda
 from paper_arm import move_to
 from robomem.errors import RobomemError
+from robomem.execution import Trajectory
 from robomem.records import Skill, SkillError
+from robomem_ros.arms import targets
 from robomem_ros.convert import from_time
+from robomem_ros.nodes.base import StackNode
 from robomem_ros.packages import require
 from stack import until
 
@@ -119,8 +126,10 @@ def test_fingers_on_a_merged_topic_do_not_override_the_gripper_s_own(ros):
     top = BenchTop(ros, real_panda({"joint_states_topic": "/hand_states"}))
     top.server.mode = "silent"
     merged = top.server.create_publisher(JointState, "/joint_states", 1)
-    state = JointState(name=[*top.server.q, "panda_finger_joint1"], position=[0.1] * 7 + [0.0])
-    until(lambda: merged.publish(state) or top.driver.read().positions["panda_joint1"] == 0.1, "the message")
+    state = JointState(
+        name=[*top.server.q, "panda_finger_joint1"], position=[0.01, *top.server.robot.home[1:], 0.0]
+    )
+    until(lambda: merged.publish(state) or top.driver.read().positions["panda_joint1"] == 0.01, "the message")
     assert top.driver.read().positions["panda_finger_joint1"] == pytest.approx(0.04)
 
 
@@ -133,6 +142,29 @@ def test_stale_joint_states_let_nothing_move(ros, mode, words):
     assert top.server.trajectories == []
     top.server.mode = "sound"
     until(lambda: not top.fault(), "the driver to be back")
+
+
+@pytest.mark.parametrize(("position", "words"), [(1.0, "two nodes publish it"), (math.nan, "not a number")])
+def test_a_second_publisher_lets_nothing_move(ros, position, words):
+    top = BenchTop(ros, real_panda())
+    ros.spin(Leftover("joint_states", {"panda_joint1": position}))
+    until(lambda: words in top.fault(), words)
+    result = top.run(Skill(kind="wait"))
+    assert (result.error_code, top.server.trajectories) == (SkillError.SAFETY_VIOLATION, [])
+
+
+def test_targets_do_not_leap_ahead_after_a_stall(ros, monkeypatch):
+    sent, clock = [], SimpleNamespace(monotonic=lambda: now_s)
+    monkeypatch.setattr(targets, "time", clock)
+    node = StackNode("executor", real_panda())
+    channel = targets.TargetTopic(node, "/target_arm", ["joint"])
+    monkeypatch.setattr(channel._publisher, "publish", lambda target: sent.append(target.position[0]))
+    now_s = 100.0
+    channel.move(Trajectory(np.array([0.0, 0.7]), np.array([[0.0], [0.7]])), 0)
+    for now_s in (100.01, 100.02, 100.6, 100.61):  # noqa: B007
+        channel._send()
+    node.destroy_node()
+    assert sent == pytest.approx([0.01, 0.02])
 
 
 def test_a_missing_package_is_named_with_its_mend():

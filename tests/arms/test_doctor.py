@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
-from arm_servers import ArmServer
+from arm_servers import ArmServer, Leftover
 from bench_top import ACTION, gripper_action, real_panda
 from camera_server import COLOR, DEPTH, INFO, CameraServer, realsense, views
 from move_group_server import MoveGroupServer
@@ -137,6 +137,14 @@ def test_depth_of_another_shape_and_a_gripper_in_other_units(ros, expect):
     ros.spin(ArmServer(sound({"driver_scale": 2000.0}).robot))
     ros.spin(CameraServer(depth_size=(424, 240)))
     expect(sound(), {"joint states": "driver_scale", "front frames": "not aligned: it is 424x240"})
+
+
+@graph
+def test_publishers_that_disagree_are_named(ros, expect):
+    ros.spin(ArmServer(sound().robot))
+    ros.spin(CameraServer())
+    ros.spin(Leftover("/joint_states", {"panda_joint2": 0.0}))
+    expect(sound(), {"joint states": "from /arm_server (2 publishers) and /joint_state_publisher"})
 
 
 @graph

@@ -59,6 +59,21 @@ def test_a_stop_brakes_and_holds_until_it_is_released():
     assert arm.run(FAR).error_code == SkillError.NONE
 
 
+@pytest.mark.parametrize("stopped", [False, True])
+def test_after_a_stall_a_waiting_stop_is_heard_before_the_arm_goes_on(stopped):
+    def stall():
+        for _ in range(50):
+            arm.wait()
+        if stopped:
+            arm.at(5.1, lambda: arm.executor.stop("by hand"))
+
+    arm = PaperArm()
+    arm.at(4.0, stall)
+    assert arm.run(FAR).error_code == (SkillError.STOPPED if stopped else SkillError.NONE)
+    assert (arm.segments[-1][0] < 4.1) == stopped
+    assert peak_speed(arm) < 1.05
+
+
 def test_a_stop_outlasts_a_restart_but_a_shutdown_is_no_stop(tmp_path):
     def restarted():
         return PaperArm(latch=Latch(tmp_path / "stopped.txt"))
@@ -148,12 +163,12 @@ def test_an_arm_that_does_not_follow_is_stopped():
 
 def test_an_arm_that_is_pushed_off_its_path_is_stopped():
     def push():
-        arm.pace, arm.q = 0.0, arm.q + 0.3
+        arm.pace, arm.each_tick = 0.0, lambda: setattr(arm, "q", arm.q + 0.04)
 
     arm = PaperArm()
     arm.at(4.0, push)
     assert "off its path" in arm.run(FAR).message
-    assert arm.segments[-1][0] < 4.2
+    assert arm.segments[-1][0] < 4.3
 
 
 def test_fingers_that_do_not_open_do_not_go_down():

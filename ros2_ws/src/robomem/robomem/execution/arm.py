@@ -9,7 +9,9 @@ from contextlib import suppress
 import numpy as np
 
 from robomem.config import RobotConfig
+from robomem.execution.checked_driver import CheckedDriver
 from robomem.execution.driver import Driver, JointReading
+from robomem.execution.dry_run import DryRun
 from robomem.execution.fault import SkillFaultError
 from robomem.execution.guard import Guard
 from robomem.execution.progress import Progress
@@ -22,6 +24,7 @@ _SEGMENT_S = 0.5  # with the braking, all that an arm has left to do if the exec
 _BRAKE_S = 0.2
 _BRAKE_WAIT_S = 0.6
 _RENEW_S = 0.15
+_CATCH_UP_S = 0.3
 _NEARLY_RAD = 0.045
 _GRIP_S = 0.2
 _GRIP_POLL_S = 0.1
@@ -34,7 +37,14 @@ _GRIP_REPEAT_NS = 2 * SECOND_NS
 
 class GuardedArm:
     def __init__(
-        self, robot: RobotConfig, driver: Driver, *, stepped: bool, raise_if_interrupted: Callable[[], None]
+        self,
+        robot: RobotConfig,
+        driver: Driver,
+        *,
+        stepped: bool,
+        raise_if_interrupted: Callable[[], None],
+        clock: Callable[[], float] = time.monotonic,
+        dry_run: bool = False,
     ) -> None:
         self.kinematics = Kinematics(robot)
         self.guard = Guard(robot, self.kinematics)
@@ -42,14 +52,18 @@ class GuardedArm:
         self.raise_if_interrupted = raise_if_interrupted
         self.grip_target_m: float | None = None  # the width last commanded
         self._gripper = robot.gripper
-        self._driver = driver
-        self._stepped = stepped
+        self._checked = CheckedDriver(robot, self.kinematics, driver, stepped=stepped, clock=clock)
+        self.dry_run = DryRun(robot, self._checked, stepped=stepped) if dry_run else None
+        self._driver: Driver = self.dry_run or self._checked
+        self._reading = JointReading(0, {})  # the last that passed its checks
+        self._stepped, self._clock = stepped, clock
         self._end: Array | None = None
         self._gripping: Future[None] | None = None
         self._gripped_ns, self._gripped_from_m = 0, 0.0
 
     def read(self) -> JointReading:
-        return self._driver.read()
+        self._reading = self._driver.read()
+        return self._reading
 
     @property
     def q(self) -> Array:
@@ -65,43 +79,20 @@ class GuardedArm:
         return self._gripping is not None and not self._gripping.done()
 
     def follow(self, trajectory: Trajectory) -> None:
-        q = self.q
+        q = self._current_q()
         self.guard.check(trajectory, q, self._resting_point(q))
         self.raise_if_interrupted()
-        # A stepped world runs all that it is sent and then waits, so its segments need not overlap or brake.
-        renew_s, brake_s = (_SEGMENT_S, 0.0) if self._stepped else (_RENEW_S, _BRAKE_S)
-        progress, renew_at_s, self._end = Progress(trajectory), 0.0, None
-        start_ns = last_ns = self.read().stamp_ns
-        while True:
-            reading = self.read()
-            if reading.stamp_ns < last_ns:
-                self._brake(trajectory.segment(progress.due_s, 0.0, _BRAKE_S), reading.stamp_ns)
-                raise SkillFaultError(SkillError.STALE_DATA, "the driver's clock jumped back")
-            last_ns, elapsed_s = reading.stamp_ns, (reading.stamp_ns - start_ns) / SECOND_NS
-            progress.tick(elapsed_s)
-            renew = progress.is_over or elapsed_s >= renew_at_s - 1e-6
-            if renew and not self._stepped:
-                progress.wait_for(self._q_of(reading))
-            if progress.fault:
-                self._brake(hold(self._q_of(reading), _BRAKE_S), last_ns)
-                raise SkillFaultError(SkillError.SAFETY_VIOLATION, progress.fault)
-            if progress.is_over and not self._trails(reading, trajectory, elapsed_s):
-                self._end = trajectory.positions[-1]
-                return
-            try:
-                self.raise_if_interrupted()
-                if renew:
-                    self._driver.move(trajectory.segment(progress.due_s, _SEGMENT_S, brake_s), last_ns)
-                    renew_at_s = elapsed_s + renew_s
-                self._driver.wait()
-            except SkillFaultError:
-                if not self._stepped:
-                    progress.wait_for(self._q_of(reading))
-                self._brake(trajectory.segment(progress.due_s, 0.0, _BRAKE_S), last_ns)
-                raise
+        progress, self._end = Progress(trajectory, self.read().stamp_ns), None
+        try:
+            self._feed(trajectory, progress)
+        except Exception:
+            with suppress(SkillFaultError):  # the fault that caused the braking is the one to report
+                self._brake(trajectory, progress)
+            raise
+        self._end = trajectory.positions[-1]
 
     def hold(self, duration_s: float) -> None:
-        self.follow(hold(self._resting_point(self.q), duration_s))
+        self.follow(hold(self._resting_point(self._current_q()), duration_s))
 
     def start_grip(self, width_m: float) -> None:
         """Does not wait, and may be repeated at a policy's rate."""
@@ -129,6 +120,46 @@ class GuardedArm:
                     self._gripping.result()  # raises if the gripper has given up
                 return
 
+    def _feed(self, trajectory: Trajectory, progress: Progress) -> None:
+        # A stepped world runs all that it is sent and then waits, so its segments need not overlap or brake.
+        renew_s, brake_s = (_SEGMENT_S, 0.0) if self._stepped else (_RENEW_S, _BRAKE_S)
+        renew_at_s, looked_s = 0.0, self._clock()
+        while True:
+            if not self._stepped and self._clock() - looked_s > _SEGMENT_S:
+                self._catch_up()
+            looked_s = self._clock()
+            reading = self.read()
+            if not progress.tick(reading.stamp_ns):
+                raise SkillFaultError(SkillError.STALE_DATA, "the driver's clock jumped back")
+            renew = progress.is_over or progress.elapsed_s >= renew_at_s - 1e-6
+            if renew and not self._stepped:
+                progress.wait_for(self._q_of(reading))
+            if progress.fault:
+                raise SkillFaultError(SkillError.SAFETY_VIOLATION, progress.fault)
+            if progress.is_over and not self._trails(reading, trajectory, progress.elapsed_s):
+                return
+            self.raise_if_interrupted()
+            if renew:
+                self._driver.move(trajectory.segment(progress.due_s, _SEGMENT_S, brake_s), reading.stamp_ns)
+                renew_at_s = progress.elapsed_s + renew_s
+            self._driver.wait()
+
+    def _catch_up(self) -> None:
+        """After a stall of this process, let a stop that came meanwhile be heard before the arm goes on."""
+        until_s = self._clock() + _CATCH_UP_S
+        while self._clock() < until_s:
+            self.raise_if_interrupted()
+            self._driver.wait()
+
+    def _current_q(self) -> Array:
+        """Wait out a gap in the readings, in which the arm may have moved on."""
+        while True:
+            q = self.q
+            if self._checked.is_current:
+                return q
+            self.raise_if_interrupted()
+            self._driver.wait()
+
     def _send_grip(self, width_m: float) -> None:
         if not math.isfinite(width_m):
             raise SkillFaultError(SkillError.SAFETY_VIOLATION, "the gripper's width is not a number")
@@ -149,13 +180,25 @@ class GuardedArm:
         """The last motion's end if the arm is there or nearly, so that holding does not let it sag away."""
         return self._end if self._end is not None and np.abs(self._end - q).max() < _NEARLY_RAD else q
 
-    def _brake(self, segment: Trajectory, now_ns: int) -> None:
-        """Waits for the arm to come to rest, so that the result is measured there."""
+    def _brake(self, trajectory: Trajectory, progress: Progress) -> None:
+        """Slow to rest along the path and wait for that, so that the result is measured there.
+
+        Without a current reading nothing is sent: the last segment ends at rest by itself.
+        """
+        while self._checked.is_under_way and not self._checked.is_current:
+            self._driver.wait()
+            self.read()
+        if not self._checked.is_under_way:
+            return
+        q, now_ns = self._q_of(self._reading), self._reading.stamp_ns
+        progress.tick(now_ns)
+        if not self._stepped:
+            progress.wait_for(q)
+        segment = hold(q, _BRAKE_S) if progress.fault else trajectory.segment(progress.due_s, 0.0, _BRAKE_S)
         self._driver.move(segment, now_ns)
         deadline = time.monotonic() + _BRAKE_WAIT_S
-        with suppress(SkillFaultError):  # the fault that caused the braking is the one to report
-            while (
-                0 <= self.read().stamp_ns - now_ns < segment.duration_s * SECOND_NS
-                and time.monotonic() < deadline
-            ):
-                self._driver.wait()
+        while (
+            0 <= self.read().stamp_ns - now_ns < segment.duration_s * SECOND_NS
+            and time.monotonic() < deadline
+        ):
+            self._driver.wait()

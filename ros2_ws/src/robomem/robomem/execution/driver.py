@@ -16,7 +16,7 @@ class JointReading:
 
 class Driver(Protocol):
     def read(self) -> JointReading:
-        """The newest reading. Raises `SkillFaultError` if the driver has fallen silent."""
+        """The newest reading. Raises `SkillFaultError` if the driver is silent or cannot be trusted."""
 
     def wait(self) -> None:
         """Block until there may be a newer reading, for some hundredths of a second at most.

@@ -13,7 +13,6 @@ from robomem.execution.arm import GuardedArm
 from robomem.execution.back_end import BackEnd
 from robomem.execution.direct import DirectPaths
 from robomem.execution.driver import Driver
-from robomem.execution.dry_run import DryRun
 from robomem.execution.fault import SkillFaultError
 from robomem.execution.latch import Latch
 from robomem.execution.scripted import Scripted
@@ -39,9 +38,13 @@ class Executor:
     ) -> None:
         """`back_ends` builds each that `config` names, but `direct` and plugins."""
         self._config = config or ExecutorConfig(kind="direct")
-        self._dry_run = DryRun(robot, driver, stepped=stepped) if self._config.dry_run else None
         self._arm = GuardedArm(
-            robot, self._dry_run or driver, stepped=stepped, raise_if_interrupted=self._raise_if_interrupted
+            robot,
+            driver,
+            stepped=stepped,
+            raise_if_interrupted=self._raise_if_interrupted,
+            clock=clock,
+            dry_run=self._config.dry_run,
         )
         self._stale_after_s = robot.stale_after_s
         self._clock = clock
@@ -78,7 +81,9 @@ class Executor:
         with self._one_at_a_time:
             if attempt.attempt_id not in self._results:
                 self._running_epoch, self._cancelled = epoch, cancelled
-                self._results[attempt.attempt_id] = self._measure(self._try(attempt.skill))
+                result = self._results[attempt.attempt_id] = self._measure(self._try(attempt.skill))
+                if result.error_code == SkillError.SAFETY_VIOLATION:
+                    self.stop(result.message)
                 if len(self._results) > _RESULTS_KEPT:
                     self._results.popitem(last=False)
             return self._results[attempt.attempt_id]
@@ -94,21 +99,19 @@ class Executor:
             finally:
                 chunks = back_end.chunks
         except SkillFaultError as fault:
-            if fault.code == SkillError.SAFETY_VIOLATION:
-                self.stop(str(fault))
             return SkillResult(error_code=fault.code, message=str(fault), chunks=chunks)
         except Exception as error:  # the arm may have moved, so the attempt must have a result all the same
             logging.getLogger(__name__).exception("'%s' crashed", skill.kind)
             message = f"'{skill.kind}' crashed: {type(error).__name__}; see the executor's log"
             return SkillResult(error_code=SkillError.BACK_END_FAILED, message=message, chunks=chunks)
-        if self._dry_run and skill.kind not in ("wait", "retract"):
+        if self._arm.dry_run and skill.kind not in ("wait", "retract"):
             message = f"dry run: '{skill.kind}' was planned and keeps every limit; nothing was sent"
             return SkillResult(error_code=SkillError.DRY_RUN, message=message, chunks=chunks)
         return SkillResult(chunks=chunks)
 
     def _measure(self, result: SkillResult) -> SkillResult:
-        if self._dry_run:
-            self._dry_run.reset()
+        if self._arm.dry_run:
+            self._arm.dry_run.reset()
         try:
             return result.but(
                 stamp_ns=self._arm.read().stamp_ns,

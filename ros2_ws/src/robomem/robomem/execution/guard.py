@@ -1,9 +1,10 @@
-"""The safety guard: the limits that every trajectory must keep."""
+"""The safety guard: the limits that every trajectory and every command must keep."""
 
 import numpy as np
 
 from robomem.config import RobotConfig
 from robomem.execution.fault import SkillFaultError
+from robomem.execution.progress import max_lag
 from robomem.execution.trajectory import Trajectory
 from robomem.records import SkillError
 from robomem.robot.kinematics import Kinematics
@@ -35,6 +36,48 @@ class Guard:
 
     def violation(self, trajectory: Trajectory, *starts: Array) -> str | None:
         """`starts`: where the arm is measured to be, then where it was last sent, if that is close by."""
+        if reason := self._malformed(trajectory, *starts):
+            return reason
+        path, limits = trajectory.positions, (self._kinematics.lower, self._kinematics.upper)
+        steps = np.abs(np.diff(path, axis=0))
+        faults = {
+            "would jump at the start": np.abs(path[0] - starts[0]) > _MAX_START_GAP_RAD,
+            "would pass its position limit": _worsens(
+                _excess(path, *limits), _excess(np.array(starts), *limits)
+            ),
+            "would pass its speed limit": self._too_fast(trajectory),
+            "would pass the step limit": (steps > self._robot.max_step_rad * _ROUNDING).any(axis=0),
+        }
+        if reason := self._first_of(faults):
+            return reason
+        travel = np.concatenate([[0.0], steps.max(axis=1).cumsum()])
+        checks = np.linspace(0.0, travel[-1], int(travel[-1] / _CHECK_EVERY_RAD) + 2)
+        outside = _worsens(
+            self._outside(Trajectory(travel, path).at(checks)), self._outside(np.array(starts))
+        )
+        return self._in_space[int(outside.argmax())] if outside.any() else None
+
+    def segment_violation(self, segment: Trajectory, q: Array | None) -> str | None:
+        """Check what the driver is about to get: a piece of a path that has passed, a brake or a hold.
+
+        It may lead `q`, where the arm is measured to be, by no more than an arm that follows can lag.
+        """
+        if reason := self._malformed(segment):
+            return reason
+        lead = np.abs(segment.positions[0] - (segment.positions[0] if q is None else q))
+        return self._first_of(
+            {
+                "would jump": lead > max_lag(self.max_speed),
+                "would pass its speed limit": self._too_fast(segment),
+            }
+        )
+
+    def grip_violation(self, position: float) -> str | None:
+        gripper = self._robot.gripper
+        within = abs(gripper.width_at(position) / gripper.open_width_m - 0.5) <= 0.5 * _ROUNDING
+        return None if within else f"{gripper.joint} would leave its travel"
+
+    def _malformed(self, trajectory: Trajectory, *starts: Array) -> str | None:
         times, path, names = trajectory.times_s, trajectory.positions, self._kinematics.names
         if times.ndim != 1 or len(times) < 2 or path.shape != (len(times), len(names)):
             return f"the trajectory has the shape {path.shape} for {times.size} times and {len(names)} joints"
@@ -42,26 +85,18 @@ class Guard:
             return "the trajectory has a value that is not a number"
         if times[0] != 0 or (np.diff(times) <= 0).any():
             return "the trajectory's times do not rise from 0"
-        steps, limits = np.abs(np.diff(path, axis=0)), (self._kinematics.lower, self._kinematics.upper)
-        faults = {
-            "would jump at the start": np.abs(path[0] - starts[0]) > _MAX_START_GAP_RAD,
-            "would pass its position limit": _worsens(
-                _excess(path, *limits), _excess(np.array(starts), *limits)
-            ),
-            "would pass its speed limit": (steps > np.outer(np.diff(times), self.max_speed * _ROUNDING)).any(
-                axis=0
-            ),
-            "would pass the step limit": (steps > self._robot.max_step_rad * _ROUNDING).any(axis=0),
-        }
+        return None
+
+    def _too_fast(self, trajectory: Trajectory) -> Array:
+        allowed = np.outer(np.diff(trajectory.times_s), self.max_speed * _ROUNDING)
+        return np.asarray((np.abs(np.diff(trajectory.positions, axis=0)) > allowed).any(axis=0))
+
+    def _first_of(self, faults: dict[str, Array]) -> str | None:
+        """Word the first fault that any joint has."""
         for fault, joints in faults.items():
             if joints.any():
-                return f"{names[int(joints.argmax())]} {fault}"
-        travel = np.concatenate([[0.0], steps.max(axis=1).cumsum()])
-        checks = np.linspace(0.0, travel[-1], int(travel[-1] / _CHECK_EVERY_RAD) + 2)
-        outside = _worsens(
-            self._outside(Trajectory(travel, path).at(checks)), self._outside(np.array(starts))
-        )
-        return self._in_space[int(outside.argmax())] if outside.any() else None
+                return f"{self._kinematics.names[int(joints.argmax())]} {fault}"
+        return None
 
     def _outside(self, path: Array) -> Array:
         """For each point, by how many metres it breaks each of the limits in space."""

@@ -6,7 +6,9 @@ import time
 from concurrent.futures import Future
 
 from robomem.execution import JointReading, SkillFaultError, Trajectory
+from robomem.execution.joint_monitor import JointMonitor
 from robomem.records import SkillError
+from robomem.robot.kinematics import Kinematics
 from robomem_ros.arms.channel import ArmChannel, GripperChannel
 from robomem_ros.arms.grippers import GRIPPERS
 from robomem_ros.arms.joint_states import JointStates
@@ -24,7 +26,9 @@ class RosDriver:
         self._config = config = node.config
         self._arm, self._gripper = arm_channel(node), gripper_channel(node)
         self._gripper_scale = 1.0 if config.simulation else config.robot.gripper.driver_scale
-        self._joint_states = JointStates(node, self._on_joints)
+        # The executor looks at some readings only, and at none between skills.
+        self._monitor = JointMonitor(config.robot, Kinematics(config.robot), stepped=config.stepped)
+        self._joint_states = JointStates(node, self._on_joints, self._monitor)
         self._reading: JointReading | None = None
         self._advanced_s = -math.inf
         self._sent: tuple[float, Trajectory, int] | None = None  # when, the segment, and its start
@@ -32,10 +36,12 @@ class RosDriver:
         self._commands: dict[str, Future[None] | None] = {}  # the arm's newest and the gripper's
 
     def read(self) -> JointReading:
+        reading = self._reading  # taken first, so that the monitor has seen it
+        if fault := self._monitor.fault:
+            raise SkillFaultError(SkillError.SAFETY_VIOLATION, fault)
         if fault := self.joint_states_fault() or self._deaf():
             raise SkillFaultError(SkillError.STALE_DATA, fault)
-        assert self._reading
-        return self._reading
+        return reading or self.read()  # the very first has come meanwhile
 
     def joint_states_fault(self) -> str:
         robot = self._config.robot

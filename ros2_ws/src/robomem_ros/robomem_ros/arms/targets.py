@@ -13,6 +13,7 @@ from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
 
 _PERIOD_S = 0.01
+_LATE_S = 0.15  # after a longer stall the next target would be a leap
 
 
 class TargetTopic:
@@ -23,6 +24,7 @@ class TargetTopic:
         self._publisher = node.create_publisher(JointState, self.name, RELIABLE)
         self._motion: tuple[Trajectory, float] | None = None  # with its start on the steady clock
         self._sent: tuple[Trajectory, float] | None = None  # the last motion that was sent to its end
+        self._ticked_s = 0.0
         node.create_timer(_PERIOD_S, self._send)
 
     @property
@@ -39,7 +41,11 @@ class TargetTopic:
     def _send(self) -> None:
         if (motion := self._motion) is None or motion is self._sent:
             return
-        segment, elapsed_s = motion[0], time.monotonic() - motion[1]
+        (segment, start_s), now_s = motion, time.monotonic()
+        gap_s, elapsed_s, self._ticked_s = now_s - max(self._ticked_s, start_s), now_s - start_s, now_s
+        if gap_s > _LATE_S and np.ptp(segment.positions, axis=0).any():
+            self._sent = motion
+            return
         position = segment.at(np.array([elapsed_s]))[0].tolist()
         header = Header(stamp=self._clock.now().to_msg())
         self._publisher.publish(JointState(header=header, name=self._joints, position=position))

@@ -1,6 +1,10 @@
 """Checks the robot's description, its joint states, its controllers and MoveIt."""
 
+import math
+import time
+from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,18 +13,20 @@ import numpy as np
 
 from robomem.config import GripperConfig, RobotConfig
 from robomem.errors import RobomemError
+from robomem.execution.joint_monitor import JointMonitor
 from robomem.robot.body import Body
 from robomem.robot.kinematics import Kinematics
 from robomem_ros.arms.channel import Channel
 from robomem_ros.arms.driver import arm_channel, gripper_channel
 from robomem_ros.arms.joint_states import JointStates
 from robomem_ros.doctor.finding import Check, failing
-from robomem_ros.doctor.topics import explain_deafness, require_publisher
+from robomem_ros.doctor.topics import explain_deafness, publishers_of, require_publisher
 from robomem_ros.names import move_group
 from robomem_ros.nodes.base import StackNode
 
 _JOINT_STATE = ["sensor_msgs/msg/JointState"]
 _PAST_TRAVEL = 0.15  # of the fingers' own
+_COMPARE_S = 1.5  # for which several publishers are listened to, as one of them may be slow
 
 
 def check_description(robot: RobotConfig) -> str:
@@ -45,7 +51,14 @@ class ArmChecks:
         self._node, self._robot = node, node.config.robot
         self._stamps_ns: set[int] = set()
         self._positions: dict[str, float] = {}
-        self._states = JointStates(node, self._on_joints)
+        self._monitor: JointMonitor | None = None
+        if self._robot.urdf:
+            with suppress(RobomemError):  # the URDF's own check says what is wrong with it
+                self._monitor = JointMonitor(
+                    self._robot, Kinematics(self._robot), stepped=node.config.stepped
+                )
+        self._implausible, self._first_heard_s = "", math.inf
+        self._states = JointStates(node, self._on_joints, self._monitor)
         self._channels: list[Channel] = []
         self.checks: dict[str, Check] = {"joint states": self._check_joint_states}
         self._add("arm controller", arm_channel, "robot", self._robot)
@@ -57,8 +70,11 @@ class ArmChecks:
 
     @property
     def heard_all(self) -> bool:
-        return len(self._stamps_ns) >= self._stamps_needed and all(
-            channel.ready for channel in self._channels
+        several = any(len(nodes) > 1 for nodes in self._publishers().values())
+        return (
+            len(self._stamps_ns) >= self._stamps_needed
+            and all(channel.ready for channel in self._channels)
+            and (not several or time.monotonic() - self._first_heard_s > _COMPARE_S)
         )
 
     @property
@@ -104,6 +120,18 @@ class ArmChecks:
     def _on_joints(self, stamp_ns: int, positions: dict[str, float]) -> None:
         self._stamps_ns.add(stamp_ns)
         self._positions = positions
+        self._first_heard_s = min(self._first_heard_s, time.monotonic())
+        self._note_fault()
+
+    def _note_fault(self) -> None:
+        """Keep the monitor's fault, which lapses."""
+        if self._monitor and (fault := self._monitor.fault):
+            self._implausible = fault
+
+    def _publishers(self) -> dict[str, list[str]]:
+        """Return the nodes that publish each topic of joint states."""
+        topics = (self._robot.joint_states_topic, self._robot.gripper.joint_states_topic)
+        return {topic: nodes for topic in topics if topic and (nodes := publishers_of(self._node, topic))}
 
     def _check_joint_states(self) -> str:
         gripper, topic = self._robot.gripper, self._robot.joint_states_topic
@@ -111,6 +139,12 @@ class ArmChecks:
         if gripper.joint_states_topic and not self._node.config.simulation:
             key = "robot.gripper.joint_states_topic"
             require_publisher(self._node, gripper.joint_states_topic, _JOINT_STATE, key)
+        sources = "; ".join(
+            f"{name} comes from {_listed(nodes)}" for name, nodes in self._publishers().items()
+        )
+        self._note_fault()
+        if self._implausible:
+            raise RobomemError(f"{self._implausible} ({sources})")
         if not self._states.names:
             raise RobomemError(f"nothing comes on {topic}; is the joint state broadcaster active?")
         if silent := self._states.silent():
@@ -128,7 +162,7 @@ class ArmChecks:
                 f"{gripper.joint} is at {self._positions[gripper.joint]:.3g}, past the fingers' travel; "
                 "check the gripper's closed_position, open_position and driver_scale"
             )
-        return f"all come on {topic}; the gripper is {width_m * 1000:.0f} mm open"
+        return f"{sources}; the gripper is {width_m * 1000:.0f} mm open"
 
     def _check_channel(self, channel: Channel, key: str) -> str:
         if not channel.ready:
@@ -142,3 +176,9 @@ class ArmChecks:
         if not Path(parameters := self._node.config.executor.moveit.parameters).is_file():
             raise RobomemError(f"there is no file {parameters}; change executor.moveit.parameters")
         return "it is installed, and its parameter file is there"
+
+
+def _listed(nodes: list[str]) -> str:
+    return " and ".join(
+        node + f" ({count} publishers)" * (count > 1) for node, count in Counter(nodes).items()
+    )

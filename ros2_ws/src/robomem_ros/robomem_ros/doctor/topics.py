@@ -25,6 +25,12 @@ def require_publisher(node: StackNode, topic: str, kinds: Collection[str], key: 
     raise RobomemError(f"{cause}; {_mend(node, name, others, key)}")
 
 
+def publishers_of(node: StackNode, topic: str) -> list[str]:
+    """Return the full name of each publisher's node."""
+    found = node.get_publishers_info_by_topic(node.resolve_topic_name(node.driver_topic(topic)))
+    return sorted(f"{info.node_namespace.rstrip('/')}/{info.node_name}" for info in found)
+
+
 def explain_deafness(node: StackNode, topic: str, key: str) -> NoReturn:
     """For a command's topic or action that is not ready."""
     name = node.resolve_topic_name(topic)
