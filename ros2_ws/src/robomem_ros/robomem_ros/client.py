@@ -11,7 +11,6 @@ from uuid import uuid4
 import rclpy
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
-from std_srvs.srv import Trigger
 from unique_identifier_msgs.msg import UUID
 
 from robomem.errors import PeerLostError, RobomemError
@@ -24,6 +23,7 @@ from robomem_ros.convert import from_message, from_time, to_message
 from robomem_ros.graph import NAMESPACE, checked_namespace
 from robomem_ros.names import LATCHED, RELIABLE
 from robomem_ros.network import confine
+from robomem_ros.stopping import Stopper
 
 _WAIT_S = 0.1
 _RESEND_S = 1.0
@@ -51,6 +51,11 @@ class Client:
         self._task: Task | None = None
         self._news = threading.Event()
         self._clients: dict[str, Any] = {}
+        self._stopper = Stopper(self._node, timeout_s)
+        self._given_id: str | None = None  # the rollout of the last task that this client has started
+        self._unconfirmed: list[Any] | None = (
+            None  # the results of a goal that was sent and not seen to begin
+        )
         self._run_task = ActionClient(self._node, RunTask, "run_task")
         self._node.create_subscription(msg.Queue, "queue", self._on_queue, LATCHED)
         self._node.create_subscription(msg.Event, "events", lambda _: self._news.set(), RELIABLE)
@@ -145,15 +150,20 @@ class Client:
         )
 
     def answer(self, answer: str, *deltas: Delta, instruction: str = "", operator_name: str = "") -> str:
-        """Gives an operator's answer (see Review.srv), and returns what came of it."""
-        response = self._call(
-            srv.Review,
-            "review",
-            answer=answer,
-            deltas=deltas,
-            instruction=instruction,
-            operator_name=operator_name,
-        )
+        """Gives an operator's answer (see Review.srv), and returns what came of it.
+
+        If the supervisor is slow to confirm an `abort`, the arm is stopped as by `stop`.
+        """
+        fields = {
+            "answer": answer,
+            "deltas": deltas,
+            "instruction": instruction,
+            "operator_name": operator_name,
+        }
+        if answer == "abort":
+            response = self._abort(to_message(srv.Review.Request, **fields))
+        else:
+            response = self._call(srv.Review, "review", **fields)
         if not response.accepted:
             raise RobomemError(response.message)
         return str(response.message)
@@ -169,8 +179,24 @@ class Client:
         )
 
     def stop(self) -> str:
-        """Brakes the arm at once. Nothing moves until the answer `continue`."""
-        return str(self._call(Trigger, "stop").message)
+        """Brakes the arm at once, until the answer `continue`. Raises if the executor does not confirm it."""
+        return self._stopper.stop()
+
+    def withdraw(self) -> str:
+        """Aborts the task that this client has given, unless it is over, and returns what came of it."""
+        task = self._task
+        if self._may_yet_start() or (task and task.rollout_id == self._given_id and task.status not in ENDED):
+            return str(self._abort(srv.Review.Request(answer="abort")).message)
+        return ""
+
+    def _abort(self, request: Any) -> Any:
+        try:
+            return self._stopper.abort(request, self._may_yet_start)
+        finally:
+            self._unconfirmed = None
+
+    def _may_yet_start(self) -> bool:
+        return self._unconfirmed == []
 
     def _start(self, goal: Any, until: Callable[[Callable[[], bool]], None]) -> str:
         until(lambda: self.ready)
@@ -193,14 +219,15 @@ class Client:
             if started() or (results and not results[0].rollout_id):
                 return True
             if not heard.is_set() and time.monotonic() - sent_s > _RESEND_S:
-                sent_s = time.monotonic()
+                sent_s, self._unconfirmed = time.monotonic(), results
                 self._executor.create_task(send)
             return False
 
         until(settled)
         if not started():
             raise RobomemError(results[0].message)
-        return self.task.rollout_id
+        self._given_id, self._unconfirmed = self.task.rollout_id, None
+        return self._given_id
 
     def _query(self, kind: Any, name: str, /, **fields: Any) -> Any:
         response = self._call(kind, name, **fields)

@@ -7,6 +7,7 @@ from robomem.config import Config, RobotConfig
 RELIABLE = QoSProfile(depth=10)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 HISTORY = QoSProfile(depth=200, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+SUPERVISOR_STOP = "_stop_supervisor"  # a client's stop goes here as well as to the executor
 VIEW_SOURCE = "_view_source"  # the size of the camera's own picture, which `view` may enlarge
 
 

@@ -1,8 +1,10 @@
 """`robomem do`: gives a running stack a task, and follows it."""
 
+import signal
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import typer
@@ -10,6 +12,7 @@ import typer
 from robomem.errors import RobomemError
 from robomem_cli import options
 from robomem_cli.story import Story
+from robomem_ros.client import Client
 from robomem_ros.demonstrator import Demonstrator, read_source
 from robomem_ros.graph import NAMESPACE
 
@@ -17,6 +20,7 @@ _HINTS = {
     "task_review": "Answer with: robomem review confirm | deny | retry | skip | abort | state PREDICATE IDS",
     "task_started": "Watching. Press Enter, or run `robomem continue`, when the arm may begin.",
 }
+_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 def do(
@@ -48,26 +52,51 @@ def do(
 
     if watch_first:
         threading.Thread(target=wait_for_enter, daemon=True).start()
-    with Demonstrator(namespace) as client:
+    with Demonstrator(namespace) as client, _withdrawn_if_left(client):
 
         def attend() -> None:
             if go.is_set() and client.task.status == "watching":
                 go.clear()
                 client.answer("continue")
 
-        try:
-            if source:
-                rollout_id = client.start_with(source, instruction, remember=not fresh)
-                if not watch_first:
-                    client.answer("continue")
-            else:
-                rollout_id = client.start(instruction, watch_first=watch_first, remember=not fresh)
-            for event in client.follow(rollout_id, attend):
-                story.tell(event, client)
-                if event.event_type == "task_review" or (event.event_type == "task_started" and watch_first):
-                    story.console.print(_HINTS[event.event_type], style="dim")
-        except KeyboardInterrupt:
-            with suppress(RobomemError):
-                story.console.print(client.answer("abort"))
-            raise
-        raise typer.Exit(0 if client.task.status == "succeeded" else 1)
+        if source:
+            rollout_id = client.start_with(source, instruction, remember=not fresh)
+            if not watch_first:
+                client.answer("continue")
+        else:
+            rollout_id = client.start(instruction, watch_first=watch_first, remember=not fresh)
+        for event in client.follow(rollout_id, attend):
+            story.tell(event, client)
+            if event.event_type == "task_review" or (event.event_type == "task_started" and watch_first):
+                story.console.print(_HINTS[event.event_type], style="dim")
+    raise typer.Exit(0 if client.task.status == "succeeded" else 1)
+
+
+@contextmanager
+def _withdrawn_if_left(client: Client) -> Iterator[None]:
+    """Cancel the task if anything ends this command before it: a signal, a closed terminal or an error."""
+    # What is ignored already stays so, as SIGHUP is under nohup.
+    before = {number: h for number in _ENDINGS if (h := signal.getsignal(number)) != signal.SIG_IGN}
+
+    def ignore_signals() -> None:
+        """A second Ctrl-C must not cut the cancel short, and a closing terminal hangs up twice."""
+        for number in before:
+            signal.signal(number, lambda *_: None)
+
+    def interrupt(*_: object) -> None:
+        ignore_signals()
+        raise KeyboardInterrupt
+
+    try:
+        for number in before:
+            signal.signal(number, interrupt)
+        yield
+    except BaseException:
+        ignore_signals()
+        if outcome := client.withdraw():
+            with suppress(OSError):
+                print(outcome, file=sys.stderr)
+        raise
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -18,7 +18,7 @@ from robomem_interfaces.action import RunTask
 from robomem_interfaces.srv import Review
 from robomem_ros.convert import from_message, to_message
 from robomem_ros.health import Health
-from robomem_ros.names import RELIABLE
+from robomem_ros.names import RELIABLE, SUPERVISOR_STOP
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.nodes.supervisor_peers import ClosingError, RosPeers
 
@@ -36,6 +36,7 @@ class SupervisorNode(StackNode):
         group = ReentrantCallbackGroup()
         self.create_timer(_HEARTBEAT_S, self._beat)
         self.create_service(Review, "review", self._review, callback_group=group)
+        self.create_service(Trigger, SUPERVISOR_STOP, self._stop)
         for word in ("pause", "continue"):
             self.create_service(Trigger, word, self._trigger(word), callback_group=group)
         ActionServer(
@@ -84,6 +85,9 @@ class SupervisorNode(StackNode):
 
     async def _run_task(self, goal: Any) -> Any:
         request, supervisor = goal.request, await self.outcome_of(self._supervisor)
+        if goal.is_cancel_requested:
+            goal.canceled()
+            return RunTask.Result(error_code=RunTask.Result.CANCELLED, message="cancelled before it began")
         self._beat()  # the task before may have ended since the last one
         try:
             started = supervisor.start(
@@ -109,11 +113,13 @@ class SupervisorNode(StackNode):
         return RunTask.Result(error_code=code, message=task.reason, rollout_id=rollout_id)
 
     def _cancel(self, _: Any) -> Any:
-        if not self._supervisor.done():
-            return CancelResponse.REJECT
-        self._supervisor.result().tell(Answer(answer="abort"))
-        self._peers.wake()
+        if self._supervisor.done():
+            self._post(self._supervisor.result(), Answer(answer="abort"))
         return CancelResponse.ACCEPT
+
+    def _stop(self, *_: Any) -> Any:
+        self._peers.stop()
+        return Trigger.Response(success=True)
 
     async def _review(self, request: Any, _: Any) -> Any:
         try:
@@ -133,12 +139,20 @@ class SupervisorNode(StackNode):
         return answer
 
     async def _tell(self, answer: Answer) -> tuple[bool, str]:
-        reply = (await self.outcome_of(self._supervisor)).tell(answer)
-        self._peers.wake()
+        if answer.answer == "continue":
+            self._peers.permit_release()
+        reply = self._post(await self.outcome_of(self._supervisor), answer)
         try:
             return True, await self.outcome_of(reply)
         except RobomemError as error:
             return False, str(error)
+
+    def _post(self, supervisor: Supervisor, answer: Answer) -> Future[str]:
+        reply = supervisor.tell(answer)
+        if answer.answer == "abort":  # the arm does not wait for the memory to record it
+            self._peers.cancel_skill()
+        self._peers.wake()
+        return reply
 
 
 def _with_defaults(request: Any) -> Any:

@@ -3,12 +3,13 @@
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
 
-from robomem.errors import PeerLostError
+from robomem.errors import PeerLostError, RobomemError
 from robomem.records import (
     Attempt,
     Decision,
@@ -36,10 +37,25 @@ _CALL_S = 2.0
 _WAIT_S = 0.1
 _LOOK_AGAIN_S = 0.005
 _UNWRITABLE_S = 0.5
+_CANCELLED = SkillResult(error_code=SkillError.CANCELLED, message="cancelled")
 
 
 class ClosingError(Exception):
     """The node is shutting down."""
+
+
+@dataclass
+class _SkillGoal:
+    """A skill's goal at the executor. It can be cancelled before the executor has taken it."""
+
+    handle: Any = None
+    cancelled: bool = False
+    stopped: bool = False
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        if self.handle:
+            self.handle.cancel_goal_async()
 
 
 class RosPeers:
@@ -50,6 +66,8 @@ class RosPeers:
         self._lock = threading.Lock()
         self._state: MemoryState | None = None
         self._executor_heard_s = 0.0
+        self._goal = _SkillGoal()
+        self._stopped, self._may_release = False, True
         services = {
             "commit": srv.Commit,
             "open_rollout": srv.OpenRollout,
@@ -112,21 +130,51 @@ class RosPeers:
         memo = {pair.key: pair.value for pair in response.memo}
         return from_message(Decision, response.decision[0]).but(memo=memo)
 
+    def stop(self) -> None:
+        """Start no skill until `release_stop`, whether or not the executor has heard of the stop."""
+        with self._lock:
+            self._stopped, self._may_release = True, False
+        self._goal.stopped = True
+        self.cancel_skill()
+
+    def permit_release(self) -> None:
+        """Note that a `continue` has come since the last stop."""
+        self._may_release = True
+
     def release_stop(self) -> None:
+        with self._lock:
+            if not self._may_release:
+                raise RobomemError("a stop came after this `continue`; give it again")
+            self._stopped = False
         self._call("release")
+
+    def cancel_skill(self) -> None:
+        """Cancel from the node's own thread, as the supervisor's may be waiting for a peer."""
+        self._goal.cancel()
+        self.wake()
 
     def execute(self, attempt: Attempt, keep_going: Callable[[], bool]) -> SkillResult:
         """An attempt is sent once. If its result is lost, the supervisor looks at what happened."""
-        handles: list[Any] = []
-
-        async def run() -> Any:
-            goal = to_message(RunSkill.Goal, attempt=attempt, epoch=self.epoch)
-            handles.append(await self._skills.send_goal_async(goal, feedback_callback=self._on_feedback))
-            return (await handles[0].get_result_async()).result
-
-        while not self._skills.server_is_ready():
+        goal = self._goal = _SkillGoal()
+        while (wanted := keep_going() and not self._stopped) and not self._skills.server_is_ready():
             self._complain("the executor is not found")
             self.wait()
+        result = self._run(goal, attempt, keep_going) if wanted and not goal.cancelled else _CANCELLED
+        if result.error_code in (SkillError.CANCELLED, SkillError.PEER_LOST):
+            keep_going()  # takes the abort that was the cause
+            if goal.stopped or self._stopped:
+                return result.but(error_code=SkillError.STOPPED, message="stopped by the operator")
+        return result
+
+    def _run(self, goal: _SkillGoal, attempt: Attempt, keep_going: Callable[[], bool]) -> SkillResult:
+        request = to_message(RunSkill.Goal, attempt=attempt, epoch=self.epoch)
+
+        async def run() -> Any:
+            goal.handle = await self._skills.send_goal_async(request, feedback_callback=self._on_feedback)
+            if goal.cancelled:
+                goal.cancel()
+            return (await goal.handle.get_result_async()).result
+
         # Action clients are not thread-safe, so they are used only on the node's own thread.
         spinner = self._node.executor
         self._executor_heard_s, task = time.monotonic(), spinner.create_task(run)
@@ -134,11 +182,11 @@ class RosPeers:
         while not task.done():
             if time.monotonic() - self._executor_heard_s > self._node.config.robot.stale_after_s:
                 task.cancel()
-                if handles:
-                    spinner.create_task(handles[0].cancel_goal_async)
+                spinner.create_task(goal.cancel)
+                self.epoch += 1  # so that an executor which wakes refuses a goal that it had not yet taken
                 return SkillResult(error_code=SkillError.PEER_LOST, message="the executor has fallen silent")
-            if not keep_going() and handles:
-                spinner.create_task(handles[0].cancel_goal_async)
+            if not keep_going():
+                spinner.create_task(goal.cancel)
             self.wait()
         return from_message(SkillResult, task.result())
 
