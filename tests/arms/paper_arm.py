@@ -32,14 +32,14 @@ def reach(kind, x, y, z=0.02, width_m=0.06):
 class PaperArm:
     """A `Driver` with its executor. `pace` is its controller's speed, and `each_tick` a test's hook."""
 
-    def __init__(self, robot=ROBOT, **options):
+    def __init__(self, robot=ROBOT, *, stepped=False, **options):
         self.robot, self.pace, self.each_tick = robot, 1.0, lambda: None
         self.now_s, self.stamp_offset_s = 0.0, 1000.0
         self.q, self.finger = np.array(robot.home), robot.gripper.open_position
         self.segments, self.grips, self.track = [], [], [self.q]
         self.supervisor_alive = self.cameras_alive = True
         self._segment, self._played_s = hold(self.q, TICK_S), 0.0
-        self.executor = Executor(robot, self, stepped=False, clock=lambda: self.now_s, **options)
+        self.executor = Executor(robot, self, stepped=stepped, clock=lambda: self.now_s, **options)
 
     def run(self, skill, epoch=1, **options):
         return self.executor.run(attempt(skill), epoch, **options)

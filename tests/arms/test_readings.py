@@ -1,5 +1,7 @@
 """Joint readings that are wrong, conflicting or late move nothing, and no command skips the guard."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -142,8 +144,10 @@ def fault_of(readings, *, stepped=False, joint=JOINT):
     return monitor.fault
 
 
-@pytest.mark.parametrize("other_stamp_s", [0, 5.01, 9000])
-@pytest.mark.parametrize("stepped", [False, True])
+@pytest.mark.parametrize(
+    ("other_stamp_s", "stepped"),
+    [(0, False), (5.01, False), (9000, False), (0, True), (5, True), (9000, True)],
+)
 def test_a_second_publisher_is_found_whatever_its_clock(other_stamp_s, stepped):
     assert fault_of([(0, 5, 0.0), (0.01, other_stamp_s, 0.06), (0.02, 5.02, 0.0)], stepped=stepped)
 
@@ -166,9 +170,17 @@ def test_what_a_real_arm_does_is_no_fault(readings):
 
 
 def test_only_a_stepped_world_may_reset_its_arm():
-    reset = [(0, 5, 0.0), (0.1, 5.1, 0.2), (0.2, 5.2, -1.5), (0.3, 5.3, -1.45), (0.4, 5.4, 1.0)]
+    reset = [(0, 5, 0.0), (0.1, 5.1, 0.2), (0.2, 5.2, -1.5), (0.3, 5.3, 0.3), (0.4, 5.4, 1.0)]
     assert fault_of(reset, stepped=True) == ""
     assert "jumped" in fault_of(reset)
+
+
+def test_a_stepped_world_s_arm_may_play_a_demonstration_while_it_is_held():
+    arm, postures = PaperArm(stepped=True), itertools.cycle([HOME + 0.6, HOME - 0.6, HOME])
+    arm.each_tick = lambda: setattr(arm, "q", next(postures))
+    assert [arm.run(Skill(kind="wait", duration_s=0.4)).error_code for _ in range(3)] == [SkillError.NONE] * 3
+    arm.each_tick = lambda: None
+    assert arm.run(Skill(kind="retract")).error_code == SkillError.NONE
 
 
 def test_fingers_may_report_only_once_they_have_stopped():

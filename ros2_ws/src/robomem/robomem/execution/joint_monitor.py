@@ -41,7 +41,8 @@ class _Sample(NamedTuple):
 class JointMonitor:
     """Checks each joint's readings against its limits and against the two readings before.
 
-    A stepped world may put its arm anywhere, as it does after a demonstration, so there one jump is no fault.
+    A stepped world may put its arm anywhere from frame to frame, as a demonstration's cuts and resets do.
+    There, readings conflict only if their stamps are out of order too.
     """
 
     def __init__(
@@ -102,6 +103,8 @@ class JointMonitor:
 
     def _discontinuous(self, name: str, now: _Sample) -> str:
         limits, first, last = self._limits[name], self._samples[name][0], self._samples[name][-1]
+        if self._stepped and first.stamp_ns < last.stamp_ns < now.stamp_ns:
+            return ""
         there, back = last.position - first.position, now.position - last.position
         elapsed_s, span_s = now.seconds_since(last), now.seconds_since(first)
         swing = min(limits.noise * (1 + (span_s / _TURN_S) ** 2), _JUMP_RAD + limits.max_speed * span_s / 2)
