@@ -154,7 +154,7 @@ class Client:
 
         If the supervisor is slow to confirm an `abort`, the arm is stopped as by `stop`.
         """
-        fields = {
+        fields: dict[str, Any] = {
             "answer": answer,
             "deltas": deltas,
             "instruction": instruction,
