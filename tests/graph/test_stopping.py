@@ -178,6 +178,7 @@ def test_a_goal_that_a_stalled_executor_takes_late_is_of_an_old_epoch(ros):
 def test_a_continue_that_is_applied_late_does_not_undo_a_newer_stop(ros):
     peers = RosPeers(node := StackNode("supervisor", config()))
     ros.spin(node)
+    ros.spin(ExecutorServer())
     peers.permit_release()
     peers.stop()
     with pytest.raises(RobomemError, match="a stop came after"):
