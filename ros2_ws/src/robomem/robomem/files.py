@@ -1,7 +1,8 @@
-"""Reads the files that users write, and says what is wrong in the user's own terms."""
+"""Reads what users write, says what is wrong in their own terms, and replaces files in one step."""
 
 import difflib
 import os
+import re
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -14,6 +15,9 @@ from robomem.errors import RobomemError
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_VALUES = 100_000  # after aliases are expanded
 MAX_YAML_DEPTH = 50
+_MAX_NUMBER_CHARACTERS = 100
+_TOO_DEEP = f"nested deeper than the limit of {MAX_YAML_DEPTH}"
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # Python reads a byte that is not UTF-8 as a surrogate
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
@@ -23,12 +27,26 @@ class _StrictLoader(yaml.SafeLoader):
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         if self._depth > MAX_YAML_DEPTH:
-            problem = f"nested deeper than the limit of {MAX_YAML_DEPTH}"
-            raise yaml.MarkedYAMLError(None, None, problem, self.get_mark())
+            raise yaml.MarkedYAMLError(None, None, _TOO_DEEP, self.get_mark())
         self._depth += 1
         node = super().compose_node(parent, index)
         self._depth -= 1
         return node
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """PyYAML lets Python's own errors through for a scalar that does not fit its type."""
+        if not isinstance(node, yaml.ScalarNode):
+            return super().construct_object(node, deep)
+        kind = node.tag.rpartition(":")[2]
+        problem = _text_fault(node.value)
+        if kind in ("int", "float") and len(node.value) > _MAX_NUMBER_CHARACTERS:
+            problem = f"is longer than the limit of {_MAX_NUMBER_CHARACTERS} characters for a number"
+        try:
+            if not problem:
+                return super().construct_object(node, deep)
+        except (ValueError, LookupError):
+            problem = f"is no valid {kind}; put text in quotes"
+        raise yaml.MarkedYAMLError(None, None, f"{node.value[:60]!r} {problem}", node.start_mark)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         """PyYAML keeps the last of two equal keys, which would drop what the user wrote first."""
@@ -41,11 +59,39 @@ class _StrictLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+# No setting is a date, so one that is written without quotes is text.
+_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", _StrictLoader.construct_yaml_str)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write a file so that an interruption or a full disk leaves the old one or the new one."""
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        partial.write_bytes(content)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def write_whole(path: Path, record: BaseModel) -> None:
-    """As JSON. An interruption leaves the old file or the new one."""
-    partial = path.with_suffix(f".{os.getpid()}")
-    partial.write_text(record.model_dump_json(indent=2), encoding="utf-8")
-    partial.replace(path)
+    """Replace a file with the record as JSON."""
+    replace_file(path, record.model_dump_json(indent=2).encode())
+
+
+def checked_text(text: str, what: str) -> str:
+    """Return the text, or raise if a message or a database could not carry it whole."""
+    if fault := _text_fault(text):
+        raise RobomemError(f"{what} {fault}")
+    return text
+
+
+def _text_fault(text: str) -> str:
+    if not (found := _NOT_TEXT.search(text)):
+        return ""
+    if found[0] == "\0":
+        return f"holds a NUL at character {found.end()}; remove it"
+    return f"is not UTF-8 at character {found.end()}; write it in UTF-8"
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -60,18 +106,35 @@ def read_yaml(path: Path) -> dict[str, Any]:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise RobomemError(f"{path}{line}: {error.problem}") from error
     except yaml.YAMLError as error:
-        raise RobomemError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+        raise RobomemError(f"{path}: not UTF-8 text, or it holds a control character; save it as UTF-8") from error
+    except (ValueError, OverflowError) as error:  # the scanner's, for an escape beyond Unicode
+        raise RobomemError(f"{path}: not valid YAML ({error}); put a backslash in single quotes") from error
     except RecursionError as error:
         raise RobomemError(f"{path}: its aliases and merges are chained too deeply") from error
     if not isinstance(document, dict):
         raise RobomemError(f"{path}: expected 'key: value' lines at the top level")
-    values: list[Any] = [document]
-    for value in values:
-        if isinstance(value, dict | list):
-            values.extend(value.values() if isinstance(value, dict) else value)
-        if len(values) > MAX_YAML_VALUES:
-            raise RobomemError(f"{path}: more than the limit of {MAX_YAML_VALUES:,} values")
+    check_size(document, str(path))
     return document
+
+
+def check_size(document: object, source: str) -> None:
+    """Raise if the document is past a YAML file's limits, counting a shared part each time it is used."""
+    values: list[tuple[Any, int]] = [(document, 0)]
+    characters = 0
+    for value, depth in values:
+        if isinstance(value, dict):
+            characters += sum(len(str(key)) for key in value)
+            values.extend((inner, depth + 1) for inner in value.values())
+        elif isinstance(value, list | tuple | set):
+            values.extend((inner, depth + 1) for inner in value)
+        elif isinstance(value, str | bytes):
+            characters += len(value)
+        if len(values) > MAX_YAML_VALUES:
+            raise RobomemError(f"{source}: more than the limit of {MAX_YAML_VALUES:,} values")
+        if depth > MAX_YAML_DEPTH:
+            raise RobomemError(f"{source}: {_TOO_DEEP}")
+        if characters > MAX_YAML_BYTES:
+            raise RobomemError(f"{source}: expands to more than the limit of {MAX_YAML_BYTES:,} characters")
 
 
 def validate(model: type[ModelT], data: object, source: str) -> ModelT:

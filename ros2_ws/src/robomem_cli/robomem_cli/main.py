@@ -1,5 +1,7 @@
 """Finds the command, and turns errors into one line and an exit status."""
 
+import errno
+import os
 import signal
 import sys
 from importlib import import_module
@@ -7,6 +9,7 @@ from importlib import import_module
 import typer
 
 from robomem.errors import RobomemError
+from robomem.files import checked_text
 from robomem_cli.text import printable
 
 # The module and attribute of each command, and its line in the help.
@@ -40,9 +43,17 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends the children just as Ctrl-C does
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` would have it ignored
     try:
+        for word in sys.argv[1:]:
+            if not os.path.lexists(word):  # a file's name may be any bytes
+                checked_text(word, f"the argument {word[:60]!r}")
         sys.exit(_app(sys.argv[1:2])(prog_name="robomem", standalone_mode=False) or 0)
     except RobomemError as error:
         _refuse(str(error))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        sys.stdout = None  # or Python would try to write the rest again as it exits
+        _refuse(f"cannot write {error.filename or 'the output'}: {error.strerror}; make room")
     except typer.TyperException as error:
         _refuse(f"{error.format_message().removesuffix('.')}. See --help.")
     except (typer.Abort, KeyboardInterrupt):

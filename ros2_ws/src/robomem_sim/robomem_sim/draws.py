@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from robomem.errors import RobomemError
-from robomem.files import suggest, validate
+from robomem.files import MAX_YAML_BYTES, check_size, suggest, validate
 from robomem.records import Record
 
 _NAME = r"[A-Za-z_]\w*"
@@ -27,13 +27,21 @@ class _Vary(Record):
 def settle(document: dict[str, Any], rng: Random, source: str) -> object:
     """The document with every choice made and every variable filled in."""
     variables: dict[str, object] = {}
+    filled_characters = 0
 
     def look_up(name: str, where: str) -> object:
+        nonlocal filled_characters
         if name == "$":
             return name
         if name not in variables:
             mend = f"{suggest(name, variables)} (write $$ for a dollar sign)"
             raise RobomemError(f"{source}: {where}: '${name}' is not named under 'vary'; {mend}")
+        filled_characters += len(str(variables[name]))
+        if filled_characters > MAX_YAML_BYTES:
+            raise RobomemError(
+                f"{source}: {where}: the variables fill in more than the limit of {MAX_YAML_BYTES:,} "
+                f"characters; shorten '${name}', or use it less often"
+            )
         return variables[name]
 
     def fill(node: object, where: str) -> object:
@@ -62,4 +70,5 @@ def settle(document: dict[str, Any], rng: Random, source: str) -> object:
             if name in variables:
                 raise RobomemError(f"{source}: vary[{index}]: '{name}' is named twice; rename one")
             variables[name] = fill(value, f"vary[{index}].from")
+            check_size(variables[name], f"{source}: vary[{index}]")
     return fill({key: value for key, value in document.items() if key != "vary"}, "")
