@@ -3,23 +3,31 @@
 import json
 import socket
 import threading
+from contextlib import nullcontext
 
 import pytest
 
-from model_server import Say
+from model_server import ModelServer, Say
 from robomem.config import ModelConfig
 from robomem.errors import RobomemError
-from robomem.models import open_model
+from robomem.models import Exchange, Picture, Request, open_model, parse
 from robomem.models.transcript import read_calls
+from robomem.planning.vlm.answer import Answer
 from robomem.records import Usage
 from scripted_models import put, reply
 
 GOOD = reply("done", put("block_1", "bowl_1"))
+PLAN, SHORT = json.dumps(GOOD), Request("Plan.", ("Put the block in the bowl.",))
 KEY = "sk-only-for-this-test"
 
 
 def pick(target):
     return reply("act", {"skill": "pick", "target": target})
+
+
+def reasoned(text, field="reasoning_content"):
+    message = {"role": "assistant", "content": None, field: text}
+    return Say(raw=json.dumps({"choices": [{"finish_reason": "stop", "message": message}]}).encode())
 
 
 SERVER_FAULTS = {
@@ -76,6 +84,60 @@ def test_a_fault_is_told_to_the_model_and_ends_in_review_with_the_arm_still(serv
     assert words in third.parts[-1]
     assert rig.world.joints() == pytest.approx(before, abs=2e-3)
     assert Usage.of(rig.history()).model_calls == 3
+
+
+def ask(say, request=SHORT, **settings):
+    """The skills of the reply that is accepted."""
+    with ModelServer([say]) as server:
+        model = open_model(ModelConfig(name="scripted", base_url=server.url, **settings))
+        return Exchange(model, 0, lambda _: None).ask(request, lambda text: parse(Answer, text)).skills
+
+
+@pytest.mark.parametrize(
+    "say", [reasoned(PLAN), reasoned(PLAN, "reasoning"), f"Here is my plan: {PLAN}", f"Sure.\n\n{PLAN}\n"]
+)
+def test_a_reply_in_the_reasoning_field_or_after_a_sentence_is_used(say):
+    assert ask(say) == parse(Answer, PLAN).skills
+
+
+@pytest.mark.parametrize(
+    ("say", "api", "words"),
+    [
+        (reasoned(f"Perhaps {PLAN}"), "chat", "only reasoning.*reasoning parser"),
+        (Say(raw=b'{"output": [{"type": "reasoning"}]}'), "responses", "only reasoning.*reasoning parser"),
+        (f"<think>Perhaps {PLAN}", "chat", "only reasoning"),
+        (f"Either {PLAN} or {PLAN}", "chat", "not one JSON object"),
+        (f"First I thought {PLAN}, but no.", "chat", "not one JSON object"),
+    ],
+)
+def test_a_draft_is_not_taken_for_the_reply(say, api, words):
+    with pytest.raises(RobomemError, match=words):
+        ask(say, api=api)
+
+
+@pytest.mark.parametrize(
+    ("read", "settings", "cut"),
+    [
+        (2050, {}, True),
+        (2050, {"api": "responses"}, True),
+        (3000, {}, True),
+        (4096, {}, True),  # little is missing, but that is a window's size
+        (900 + 16 * 256, {}, False),  # a thrifty tokenizer, and pictures as Gemma 3 counts them
+        (1000 + 16 * 64, {"picture_tokens": 64}, False),
+        (8192, {}, False),
+    ],
+)
+def test_a_count_too_low_for_the_prompt_means_that_it_was_cut(read, settings, cut):
+    request = Request("word" * 1000, (Picture(b"", 1280, 960),) * 16)
+    with pytest.raises(RobomemError, match=f"read {read:,} of about 5,096") if cut else nullcontext():
+        assert ask(Say(PLAN, usage=(read, 0, 40)), request, **settings)
+
+
+def test_a_cut_prompt_goes_to_review_with_the_mend_and_is_not_sent_again(served):
+    rig = served([Say(PLAN, usage=(500, 0, 40))])
+    task = rig.run()
+    assert (task.status, task.subgoals, len(rig.requests)) == ("review", (), 1)
+    assert "the prompt was cut" in task.reason and "OLLAMA_CONTEXT_LENGTH" in task.reason
 
 
 @pytest.mark.parametrize("form", ["```json\n%s\n```", "Here:\n```\n%s\n```\nDone.", "<think>{?</think>%s"])

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from robomem.records import Record
 
@@ -16,6 +16,7 @@ class ModelConfig(Record):
     key_variable: str = "OPENAI_API_KEY"
     timeout_s: Annotated[float, Field(gt=0, le=3600)] = 180.0  # for one whole call
     max_output_tokens: PositiveInt = 8192  # reasoning counts against it
+    picture_tokens: NonNegativeInt | None = None  # the server's count for a picture, if it is under 256
     enforce_schema: bool = True  # have the server constrain the reply
     cache_breakpoints: bool = False  # OpenAI's newer models need them, and older ones do not know them
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from robomem.records import Record, Usage
 
 CUT_OFF = "the reply was cut off at the output limit"
+ONLY_REASONING = "the server sent only reasoning and no reply; check its reasoning parser"
 _JPEG_QUALITY = 90
 _CHARACTERS_PER_TOKEN = 4
 _PATCH_PX = 32  # the side of the square that Qwen3-VL and OpenAI's patch-based models spend a token on
@@ -30,6 +31,11 @@ class Picture:
         jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
         return cls(jpeg, *size)
 
+    @property
+    def tokens(self) -> int:
+        """An estimate."""
+        return math.ceil(self.width / _PATCH_PX) * math.ceil(self.height / _PATCH_PX)
+
 
 @dataclass(frozen=True)
 class Request:
@@ -42,13 +48,17 @@ class Request:
     def pictures(self) -> list[Picture]:
         return [part for part in self.parts if isinstance(part, Picture)]
 
-    def estimate(self, reply_text: str = "") -> Usage:
+    @property
+    def text_tokens(self) -> int:
+        """An estimate."""
         characters = len(self.system) + sum(len(part) for part in self.parts if isinstance(part, str))
-        patches = sum(math.ceil(p.width / _PATCH_PX) * math.ceil(p.height / _PATCH_PX) for p in self.pictures)
+        return math.ceil(characters / _CHARACTERS_PER_TOKEN)
+
+    def estimate(self, reply_text: str = "") -> Usage:
         return Usage(
             model_calls=1,
             images=len(self.pictures),
-            input_tokens=math.ceil(characters / _CHARACTERS_PER_TOKEN) + patches,
+            input_tokens=self.text_tokens + sum(picture.tokens for picture in self.pictures),
             output_tokens=math.ceil(len(reply_text) / _CHARACTERS_PER_TOKEN),
             estimated=True,
         )

@@ -10,7 +10,8 @@ import openai
 from robomem.config import ModelConfig
 from robomem.errors import RobomemError
 from robomem.files import suggest
-from robomem.models.model import CUT_OFF, Picture, Reply, Request
+from robomem.models.model import CUT_OFF, ONLY_REASONING, Picture, Reply, Request
+from robomem.models.truncation import truncation_fault
 from robomem.records import Usage
 
 _PAUSE_S, _MAX_PAUSE_S = 1.0, 60.0
@@ -56,6 +57,9 @@ class RemoteModel(ABC):
             reply = unanswered.but(
                 fault="the server's answer is not of the OpenAI API; check OPENAI_BASE_URL"
             )
+        read = 0 if reply.usage.estimated else reply.usage.input_tokens
+        if read and (cut := truncation_fault(request, read, self._config.picture_tokens)):
+            reply = reply.but(fault=cut, lasting=True)
         return reply.but(text=self._cleaned(reply.text), fault=self._one_line(reply.fault))
 
     def check(self) -> str:
@@ -135,6 +139,8 @@ class ResponsesModel(RemoteModel):
         elif response.status == "incomplete":
             reason = response.incomplete_details and response.incomplete_details.reason
             fault = "the model refused: content filter" if reason == "content_filter" else CUT_OFF
+        elif not said and any(item.type == "reasoning" for item in response.output):
+            fault = ONLY_REASONING
         text = response.output_text
         return Reply(text=text, fault=fault, usage=_usage(request, text, response.usage, "input", "output"))
 
@@ -158,8 +164,16 @@ class ChatModel(RemoteModel):
         text, fault = choice.message.content or "", CUT_OFF if choice.finish_reason == "length" else ""
         if choice.message.refusal or choice.finish_reason == "content_filter":
             fault = f"the model refused: {choice.message.refusal or 'content filter'}"
+        if not (text.strip() or fault) and (reasoning := _reasoning_of(choice.message)):
+            # A reply that the schema constrains has no end of its reasoning for the server's parser to find.
+            text, fault = (reasoning, "") if reasoning.startswith("{") else ("", ONLY_REASONING)
         usage = _usage(request, text, response.usage, "prompt", "completion")
         return Reply(text=text, fault=fault, usage=usage)
+
+
+def _reasoning_of(message: Any) -> str:
+    """Return the reasoning, which the OpenAI API has no field for and servers give under either name."""
+    return str(getattr(message, "reasoning_content", "") or getattr(message, "reasoning", "") or "").strip()
 
 
 def _data_url(picture: Picture) -> str:

@@ -20,14 +20,17 @@ class BadReplyError(RobomemError):
 
 
 def parse(kind: type[ModelT], text: str) -> ModelT:
-    """One JSON object, bare or in a code fence, after any reasoning that the server left in."""
+    """Read the one JSON object that ends the reply or is in a code fence, after any reasoning or prose."""
     if len(text) > MAX_REPLY_CHARACTERS:
         raise BadReplyError(f"the reply is longer than {MAX_REPLY_CHARACTERS:,} characters")
     text = text.strip()
     if not text.startswith("{"):
         text = text.split("</think>", 1)[-1].strip()
+    if text.startswith("<think>"):  # an object in it may be a draft
+        raise BadReplyError("the reply is only reasoning, which never ends")
     if not text.startswith("{") and (fenced := _FENCED.search(text)):
         text = fenced[1]
+    text = text[max(text.find("{"), 0) :]
     try:
         return kind.model_validate_json(text)
     except ValidationError as error:
