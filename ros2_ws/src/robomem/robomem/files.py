@@ -3,6 +3,8 @@
 import difflib
 import os
 import re
+import shutil
+import threading
 from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -38,6 +40,8 @@ class _StrictLoader(yaml.SafeLoader):
         if not isinstance(node, yaml.ScalarNode):
             return super().construct_object(node, deep)
         kind = node.tag.rpartition(":")[2]
+        if kind == "timestamp":  # no setting is a date, so one that is written without quotes is text
+            node.tag = self.DEFAULT_SCALAR_TAG
         problem = _text_fault(node.value)
         if kind in ("int", "float") and len(node.value) > _MAX_NUMBER_CHARACTERS:
             problem = f"is longer than the limit of {_MAX_NUMBER_CHARACTERS} characters for a number"
@@ -59,16 +63,17 @@ class _StrictLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-# No setting is a date, so one that is written without quotes is text.
-_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", _StrictLoader.construct_yaml_str)
-
-
 def replace_file(path: Path, content: bytes) -> None:
     """Write a file so that an interruption or a full disk leaves the old one or the new one."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout, which must never be replaced
+        path.write_bytes(content)
+        return
     target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{target.name}.{os.getpid()}")
+    partial = target.with_name(f".{os.getpid()}-{threading.get_ident()}.partial")
     try:
         partial.write_bytes(content)
+        if target.exists():
+            shutil.copymode(target, partial)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
@@ -106,7 +111,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise RobomemError(f"{path}{line}: {error.problem}") from error
     except yaml.YAMLError as error:
-        raise RobomemError(f"{path}: not UTF-8 text, or it holds a control character; save it as UTF-8") from error
+        raise RobomemError(
+            f"{path}: not UTF-8 text, or it holds a control character; save it as UTF-8"
+        ) from error
     except (ValueError, OverflowError) as error:  # the scanner's, for an escape beyond Unicode
         raise RobomemError(f"{path}: not valid YAML ({error}); put a backslash in single quotes") from error
     except RecursionError as error:

@@ -1,6 +1,7 @@
 """A sweep's results as tables and as CSV."""
 
 import csv
+import io
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from rich.console import Console
 from rich.table import Table
 
 from robomem.errors import RobomemError
+from robomem.files import replace_file
 from robomem_cli.text import printable
 from robomem_eval.outcome import EpisodeResult
 
@@ -68,11 +70,11 @@ def _show_comparison(comparison: dict[str, Any]) -> None:
 
 
 def write_csv(path: Path, results: Sequence[EpisodeResult]) -> None:
+    rows = csv.writer(table := io.StringIO())
+    rows.writerow(EpisodeResult.model_fields)
+    rows.writerows([_cell(value) for _, value in result] for result in results)
     try:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            rows = csv.writer(file)
-            rows.writerow(EpisodeResult.model_fields)
-            rows.writerows([_cell(value) for _, value in result] for result in results)
+        replace_file(path, table.getvalue().encode())
     except OSError as error:
         raise RobomemError(f"cannot write {path}: {error.strerror}") from error
 

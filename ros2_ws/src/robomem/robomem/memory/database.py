@@ -22,16 +22,33 @@ RecordT = TypeVar("RecordT", bound=Record)
 _IDENTITY = "SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_size"
 
 
+@contextmanager
+def writer_lock(path: Path) -> Iterator[None]:
+    """Keep other writers from the database, or raise if one has it."""
+    lock = FileLock(f"{os.path.realpath(path)}-lock", timeout=0, thread_local=False)
+    with ExitStack() as held:
+        try:
+            held.enter_context(lock)
+        except Timeout as error:
+            message = f"{path}: another writer has it open; stop that one, or use another database"
+            raise RobomemError(message) from error
+        except OSError as error:
+            raise RobomemError(f"{path}: {error.strerror}") from error
+        held.callback(Path(lock.lock_file).unlink, missing_ok=True)
+        yield
+
+
 class Database:
-    def __init__(self, path: Path, *, writable: bool) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, writable: bool, exclusive: bool = False) -> None:
+        """An `exclusive` connection shares nothing, so it opens on a disk with no room for a -shm file."""
+        self.path, self._exclusive = path, exclusive
         self._begin = "BEGIN IMMEDIATE" if writable else "BEGIN"
         self._depth = 0
         with ExitStack() as opened:
             try:
                 if path.exists() and not path.is_file():
                     raise RobomemError(f"{path}: not a file; name the database itself, such as memory.db")
-                self._file = Path(os.path.realpath(path))  # one lock, by whatever name it is opened
+                self._file = Path(os.path.realpath(path))
                 self.connection = self._open_writer(opened) if writable else self._open_reader(opened)
             except OSError as error:
                 raise RobomemError(f"{path}: {error.strerror}") from error
@@ -86,13 +103,7 @@ class Database:
         if self._file.exists() and not self._can_write():
             raise RobomemError(f"{self.path}: it or its folder is read-only; copy it elsewhere to write")
         self._file.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(f"{self._file}-lock", timeout=0, thread_local=False)
-        try:
-            opened.enter_context(lock)
-        except Timeout as error:
-            message = f"{self.path}: another writer has it open; stop that one, or use another database"
-            raise RobomemError(message) from error
-        opened.callback(Path(lock.lock_file).unlink, missing_ok=True)
+        opened.enter_context(writer_lock(self.path))
         is_new = not self._file.exists() or self._is_blank()
         self.connection = connection = opened.enter_context(self._connect("mode=rwc"))
         connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
@@ -123,7 +134,7 @@ class Database:
     def _hands_off(self) -> str:
         """The way to open the file that neither folds in a log that is there nor leaves a new one behind."""
         if Path(f"{self._file}-wal").exists() or Path(f"{self._file}-journal").exists():
-            return "mode=ro"
+            return "mode=rw" if self._exclusive else "mode=ro"  # an exclusive lock needs the right to write
         return "mode=rw" if self._can_write() else "immutable=1"
 
     def _can_write(self) -> bool:
@@ -138,7 +149,10 @@ class Database:
             isolation_level="AUTOCOMMIT",  # the driver's own transactions are neither immediate nor nestable
         )
         event.listen(engine, "handle_error", self._explain)
-        return engine.connect()
+        connection = engine.connect()
+        if self._exclusive:
+            connection.exec_driver_sql("PRAGMA locking_mode = EXCLUSIVE").close()
+        return connection
 
     def _explain(self, context: ExceptionContext) -> None:
         context.is_disconnect = False  # or Ctrl-C would drop the connection before the rollback
@@ -152,6 +166,8 @@ class Database:
             raise self._damaged(str(error))
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
             raise StorageError(f"{self.path}: {error}; check that the disk has room")
+        if name == "SQLITE_BUSY":
+            raise RobomemError(f"{self.path}: {error}; close the other program that has it open")
         raise RobomemError(f"{self.path}: {error}")
 
     def _damaged(self, detail: str) -> RobomemError:

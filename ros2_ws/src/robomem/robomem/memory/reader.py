@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 from sqlalchemy import ColumnElement, Row, Table, select, true
 
-from robomem.errors import RobomemError
+from robomem.errors import RobomemError, StorageError
 from robomem.memory import jsonl, schema
 from robomem.memory.audit import Audit
 from robomem.memory.database import Database
@@ -24,7 +24,12 @@ class MemoryReader:
     _writable: ClassVar[bool] = False
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._database = Database(Path(path), writable=self._writable)
+        try:
+            self._database = Database(Path(path), writable=self._writable)
+        except StorageError:
+            if self._writable:  # it would keep every reader out for as long as it runs
+                raise
+            self._database = Database(Path(path), writable=False, exclusive=True)
         self._run = self._database.connection.execute
 
     def __enter__(self) -> Self:

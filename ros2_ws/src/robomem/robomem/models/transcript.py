@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from robomem.errors import RobomemError
-from robomem.files import write_whole
+from robomem.files import replace_file, write_whole
 from robomem.models.model import Model, Picture, Reply, Request
 from robomem.records import Record
 
@@ -57,7 +57,7 @@ class RecordedModel:
 
     def _keep(self, picture: Picture) -> StoredPicture:
         name = _file_of(picture)
-        (self._folder.parent / name).write_bytes(picture.jpeg)
+        replace_file(self._folder.parent / name, picture.jpeg)
         return StoredPicture(picture=name)
 
 

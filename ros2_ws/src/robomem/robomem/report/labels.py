@@ -1,5 +1,6 @@
 """An operator's verdicts on real trials. They lie beside the database, apart from the stack's own claims."""
 
+import errno
 import os
 from collections import Counter
 from collections.abc import Iterable
@@ -49,10 +50,14 @@ def read_labels(folder: Path) -> dict[str, Label]:
 def add_label(folder: Path, label: Label) -> None:
     read_labels(folder)  # nothing is added to a file that cannot be read back
     try:
-        with (folder / FILE).open("a+b") as file:
-            file.seek(max(file.tell() - 1, 0), os.SEEK_SET)
+        with (folder / FILE).open("a+b", buffering=0) as file:
+            end = file.tell()
+            file.seek(max(end - 1, 0), os.SEEK_SET)
             gap = b"" if file.read(1) in (b"", b"\n") else b"\n"
-            file.write(gap + label.model_dump_json(exclude_defaults=True).encode() + b"\n")
+            line = gap + label.model_dump_json(exclude_defaults=True).encode() + b"\n"
+            if file.write(line) != len(line):  # half a line would make the whole file unreadable
+                file.truncate(end)
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     except OSError as error:
         raise RobomemError(f"cannot write to {folder / FILE}: {error.strerror}") from error
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from string import Template
 
 from robomem.errors import RobomemError
+from robomem.files import replace_file
 from robomem.memory import MemoryReader
 from robomem.report.labels import read_labels
 from robomem.report.outline import outline
@@ -37,7 +38,7 @@ def write_report(database: str | os.PathLike[str], out: str | os.PathLike[str]) 
     )
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text(page, encoding="utf-8", newline="\n")
+        replace_file(out, page.encode())
     except OSError as error:
         raise RobomemError(f"cannot write {out}: {error.strerror}") from error
 

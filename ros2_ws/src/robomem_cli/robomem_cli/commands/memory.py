@@ -8,6 +8,7 @@ import typer
 
 from robomem.errors import RobomemError
 from robomem.memory import Memory, MemoryReader
+from robomem.memory.pruning import prune_file
 from robomem_cli.commands.memory_text import explanation_lines, fact_lines
 from robomem_cli.text import printable
 
@@ -87,9 +88,13 @@ def check(db: _Database) -> None:
 @app.command()
 def prune(db: _Database) -> None:
     """Delete the frames that no event cites. Rejections stay, without theirs."""
-    MemoryReader(db).close()  # a writer would make a database that is not there
-    with Memory(db) as memory:
-        deleted = memory.prune()
+
+    def tell_of(copy: Path) -> None:
+        typer.echo(
+            f"The disk is short of room. If this is cut short, the memory is whole in {copy}.", err=True
+        )
+
+    deleted = prune_file(db, tell_of)
     typer.echo(
         f"Deleted {deleted:,} frame{'' if deleted == 1 else 's'}; {db} has {db.stat().st_size / 1e6:.1f} MB."
     )

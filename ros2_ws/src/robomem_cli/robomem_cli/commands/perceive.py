@@ -11,6 +11,7 @@ import typer
 from numpy.typing import NDArray
 
 from robomem.errors import RobomemError
+from robomem.files import replace_file
 from robomem.geometry import quantile
 from robomem.models.outliner import SamOutliner
 from robomem.perception.segmenting.geometric import GeometricSegmenter
@@ -88,6 +89,6 @@ def _described(number: int, instance: Instance, mask: NDArray[np.bool_]) -> dict
 def _write(path: Path, picture: NDArray[Any]) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(cv2.imencode(".png", picture)[1].tobytes())
+        replace_file(path, cv2.imencode(".png", picture)[1].tobytes())
     except OSError as error:
         raise RobomemError(f"cannot write {path}: {error.strerror}; choose another --out") from error
