@@ -1,7 +1,5 @@
 """Camera, observer and memory over a rosbag2: ros2 launch robomem_bringup replay.launch.py bag:=run/bag"""
 
-import atexit
-from contextlib import ExitStack
 from pathlib import Path
 
 from launch import Action, LaunchContext, LaunchDescription
@@ -31,12 +29,10 @@ def _actions(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     file, out = (Path(given[name]) if given[name] else None for name in ("config", "out"))
     bag = replay.bag_in(Path(given["bag"]))
-    folder, processes = replay.prepare(
-        bag, replay.config_for(bag, file, config_dir() / "panda_sim.yaml"), out
-    )
-    claim = ExitStack()
-    atexit.register(claim.close)
-    domain = claim.enter_context(private_domain())  # a live stack must not take the bag for its cameras
+    launching.check(given)
+    config = replay.config_for(bag, file, config_dir() / "panda_sim.yaml")
+    domain = launching.held(private_domain())  # a live stack must not take the bag for its cameras
+    folder, processes = launching.held(replay.prepared(bag, config, out))
     return [
         LogInfo(msg=f"Writing to {folder}. Listen in with ROS_DOMAIN_ID={domain}"),
         SetEnvironmentVariable("ROS_DOMAIN_ID", str(domain)),

@@ -1,5 +1,6 @@
 """A memory that has just come back answers late, and its peers hear of it at different times."""
 
+import errno
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,13 +12,17 @@ from rig import Rig, panda
 from robomem.errors import StorageError
 from robomem.memory import MemoryReader
 from robomem.records import MemoryState, Task
+from robomem_interfaces.msg import Queue
 from robomem_internal_interfaces import msg, srv
+from robomem_ros.bag_writer import BagWriter
 from robomem_ros.convert import to_message
+from robomem_ros.health import Health
 from robomem_ros.images import from_frame_set
 from robomem_ros.names import LATCHED, RELIABLE
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.nodes.memory import MemoryNode
 from robomem_ros.nodes.observer import ObserverNode
+from robomem_ros.nodes.recorder import RecorderNode
 from robomem_ros.nodes.supervisor_peers import RosPeers
 from stack import until
 
@@ -69,6 +74,40 @@ def test_an_observation_is_sent_as_the_same_event_until_it_is_stored(ros, tmp_pa
         stored = until(memory.events, "the event")
     assert sent[1] == sent[0]
     assert [event.event_id for event in stored] == sent[:1]
+
+
+def test_a_task_that_waits_for_the_disk_is_shown_as_paused_until_there_is_room(ros, tmp_path):
+    node, supervisor = MemoryNode(panda(), tmp_path / "memory.db"), StackNode("supervisor", panda())
+    commit = supervisor.create_client(srv.Commit, supervisor.inner("commit"))
+    task = node._memory.state().task.but(status="running")
+    run_sql = node._memory._database.connection.exec_driver_sql
+    shown = []
+    supervisor.create_subscription(Queue, "queue", shown.append, LATCHED)
+    ros.spin(node)
+    ros.spin(supervisor)
+    until(commit.service_is_ready, "the memory")
+    commit.call(to_message(srv.Commit.Request, task=task))
+    large = to_message(srv.Commit.Request, task=task.but(instruction="x" * 100_000))
+    run_sql("PRAGMA max_page_count = 1").close()
+    assert commit.call(large).unwritable
+    until(lambda: shown and shown[-1].status == "paused", "the pause")
+    assert "disk is full" in shown[-1].reason
+    run_sql("PRAGMA max_page_count = 1000").close()
+    assert not commit.call(large).unwritable
+    until(lambda: (shown[-1].status, shown[-1].reason) == ("running", ""), "the task to go on")
+
+
+def test_a_full_disk_ends_the_bag_and_not_the_recorder(ros, tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(BagWriter, "write", refuse)
+    recorder = RecorderNode(panda())
+    recorder._write(1, recorder._streams[0], b"")
+    assert recorder.health() == Health("the bag ends here: No space left on device", "ERROR")
+    recorder.close()
+    recorder.destroy_node()
 
 
 def test_a_scene_is_not_judged_by_beliefs_older_than_the_observers(ros, tmp_path):

@@ -1,7 +1,10 @@
 """What the launch files share. Importing it needs ROS's `launch` and `launch_ros`."""
 
+import atexit
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
+from typing import TypeVar
 
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch.logging import launch_config
@@ -10,6 +13,9 @@ from launch_ros.actions import Node
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem_ros import graph
+from robomem_ros.folders import claimed, setting_aside
+
+T = TypeVar("T")
 
 RQT = ("rqt", "false", "true: open the memory in rqt.")
 SIM_TIME = ("use_sim_time", "false", "true: stamp events from /clock.")
@@ -31,14 +37,33 @@ def arguments(*own: tuple[str, str | None, str]) -> list[DeclareLaunchArgument]:
 
 
 def folder_of(given: Mapping[str, str]) -> Path:
-    return Path(given["out"]) if given["out"] else graph.new_folder()
+    """Check the shared arguments, and then hold the folder to write to until the launch ends."""
+    check(given, "composed", "bag")
+    folder = Path(given["out"]) if given["out"] else graph.new_folder()
+    held(claimed(folder))
+    return folder
+
+
+def check(given: Mapping[str, str], *switches: str) -> None:
+    """Raise if one of these switches, or an argument of `started`, is bad. Call it before any write."""
+    graph.checked_namespace(given["namespace"])
+    for name in (*switches, "rqt", "use_sim_time"):
+        _is_on(given, name)
+
+
+def held(claim: AbstractContextManager[T]) -> T:
+    """Enter a context that lasts until the launch ends."""
+    claims = ExitStack()
+    atexit.register(claims.close)
+    return claims.enter_context(claim)
 
 
 def nodes(
     config: Config, folder: Path, given: Mapping[str, str], only: Sequence[str] = graph.NODES
 ) -> list[Node]:
     composed, bag = _is_on(given, "composed"), _is_on(given, "bag")
-    return started(graph.describe(config, folder, composed=composed, bag=bag, nodes=only), folder, given)
+    with setting_aside(folder):
+        return started(graph.describe(config, folder, composed=composed, bag=bag, nodes=only), folder, given)
 
 
 def started(processes: Iterable[graph.Process], folder: Path, given: Mapping[str, str]) -> list[Node]:
@@ -56,6 +81,7 @@ def started(processes: Iterable[graph.Process], folder: Path, given: Mapping[str
             namespace=namespace,
             arguments=list(process.arguments),
             cwd=str(folder),
+            additional_env=dict(process.environment),
             ros_arguments=["--disable-external-lib-logs", *sim_time],
             output={"both": {"screen", "own_log"}},
             respawn=process.respawn,

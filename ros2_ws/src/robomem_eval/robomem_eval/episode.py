@@ -11,11 +11,13 @@ from robomem.errors import PeerLostError, RobomemError
 from robomem.models import check_settings
 from robomem.records import SECOND_NS, Event, Usage
 from robomem_eval.client import ScoringClient
-from robomem_eval.folders import set_earlier_run_aside
+from robomem_eval.folders import records_in
 from robomem_eval.outcome import EpisodeResult, Kind, kind_of
 from robomem_ros import graph
 from robomem_ros.client import Client
 from robomem_ros.convert import from_time
+from robomem_ros.folders import claimed, setting_aside
+from robomem_ros.names import UNWRITABLE
 from robomem_ros.network import private_domain
 from robomem_ros.processes import Processes
 from robomem_sim.catalog import fitted, prepare
@@ -69,14 +71,10 @@ class Episode:
     ) -> EpisodeResult:
         if self._config.planner.replay == str(folder.resolve()):
             raise RobomemError(f"{folder} is being replayed; give --out another folder")
-        set_earlier_run_aside(folder)
-        video = graph.VIDEO if self._video else ""
-        described = graph.describe(
-            self._config, folder, composed=self._composed, video=video, bag=self._bag, spread=spread
-        )
         with (
+            claimed(folder),
             private_domain() as domain,
-            Processes(described, folder, domain=domain) as processes,
+            Processes(self._describe(folder, spread), folder, domain=domain) as processes,
             ScoringClient(self._config, domain) as client,
         ):
             try:
@@ -90,6 +88,13 @@ class Episode:
                 return self._unplayed("crashed", str(error), "crash")
             finally:
                 self._client = None
+
+    def _describe(self, folder: Path, spread: bool) -> list[graph.Process]:
+        video = graph.VIDEO if self._video else ""
+        with setting_aside(folder, records_in(folder)):
+            return graph.describe(
+                self._config, folder, composed=self._composed, video=video, bag=self._bag, spread=spread
+            )
 
     def _wait_for_stack(self, processes: Processes, client: ScoringClient) -> None:
         limit_s = _OPENING_LIMIT_S if isinstance(self.scenario, Unopened) else _START_LIMIT_S
@@ -130,11 +135,14 @@ class Episode:
             """The episode plays the operator, who says go after the show and answers nothing else."""
             nonlocal attended_s, acting_since_s, left_s
             processes.tend()
-            status, now_s = client.task.status, time.monotonic()
+            processes.require_room()
+            task, now_s = client.task, time.monotonic()
+            status = task.status
             if status != "planning" or self._config.planner.kind != "vlm":
                 left_s -= now_s - attended_s
             attended_s = now_s
-            if status in ("review", "paused") or self.abandoned.is_set() or left_s < 0:
+            needs_operator = status in ("review", "paused") and not task.reason.startswith(UNWRITABLE)
+            if needs_operator or self.abandoned.is_set() or left_s < 0:
                 raise _OverError
             with suppress(PeerLostError):
                 if status == "watching" and client.score().show_over:

@@ -3,28 +3,25 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import mkdtemp
 
 from robomem.models import transcript
 from robomem.records import new_id
 from robomem_ros import graph
+from robomem_ros.folders import claimed
 
 
-def set_earlier_run_aside(folder: Path) -> None:
-    """A new world needs an empty memory, and the old one is not ours to delete."""
-    earlier = [*folder.glob(f"{graph.DATABASE}*"), *folder.glob(graph.VIDEO), *folder.glob(transcript.FOLDER)]
-    earlier += [found.parent for found in folder.glob(f"{graph.BAG}*/{graph.BAG}*.mcap")]
-    if earlier:
-        aside = Path(mkdtemp(prefix="earlier-", dir=folder))
-        for path in earlier:
-            path.rename(aside / path.name)
+def records_in(folder: Path) -> list[Path]:
+    """List what an earlier run recorded. A new world needs an empty memory, so these must make way."""
+    names = (f"{graph.DATABASE}*", graph.VIDEO, graph.REPORT, transcript.FOLDER)
+    bags = {found.parent for found in folder.glob(f"{graph.BAG}*/{graph.BAG}*.mcap")}
+    return [*(path for name in names for path in folder.glob(name)), *bags]
 
 
 @contextmanager
 def under_another_name(place: Path, root: Path) -> Iterator[Path]:
     """Moves the folder into `root` meanwhile: its own path names the scenario and the seed."""
     running = root / new_id("running")
-    with graph.writing_to(place):
+    with claimed(place), graph.writing_to(place):
         place.rename(running)
     try:
         yield running

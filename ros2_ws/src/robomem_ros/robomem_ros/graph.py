@@ -1,10 +1,11 @@
 """The one description of the graph, read by `robomem up`, by episodes and by the launch files."""
 
+import json
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
@@ -17,7 +18,9 @@ NAMESPACE = "/robomem"
 NODES = ("memory", "camera", "observer", "planner", "executor", "supervisor")
 DATABASE, VIDEO, REPORT = "memory.db", "episode.mp4", "report.html"
 VIDEOS, LOGS, BAG = "videos", "logs", "bag"
-CONFIG = "config.yaml"
+CONFIG, VERSION = "config.yaml", "version.txt"
+# Holds a process's config as JSON, so that a restart does not depend on a file that may have changed since.
+STARTED_CONFIG = "ROBOMEM_STARTED_CONFIG"
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Process:
     executable: str
     arguments: tuple[str, ...]
     respawn: bool = True  # the stack's nodes take up their work again; a world cannot
+    environment: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 def new_folder() -> Path:
@@ -80,8 +84,8 @@ def describe(
     simulation = config.simulation
     blind = config.but(simulation=simulation and SimulationConfig(clock=simulation.clock))
     with writing_to(folder):
-        with_urdf(blind, folder).save(folder / CONFIG)
-        (folder / "version.txt").write_text(f"robomem {version('robomem')}\nPython {python_version()}\n")
+        environment = _saved(with_urdf(blind, folder), folder)
+        (folder / VERSION).write_text(f"robomem {version('robomem')}\nPython {python_version()}\n")
     groups: dict[str, tuple[str, ...]] = {name: (name,) for name in nodes}
     if composed:  # on hardware, nothing may hold the executor up
         apart = {name: group for name, group in groups.items() if name == "executor" and not simulation}
@@ -94,7 +98,10 @@ def describe(
     if bag:  # never composed: a slow disk must hold nothing up
         groups["recorder"] = ("recorder",)
     options = ("--config", CONFIG, "--db", DATABASE, *(("--video", video) if video else ()))
-    processes = [Process(name, "robomem_ros", "nodes", (*group, *options)) for name, group in groups.items()]
+    processes = [
+        Process(name, "robomem_ros", "nodes", (*group, *options), environment=environment)
+        for name, group in groups.items()
+    ]
     if simulation:
         scenario = (
             str(Path(simulation.scenario).resolve())
@@ -104,7 +111,9 @@ def describe(
         world = ["--config", CONFIG, f"--scenario={scenario}", f"--seed={simulation.seed}"]
         world += [f"--world={simulation.world}", *(["--vary-scene"] if simulation.vary_scene else [])]
         world += [f"--split={simulation.split}"] if simulation.split else []
-        processes.append(Process("world", "robomem_sim", "world", tuple(world), respawn=False))
+        processes.append(
+            Process("world", "robomem_sim", "world", tuple(world), respawn=False, environment=environment)
+        )
     return processes
 
 
@@ -118,7 +127,13 @@ def describe_memory(config_file: Path) -> list[Process]:
 def describe_replay(config: Config, folder: Path, bag: Path) -> list[Process]:
     """One process, which ends with the bag. The player is the camera node, and gives the others its time."""
     with writing_to(folder):
-        config.save(folder / CONFIG)
+        environment = _saved(config, folder)
     options = ("--config", CONFIG, "--db", DATABASE, "--bag", str(bag.resolve()))
     arguments = ("memory", "observer", "player", *options, "--ros-args", "-p", "use_sim_time:=true", "--")
-    return [Process("replay", "robomem_ros", "nodes", arguments, respawn=False)]
+    return [Process("replay", "robomem_ros", "nodes", arguments, respawn=False, environment=environment)]
+
+
+def _saved(config: Config, folder: Path) -> dict[str, str]:
+    """Write the config into the folder, and return the environment that gives it to a process."""
+    config.save(folder / CONFIG)
+    return {STARTED_CONFIG: json.dumps(config.model_dump(mode="json"))}

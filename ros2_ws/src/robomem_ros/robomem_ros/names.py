@@ -8,6 +8,7 @@ RELIABLE = QoSProfile(depth=10)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 HISTORY = QoSProfile(depth=200, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 VIEW_SOURCE = "_view_source"  # the size of the camera's own picture, which `view` may enlarge
+UNWRITABLE = "the memory cannot be written"  # begins a task's reason on `queue` for as long as that lasts
 
 
 def inner(config: Config, name: str) -> str:

@@ -5,20 +5,31 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from robomem.errors import RobomemError
-from robomem_ros.graph import LOGS, NAMESPACE, Process
+from robomem_ros.folders import lack_of_room
+from robomem_ros.graph import LOGS, NAMESPACE, Process, writing_to
 from robomem_ros.shared_memory import free_dead_segments
 
-_MAX_RESTARTS = 10
+_SHORT_LIFE_S = 20.0
+_CRASH_LOOP = 10  # short lives of one process in a row
 _GRACE_S = 8.0
 _PR_SET_PDEATHSIG = 1
 _PRCTL = ctypes.CDLL(None).prctl
 # The arrays here are small, and a maths library's threads would only take cores from other nodes.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+
+
+@dataclass(frozen=True)
+class _Life:
+    started_s: float
+    log_offset: int  # the log goes on from earlier lives and runs
+    short_lives: int  # in a row, just before this one
 
 
 class Processes:
@@ -40,10 +51,9 @@ class Processes:
             **({} if domain is None else {"ROS_DOMAIN_ID": str(domain)}),
         }
         self._children: dict[Process, subprocess.Popen[bytes]] = {}
-        self._restarts = 0
+        self._lives: dict[Process, _Life] = {}
 
     def __enter__(self) -> Self:
-        (self._folder / LOGS).mkdir(exist_ok=True)
         try:
             for process in self._processes:
                 self._start(process)
@@ -74,30 +84,49 @@ class Processes:
         """Restarts what has died and names it. Raises where a restart cannot help."""
         dead = [process for process, child in self._children.items() if child.poll() is not None]
         for process in dead:
-            code, log = self._children[process].returncode, self._log(process)
+            code, life = self._children[process].returncode, self._lives[process]
             if code == 2:
-                errors = [
-                    line
-                    for line in log.read_text(errors="replace").splitlines()
-                    if line.startswith("error: ")
-                ]
-                raise RobomemError(errors[-1].removeprefix("error: ") if errors else f"see {log}")
-            self._restarts += 1
-            if not process.respawn or self._restarts > _MAX_RESTARTS:
-                raise ChildProcessError(f"the {process.name} process ended with code {code}; see {log}")
-            self._start(process)
+                raise RobomemError(self._refusal(process))
+            if not process.respawn:
+                raise ChildProcessError(
+                    f"the {process.name} process ended with code {code}; {self._mend(process)}"
+                )
+            short_lives = life.short_lives + 1 if time.monotonic() - life.started_s < _SHORT_LIFE_S else 0
+            if short_lives >= _CRASH_LOOP:
+                raise ChildProcessError(
+                    f"the {process.name} process is in a crash loop: {short_lives} times in a row it ended "
+                    f"within {_SHORT_LIFE_S:.0f} s of its start, last with code {code}; {self._mend(process)}"
+                )
+            self._start(process, short_lives)
         return [process.name for process in dead]
+
+    def require_room(self) -> None:
+        """Raise if the disk is full, for a run that nobody attends and that would otherwise wait."""
+        if lack := lack_of_room(self._folder):
+            raise RobomemError(lack)
+
+    def _refusal(self, process: Process) -> str:
+        """Return the last error that the process logged in this life."""
+        with self._log(process).open("rb") as log:
+            log.seek(self._lives[process].log_offset)
+            lines = log.read().decode(errors="replace").splitlines()
+        errors = [line.removeprefix("error: ") for line in lines if line.startswith("error: ")]
+        return errors[-1] if errors else self._mend(process)
+
+    def _mend(self, process: Process) -> str:
+        return lack_of_room(self._folder) or f"see {self._log(process)}"
 
     def _log(self, process: Process) -> Path:
         return self._folder / LOGS / f"{process.name}.log"
 
-    def _start(self, process: Process) -> None:
+    def _start(self, process: Process, short_lives: int = 0) -> None:
         ros = ["--ros-args", "-r", f"__ns:={self._namespace}", "--disable-external-lib-logs"]
-        with self._log(process).open("ab") as log:
+        with writing_to(self._folder / LOGS), self._log(process).open("ab") as log:
+            self._lives[process] = _Life(time.monotonic(), log.tell(), short_lives)
             self._children[process] = subprocess.Popen(
                 [sys.executable, "-P", "-m", process.package, *process.arguments, *ros],
                 cwd=self._folder,
-                env=self._environment,
+                env={**self._environment, **process.environment},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

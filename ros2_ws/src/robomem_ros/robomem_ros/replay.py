@@ -1,12 +1,15 @@
 """Sets a replay up: the camera, observer and memory nodes over a bag, and nothing that could move an arm."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from robomem.config import Config, SimulationConfig, load_config
 from robomem.errors import RobomemError
 from robomem.records import Record
 from robomem_ros import bags, graph
+from robomem_ros.folders import claimed, setting_aside
 from robomem_ros.sensors import sensors_of
 
 TALLY = "replay.json"  # written once the observer has taken the last frame
@@ -31,13 +34,21 @@ def config_for(bag: Path, given: Path | None, default: Path) -> Config:
     return load_config(given or (run / graph.CONFIG if is_run else default))
 
 
-def prepare(bag: Path, config: Config, out: Path | None) -> tuple[Path, list[graph.Process]]:
-    """Checks the bag against the config. Returns the folder to run in, and what to start there."""
-    if out and (out / graph.DATABASE).exists():
-        raise RobomemError(f"{out} holds a memory already; choose another folder to write to")
+@contextmanager
+def prepared(bag: Path, config: Config, out: Path | None) -> Iterator[tuple[Path, list[graph.Process]]]:
+    """Check the bag against the config, and hold a folder. Yield that, and what to start there."""
     bags.check(bag, sensors_of(config))
     urdf = config.robot.urdf_topic and bags.read_text(bag, config.robot.urdf_topic, "robot.urdf_topic")
     folder = out or graph.new_folder()
+    with claimed(folder):
+        if (folder / graph.DATABASE).exists():
+            raise RobomemError(f"{folder} holds a memory already; choose another folder to write to")
+        with setting_aside(folder):
+            processes = _describe(bag, config, folder, urdf)
+        yield folder, processes
+
+
+def _describe(bag: Path, config: Config, folder: Path, urdf: str | None) -> list[graph.Process]:
     robot = config.robot.but(stale_after_s=sys.float_info.max)  # a bag waits for the stack
     if urdf:
         with graph.writing_to(folder):
@@ -45,4 +56,4 @@ def prepare(bag: Path, config: Config, out: Path | None) -> tuple[Path, list[gra
         robot = robot.but(urdf=str(file), urdf_topic=None)
     simulation = config.simulation and SimulationConfig(clock="paced")
     config = config.but(robot=robot, simulation=simulation, network="localhost")
-    return folder, graph.describe_replay(config, folder, bag)
+    return graph.describe_replay(config, folder, bag)

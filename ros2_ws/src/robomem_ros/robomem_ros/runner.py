@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import json
 import os
 import signal
 import sys
@@ -9,6 +10,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
@@ -20,7 +22,8 @@ from rclpy.utilities import remove_ros_args
 
 from robomem.config import Config, load_config
 from robomem.errors import RobomemError
-from robomem_ros.graph import NAMESPACE
+from robomem.files import validate
+from robomem_ros.graph import NAMESPACE, STARTED_CONFIG
 from robomem_ros.network import confine
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.shared_memory import lost_ports
@@ -37,7 +40,7 @@ def run(
     arguments = parser.parse_args(remove_ros_args(sys.argv)[1:])
     await_signal = _catch_signals()
     try:
-        config = load_config(arguments.config)
+        config = _config(arguments.config)
         confine(config.network)
         # The first remapping wins, so a namespace on the command line does. Our own signal handlers
         # keep ROS up until the arm has been told to stop.
@@ -49,10 +52,23 @@ def run(
         gc.freeze()  # all that is loaded by now stays, and need not be searched for cycles again and again
         code = _spin(nodes, await_signal)
     except RobomemError as error:
-        print(f"error: {error}", file=sys.stderr)
+        _log(f"error: {error}")
         code = 2
-    sys.stdout.flush()
+    with suppress(OSError):
+        sys.stdout.flush()
     os._exit(code)  # a thread that still waits on a lost peer must not hold the process up
+
+
+def _config(file: Path) -> Config:
+    """Return the config that the stack started with; for a node that was started by hand, the file's."""
+    started = os.environ.get(STARTED_CONFIG)
+    return validate(Config, json.loads(started), str(file)) if started else load_config(file)
+
+
+def _log(text: str) -> None:
+    """Write to the log if it has room. A process must end, with the right code, even if it has none."""
+    with suppress(OSError):
+        print(text, file=sys.stderr, flush=True)
 
 
 def _catch_signals() -> Callable[[], object]:
@@ -76,11 +92,11 @@ def _spin(nodes: Sequence[StackNode], await_signal: Callable[[], object]) -> int
             try:
                 work()
             except RobomemError as error:
-                print(f"error: {error}", file=sys.stderr)
+                _log(f"error: {error}")
                 codes.append(2)
             except Exception:
                 if not ending.is_set():
-                    traceback.print_exc()
+                    _log(traceback.format_exc().rstrip())
                     codes.append(1)
             ending.set()
 

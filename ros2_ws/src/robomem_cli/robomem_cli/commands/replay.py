@@ -46,7 +46,10 @@ def replay(
     if question is None:
         if path.is_file() and not is_bag(path):
             raise RobomemError(f"{path} is no rosbag2; a video needs a --question")
-        _replay_bag(replaying.bag_in(path), config_file, out, as_json)
+        bag = replaying.bag_in(path)
+        config = replaying.config_for(bag, config_file, config_dir() / "panda_sim.yaml")
+        with replaying.prepared(bag, config, out) as (folder, described):
+            _replay_bag(folder, described, as_json)
     elif config_file or out or is_bag(path):
         raise RobomemError("--question is for a video file, which takes no --config or --out")
     else:
@@ -55,9 +58,7 @@ def replay(
         raise typer.Exit(1 if answer.answer is None else 0)
 
 
-def _replay_bag(bag: Path, config_file: Path | None, out: Path | None, as_json: bool) -> None:
-    config = replaying.config_for(bag, config_file, config_dir() / "panda_sim.yaml")
-    folder, described = replaying.prepare(bag, config, out)
+def _replay_bag(folder: Path, described: list[graph.Process], as_json: bool) -> None:
     database, story, events = folder / graph.DATABASE, Story(stderr=as_json), list[Event]()
     (done := folder / replaying.TALLY).unlink(missing_ok=True)
 
@@ -71,6 +72,7 @@ def _replay_bag(bag: Path, config_file: Path | None, out: Path | None, as_json: 
         try:
             while True:
                 time.sleep(_POLL_S)
+                processes.require_room()
                 processes.tend()
                 with suppress(RobomemError):  # the memory node has yet to make the database
                     tell()

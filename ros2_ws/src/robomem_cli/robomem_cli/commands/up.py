@@ -1,7 +1,7 @@
 """`robomem up`: starts the stack, and keeps it up."""
 
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated
@@ -9,10 +9,12 @@ from typing import Annotated
 import typer
 
 from robomem.errors import RobomemError
+from robomem.models import check_settings
 from robomem_cli import options
 from robomem_cli.text import printable
 from robomem_ros import graph
 from robomem_ros.client import Client
+from robomem_ros.folders import claimed, lack_of_room, setting_aside
 from robomem_ros.network import confine, host_lock, users_domain
 from robomem_ros.processes import Processes
 
@@ -43,25 +45,23 @@ def up(
         from robomem_sim.catalog import fitted, prepare
 
         instruction, config = prepare(config.simulation).instruction, fitted(config)
+    check_settings(config)
     confine(config.network)
-    claim = _claim(namespace)
-    folder = out or graph.new_folder()
-    with (
-        claim,
-        Processes(
-            graph.describe(config, folder, composed=composed, bag=bag), folder, namespace=namespace
-        ) as processes,
-    ):
+    with _claim(namespace), ExitStack() as running:
+        folder = out or graph.new_folder()
+        running.enter_context(claimed(folder))
         try:
-            with Client(namespace) as client:
-                while not client.ready:
-                    _tend(processes)
+            with setting_aside(folder):
+                described = graph.describe(config, folder, composed=composed, bag=bag)
+                processes = running.enter_context(Processes(described, folder, namespace=namespace))
+                with Client(namespace) as client:
+                    while not client.ready:
+                        _tend(processes)
             typer.echo(f"The stack is up in {namespace}, and writes to {folder}. Ctrl-C ends it.")
             typer.echo(f'Give it a task: robomem do "{printable(instruction)}"')
-            while True:
-                _tend(processes)
+            _keep_up(processes, folder)
         except ChildProcessError as error:
-            typer.echo(f"robomem: {error}", err=True)
+            _say(f"robomem: {error}")
             raise typer.Exit(1) from error
 
 
@@ -80,7 +80,26 @@ def _claim(namespace: str) -> ExitStack:
     return claim
 
 
+def _keep_up(processes: Processes, folder: Path) -> None:
+    """Tend the processes for good, and tell of a full disk, which their logs cannot."""
+    told = ""
+    while True:
+        _tend(processes)
+        if (lack := lack_of_room(folder)) != told:
+            _say(
+                f"Warning: {lack}. No skill begins unless it can be stored."
+                if lack
+                else "The disk has room again."
+            )
+            told = lack
+
+
 def _tend(processes: Processes) -> None:
     time.sleep(0.1)
     for name in processes.tend():
-        typer.echo(f"The {name} process died, and has been restarted.", err=True)
+        _say(f"The {name} process died, and has been restarted.")
+
+
+def _say(line: str) -> None:
+    with suppress(OSError):  # this output may go to the full disk too
+        typer.echo(printable(line), err=True)

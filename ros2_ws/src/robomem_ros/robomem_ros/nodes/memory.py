@@ -11,13 +11,13 @@ from rclpy.parameter import Parameter
 from robomem.config import Config
 from robomem.errors import RobomemError, StorageError
 from robomem.memory import Memory
-from robomem.records import SECOND_NS, Entity, Event, MemoryState, Proposal, Record, Task
+from robomem.records import AT_WORK, SECOND_NS, Entity, Event, MemoryState, Proposal, Record, Task
 from robomem_interfaces import msg, srv
 from robomem_internal_interfaces import msg as inner_msg
 from robomem_internal_interfaces import srv as inner_srv
 from robomem_ros.convert import from_message, to_message
 from robomem_ros.health import Health
-from robomem_ros.names import HISTORY, LATCHED
+from robomem_ros.names import HISTORY, LATCHED, UNWRITABLE
 from robomem_ros.nodes.base import StackNode
 
 _LOW_DISK_MB = 500
@@ -39,6 +39,7 @@ class MemoryNode(StackNode):
         self._clock_ns = events[-1].timestamp_ns if events else 0  # a new world's clock may be behind it
         self._published: MemoryState | None = None
         self._state_message: Any = None
+        self._shown_task: Task | None = None
         self._unwritable = ""
         self._events = self.create_publisher(msg.Event, "events", HISTORY)
         self._rejections = self.create_publisher(msg.Rejection, "rejections", HISTORY)
@@ -118,11 +119,12 @@ class MemoryNode(StackNode):
 
         def answer(request: Any, response: Any) -> Any:
             try:
-                response, self._unwritable = write(request, response), ""
+                return write(request, response)
             except StorageError as error:
                 response.unwritable = self._unwritable = str(error)
                 self.get_logger().error(self._unwritable, throttle_duration_sec=10)
-            return response
+                self._publish_task()
+                return response
 
         self.create_service(kind, self.inner(name), answer)
 
@@ -143,10 +145,20 @@ class MemoryNode(StackNode):
             if before is None or (before.facts, before.entities) != (state.facts, state.entities):
                 entities = [to_message(msg.Entity, entity) for entity in state.entities]
                 self._facts.publish(msg.Facts(rollout_id=rollout_id, entities=entities, facts=message.facts))
-            if before is None or before.task != state.task:
-                self._queue.publish(message.task)
+        self._published, self._unwritable = state, ""
+        self._publish_task()
         for event in events:
             self.get_logger().info(event.summary)
             self._events.publish(to_message(msg.Event, event))
-        self._published = state
         return self._state_message
+
+    def _publish_task(self) -> None:
+        """Publish the task if it has changed. One that waits for the disk cannot be stored so, only shown."""
+        assert self._published
+        task = self._published.task
+        if self._unwritable:
+            reason = "; ".join(filter(None, (f"{UNWRITABLE}: {self._unwritable}", task.reason)))
+            task = task.but(status="paused" if task.status in AT_WORK else task.status, reason=reason)
+        if task != self._shown_task:
+            self._shown_task = task
+            self._queue.publish(to_message(msg.Queue, task))

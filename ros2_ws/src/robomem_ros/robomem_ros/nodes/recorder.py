@@ -17,6 +17,7 @@ from robomem_ros.bag_writer import BagWriter
 from robomem_ros.cameras.streams import POLL_S, Stream
 from robomem_ros.convert import from_time
 from robomem_ros.graph import BAG
+from robomem_ros.health import Health
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.packages import message_class
 from robomem_ros.sensors import sensors_of
@@ -42,6 +43,7 @@ class RecorderNode(StackNode):
         self._last: dict[Stream, Any] = {}
         self._untimed: list[tuple[Stream, bytes]] = []
         self._world_ns = 0
+        self._fault = ""
         self._clock_stream = self._listen("/clock", [ClockMessage])
         for sensor in sensors_of(config):
             stream = self._listen(self.driver_topic(sensor.topic), list(map(message_class, sensor.types)))
@@ -55,11 +57,19 @@ class RecorderNode(StackNode):
             raise RobomemError(f"cannot record the bag: {error.strerror}") from error
         self.create_timer(POLL_S, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
+    def health(self) -> Health:
+        return Health(self._fault, "ERROR") if self._fault else super().health()
+
     def come_to_rest(self) -> None:
         time.sleep(_LAST_WORDS_S)
 
     def close(self) -> None:
-        self._bag.close()
+        try:
+            if self._fault:  # the log had no room for it at the time
+                self.get_logger().error(self._fault)
+            self._bag.close()
+        except OSError as error:
+            self._give_up(error)
 
     def _listen(self, topic: str, kinds: Sequence[Any]) -> Stream:
         stream: Stream = Stream(self, topic, kinds, lambda data: self._keep(stream, data), _DEPTH, raw=True)
@@ -87,7 +97,13 @@ class RecorderNode(StackNode):
         self._awaited.discard(stream)
 
     def _write(self, time_ns: int, stream: Stream, data: bytes) -> None:
+        """A full disk ends the bag, as it does the video, and not the stack."""
         try:
-            self._bag.write(stream.topic, stream.type_name, time_ns, data, latched=stream.latched)
+            if not self._fault:
+                self._bag.write(stream.topic, stream.type_name, time_ns, data, latched=stream.latched)
         except OSError as error:
-            raise RobomemError(f"cannot record the bag: {error.strerror}") from error
+            self._give_up(error)
+
+    def _give_up(self, error: OSError) -> None:
+        self._fault = f"the bag ends here: {error.strerror}"
+        self.get_logger().error(self._fault)
