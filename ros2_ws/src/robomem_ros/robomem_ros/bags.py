@@ -1,6 +1,6 @@
 """Reads a rosbag2, in MCAP or sqlite3: its colour images, or all that a config's sensors sent."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import Connection
 from rosbags.rosbag2 import Reader
+from rosbags.rosbag2.reader import DirectoryReader
 from rosbags.typesys import Stores, get_typestore
 
 from robomem.errors import RobomemError
@@ -21,27 +22,37 @@ _TRANSPORTS = ("", "/compressed", "/compressedDepth")  # of image_transport, in 
 _STRING = "std_msgs/msg/String"
 
 
+class _FolderReader(DirectoryReader):
+    """Humble's `ros2 bag reindex` names no storage, so each file's suffix must tell it."""
+
+    STORAGE_PLUGINS: Mapping[str, Any] = {**DirectoryReader.STORAGE_PLUGINS, "": Reader}
+
+
+class _BagReader(Reader):
+    STORAGE_PLUGINS: Mapping[str, Any] = {**Reader.STORAGE_PLUGINS, "dir": _FolderReader}
+
+
 def is_bag(path: Path) -> bool:
     return path.is_dir() or path.suffix in (".mcap", ".db3")
 
 
 def read_bag(path: Path, topic: str | None = None) -> Iterator[tuple[int, NDArray[np.uint8]]]:
     """When each image was recorded, in ns, and its RGB. A bag with one colour topic needs none named."""
-    with _reading(path), AnyReader([path], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as bag:
+    with _reading(path), _decoding_reader(path) as bag:
         for stamp_ns, image in _images(bag, _chosen(bag, topic)):
             yield stamp_ns, to_rgb(image)
 
 
 def check(path: Path, sensors: Sequence[Sensor]) -> None:
     """Raises unless the bag opens and has a topic for each."""
-    with _reading(path), Reader(path) as bag:
+    with _reading(path), _BagReader(path) as bag:
         for sensor in sensors:
             _connections(bag, sensor)
 
 
 def read_sensors(path: Path, sensors: Sequence[Sensor]) -> Iterator[tuple[Sensor, str, int, bytes]]:
     """Each of their messages in order: its type's name, when it was recorded in ns, and its CDR."""
-    with _reading(path), Reader(path) as bag:
+    with _reading(path), _BagReader(path) as bag:
         wanted = {found.id: (found, sensor) for sensor in sensors for found in _connections(bag, sensor)}
         for connection, recorded_ns, data in bag.messages([found for found, _ in wanted.values()]):
             yield wanted[connection.id][1], connection.msgtype, recorded_ns, bytes(data)
@@ -52,6 +63,12 @@ def read_text(path: Path, topic: str, key: str) -> str:
     *_, (_, _, _, data) = read_sensors(path, [Sensor(topic, (_STRING,), key)])
     message: Any = get_typestore(Stores.ROS2_JAZZY).deserialize_cdr(data, _STRING)
     return str(message.data)
+
+
+def _decoding_reader(path: Path) -> AnyReader:
+    bag = AnyReader([path], default_typestore=get_typestore(Stores.ROS2_JAZZY))
+    bag.readers = [_BagReader(path)]
+    return bag
 
 
 def _connections(bag: Reader, sensor: Sensor) -> list[Connection]:
