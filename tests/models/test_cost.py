@@ -122,6 +122,7 @@ def test_loglook_shows_every_cue_and_swap_for_less(tmp_path, eager):
     images, tokens = compare("all", tapes, stride)
     compare("all, if any frame of a swap counts", tapes, widest_stride(tapes, STIRRING_M))
     assert all(seen)
+    # LogLook's paper has 46 of 114 images and 41k of 71k tokens. An eager script must merely cost no more.
     assert images <= (1 if eager else 0.41)
     assert tokens <= (1 if eager else 0.58)
 

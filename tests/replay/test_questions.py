@@ -21,6 +21,11 @@ KINDS = {
     "solid cups": (CUP, partial(drawn_cups, solid=True)),
     "simulated cups": (CUP, partial(simulated, "shell-game")),
 }
+KNOWN_MISSES = {
+    "drawn cues": ["a wrong answer"],
+    "flat cups": ["a wrong answer"],
+    "solid cups": ["fewer than nine in ten"],
+}
 
 
 def judged(folder, kind, seed):
@@ -78,5 +83,13 @@ def test_the_command(tmp_path):
 def test_many_clips(tmp_path, kind):
     counts = Counter(judged(tmp_path, kind, seed) for seed in range(100, 120))
     print(f"\n| {kind} | {counts['right']} | {counts['cannot tell']} | {counts['wrong']} |")
-    assert counts["right"] >= 15
-    assert counts["wrong"] <= 1
+    assert counts["right"] > counts.total() / 2, "a guess among three cups gets a third"
+    # The command may say that it cannot tell, so no wrong answer is excused. Only flat cups, which can pass
+    # through one another, leave the answer open; else it has the bar for finding things, nine in ten.
+    missed = {
+        "a wrong answer": counts["wrong"] > 0,
+        "fewer than nine in ten": kind != "flat cups" and counts["right"] < 0.9 * counts.total(),
+    }
+    assert [bar for bar in missed if missed[bar]] == KNOWN_MISSES.get(kind, [])
+    if kind in KNOWN_MISSES:
+        pytest.xfail(f"{KNOWN_MISSES[kind][0]}, as docs/replay.md says")
