@@ -14,6 +14,7 @@ from rclpy.executors import SingleThreadedExecutor
 from unique_identifier_msgs.msg import UUID
 
 from robomem.errors import PeerLostError, RobomemError
+from robomem.files import checked_text
 from robomem.names import checked_name
 from robomem.records import ENDED, Delta, Entity, Event, EvidenceFrame, Explanation, Fact, Task, new_id
 from robomem_interfaces import msg, srv
@@ -100,6 +101,7 @@ class Client:
 
     def start(self, instruction: str, *, watch_first: bool = False, remember: bool = True) -> str:
         """Starts a task and returns its rollout id."""
+        instruction = checked_text(instruction, "the instruction")
         goal = RunTask.Goal(instruction=instruction, watch_first=watch_first, remember=remember)
         return self._start(goal, self._until)
 
@@ -157,7 +159,7 @@ class Client:
         fields: dict[str, Any] = {
             "answer": answer,
             "deltas": deltas,
-            "instruction": instruction,
+            "instruction": checked_text(instruction, "the instruction"),
             "operator_name": operator_name,
         }
         if answer == "abort":

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from robomem.config.model import ModelConfig
+from robomem.config.units import at_most
 from robomem.records import Record
 
 Part = Literal["log", "notes", "watches", "skim"]
@@ -15,7 +16,8 @@ class PlannerConfig(Record):
 
     kind: Literal["rules", "vlm"] = "rules"
     memory: Literal["full", "loglook", "note-only", "none"] = "full"
-    patience_s: NonNegativeFloat = 0.0  # for which `rules` watches for a missing thing, before it refuses
+    # For this long `rules` watches for a missing thing, before it refuses.
+    patience_s: Annotated[NonNegativeFloat, at_most(600, "s")] = 0.0
     without: tuple[Part, ...] = ()  # each falls back to what `note-only` has in its place
     task_note: Annotated[str, Field(max_length=10_000)] = ""
     model: ModelConfig = ModelConfig()

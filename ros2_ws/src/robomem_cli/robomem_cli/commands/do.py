@@ -12,9 +12,11 @@ import typer
 from robomem.errors import RobomemError
 from robomem_cli import options
 from robomem_cli.story import Story
+from robomem_cli.text import printable
 from robomem_ros.client import Client
 from robomem_ros.demonstrator import Demonstrator, read_source
 from robomem_ros.graph import NAMESPACE
+from robomem_ros.names import UNWRITABLE
 
 _HINTS = {
     "task_review": "Answer with: robomem review confirm | deny | retry | skip | abort | state PREDICATE IDS",
@@ -40,7 +42,7 @@ def do(
     namespace: options.Namespace = NAMESPACE,
 ) -> None:
     """Give a running stack a task, and follow it. Ctrl-C stops the arm. Exit 0 only on success."""
-    story, go = Story(), threading.Event()
+    story, go, told = Story(), threading.Event(), threading.Event()
     if bag_topic and demonstration is None:
         raise RobomemError("--bag-topic needs a bag, given with --demonstration")
     source = None if demonstration is None else read_source(demonstration, bag_topic)
@@ -58,6 +60,11 @@ def do(
             if go.is_set() and client.task.status == "watching":
                 go.clear()
                 client.answer("continue")
+            if not client.task.reason.startswith(UNWRITABLE):
+                told.clear()
+            elif not told.is_set():  # no event can say this, as none can be stored
+                told.set()
+                story.console.print(printable(client.task.reason), markup=False)
 
         if source:
             rollout_id = client.start_with(source, instruction, remember=not fresh)

@@ -12,7 +12,7 @@ from robomem.perception.tracking.appearance import has_hue_of
 from robomem.perception.tracking.cameras import CameraState, Candidate
 from robomem.perception.tracking.detection import Detection
 from robomem.perception.tracking.explaining import give
-from robomem.perception.tracking.matching import assign, mismatch, moved_to_show
+from robomem.perception.tracking.matching import assign, look_alike, mismatch, moved_to_show
 from robomem.perception.tracking.track import Track
 from robomem.perception.tracking.tracks import Tracks
 from robomem.records import MIN_CONFIDENCE, Entity
@@ -58,7 +58,14 @@ def admit_new(tracks: Tracks, camera: CameraState, at_rest: Sequence[Candidate],
         elif bottom_m is None or detection.footprint.length_m > LARGEST_M or is_light(detection, unmoved):
             candidate.waiting = age_ns < NEW_AFTER_NS
         elif at_once or _stands_on_table(detection, bottom_m, tracks) or age_ns > _HAND_NS:
-            tracks.admit(candidate, camera, bottom_m)
+            if (track := tracks.admit(candidate, camera, bottom_m)).appeared:  # it may have been slipped out
+                tracks.doubt(
+                    [
+                        tracks[t.cover_id]
+                        for t in tracks.values()
+                        if t.cover_id and look_alike(t.entity, track.entity)
+                    ]
+                )
 
 
 def _stands_on_table(detection: Detection, bottom_m: float, tracks: Tracks) -> bool:
