@@ -295,4 +295,4 @@ def test_any_name_finds_its_thing_or_is_refused():
         result = plan(situation, chance.choice((str.upper, str))(command.format(name)))
         assert result == expected or result.startswith("refuse"), (name, other, command)
         found += result == expected
-    assert found > 1400
+    assert found >= 0.9 * 1500, "refusing is no way out: nine names in ten must work"

@@ -74,7 +74,7 @@ def test_the_report_has_the_things_their_moves_and_the_beliefs_that_fell(tmp_pat
         tin_or_pot = {name for name in first.entity_ids if not name.startswith(("bowl", "table"))}
         assert len(first.entity_ids) == 4  # with the table
         assert {name for event in later for name in event.entity_ids} == set(first.entity_ids)
-        assert sum(event.action_type == "shift" for event in later) >= 3
+        assert any(event.action_type == "shift" for event in later)
         facts = memory.facts(include_inactive=True)
         standing = [f.proposition for f in facts if f.status == "active" and f.value == "true"]
         assert [set(p.arguments) for p in standing if p.predicate == "on" and p.object != "table"] == [

@@ -71,7 +71,7 @@ class Lookout:
     @property
     def _unseen(self) -> Array:
         """The middles (n, 2) of the cells in which a thing could lie unnoticed."""
-        gaps = cv2.erode((~self._seen).astype(np.uint8), _SMALLEST_GAP, borderValue=0)
+        gaps = cv2.erode((~self._seen).astype(np.uint8), _SMALLEST_GAP, borderValue=(0,))
         return np.asarray(self._cells[gaps > 0])
 
     def _next_viewpoint(self, cameras: Sequence[Frame], tool_to_base: Array, top_m: float) -> Pose | None:

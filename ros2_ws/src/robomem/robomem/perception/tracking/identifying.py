@@ -58,14 +58,13 @@ def admit_new(tracks: Tracks, camera: CameraState, at_rest: Sequence[Candidate],
         elif bottom_m is None or detection.footprint.length_m > LARGEST_M or is_light(detection, unmoved):
             candidate.waiting = age_ns < NEW_AFTER_NS
         elif at_once or _stands_on_table(detection, bottom_m, tracks) or age_ns > _HAND_NS:
-            if (track := tracks.admit(candidate, camera, bottom_m)).appeared:  # it may have been slipped out
-                tracks.doubt(
-                    [
-                        tracks[t.cover_id]
-                        for t in tracks.values()
-                        if t.cover_id and look_alike(t.entity, track.entity)
-                    ]
-                )
+            _doubt_covers_of_likenesses(tracks.admit(candidate, camera, bottom_m), tracks)
+
+
+def _doubt_covers_of_likenesses(new: Track, tracks: Tracks) -> None:
+    """A thing that appears may have been slipped out from under a cover."""
+    alike = (t for t in tracks.values() if new.appeared and t.cover_id and look_alike(t.entity, new.entity))
+    tracks.doubt([tracks[track.cover_id or ""] for track in alike])
 
 
 def _stands_on_table(detection: Detection, bottom_m: float, tracks: Tracks) -> bool:
