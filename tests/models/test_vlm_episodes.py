@@ -6,7 +6,17 @@ import pytest
 
 from robomem.models.transcript import read_calls
 from robomem.records import Usage
-from scripted_models import HOUSEHOLD, captioned, count_rounds, fill, follow_cue, plan_revise, reply
+from scripted_models import (
+    HOUSEHOLD,
+    captioned,
+    count_rounds,
+    fill,
+    follow_cue,
+    listed,
+    plan_revise,
+    put,
+    reply,
+)
 
 TWO_BLOCKS = {
     "instruction": "Put the red block and the blue block in the yellow bowl.",
@@ -95,6 +105,20 @@ def test_a_claim_to_be_done_with_nothing_to_show_goes_to_review(served):
     rig = served([reply("done", note="It is all done.")])
     assert rig.run().status == "review"
     assert "did nothing that the cameras can check" in rig.task.reason
+
+
+def test_a_model_that_is_done_is_asked_again_when_another_thing_is_moved(served, scenario_file):
+    def only_red(asked):
+        red, bowl = (listed(asked.text, label)[0] for label in ("red block", "yellow bowl"))
+        return (
+            reply("ask", note="Blue is in too.")
+            if "Your note" in asked.text
+            else reply("done", put(red, bowl))
+        )
+
+    meddling = [{"when": ["inside", "red", "bowl"], "move": "blue", "to": "bowl"}]
+    rig = served(only_red, scenario_file("red blue bowl", **TWO_BLOCKS | {"disturbances": meddling}))
+    assert rig.run("Red alone goes in the bowl.").reason == "Blue is in too."
 
 
 def test_a_claim_to_be_done_is_checked_against_the_scene(served, scenario_file):

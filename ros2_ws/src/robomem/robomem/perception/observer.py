@@ -52,6 +52,7 @@ _MAX_GAP_NS = 600_000_000  # between frames; covers can be swapped in a longer o
 _FIRST_LOOK_NS = 300_000_000
 _MOVED_M = 0.01
 _AT_REST = 0.003  # change in the tool's pose between frames, in metres and radians
+_LOST = {"gone": "is gone", "unresolved": "cannot be told from its look-alike"}
 
 
 class Observer:
@@ -309,6 +310,10 @@ class Observer:
         if skill.kind == LOOK:
             return self._lookout.ground(skill.target.entity_id, self._tracks, self._latest)
         self._lookout.reset()
+        if (target := self._tracks.get(skill.target.entity_id)) and target.entity.state in _LOST:
+            return Grounding(
+                reason=f"the {target.entity.label} {_LOST[target.entity.state]}", stamp_ns=frames.stamp_ns
+            )
         try:
             skill = with_entity(skill, self._tracks, self._latest)
             grounded = ground(self._grasp_scene(self._latest), skill)
