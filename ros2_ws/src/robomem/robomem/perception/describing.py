@@ -58,5 +58,6 @@ def _hues_of(rgb: NDArray[np.uint8]) -> NDArray[np.intp]:
     hues[(angle < 52) & (saturation < 0.58)] = _BROWN
     hues[((angle > 315) | (angle < 10)) & (saturation < 0.5) & (value > 130)] = _PINK
     hues[(saturation < 0.17) | (saturation * value < 26)] = _NEUTRAL
-    hues[(np.abs(angle - 230) < 30) & (saturation < 0.27) & (value > 150)] = _NEUTRAL  # white in daylight
+    daylight, lamplight = np.abs(angle - 230) < 30, np.abs(angle - 30) < 20
+    hues[(daylight | lamplight) & (saturation < 0.27) & (value > 90)] = _NEUTRAL  # white or grey in those
     return hues

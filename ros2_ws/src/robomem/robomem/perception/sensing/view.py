@@ -27,6 +27,7 @@ _OVERHANG_M = 0.1  # by which a thing may stick out over the table's edge
 _BLEND = 0.4  # the weight of a new reading in the average of a pixel that keeps still
 _FLAT_CONTRAST = 0.2  # by which a flat thing's hue differs from the table's, at least
 _FEWEST_BARE = 40  # samples
+_LEAST_TINT, _MOST_TINT = 0.03, 0.6  # logarithms of a channel's gain; beyond that, it is no light
 _NEAREST_M = 0.6  # noise grows with the square of the distance, beyond this
 
 
@@ -37,6 +38,8 @@ class BareTable(NamedTuple):
     hue_spread: float = 1.0
     noise_m: float = 0.001  # of depth, from one pixel to its neighbours
     unevenness_m: float = 0.002  # of height, over the whole table
+    first_rgb: Array | None = None  # its colour when the camera first saw it
+    gains: Array | None = None  # that bring the present light's colour back to that, if it has changed
 
 
 class View:
@@ -64,6 +67,7 @@ class View:
         self._rise = self._levelled[2, :3] @ self._rays
         self.z = self._rise * self.depth + self._levelled[2, 3]
         self._measure_table(bare)
+        self.rgb = _balanced(self.rgb, self.bare.gains)
         self.tones: Tones = tones_of(self.rgb, self.bare.tone).reshape(-1, 3)
         self._find_matter(posture)
 
@@ -124,7 +128,11 @@ class View:
         if level.sum() < (_FEWEST_BARE if last else 3):  # a tray may fill the view
             self.bare: BareTable = last or BareTable(tones_of(self.rgb).mean(axis=(0, 1)))
             return
-        tones = tones_of(self.rgb.reshape(1, -1, 3)[:, some[level]])[0]
+        samples = self.rgb.reshape(1, -1, 3)[:, some[level]]
+        table_rgb = np.median(samples[0], axis=0) + 1
+        first_rgb = table_rgb if last is None or last.first_rgb is None else last.first_rgb
+        gains = _white_balance(table_rgb, first_rgb)
+        tones = tones_of(_balanced(samples, gains))[0]
         bare = bare if level.sum() > 0.5 * bare.sum() else level
         some, (middle, before, after) = some[bare], heights[:, bare]
         scale = np.maximum(self.depth[some] ** 2, _NEAREST_M**2)
@@ -134,6 +142,8 @@ class View:
             hue_spread=quantile(np.hypot(*(tones - tone).T[1:]), 0.8),
             noise_m=quantile(np.abs((middle - (before + after) / 2) / self._rise[some] / scale), 0.77),
             unevenness_m=quantile(np.abs(middle / scale), 0.68),
+            first_rgb=first_rgb,
+            gains=gains,
         )
 
     def _find_matter(self, posture: Posture | None) -> None:
@@ -163,6 +173,17 @@ def _stride_for(frame: Frame) -> int:
     typical_m = float(np.median(sample[sample > 0])) if sample.any() else 1.0
     stride = round(_PITCH_M * frame.intrinsics[0] / typical_m)
     return max(min(stride, frame.depth_m.shape[1] // _NARROWEST_PX), 1)
+
+
+def _white_balance(table_rgb: Array, first_rgb: Array) -> Array | None:
+    """Return the gains that give the table its first hue, at its present brightness; None if it has that."""
+    tint = np.log(first_rgb / table_rgb)
+    tint -= tint.mean()
+    return np.exp(tint) if _LEAST_TINT < np.abs(tint).max() < _MOST_TINT else None
+
+
+def _balanced(rgb: NDArray[np.uint8], gains: Array | None) -> NDArray[np.uint8]:
+    return rgb if gains is None else np.asarray(cv2.transform(rgb, np.diag(gains)), np.uint8)
 
 
 def _blend(depth: NDArray[np.float32], last: View | None) -> NDArray[np.float32]:
