@@ -19,6 +19,7 @@ from robomem.perception.relations.hand import Hand
 from robomem.perception.relations.highlights import Highlights
 from robomem.perception.segmenting.geometric import GeometricSegmenter
 from robomem.perception.segmenting.pictures import innermost
+from robomem.perception.sensing.health import CameraHealth
 from robomem.perception.sensing.idle import IdleSkipper
 from robomem.perception.sensing.viewer import Viewer
 from robomem.perception.tracking.refining import Refiner
@@ -66,6 +67,7 @@ class Observer:
         self._robot, self._namer, self._opinion = robot, namer, opinion
         self._body = Body(robot) if robot else None
         self._viewer = Viewer(robot.workspace if robot else None)
+        self._health = CameraHealth(robot.workspace.min[2] if robot else 0.0)
         self._hand = Hand(robot.gripper if robot else None)
         self._tracks = Tracks(self._hand)
         self._tracker = Tracker(self._tracks, GeometricSegmenter(), refiner)
@@ -85,6 +87,11 @@ class Observer:
     @property
     def entities(self) -> tuple[Entity, ...]:
         return self._tracks.entities
+
+    @property
+    def camera_fault(self) -> str:
+        """Which camera is frozen or has been bumped, and the mend. Empty while all are right."""
+        return self._health.fault
 
     @property
     def _latest(self) -> Moment | None:
@@ -135,7 +142,7 @@ class Observer:
         self._read(frames)
 
     def _has_news(self) -> bool:
-        return bool(self._tracker.is_undecided or self._changed())
+        return bool(self._health.is_in_doubt or self._tracker.is_undecided or self._changed())
 
     def _read(self, frames: FrameSet, *, watched: bool = False) -> None:
         """`watched`: the frames since the last that were read have shown no change."""
@@ -143,8 +150,10 @@ class Observer:
         if last and frames.stamp_ns == last.frames.stamp_ns:
             return
         posture = self._body.posture(frames.joints) if self._body else None
-        if not (views := self._viewer.views_of(frames, posture)):
+        trusted = self._health.trusted(frames, posture) if posture else frames
+        if not (trusted and (views := self._viewer.views_of(trusted, posture))):
             return
+        frames = trusted
         interval_ns = frames.stamp_ns - last.frames.stamp_ns if last else -1
         unwatched = not (watched or 0 < interval_ns <= _MAX_GAP_NS)
         after_gap = unwatched and not 0 < interval_ns <= 2 * self._interval_ns  # a slow camera has no gaps
@@ -280,15 +289,15 @@ class Observer:
 
     def _scene(self) -> Scene | None:
         if not self._latest:
-            return None
+            return Scene(stamp_ns=0, settled=False) if self._health.is_in_doubt else None
         frames = self._latest.frames
         now_ns, tracks = frames.stamp_ns, self._tracks.values()
         moving = any(track.is_restless(now_ns) for track in tracks)
         moving |= bool(self._highlights.changed(self._beliefs))
-        young = now_ns - self._watching_since_ns < _FIRST_LOOK_NS
+        unsure = now_ns - self._watching_since_ns < _FIRST_LOOK_NS or self._health.is_in_doubt
         return Scene(
             stamp_ns=now_ns,
-            settled=not (young or moving or self._tracker.is_undecided or self._changed()),
+            settled=not (unsure or moving or self._tracker.is_undecided or self._changed()),
             entities=self.entities,
             sightings=tuple(sightings(self._tracks, now_ns)),
         )

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from builtin_interfaces.msg import Time
 from rclpy.callback_groups import ReentrantCallbackGroup
+from std_msgs.msg import String
 
 from robomem.config import Config
 from robomem.errors import RobomemError
@@ -43,6 +44,8 @@ class ObserverNode(StackNode):
         self._jumped_from_ns = -1  # the last stamp before the clock jumped back
         self._commit = self.create_client(srv.Commit, self.inner("commit"))
         self._taken = self.create_publisher(Time, self.inner("taken"), RELIABLE)
+        self._faults = self.create_publisher(String, self.inner("camera_fault"), LATCHED)
+        self._fault: str | None = None  # as last published
         self._display = Display(self)
         self._taken_s = 0.0
         self.create_subscription(msg.MemoryState, self.inner("state"), self._on_state, LATCHED)
@@ -65,6 +68,8 @@ class ObserverNode(StackNode):
             scene = self._observer.look()
         if time.monotonic() - self._taken_s > self.config.robot.stale_after_s:
             return Health("gets no frames" if self._memory else "waits for the memory", "ERROR")
+        if self._fault:
+            return Health(self._fault, "ERROR")
         if scene is None:
             return Health("no camera shows the table", "ERROR")
         states = Counter(entity.state for entity in scene.entities)
@@ -94,7 +99,10 @@ class ObserverNode(StackNode):
 
     def _take(self, message: Any) -> None:
         frames = to_frame_set(message)
-        self._loop.see(frames)
+        try:
+            self._loop.see(frames)
+        finally:  # the arm must stop even if the memory cannot be written
+            self._publish_fault()
         with self._turn:
             if frames.stamp_ns < self._taken_ns:
                 self._jumped_from_ns = self._taken_ns
@@ -102,6 +110,13 @@ class ObserverNode(StackNode):
             self._taken_s, entities, memory = time.monotonic(), self._observer.entities, self._memory
         self._taken.publish(to_time(frames.stamp_ns))
         self._display.show(frames.frames[0], entities, memory.facts if memory else ())
+
+    def _publish_fault(self) -> None:
+        if (fault := self._observer.camera_fault) != self._fault:
+            self._fault = fault
+            self._faults.publish(String(data=fault))
+            if fault:
+                self.get_logger().error(fault)
 
     def _answer(self, find: Callable[[], Entity], answer: Future[Entity]) -> None:
         try:

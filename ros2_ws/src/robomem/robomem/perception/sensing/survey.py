@@ -11,7 +11,8 @@ from robomem.records import Frame
 from robomem.robot.pinhole import rays_of
 from robomem.robot.transforms import Array
 
-_OFF_M, _TILT_DEG = 0.01, 2.0
+MAX_TILT_DEG = 2.0
+_OFF_M = 0.01
 _MIN_READINGS = 200
 _ON_PLANE_M = 0.01
 _GUESSES = 200
@@ -25,7 +26,7 @@ def survey(frame: Frame, workspace: Box, *, must_see: bool = True) -> str:
         return "not judged, as it does not show the table where the config has it; see --snapshot"
     plane = _unit(table) if table else _largest_plane(frame)
     tilt_deg = math.degrees(math.acos(min(abs(plane[2]), 1.0)))
-    if tilt_deg > _TILT_DEG:
+    if tilt_deg > MAX_TILT_DEG:
         raise RobomemError(f"its calibration tilts the table by {tilt_deg:.1f} degrees; {_CALIBRATE}")
     middle = (np.array(workspace.min) + workspace.max)[:2] / 2
     z_m = float(-(plane[:2] @ middle + plane[3]) / plane[2])
