@@ -203,6 +203,9 @@ class Rig:
             self.driver.wait()
         return scene
 
+    def camera_fault(self):
+        return self.observer.camera_fault
+
     def ground(self, skill):
         self.look(0)
         return self.observer.ground(skill)

@@ -46,12 +46,16 @@ class Motions:
         self._keep_going = keep_going
         self._coach = coach
         self._course: Course | None = None  # whose last round ended in good order and awaits its verdict
+        self._blinded_by = ""  # the camera's fault for which the running skill was cancelled
         self.now_ns = 0  # the robot's time, as of the last skill
         self.retracted_ns: int | None = None  # None once the arm has moved again
 
     def glance(self, *, with_frames: bool = False) -> Scene:
         self._execute(Attempt(attempt_id=new_id("a"), skill=Skill(kind="wait", duration_s=_GLANCE_S)))
-        return self._peers.look(self.now_ns, with_frames=with_frames)
+        scene = self._peers.look(self.now_ns, with_frames=with_frames)
+        if fault := self._peers.camera_fault():
+            raise InterruptionError(SkillResult(error_code=SkillError.STALE_DATA, message=fault))
+        return scene
 
     def look(self, *, patient: bool = True) -> Scene:
         """Keeps still until the scene settles. If it will not: for as long as a shuffle takes, or briefly."""
@@ -215,13 +219,20 @@ class Motions:
         )
 
     def _execute(self, attempt: Attempt, outcomes: tuple[SkillError, ...] = _OUTCOMES) -> SkillResult:
-        result = self._peers.execute(attempt, self._keep_going)
+        is_still, self._blinded_by = attempt.skill.kind == "wait", ""
+        result = self._peers.execute(attempt, self._keep_going if is_still else self._may_move)
         self.now_ns = result.stamp_ns
+        if result.error_code == SkillError.CANCELLED and self._blinded_by:
+            raise InterruptionError(result.but(error_code=SkillError.STALE_DATA, message=self._blinded_by))
         if result.error_code not in outcomes:
             raise InterruptionError(result)
         if not self._keep_going():  # the cancel came too late for the skill, but not for what follows it
             raise InterruptionError(SkillResult(error_code=SkillError.CANCELLED))
         return result
+
+    def _may_move(self) -> bool:
+        self._blinded_by = self._blinded_by or self._peers.camera_fault()
+        return self._keep_going() and not self._blinded_by
 
 
 def _outcome(proposal: Proposal) -> str:

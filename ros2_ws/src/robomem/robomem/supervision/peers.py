@@ -31,6 +31,9 @@ class Peers(Protocol):
 
     def look(self, after_ns: int, *, with_frames: bool = False) -> Scene: ...
 
+    def camera_fault(self) -> str:
+        """Which camera the observer last found frozen or bumped, and the mend; empty if none."""
+
     def ground(self, skill: Skill) -> Grounding: ...
 
     def verify(self, task: Task, since_ns: int) -> Proposal | None:

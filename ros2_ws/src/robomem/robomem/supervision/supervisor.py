@@ -18,6 +18,7 @@ from robomem.supervision.peers import Peers
 
 _CONFIRM_GLANCES = 12
 _MAX_INSTRUCTION = 10_000
+_CAMERA_PATIENCE_NS = 15_000_000_000  # after that, someone may be at the table to mend it
 
 
 class Supervisor:
@@ -41,7 +42,7 @@ class Supervisor:
         self._inbox: SimpleQueue[tuple[Callable[[], str], Future[str]]] = SimpleQueue()
         self._must_look = True  # before anything moves, after a start, an interruption or a wait
         self._in_step = False
-        self._waiting_for = ""
+        self._waiting_for, self._waiting_since_ns = "", 0
         self._questioned: set[str] = set()  # repeated subgoals that an operator has been asked about
         self._offered: Subgoal | None = None  # whose next skill awaits approval
         if self.busy:
@@ -86,6 +87,8 @@ class Supervisor:
             match self.task.status:
                 case "watching":
                     self._motions.glance()
+                case "planning" | "running" if self._peers.camera_fault():
+                    self._motions.look()
                 case "planning":
                     self._plan()
                 case "running":
@@ -226,6 +229,13 @@ class Supervisor:
         elif interruption.code in (SkillError.STALE_DATA, SkillError.PEER_LOST):
             if self._waiting_for != str(interruption):
                 self._journal.record("arm_held", f"Holds the arm: {interruption}", expected=False)
+                self._waiting_since_ns = self._motions.now_ns
+            elif (
+                self.task.status in ("planning", "running")
+                and self._waiting_for == self._peers.camera_fault()
+                and self._motions.now_ns - self._waiting_since_ns > _CAMERA_PATIENCE_NS
+            ):
+                self._journal.set_status("paused", f"{interruption}; nothing moves until `robomem continue`")
             self._waiting_for = str(interruption)
             self._peers.wait()
         else:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.action import ActionClient
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from robomem.errors import PeerLostError
@@ -45,6 +46,7 @@ class ClosingError(Exception):
 class RosPeers:
     def __init__(self, node: StackNode) -> None:
         self.epoch = 0
+        self._camera_fault = ""
         self._node = node
         self._news = threading.Event()
         self._lock = threading.Lock()
@@ -63,6 +65,7 @@ class RosPeers:
         self._clients = {name: node.create_client(kind, node.inner(name)) for name, kind in services.items()}
         self._skills = ActionClient(node, RunSkill, node.inner("run_skill"))
         node.create_subscription(msg.MemoryState, node.inner("state"), self._on_state, LATCHED)
+        node.create_subscription(String, node.inner("camera_fault"), self._on_camera_fault, LATCHED)
 
     def state(self) -> MemoryState:
         while self._state is None:
@@ -94,6 +97,9 @@ class RosPeers:
                 self._complain("the memory's latest state has not come")
             self.wait()
         return from_message(Scene, response)
+
+    def camera_fault(self) -> str:
+        return self._camera_fault
 
     def ground(self, skill: Skill) -> Grounding:
         self.look(0)  # an observer that has just restarted has no scene yet
@@ -156,6 +162,10 @@ class RosPeers:
 
     def _on_feedback(self, _: Any) -> None:
         self._executor_heard_s = time.monotonic()
+
+    def _on_camera_fault(self, message: String) -> None:
+        self._camera_fault = message.data
+        self._news.set()
 
     def _on_state(self, message: Any) -> None:
         with self._lock:
