@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -16,13 +16,12 @@ from robomem.names import MAX_NAME_CHARACTERS
 from robomem.perception import Observer
 from robomem.perception.assembly import namer_for, refiner_for
 from robomem.perception.loop import ObserverLoop
-from robomem.perception.sensing.table import find_table, pose_over_table
+from robomem.perception.sensing.camera_pose import CameraPose
 from robomem.records import SECOND_NS, Entity, Event, Frame, FrameSet, MemoryState, Proposal, Vector, new_id
 from robomem.robot.transforms import Array
 
 _CAMERA = "camera"
 _FARTHEST_M = 20.0
-_TILTED = 0.03  # radians or metres; a table that seems to have moved by more shows that the camera has
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class SceneMemory:
         self._memory = Memory(path)
         self._loop = ObserverLoop(observer, self._commit)
         self._events: list[Event] = []
-        self._frame: Frame | None = None
+        self._camera = CameraPose()
         self._stamp_ns = max((entity.seen_ns for entity in self._memory.state().entities), default=0)
         observer.recall(self._memory.state())
 
@@ -78,15 +77,10 @@ class SceneMemory:
         `depth_m` has 0 or NaN for a hole. Without `camera_to_base`, the table's plane gives the frame.
         """
         frame = _frame_of(rgb, depth_m, intrinsics, stamp_s)
-        pose = self._pose_over_table(frame) if camera_to_base is None else _pose_of(camera_to_base)
-        frame = replace(frame, camera_to_base=pose)
-        if not self._frame and not find_table(frame, None):
-            raise RobomemError(
-                "no table is in view at z = 0 of `camera_to_base`; correct it, or leave it out"
-            )
+        frame = self._camera.posed(frame, None if camera_to_base is None else _pose_of(camera_to_base))
         if frame.stamp_ns < self._stamp_ns:
             self._memory.clock_jumped_back()
-        self._frame, self._stamp_ns = frame, frame.stamp_ns
+        self._stamp_ns = frame.stamp_ns
         self._loop.see(FrameSet((frame,), {}))
         events, self._events = self._events, []
         return events
@@ -128,19 +122,6 @@ class SceneMemory:
         result = self._memory.commit(now_ns=self._stamp_ns, entities=entities, proposal=proposal)
         self._events += result.events
         return result.receipt.outcome, self._memory.state()
-
-    def _pose_over_table(self, frame: Frame) -> Array:
-        """Keep the last pose while the table is where that has it, or while something hides the table."""
-        if self._frame is None:
-            return pose_over_table(frame)
-        last = self._frame.camera_to_base
-        table = find_table(replace(frame, camera_to_base=last), None)
-        if table and np.abs(table.plane[:2]).max() < _TILTED and abs(table.z_m) < _TILTED / 3:
-            return last
-        try:
-            return pose_over_table(frame)
-        except RobomemError:
-            return last
 
 
 def _frame_of(rgb: ArrayLike, depth_m: ArrayLike, intrinsics: Sequence[float], stamp_s: float) -> Frame:
