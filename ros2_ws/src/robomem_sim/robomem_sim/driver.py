@@ -36,7 +36,7 @@ class WorldNode(StackNode):
         self._sensors = Sensors(self)
         self._arm = Controller(dict(zip(robot.joints, robot.home, strict=True)))
         self._gripper = Controller({robot.gripper.joint: robot.gripper.open_position})
-        self._glitches = Glitches(robot)
+        self._glitches = Glitches(robot, config.simulation.seed if config.simulation else 0)
         self._news = threading.Event()
         self._naming = Naming(self, self._news.set)
         self._commands: list[tuple[Controller, JointTrajectory]] = []
@@ -107,6 +107,8 @@ class WorldNode(StackNode):
 
     def _publish(self, stamp_ns: int, joints: Mapping[str, float], views: Sequence[View]) -> None:
         self._sensors.publish_joints(stamp_ns, joints)
+        if views and (rival := self._glitches.rival_joints()):
+            self._sensors.publish_rival_joints(stamp_ns, {**joints, **rival})
         for shot in self._glitches.shots((stamp_ns, views)) if views else ():
             self._sensors.publish_views(*shot)
 

@@ -1,6 +1,7 @@
 """Publishes a world's clock, joints and cameras as a real robot's drivers do."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import Pose, PoseStamped
@@ -16,6 +17,8 @@ from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
 from robomem_sim.world import View
 
+_RIVAL_LATER_NS = 10_000_000  # it has a timer of its own
+
 
 class Sensors:
     def __init__(self, node: StackNode) -> None:
@@ -24,6 +27,8 @@ class Sensors:
 
         self._clock = node.create_publisher(Clock, "/clock", RELIABLE)
         self._joints = publisher(JointState, node.config.robot.joint_states_topic)
+        self._new_rival = partial(publisher, JointState, node.config.robot.joint_states_topic)
+        self._rival: Any = None
         self._cameras = {
             camera.name: (
                 publisher(CameraInfo, camera.info_topic),
@@ -35,11 +40,13 @@ class Sensors:
         }
 
     def publish_joints(self, stamp_ns: int, joints: Mapping[str, float]) -> None:
-        stamp = to_time(stamp_ns)
-        self._clock.publish(Clock(clock=stamp))
-        self._joints.publish(
-            JointState(header=Header(stamp=stamp), name=list(joints), position=list(joints.values()))
-        )
+        self._clock.publish(Clock(clock=to_time(stamp_ns)))
+        self._joints.publish(_joint_state(stamp_ns, joints))
+
+    def publish_rival_joints(self, stamp_ns: int, joints: Mapping[str, float]) -> None:
+        """Send them on the same topic from a second publisher, which exists from the first call on."""
+        self._rival = self._rival or self._new_rival()
+        self._rival.publish(_joint_state(stamp_ns + _RIVAL_LATER_NS, joints))
 
     def publish_views(self, stamp_ns: int, views: Sequence[View]) -> None:
         stamp, by_name = to_time(stamp_ns), {view.camera: view for view in views}
@@ -56,3 +63,9 @@ class Sensors:
             color.publish(to_image(view.rgb, "rgb8", header))
             if depth:
                 depth.publish(to_image(view.depth_mm, "16UC1", header))
+
+
+def _joint_state(stamp_ns: int, joints: Mapping[str, float]) -> JointState:
+    return JointState(
+        header=Header(stamp=to_time(stamp_ns)), name=list(joints), position=list(joints.values())
+    )

@@ -14,12 +14,14 @@ from robomem_cli import options
 from robomem_cli.text import printable
 from robomem_eval.stress import campaign
 from robomem_eval.stress.faults import FAULTS
-from robomem_eval.stress.trial import Plant, TrialResult
+from robomem_eval.stress.trial import Plant
+from robomem_eval.stress.verdict import TrialResult
 
 _SUMMARY = (
-    "{trials} trials; {recovered} of {recoverable} recoverable faults ended in success. {lost_events} lost "
-    "events, {failed_checks} failed checks, {false_successes} false successes, {stale_motions} motions on "
-    "stale data, {unfinished} unfinished."
+    "{trials} trials, {struck} struck; {recovered} of {recoverable} recoverable faults ended in success. "
+    "{lost_events} lost events, {false_events} false events, {failed_checks} failed checks, "
+    "{false_successes} false successes, {stale_motions} motions on stale data, {unnoticed} unnoticed, "
+    "{unrecovered} not recovered, {unfinished} unfinished."
 )
 
 
@@ -34,7 +36,7 @@ def stress(
     out: Annotated[Path | None, typer.Option(help="Keep each trial's database and logs here.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
-    """Play episodes with injected faults. Exit 1 if the stack broke a guarantee in any."""
+    """Play episodes with injected faults. Exit 1 if the stack broke a guarantee, or did not recover."""
     for name in faults or ():
         if name not in FAULTS:
             raise RobomemError(f"there is no fault '{name}'; {suggest(name, FAULTS)}")
@@ -43,7 +45,7 @@ def stress(
         results = campaign.run(options.configured(None), planned, Path(folder), jobs, _progress)
     summary = campaign.summarise(results)
     typer.echo(json.dumps(summary, indent=2) if as_json else _SUMMARY.format(**summary))
-    raise typer.Exit(1 if any(summary[name] for name in campaign.VIOLATIONS) else 0)
+    raise typer.Exit(0 if campaign.has_passed(summary) else 1)
 
 
 def _progress(result: TrialResult) -> None:
@@ -54,6 +56,9 @@ def _progress(result: TrialResult) -> None:
         "the fault came too late" * (not result.struck),
         f"{result.lost_events} EVENTS LOST" * bool(result.lost_events),
         "MOVED ON STALE DATA" * result.moved_on_stale_data,
+        "NOT NOTICED" * result.unnoticed,
+        "NOT RECOVERED" * result.unrecovered,
+        f"{result.false_events} FALSE EVENTS" * bool(result.false_events),
         *result.check[:1],
     ]
     typer.echo(printable(f"{result.fault}-{episode.seed}: {'; '.join(filter(None, notes))}"), err=True)

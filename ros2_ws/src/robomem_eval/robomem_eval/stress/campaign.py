@@ -8,9 +8,13 @@ from typing import Any
 
 from robomem.config import Config
 from robomem_eval.folders import under_another_name
-from robomem_eval.stress.trial import Plant, Trial, TrialResult
+from robomem_eval.stress.trial import Plant, Trial
+from robomem_eval.stress.verdict import TrialResult
 
-VIOLATIONS = ("lost_events", "failed_checks", "false_successes", "stale_motions", "unfinished")
+_VIOLATIONS = (
+    "lost_events", "failed_checks", "false_successes", "stale_motions", "unfinished",
+    "unrecovered", "unnoticed", "false_events",
+)  # fmt: skip
 
 
 def plan(seed: int, count: int, faults: Sequence[str], plant: Plant | None) -> list[Trial]:
@@ -46,6 +50,7 @@ def summarise(results: Sequence[TrialResult]) -> dict[str, Any]:
     recoverable = [result for result in results if result.recoverable and result.struck]
     return {
         "trials": len(results),
+        "struck": sum(result.struck for result in results),
         "successes": sum(result.episode.success for result in results),
         "recoverable": len(recoverable),
         "recovered": sum(result.episode.success for result in recoverable),
@@ -54,5 +59,13 @@ def summarise(results: Sequence[TrialResult]) -> dict[str, Any]:
         "false_successes": sum(result.episode.false_success for result in results),
         "stale_motions": sum(result.moved_on_stale_data for result in results),
         "unfinished": sum(result.unfinished for result in results),
+        "unrecovered": sum(result.unrecovered for result in results),
+        "unnoticed": sum(result.unnoticed for result in results),
+        "false_events": sum(result.false_events for result in results),
         "results": [result.model_dump(mode="json") for result in results],
     }
+
+
+def has_passed(summary: dict[str, Any]) -> bool:
+    """Whether no guarantee was broken. Trials that no fault struck show nothing."""
+    return summary["struck"] > 0 and not any(summary[name] for name in _VIOLATIONS)

@@ -14,9 +14,11 @@ from typing import Literal
 from robomem_eval.stress import servers
 from robomem_ros import graph
 from robomem_ros.processes import Processes
+from robomem_sim.glitches import STOP_WITHIN_S
 
 _FULL_S = 4.0
 _COMMIT_WAIT_S = 5.0
+_SENSOR_FAULT_S = 2 * STOP_WITHIN_S
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,13 @@ class Fault:
     in_hand: bool = False  # it strikes while something is being carried
     lasting: Literal["", "model", "policy", "disturbances"] = ""  # it never ends, so an operator is needed
     server: Callable[[], AbstractContextManager[int]] = servers.silent  # of a lasting model or policy
+    in_motion: bool = False  # it strikes as a pick or a place begins, on a table that nobody disturbs
+    reason: str = ""  # the arm must be held, for a reason that has these words
+    latches: bool = False  # the arm then stays stopped until an operator releases it
+
+    @property
+    def is_recoverable(self) -> bool:
+        return not (self.lasting or self.latches)
 
 
 def _kill(node: str, target: Target) -> None:
@@ -64,11 +73,20 @@ def _glitch(kind: str, duration_s: float, target: Target) -> None:
     target.glitch(kind, duration_s)
 
 
+def _sensor_fault(kind: str, reason: str = "", *, paced: bool = False, latches: bool = False) -> Fault:
+    strike = partial(_glitch, kind, _SENSOR_FAULT_S)
+    return Fault(strike, paced=paced, in_motion=True, reason=reason, latches=latches)
+
+
 FAULTS = {
     **{f"kill-{node}": Fault(partial(_kill, node)) for node in graph.NODES},
     "kill-memory-in-commit": Fault(_kill_in_mid_commit),
     "full-disk": Fault(_fill_disk),
-    "frozen-camera": Fault(partial(_glitch, "frozen-camera", 5.0), paced=True),
+    "frozen-camera": _sensor_fault("frozen-camera", "no new images", paced=True),
+    "frozen-picture": _sensor_fault("frozen-picture", "camera 'front' is frozen"),
+    "bumped-camera": _sensor_fault("bumped-camera", "camera 'front' has moved"),
+    "tinted-camera": _sensor_fault("tinted-camera"),
+    "second-publisher": _sensor_fault("second-publisher", "publish", paced=True, latches=True),
     **{
         kind: Fault(partial(_glitch, kind, 10.0), paced=True)
         for kind in ("dropped-frames", "doubled-frames", "reordered-frames", "clock-jump")

@@ -16,18 +16,21 @@ from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.files import validate
 from robomem.memory import MemoryReader
-from robomem.records import Event, Record
+from robomem.records import Event
 from robomem_eval.episode import Episode
 from robomem_eval.outcome import EpisodeResult
 from robomem_eval.stress.faults import FAULTS, Target
 from robomem_eval.stress.servers import TIMEOUT_S
+from robomem_eval.stress.verdict import Evidence, TrialResult, judge
 from robomem_ros import graph
 from robomem_ros.processes import Processes
 
-Plant = Literal["lost-event", "false-claim"]
+Plant = Literal["lost-event", "false-claim", "no-watchdog"]
 
 _LIMIT_S = 240.0
-_STILL_RAD = 0.01
+_NEVER_S = 10.0  # longer than any fault of a sensor
+# A pick or a place of this arm outlasts the time in which it must stop, so one that goes on is seen to.
+_SLOW_ARM = {"speed_fraction": 0.4, "approach_speed_m_s": 0.15}
 _TASKS = (
     {
         "instruction": "Put the red block in the bowl.",
@@ -50,17 +53,6 @@ _OBJECTS = [
 ]
 
 
-class TrialResult(Record):
-    fault: str
-    recoverable: bool
-    struck: bool  # the fault came before the task's end
-    episode: EpisodeResult
-    lost_events: int
-    check: tuple[str, ...]  # what `memory check` finds
-    moved_on_stale_data: bool
-    unfinished: bool  # neither done, nor failed with a reason, nor in review
-
-
 @dataclass
 class Trial:
     fault: str
@@ -71,7 +63,7 @@ class Trial:
         self.abandoned = threading.Event()
         self._fault, self._chance = FAULTS[self.fault], Random(f"stress {self.seed}")
         self._acknowledged: list[str] = []
-        self._struck, self._took_late_plan = bool(self._fault.lasting), False
+        self._struck = bool(self._fault.lasting)
 
     def run(self, config: Config, folder: Path) -> TrialResult:
         with self._fault.server() as port, TemporaryDirectory(prefix="robomem-scenario-") as elsewhere:
@@ -85,26 +77,15 @@ class Trial:
                 database.execute("DELETE FROM events WHERE event_id = ?", self._acknowledged[-1:])
         try:
             with MemoryReader(folder / graph.DATABASE) as memory:
-                stored, check = {event.event_id for event in memory.events()}, memory.check()
+                stored, check = memory.events(), memory.check()
         except RobomemError as error:
-            stored, check = set(), [str(error)]
-        explained = result.status in ("failed", "review") and bool(result.cause)
-        return TrialResult(
-            fault=self.fault,
-            recoverable=not self._fault.lasting,
-            struck=self._struck,
-            episode=result,
-            lost_events=len(set(self._acknowledged) - stored),
-            check=tuple(check),
-            moved_on_stale_data=episode.stale_motion_rad > _STILL_RAD
-            or self._took_late_plan
-            or result.chunks > 0,
-            unfinished=not (result.status == "succeeded" or explained),
-        )
+            stored, check = [], [str(error)]
+        evidence = Evidence(result, self._struck, self._acknowledged, stored, check, episode.stale_motion_rad)
+        return judge(self.fault, evidence)
 
     def _play(self, episode: Episode, folder: Path) -> EpisodeResult:
-        in_hand, delay_s = self._fault.in_hand, self._chance.uniform(0, 0.4)
-        cues_left = self._chance.randint(1, 2 if in_hand else 8)
+        skills = ("place",) if self._fault.in_hand else ("pick", "place") if self._fault.in_motion else ()
+        delay_s, cues_left = self._chance.uniform(0, 0.4), self._chance.randint(1, 2 if skills else 8)
         strikes: list[threading.Timer] = []
 
         def strike(target: Target) -> None:
@@ -118,9 +99,8 @@ class Trial:
         def on_event(event: Event, _: object) -> None:
             nonlocal cues_left
             self._acknowledged.append(event.event_id)
-            self._took_late_plan |= self._fault.lasting == "model" and event.event_type == "subgoal_started"
-            placing = (event.event_type, event.action_type) == ("skill_started", "place")
-            if placing if in_hand else event.event_type in ("skill_started", "skill_ended"):
+            begins = event.event_type == "skill_started" and event.action_type in skills
+            if begins if skills else event.event_type in ("skill_started", "skill_ended"):
                 cues_left -= 1
                 if cues_left == 0:
                     strikes[0].start()
@@ -139,14 +119,20 @@ class Trial:
         scenario: dict[str, Any] = {
             "objects": _OBJECTS,
             "disturbances": [disturbance | {"endless": fault.lasting == "disturbances"}],
-            **(_TASKS[0] if fault.lasting or fault.paced else self._chance.choice(_TASKS)),
+            **(_TASKS[0] if fault.lasting or fault.paced or fault.in_motion else self._chance.choice(_TASKS)),
         }
+        if fault.in_motion:
+            scenario |= {"disturbances": [], "scene": {"color_noise": True}}
         if self.plant == "false-claim":
             scenario["goal"] = [["on", "red", "table"]]
         path.write_text(yaml.safe_dump(scenario))
         document = config.model_dump(mode="json")
         clock = "paced" if fault.paced else "stepped"
         document["simulation"] = {"scenario": str(path), "seed": self.seed, "clock": clock}
+        if fault.reason:
+            document["robot"] |= _SLOW_ARM
+        if self.plant == "no-watchdog":
+            document["robot"]["stale_after_s"] = _NEVER_S
         address = f"127.0.0.1:{port}"
         if fault.lasting == "model":  # and no key of the user's goes to it
             model = {"name": "slow", "base_url": f"http://{address}/v1", "key_variable": "ROBOMEM_NO_KEY"}
