@@ -10,6 +10,7 @@ import numpy as np
 from robomem.config import RobotConfig
 from robomem.geometry import outside_by
 from robomem.perception.recent import Moment
+from robomem.perception.sensing.health import is_on_hand
 from robomem.perception.sensing.view import View
 from robomem.perception.tracking.track import Track
 from robomem.perception.tracking.tracks import Tracks
@@ -21,7 +22,6 @@ from robomem.robot.transforms import Array, from_pose, pointing_down
 _CELL_M = 0.02
 _SMALLEST_GAP = np.ones((2, 2), np.uint8)  # of cells; a thing that a gripper can take shows beside less
 _LOWEST_THING_M = 0.02  # a cell is seen if a camera sees down to this height there
-_ON_HAND_M = 0.25  # a camera that is this near to the tool is carried by the arm
 _EDGE = 0.06  # of the picture, where a thing would be cut off
 _HEIGHTS_M, _CLOSE_HEIGHTS_M = (0.45, 0.3), (0.25, 0.32)  # of the tool over the table
 _STEP_M = 0.08
@@ -146,8 +146,7 @@ def _in_words(unseen: Array) -> str:
 
 
 def _on_hand(cameras: Sequence[Frame], tool_to_base: Array) -> Frame | None:
-    near = (f for f in cameras if math.dist(f.camera_to_base[:3, 3], tool_to_base[:3, 3]) < _ON_HAND_M)
-    return next((frame for frame in near if frame.has_depth), None)
+    return next((frame for frame in cameras if frame.has_depth and is_on_hand(frame, tool_to_base)), None)
 
 
 def _off_centre(camera: Frame, tool_to_base: Array, pose: Pose, points: Array) -> Array:

@@ -10,6 +10,7 @@ from robomem.perception.sensing.tilt import TiltMeter
 from robomem.records import Frame, FrameSet
 from robomem.robot.body import Posture
 from robomem.robot.pinhole import has_same_view
+from robomem.robot.transforms import Array
 
 _LASTING_NS = 300_000_000  # a driver may repeat a frame, and a mount may shake
 _MAX_TURN_RAD = 0.01  # 1 cm at 1 m
@@ -28,7 +29,9 @@ class CameraHealth:
         """Take the next set, and return it without the wrong frames. None if the lead camera's is one."""
         for frame in frames.frames:
             if frame.camera not in self._cameras:
-                self._cameras[frame.camera] = _Monitor(self._table_z_m, on_hand=_is_on_hand(frame, posture))
+                self._cameras[frame.camera] = _Monitor(
+                    self._table_z_m, on_hand=is_on_hand(frame, posture.tool_to_base)
+                )
             self._cameras[frame.camera].check(frame, posture)
         monitors = [self._cameras[frame.camera] for frame in frames.frames]
         right = tuple(frame for frame, each in zip(frames.frames, monitors, strict=True) if not each.doubt)
@@ -93,5 +96,6 @@ class _Monitor:
         return ""
 
 
-def _is_on_hand(frame: Frame, posture: Posture) -> bool:
-    return math.dist(frame.camera_to_base[:3, 3], posture.tool_to_base[:3, 3]) < _ON_HAND_M
+def is_on_hand(frame: Frame, tool_to_base: Array) -> bool:
+    """Whether the camera is so near to the tool that the arm must be carrying it."""
+    return math.dist(frame.camera_to_base[:3, 3], tool_to_base[:3, 3]) < _ON_HAND_M
