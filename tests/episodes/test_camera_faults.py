@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import yaml
 from scipy.spatial.transform import Rotation
 
 from rig import Rig
@@ -92,6 +93,28 @@ def test_the_arm_waits_for_a_camera_that_lies_and_then_goes_on(table, change, ca
     (held,) = rig.history("arm_held")
     assert words in held.summary
     assert not rig.history(*FALSE)
+
+
+def test_a_bowl_over_a_tray_is_no_tilted_table_to_the_wrist_camera(tmp_path):
+    objects = [
+        {"id": "bowl", "shape": "bowl", "color": "blue"},
+        {"id": "tray", "shape": "tray", "color": "red"},
+    ]
+    objects += [
+        {"id": color, "shape": "block", "color": color, "on": "bowl"} for color in ("purple", "white")
+    ]
+    scenario = {
+        "instruction": "Put the bowl on the tray.",
+        "objects": objects,
+        "goal": [["on", "bowl", "tray"]],
+    }
+    (tmp_path / "tray.yaml").write_text(yaml.safe_dump(scenario))
+    with Rig(tmp_path, tmp_path / "tray.yaml", 5) as rig:
+        rig.tamper = lambda frames: (
+            None if 2 <= rig.world.time_s < 4.5 else frames
+        )  # it then rests there longer
+        rig.run()
+        rig.assert_success()
 
 
 def test_a_fault_that_lasts_pauses_the_task_and_is_its_reason(table):

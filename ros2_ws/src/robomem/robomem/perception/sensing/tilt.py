@@ -13,6 +13,7 @@ from robomem.robot.transforms import Array
 _COLUMNS = 32
 _CHANGE, _CHANGED_SHARE = 0.012, 0.25  # of a reading, and of all readings; a turn of 2° changes more
 _SAME_HEIGHT_M = 0.03
+_LOWEST_M = 0.35  # from lower down, a tray and a bowl fill the view, and pass for one tilted plane
 _STEEPEST_RAD = math.radians(30)
 
 
@@ -27,6 +28,9 @@ class TiltMeter:
 
     def tilt_rad(self, frame: Frame) -> float | None:
         """Return None if the largest plane is not the table, which a turn leaves at the same distance."""
+        *up, height_m = frame.camera_to_base[2]
+        if height_m - self._table_z_m < _LOWEST_M:
+            return None
         stride = max(frame.depth_m.shape[1] // _COLUMNS, 1)
         depth_m = frame.depth_m[::stride, ::stride]
         if self._has_changed(depth_m):
@@ -35,7 +39,6 @@ class TiltMeter:
                 self._plane = dominant_plane(frame)
             except RobomemError:
                 self._plane = None
-        *up, height_m = frame.camera_to_base[2]
         if self._plane is None or abs(self._plane[3] - (height_m - self._table_z_m)) > _SAME_HEIGHT_M:
             return None
         tilt_rad = math.acos(np.clip(self._plane[:3] @ up, -1, 1))
