@@ -58,6 +58,6 @@ def test_things_that_all_slide_together_on_a_table_with_no_marks_are_no_bump():
         return replace(frame, rgb=rgb, depth_m=depth_m, intrinsics=(fx, fy, cx - 30, cy))
 
     things = [CLUTTER[1], CLUTTER[4], CLUTTER[6]]
-    landmarks = Landmarks(cropped(things), None)
+    landmarks = Landmarks(cropped(things), None, 0.0)
     assert landmarks.search(bumped(cropped(things), (0, 0, 3))) is not None
     assert landmarks.search(cropped(slid(things, 0.04))) is None

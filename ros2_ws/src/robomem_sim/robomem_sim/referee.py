@@ -84,6 +84,11 @@ class Referee:
     def score(self, *, show_over: bool) -> Score:
         # A button springs back, so its goal is to have been pressed.
         truths = self._relations.settled | {truth for truth in self._ever if truth[0] == "pressed"}
+        # What has come to rest still counts while it rocks in place, as a cup does in a round bowl.
+        free = (
+            truth for truth in self._lasting & self._relations.loose if not self._bodies[truth[1]].pinched
+        )
+        truths.update(free)
         faults = [] if show_over else ["The show was not played to its end."]
         faults += [
             f"The goal {goal} does not hold." for goal in self._scenario.goal if not self._holds(goal, truths)

@@ -14,7 +14,7 @@ from robomem.perception.sensing.health import is_on_hand
 from robomem.perception.sensing.view import View
 from robomem.perception.tracking.track import Track
 from robomem.perception.tracking.tracks import Tracks
-from robomem.records import Entity, Frame, Grounding, Pose, Skill, Vector
+from robomem.records import Entity, Frame, Grounding, Pose, Skill
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.pinhole import project
 from robomem.robot.transforms import Array, from_pose, pointing_down
@@ -49,14 +49,15 @@ class Lookout:
         top_m = max((entity.top_m for entity in standing), default=now.table.z_m)
         hand = (now.frames.frames, now.posture.tool_to_base, top_m)
         if entity_id:
-            track = tracks[entity_id]
-            pose = self._close_up(track.entity.position, *hand) if track.is_present else None
+            pose = self._measure_closer(tracks[entity_id], tracks.now_ns, *hand)
         else:
             self._add(tracks.views, standing)
-            pose, reason = (
-                self._measure_closer(tracks, *hand) or self._next_viewpoint(*hand),
-                _in_words(self._unseen),
-            )
+            pose, reason = None, _in_words(self._unseen)
+            for track in tracks.free:  # a thing of which only a part has shown may be taken for another kind
+                if not (pose or track.measured_whole or track.has_moved or track in self._visited):
+                    self._visited.add(track)
+                    pose = self._measure_closer(track, tracks.now_ns, *hand)
+            pose = pose or self._next_viewpoint(*hand)
         return Grounding(skill=Skill(kind="move", waypoints=(pose,)) if pose else None, reason=reason)
 
     def _add(self, views: Iterable[View], standing: Iterable[Entity]) -> None:
@@ -89,27 +90,16 @@ class Lookout:
         return best
 
     def _measure_closer(
-        self, tracks: Tracks, cameras: Sequence[Frame], tool_to_base: Array, top_m: float
+        self, track: Track, now_ns: int, cameras: Sequence[Frame], tool_to_base: Array, top_m: float
     ) -> Pose | None:
-        """Return a pose that shows a thing of which only a part has been seen, and have it measured there."""
-        camera = _on_hand(cameras, tool_to_base)
-        for track in tracks.free if camera else ():
-            if track.is_present and not (track.measured_whole or track.has_moved or track in self._visited):
-                self._visited.add(track)
-                if camera and (pose := self._close_up(track.entity.position, cameras, tool_to_base, top_m)):
-                    track.remeasure_ns, track.remeasure_with = tracks.now_ns, camera.camera
-                    return pose
-        return None
-
-    def _close_up(
-        self, point: Vector, cameras: Sequence[Frame], tool_to_base: Array, top_m: float
-    ) -> Pose | None:
-        """Return a pose of the tool from which the camera on the hand has the point near its middle."""
-        if not (camera := _on_hand(cameras, tool_to_base)):
+        """Return a pose of the tool that has the thing in the middle of its view, and have it measured."""
+        if not (track.is_present and (camera := _on_hand(cameras, tool_to_base))):
             return None
-        poses = self._poses(_CLOSE_HEIGHTS_M, top_m)
-        off = [_off_centre(camera, tool_to_base, pose, np.array(point)[:, None])[0] for pose in poses]
-        return self._first_reachable(poses[index] for index in np.argsort(off) if off[index] < 1 - 2 * _EDGE)
+        poses, point = self._poses(_CLOSE_HEIGHTS_M, top_m), np.array(track.entity.position)[:, None]
+        off = [_off_centre(camera, tool_to_base, pose, point)[0] for pose in poses]
+        if pose := self._first_reachable(poses[at] for at in np.argsort(off) if off[at] < 1 - 2 * _EDGE):
+            track.remeasure_ns, track.remeasure_with, track.measured_whole = now_ns, camera.camera, False
+        return pose
 
     def _poses(self, heights_m: Iterable[float], top_m: float) -> list[Pose]:
         """Return poses over the workspace that point down, well above `top_m`."""

@@ -41,6 +41,10 @@ def ground(scene: GraspScene, skill: Skill) -> Skill:
     else:
         reach = pick(scene, entity) if entity else _blind(scene, spot)
     hover = [*reach.position[:2], _hover_z(scene, reach, _hanging_m(scene, reach, skill, entity))]
+    if hover[2] > scene.robot.workspace.max[2]:
+        raise GroundingError(
+            f"there is no room over the {entity.label if entity else 'target'} in the workspace"
+        )
     return skill.but(
         target=skill.target.but(pose=pointing_down(reach.position, reach.yaw)),
         waypoints=(pointing_down(hover, reach.yaw), *ends),

@@ -87,9 +87,9 @@ class Motions:
             scene = self._peers.look(self.now_ns, with_frames=True)
             grounding = Grounding(skill=skill, stamp_ns=scene.stamp_ns, frames=scene.frames)
         else:
+            if skill.kind == "pick":
+                self._look_before_picking(skill.subject_id, has_failed=subgoal.failures > 0)
             grounding = self._peers.ground(skill)
-            if not grounding.skill and self._look_for(skill.target.entity_id):
-                grounding = self._peers.ground(skill)
         if grounding.skill is None:
             return grounding.reason
         skill, course = grounding.skill, None
@@ -133,14 +133,13 @@ class Motions:
         reason = ", and ".join(filter(None, (self._shortfall, _reason(proposal) or receipt.reason)))
         return "failure" if _outcome(proposal) == "failure" else "ambiguous", reason
 
-    def _look_for(self, entity_id: str) -> bool:
-        """If the thing is out of sight, look at its place from the hand. Return whether the arm did."""
-        entities = self._peers.look(self.now_ns).entities
-        hidden = next((e for e in entities if e.entity_id == entity_id and e.state == "hidden"), None)
-        move = hidden and self._peers.ground(Skill(kind=LOOK, target=Target(entity_id=entity_id))).skill
-        if hidden and move:
-            self._look_from(move, f"Looks for the {hidden.label}")
-        return bool(move)
+    def _look_before_picking(self, entity_id: str, *, has_failed: bool) -> None:
+        """Look from the hand at a thing that is out of sight, or that may have been measured wrongly."""
+        entity = next((e for e in self._peers.look(self.now_ns).entities if e.entity_id == entity_id), None)
+        if not entity or not (has_failed or entity.state == "hidden"):
+            return
+        if move := self._peers.ground(Skill(kind=LOOK, target=Target(entity_id=entity_id))).skill:
+            self._look_from(move, f"Looks closer at the {entity.label}")
 
     def _look_from(self, move: Skill, summary: str) -> None:
         attempt = Attempt(attempt_id=new_id("a"), skill=move)

@@ -19,6 +19,7 @@ from robomem.robot.transforms import Array, from_pose, pointing_down, vector, ya
 from robomem.skills.grasps import SHUT_M, across_fingers, grasps_of, section_of
 
 _WIDTH_SLACK_M, _WIDTH_SLACK = 0.009, 0.22  # the far side of a thing is guessed
+_DEEPER = 1.25
 _MOVING_M = 0.001  # of the fingers, from one frame to the next
 _LET_GO_M = 0.004
 _AROUND_FINGERS_M = 0.035
@@ -144,7 +145,11 @@ class Hand:
                 end for end in (low + WALL_M / 2, high - WALL_M / 2) if abs(end) < opening_m / 2 + WALL_M / 2
             ]
             return _Grip(track, walls[0], (0.0, WALL_M)) if walls else None
-        return _Grip(track, (low + high) / 2, (min(footprint.width_m, high - low), high - low))
+        # A fruit hides its far side, and may be as deep as it is long and high.
+        widest_m = float(
+            np.clip(min(max(entity.size[:2]), entity.size[2]), high - low, _DEEPER * (high - low))
+        )
+        return _Grip(track, (low + high) / 2, (min(footprint.width_m, high - low), widest_m))
 
     def _take_unseen(self, track: Track, tracks: Sequence[Track], width_m: float) -> None:
         assert self._gripper

@@ -49,7 +49,7 @@ class _Monitor:
         self.doubt = self.fault = ""
         self._checked_ns = self._doubted_ns = -1
         self._color, self._depth = FreezeDetector(is_depth=False), FreezeDetector(is_depth=True)
-        self._tilt, self._locator = TiltMeter(table_z_m), Locator()
+        self._tilt, self._locator = TiltMeter(table_z_m), Locator(table_z_m)
         self._tilt_rad = self._turn_rad = 0.0  # as last measured
         self._last: Frame | None = None
         self._was_moving, self._is_mobile = False, on_hand

@@ -26,6 +26,7 @@ _ALIKE = 0.9  # correlation
 _IN_PLACE = 0.2  # the share of the landmarks that shows that the camera has not moved
 _AGREEING = 0.3  # and that it has
 _CURRENT = 0.7  # with fewer in place, they are renewed
+_HIGHEST_M = 0.15  # over the table; what is higher may be a person's arm, which moves as one
 _FIT_M = 0.007  # at a distance of 1 m
 _ONE_THING_M, _THINGS_M = 0.2, 0.6  # how far apart the corners are of what people move at once
 _RETRY_NS, _RENEW_NS, _LOST_NS, _OLD_NS = (round(s * SECOND_NS) for s in (0.2, 1, 3, 5))
@@ -34,7 +35,8 @@ _RETRY_NS, _RENEW_NS, _LOST_NS, _OLD_NS = (round(s * SECOND_NS) for s in (0.2, 1
 class Locator:
     """Call `locate` with each frame of one camera, and then `accept` if the frame's pose is right."""
 
-    def __init__(self) -> None:
+    def __init__(self, table_z_m: float = 0.0) -> None:
+        self._table_z_m = table_z_m
         self._landmarks: Landmarks | None = None
         self._located_ns = self._failed_ns = -_OLD_NS
         self._in_place = 0.0  # their share, in the last frame
@@ -68,13 +70,13 @@ class Locator:
             is_young = abs(frame.stamp_ns - old.frame.stamp_ns) < (_OLD_NS if is_current else _RENEW_NS)
             if is_young or (is_lost and abs(frame.stamp_ns - self._located_ns) < _LOST_NS):
                 return
-        self._landmarks, self._located_ns = Landmarks(frame, posture), frame.stamp_ns
+        self._landmarks, self._located_ns = Landmarks(frame, posture, self._table_z_m), frame.stamp_ns
 
 
 class Landmarks:
     """The corners of one frame, apart from those of the robot."""
 
-    def __init__(self, frame: Frame, posture: Posture | None) -> None:
+    def __init__(self, frame: Frame, posture: Posture | None, table_z_m: float) -> None:
         self.frame = frame
         self._stride = max(round(frame.rgb.shape[1] / _WIDTH_PX), 1)
         grey = self._grey_of(frame)
@@ -84,9 +86,10 @@ class Landmarks:
         around = frame.depth_m[:: self._stride, :: self._stride].ravel()[indices]
         depth_m = np.sort(np.where(around > 0, around, 1e3))[:, around.shape[1] // 10]
         points = self._rays(pixels) * depth_m
-        usable = depth_m < 100
+        in_base = _moved(frame.camera_to_base, points)
+        usable = (depth_m < 100) & (in_base[2] < table_z_m + _HIGHEST_M)
         if posture:
-            usable &= ~_near(posture, _moved(frame.camera_to_base, points))
+            usable &= ~_near(posture, in_base)
         self._pixels, self._points, self._indices = pixels[usable], points[:, usable], indices[usable]
         self._patches = _normalised(grey.take(self._indices))
 

@@ -13,6 +13,8 @@ _HALVINGS = 4
 _SHADED = np.array([0.8, 1, 1], np.float32)
 _NEAR = np.array([0.25, 0.18, 0.18], np.float32)
 _PLAIN_SIDES = 0.1  # the sides of a printed thing differ by more
+_MOST, _PART = 11, 5  # of the 16 tones
+_FURTHER_COLOUR = 0.6  # what it counts that one side has such a colour
 _SATURATIONS = np.array([[[1, gain, gain]] for gain in (0.87, 1, 1.15)])  # exposure changes it a little
 
 
@@ -36,7 +38,11 @@ def difference(known: Appearance, seen: Appearance, *, partly: bool = False) -> 
     lacking, foreign = costs.min(axis=2).mean(axis=1), costs.min(axis=1).mean(axis=1)
     variety = min(np.linalg.norm(tones - tones.mean(axis=0), axis=1).mean() for tones in (first, second))
     chamfer = (lacking + 3 * foreign) / 4 if partly else (lacking + foreign) / 2
-    return float(chamfer.min() / max(_PLAIN_SIDES, 0.05 + 0.33 * variety))
+    # One side may show a further colour, as a fruit does its leaves: most of the one is a part of the other.
+    own, other = (np.sort(costs.min(axis=axis)) for axis in (1, 2))
+    shared = [a[:, :_MOST].mean(axis=1) + b[:, :_PART].mean(axis=1) for a, b in ((own, other), (other, own))]
+    by_shared_colour = np.min(shared) / 2 / _PLAIN_SIDES + _FURTHER_COLOUR
+    return float(min(chamfer.min() / max(_PLAIN_SIDES, 0.05 + 0.33 * variety), by_shared_colour))
 
 
 def closeness(known: Appearance, tones: Tones) -> NDArray[np.float32]:

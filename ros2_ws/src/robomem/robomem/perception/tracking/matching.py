@@ -11,7 +11,7 @@ from robomem.geometry import outside_by, thinned, turned
 from robomem.perception.tracking.appearance import difference
 from robomem.perception.tracking.detection import Detection
 from robomem.perception.tracking.track import Track
-from robomem.records import Entity
+from robomem.records import TABLE, Entity
 from robomem.robot.transforms import Array, vector
 
 _SIZE_M, _SIZE_SHARE = 0.009, 0.31  # by which two measurements of one side differ, at most
@@ -20,6 +20,7 @@ _BOTH = 1.4  # size and looks may not both be at their worst
 _JUST_LEFT = 0.12  # more is allowed if it left its place as the other came
 _UNSEEN = 0.4  # the weight of a side that is short because some of the thing is hidden
 _IN_PLACE_M = 0.04
+_TOPPLED = 0.7
 _FAR = 0.2  # for each metre; it tells look-alikes apart
 _TURNS = np.array(list(itertools.permutations(range(3))))  # onto each of its sides
 
@@ -45,6 +46,9 @@ def assign(tracks: Sequence[Track], seen: Sequence[tuple[Entity, Detection]]) ->
         return []
     costs = np.array([[mismatch(track, *each) for each in seen] for track in tracks])
     metres = np.array([[math.dist(t.entity.position, entity.position) for entity, _ in seen] for t in tracks])
+    # What is put down or lies in a container topples and rolls, and is likelier to have stayed than changed.
+    unsteady = np.array([[track.handled or track.bearer_id not in (None, TABLE)] for track in tracks])
+    costs[unsteady & (metres < _IN_PLACE_M)] *= _TOPPLED
     # One from a database of the first release has no appearance, so only its place can confirm its size.
     costs[np.array([[not track.entity.appearance] for track in tracks]) & (metres > _IN_PLACE_M)] = 1
     long_gone = np.array([[0.1 * (track.entity.state == "gone")] for track in tracks])
