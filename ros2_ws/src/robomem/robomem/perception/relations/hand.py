@@ -167,7 +167,11 @@ class Hand:
         also: Sequence[Track] = (),
     ) -> None:
         base_to_tool = np.linalg.inv(tool_to_base)
-        self.held, self._holds_at_m = held, (max(width_m - _WIDTH_SLACK_M, SHUT_M), width_m + _LET_GO_M)
+        assert self._gripper
+        let_go_m = min(
+            _LET_GO_M, max(self._gripper.open_width_m - width_m, _MOVING_M) / 2
+        )  # they open no wider
+        self.held, self._holds_at_m = held, (max(width_m - _WIDTH_SLACK_M, SHUT_M), width_m + let_go_m)
         for track in (held, *also, *riders_of(held, tracks)):
             entity = track.entity
             self._load[track] = (base_to_tool @ [*entity.position, 1.0], entity.yaw - yaw_of(tool_to_base))

@@ -32,7 +32,14 @@ def mismatch(track: Track, seen: Entity, detection: Detection) -> float:
     looks = min(difference(side, seen.appearance) for side in sides)
     if track.embedding is not None and detection.embedding is not None:
         looks = (2 * looks + (1 - float(track.embedding @ detection.embedding)) / _EMBEDDING) / 3
-    return (size + looks) / (_BOTH + _JUST_LEFT * (track.vacated and track.entity.state != "gone"))
+    misfit = (size + looks) / (_BOTH + _JUST_LEFT * (track.vacated and track.entity.state != "gone"))
+    # What is put down or lies in a container topples and rolls, and is likelier to have stayed than changed.
+    is_unsteady = track.handled or track.bearer_id not in (None, TABLE)
+    return (
+        misfit * _TOPPLED
+        if is_unsteady and math.dist(track.entity.position, seen.position) < _IN_PLACE_M
+        else misfit
+    )
 
 
 def look_alike(first: Entity, second: Entity) -> bool:
@@ -46,9 +53,6 @@ def assign(tracks: Sequence[Track], seen: Sequence[tuple[Entity, Detection]]) ->
         return []
     costs = np.array([[mismatch(track, *each) for each in seen] for track in tracks])
     metres = np.array([[math.dist(t.entity.position, entity.position) for entity, _ in seen] for t in tracks])
-    # What is put down or lies in a container topples and rolls, and is likelier to have stayed than changed.
-    unsteady = np.array([[track.handled or track.bearer_id not in (None, TABLE)] for track in tracks])
-    costs[unsteady & (metres < _IN_PLACE_M)] *= _TOPPLED
     # One from a database of the first release has no appearance, so only its place can confirm its size.
     costs[np.array([[not track.entity.appearance] for track in tracks]) & (metres > _IN_PLACE_M)] = 1
     long_gone = np.array([[0.1 * (track.entity.state == "gone")] for track in tracks])
