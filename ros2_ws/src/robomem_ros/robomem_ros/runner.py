@@ -29,6 +29,7 @@ from robomem_ros.nodes.base import StackNode
 from robomem_ros.shared_memory import lost_ports
 
 _JOIN_S = 3.0
+_TEARDOWN_S = 5
 _DEAF_S = 3  # Fast DDS replaces a port sooner, where it notices the loss
 
 
@@ -124,6 +125,9 @@ def _spin(nodes: Sequence[StackNode], await_signal: Callable[[], object]) -> int
     _join(spinners, deadline + 1)
     for node in nodes:
         node.close()
+    # All is saved by now. Fast DDS can spin for ever on a peer that ends with it; SIGALRM ends the process.
+    signal.alarm(_TEARDOWN_S)
+    for node in nodes:
         node.destroy_node()
     rclpy.shutdown()
     return max(codes)
