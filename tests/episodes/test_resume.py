@@ -8,7 +8,7 @@ COUNT = {
     "instruction": "Put the red block on the tray twice, then press the button.",
     "history": [{"relation": ["on", "red", "tray"], "times": 2}, ["pressed", "button"]],
 }
-SEEDS = [*range(4), *(pytest.param(seed, marks=pytest.mark.heavy) for seed in range(4, 60))]
+SEEDS = [*range(2), *(pytest.param(seed, marks=pytest.mark.heavy) for seed in range(2, 60))]
 
 
 class KilledError(BaseException):

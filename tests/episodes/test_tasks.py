@@ -211,7 +211,7 @@ def test_white_grey_and_black_are_told_apart_in_the_dimmest_and_brightest_light(
         assert sorted(entity.label for entity in rig.observer.entities) == labels
 
 
-@pytest.mark.parametrize("seed", [3, 6])
+@pytest.mark.parametrize("seed", [3, pytest.param(6, marks=pytest.mark.heavy)])
 def test_a_block_that_slides_in_a_carried_bowl_is_not_taken_for_gone(tmp_path, seed):
     with Rig(tmp_path, "revise", seed) as rig:
         model = rig.world._model

@@ -72,6 +72,7 @@ def test_an_interrupted_demo_leaves_no_process_and_a_whole_memory(tmp_path, doma
         assert memory.check() == []
 
 
+@pytest.mark.heavy
 def test_eval_prints_one_json_document(tmp_path, one_block):
     words = ["robomem", "eval", "--scenario", one_block, "--seeds", "3-4", "--jobs", "2", "--json"]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, timeout=240, check=True)

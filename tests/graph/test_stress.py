@@ -23,6 +23,7 @@ def test_a_full_disk_loses_nothing_and_the_task_goes_on():
     assert (status, summary["recovered"], summary["lost_events"]) == (0, 1, 0), summary
 
 
+@pytest.mark.heavy
 def test_a_planted_lost_event_is_found():
     status, summary = stress("--trials 1 --fault silent-model --plant lost-event")
     assert (status, summary["lost_events"], summary["unfinished"]) == (1, 1, 0), summary

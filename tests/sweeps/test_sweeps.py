@@ -78,6 +78,7 @@ def test_a_sweep_of_a_release_that_lacked_a_setting_goes_on_while_that_is_off():
 
 
 @pytest.mark.graph
+@pytest.mark.heavy
 def test_an_outage_is_run_again_and_the_cap_stops_the_sweep(robomem, monkeypatch):
     no_credit = Say("no credit", status=402)
     sweep = "eval --scenario zoo.yaml --seeds 0-1 --planner vlm --out run --json"
