@@ -1,11 +1,14 @@
 """Goals: which ones a plan commits to, which are broken, and when they count as seen."""
 
+import math
 from collections.abc import Iterable
+from itertools import dropwhile, product
 
-from robomem.records import MemoryState, Proposition, Scene, Subgoal, Task
+from robomem.records import GOALS_SET, Entity, Event, MemoryState, Proposition, Scene, Subgoal, Task
 from robomem.records.predicates import ENCLOSURES
 
 CONFIRM_NS = 500_000_000
+_SAME_SIZE = 0.3
 
 
 def goals_of(subgoals: Iterable[Subgoal]) -> tuple[Proposition, ...]:
@@ -69,6 +72,33 @@ def unseen(task: Task, scene: Scene, retracted_ns: int) -> list[str]:
     if last and last.reveals_id and last.reveals_id not in seen_ids:
         lacking.append(f"{last.reveals_id} where its cover was")
     return lacking
+
+
+def mistakable(task: Task, scene: Scene, events: Iterable[Event]) -> str:
+    """Name a thing that turned up while the plan ran, and may be the one that a goal is about.
+
+    The observer may have kept that one's id on something else. This does not matter if both meet the goal.
+    """
+    since_plan = dropwhile(lambda event: event.event_type != GOALS_SET, events)
+    deltas = (delta for event in since_plan for delta in event.predicate_deltas if delta.after == "true")
+    appeared = {delta.fact.subject for delta in deltas if delta.fact.predicate == "present"}
+    visible = {entity.entity_id: entity for entity in scene.entities if entity.state == "visible"}
+    seen, known = {sighting.relation for sighting in scene.sightings}, {goal.subject for goal in task.goals}
+    for goal, name in product(task.goals, sorted((appeared - known) & visible.keys())):
+        own, other = visible.get(goal.subject), visible[name]
+        if (
+            own
+            and goal.object
+            and _look_alike(own, other)
+            and Proposition.of(goal.predicate, name, goal.object) not in seen
+        ):
+            return f"{name} has turned up, and may be the {own.label} of {goal}"
+    return ""
+
+
+def _look_alike(first: Entity, second: Entity) -> bool:
+    sides = zip(sorted(first.size), sorted(second.size), strict=True)
+    return first.color == second.color and all(math.isclose(a, b, rel_tol=_SAME_SIZE) for a, b in sides)
 
 
 def _disturbs(subgoal: Subgoal, goal: Proposition) -> bool:

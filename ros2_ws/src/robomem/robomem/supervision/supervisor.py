@@ -209,7 +209,11 @@ class Supervisor:
             self._journal.set_status("failed", f"all is done but what the operator skipped: {skipped[0]}")
         elif doubt := self._consultation.doubt():
             self._journal.set_status("review", doubt, scene.frames)
-        elif self._universal_goals_hold(scene):
+        elif not self._universal_goals_hold(scene):
+            return
+        elif doubt := obligations.mistakable(self.task, scene, self._peers.events(self.task.rollout_id)):
+            self._journal.set_status("review", doubt, scene.frames)
+        else:
             self._journal.set_status("succeeded", "every goal has support", first.frames + scene.frames)
 
     def _universal_goals_hold(self, scene: Scene) -> bool:

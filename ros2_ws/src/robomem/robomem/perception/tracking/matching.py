@@ -11,7 +11,7 @@ from robomem.geometry import outside_by, thinned, turned
 from robomem.perception.tracking.appearance import difference
 from robomem.perception.tracking.detection import Detection
 from robomem.perception.tracking.track import Track
-from robomem.records import TABLE, Entity
+from robomem.records import Entity
 from robomem.robot.transforms import Array, vector
 
 _SIZE_M, _SIZE_SHARE = 0.009, 0.31  # by which two measurements of one side differ, at most
@@ -20,7 +20,7 @@ _BOTH = 1.4  # size and looks may not both be at their worst
 _JUST_LEFT = 0.12  # more is allowed if it left its place as the other came
 _UNSEEN = 0.4  # the weight of a side that is short because some of the thing is hidden
 _IN_PLACE_M = 0.04
-_TOPPLED = 0.7
+_TOPPLED, _TAKEN_OUT = 0.7, 0.8
 _FAR = 0.2  # for each metre; it tells look-alikes apart
 _TURNS = np.array(list(itertools.permutations(range(3))))  # onto each of its sides
 
@@ -33,13 +33,10 @@ def mismatch(track: Track, seen: Entity, detection: Detection) -> float:
     if track.embedding is not None and detection.embedding is not None:
         looks = (2 * looks + (1 - float(track.embedding @ detection.embedding)) / _EMBEDDING) / 3
     misfit = (size + looks) / (_BOTH + _JUST_LEFT * (track.vacated and track.entity.state != "gone"))
-    # What is put down or lies in a container topples and rolls, and is likelier to have stayed than changed.
-    is_unsteady = track.handled or track.bearer_id not in (None, TABLE)
-    return (
-        misfit * _TOPPLED
-        if is_unsteady and math.dist(track.entity.position, seen.position) < _IN_PLACE_M
-        else misfit
-    )
+    # What is put down or lies in a container topples and rolls, and shows other sides than it did.
+    if (track.handled or track.was_borne) and math.dist(track.entity.position, seen.position) < _IN_PLACE_M:
+        return misfit * _TOPPLED
+    return misfit * _TAKEN_OUT if track.was_borne else misfit
 
 
 def look_alike(first: Entity, second: Entity) -> bool:

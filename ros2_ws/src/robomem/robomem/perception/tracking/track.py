@@ -16,6 +16,7 @@ from robomem.perception.tracking.imprint import Imprint
 from robomem.records import (
     MIN_SEPARATION_NS,
     SECOND_NS,
+    TABLE,
     Entity,
     FrameSet,
     Proposition,
@@ -49,6 +50,7 @@ class Track:
     confidence: float = 0.0  # that it is this thing; 0 before it has been seen or believed in
     appeared: bool = False  # it came into a scene that had been seen without it
     bearer_id: str | None = None  # what it was last read to be in or on
+    was_borne: bool = False  # it last rested in or on another thing, though it may have gone since
     cover_id: str | None = None
     lifted_frames: int = 0  # in a row, in which that cover seemed to be off the table
     covered_ns: int = 0  # when that cover came to its place
@@ -186,6 +188,7 @@ class Track:
             self.reading, self.since_ns = reading, frames.stamp_ns
         if reading:
             self.bearer_id = reading.object if reading.predicate in SUPPORTS else None
+        self.was_borne = self.bearer_id != TABLE if self.bearer_id else self.was_borne
         self._agreeing.append(frames)
         while len(self._agreeing) > 2 and frames.stamp_ns - self._agreeing[0].stamp_ns > _KEPT_NS:
             self._agreeing.popleft()
