@@ -296,3 +296,11 @@ def test_any_name_finds_its_thing_or_is_refused():
         assert result == expected or result.startswith("refuse"), (name, other, command)
         found += result == expected
     assert found >= 0.9 * 1500, "refusing is no way out: nine names in ten must work"
+
+
+@pytest.mark.parametrize(
+    ("rival", "expected"), [("blue block | 4 4 4", "^half"), ("green block | 4 4 4", "^rival")]
+)
+def test_a_small_thing_of_unknown_form_is_the_block_if_nothing_else_is(rival, expected):
+    situation = measured(f"half | | green object | 4.2 3.2 4.3\nrival | | {rival}")
+    assert plan(situation, "pick up the green cube") == expected

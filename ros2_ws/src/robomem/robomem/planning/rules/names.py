@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from robomem.planning.rules.spelling import plural, split_words
 from robomem.planning.rules.vocabulary import COLOR_WORDS, NOUNS, VERBS, lexicon
-from robomem.records import Entity
+from robomem.records import OBJECT, Entity
 
 Words = tuple[str, ...]
 
@@ -135,4 +135,6 @@ def _fit(said: Words, entity: Entity, is_plural: bool) -> Fit:
     if shape == "box":
         is_box = not entity.is_round and entity.shape not in FIXTURES - {"bin"}
         return Fit.SYNONYM if is_box and max(entity.size) > _SMALLEST_BOX_M else Fit.NONE
+    if shape == "block" and entity.shape == OBJECT and not entity.is_round:  # the hand may hide a part of it
+        return Fit.GUESS if _SMALLEST_BOX_M >= max(entity.size) > 0 else Fit.NONE
     return Fit.NONE if shape != entity.shape else Fit.KIND if is_own_word else Fit.SYNONYM
