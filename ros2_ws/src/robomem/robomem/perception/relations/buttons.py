@@ -64,10 +64,25 @@ def _travel_m(approach: _Approach, view: View) -> float | None:
         approach.entity,
         next((v for v in approach.views if has_same_view(v.frame, view.frame)), None),
     )
-    if rest is None or rest is view:
+    if rest is None:
+        return _lost_height_m(entity, view)
+    if rest is view:
         return None
     pixels = np.flatnonzero(rest.matter & (np.abs(rest.z - np.float32(entity.top_m)) < _TOP_M))
     pixels = pixels[outside_by(entity, rest.points(pixels)[:2].T) < 0]
     drops_m = (rest.z - view.z)[pixels[~view.robot[pixels] & (view.depth[pixels] > 0)]]
     drops_m = drops_m[drops_m > -_TOP_M]  # the rest is hidden
     return float(np.median(drops_m)) if len(drops_m) >= _FEWEST_PIXELS else None
+
+
+def _lost_height_m(entity: Entity, view: View) -> float | None:
+    """For a camera on the hand: how much lower its top stands over the table that this same view shows."""
+    shown = np.flatnonzero((view.depth > 0) & ~view.robot)
+    outside_m = outside_by(entity, view.points(shown)[:2].T)
+    top, around = (
+        view.z[shown[outside_m < -_TOP_M]],
+        view.z[shown[(outside_m > _CLEAR_M) & ~view.matter[shown]]],
+    )
+    if min(len(top), len(around)) < 10 * _FEWEST_PIXELS:
+        return None
+    return entity.top_m - view.table.z_m - float(np.quantile(top, 0.9) - np.median(around))
