@@ -27,6 +27,7 @@ def test_it_succeeds_and_repairs_only_what_was_disturbed(tmp_path, scenario):
         assert len(rig.history("repair_queued")) == rig.world.score().disturbances_fired
 
 
+@pytest.mark.heavy
 def test_a_cups_wall_is_no_glimpse_of_a_block_of_its_hue(tmp_path):
     with Rig(tmp_path, "shell-game", seed=349) as rig:
         assert {thing.color for thing in rig.scenario.objects} == {"white", "black"}
@@ -159,6 +160,7 @@ def test_a_block_that_falls_from_fingers_that_stay_apart_keeps_its_id(table):
     assert [entity.shape for entity in rig.observer.entities].count("block") == 1
 
 
+@pytest.mark.heavy
 def test_half_hidden_things_are_neither_doubled_nor_sunk_into_their_tray(tmp_path):
     with Rig(tmp_path, "revise", 2, vary_scene=True) as rig:
         rig.run()
@@ -211,7 +213,8 @@ def test_white_grey_and_black_are_told_apart_in_the_dimmest_and_brightest_light(
         assert sorted(entity.label for entity in rig.observer.entities) == labels
 
 
-@pytest.mark.parametrize("seed", [3, pytest.param(6, marks=pytest.mark.heavy)])
+@pytest.mark.parametrize("seed", [3, 6])
+@pytest.mark.heavy
 def test_a_block_that_slides_in_a_carried_bowl_is_not_taken_for_gone(tmp_path, seed):
     with Rig(tmp_path, "revise", seed) as rig:
         model = rig.world._model

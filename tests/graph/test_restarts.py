@@ -38,6 +38,7 @@ def play(folder, scenario, seed, victims, moments):
         return result, victims, [event.event_type for event in memory.events()]
 
 
+@pytest.mark.heavy
 def test_each_node_is_killed_once_and_the_task_still_succeeds(tmp_path):
     result, spared, events = play(tmp_path, "revise", 5, NODES, {0, 3, 6, 9, 12, 15})
     assert (result.success, spared) == (True, []), result.cause

@@ -20,7 +20,8 @@ def test_nodes_end_cleanly_however_many_signals_come(tmp_path, domain, ending):
         Command(tmp_path, domain, sys.executable, "-m", stack.package, *stack.arguments) as nodes,
         Client(domain=domain) as client,
     ):
-        until(lambda: client.ready, "the nodes")
+        # An earlier test's nodes may still seem ready. The database is made once signals are caught.
+        until(lambda: client.ready and (tmp_path / "memory.db").exists(), "the nodes")
         process = nodes.process
         until(lambda: process.poll() is not None, "their end", lambda: process.send_signal(ending))
     assert nodes.wait() == 0, nodes.output

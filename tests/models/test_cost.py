@@ -103,7 +103,8 @@ def compare(title, tapes, stride):
     return images, tokens
 
 
-@pytest.mark.parametrize(("seed", "swaps"), [pytest.param(0, 4, marks=pytest.mark.heavy), (7, 5)])
+@pytest.mark.parametrize(("seed", "swaps"), [(0, 4), (7, 5)])
+@pytest.mark.heavy
 def test_passing_hands_leave_room_for_a_brief_swap(tmp_path, seed, swaps):
     tape = Tape.record(tmp_path, "shell-game, watched", seed)
     assert tape.seen(tape.rig.shown) == [True] * swaps

@@ -56,6 +56,7 @@ def test_loglook_with_a_verifier_replays_in_separate_processes_without_the_serve
     assert (first["successes"], first["model_calls"]) == (again["successes"], again["model_calls"]) == (1, 4)
 
 
+@pytest.mark.heavy
 def test_a_demonstration_reaches_the_model_from_a_file_and_from_a_topic(tmp_path, scenario_file):
     with av.open(tmp_path / "show.mp4", "w") as file:
         stream = file.add_stream("h264", rate=30, width=64, height=48)

@@ -10,7 +10,7 @@ from robomem.config import SimulationConfig
 
 PRESETS = ("droid", "robomme", "droid_franka", "r1_lite")
 TASKS = ("revise", "recall-order", "shell-game")
-QUICK = {("robomme", "shell-game", 0), ("droid_franka", "revise", 0)}
+QUICK = {("droid_franka", "revise", 0)}
 
 
 def cases(*all_cases, quick):
