@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from robomem.config.topics import Topic
-from robomem.config.units import TURN_RAD, at_most, check_size
+from robomem.config.units import TURN_RAD, at_most, check_magnitude
 from robomem.records import Name, Pose, Record, Vector
 
 _FROM_BASE_M, _FROM_LINK_M = 10, 2
@@ -40,7 +40,7 @@ class Attachment(Record):
     @field_validator("box")
     @classmethod
     def _is_in_metres(cls, box: Box) -> Box:
-        check_size(box.min + box.max, _FROM_LINK_M, "m")
+        check_magnitude(box.min + box.max, _FROM_LINK_M, "m")
         return box
 
 
@@ -110,20 +110,20 @@ class RobotConfig(Record):
     @field_validator("workspace")
     @classmethod
     def _workspace_is_in_metres(cls, box: Box) -> Box:
-        check_size(box.min + box.max, _FROM_BASE_M, "m")
+        check_magnitude(box.min + box.max, _FROM_BASE_M, "m")
         return box
 
     @field_validator("tool_offset")
     @classmethod
     def _offset_is_in_metres(cls, pose: Pose | None) -> Pose | None:
-        check_size(pose.position if pose else (), _FROM_LINK_M, "m")
+        check_magnitude(pose.position if pose else (), _FROM_LINK_M, "m")
         return pose
 
     @field_validator("stale_after_s")
     @classmethod
     def _is_in_seconds(cls, duration_s: float) -> float:
         if duration_s != _NEVER_S:
-            check_size(duration_s, _LONGEST_SILENCE_S, "s")
+            check_magnitude(duration_s, _LONGEST_SILENCE_S, "s")
         return duration_s
 
     @model_validator(mode="after")

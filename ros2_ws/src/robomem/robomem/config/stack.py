@@ -14,7 +14,7 @@ from robomem.config.policy import PolicyConfig, check_policy
 from robomem.config.robot import RobotConfig
 from robomem.config.simulation import SimulationConfig
 from robomem.config.supervisor import SupervisorConfig
-from robomem.config.units import check_size, refuse_stray_booleans
+from robomem.config.units import check_magnitude, refuse_stray_booleans
 from robomem.files import read_yaml, validate
 from robomem.records import Record
 
@@ -23,7 +23,7 @@ _CAMERA_AWAY_M = 20
 
 def _posed_in_metres(camera: CameraConfig) -> CameraConfig:
     mend = "pose.position in metres, not millimetres or centimetres"
-    check_size(camera.pose.position if camera.pose else (), _CAMERA_AWAY_M, "m", mend)
+    check_magnitude(camera.pose.position if camera.pose else (), _CAMERA_AWAY_M, "m", mend)
     return camera
 
 

@@ -15,7 +15,7 @@ _OTHER_UNITS = {
 TURN_RAD = 2 * math.pi
 
 
-def check_size(values: float | Collection[float], limit: float, unit: str, mend: str = "") -> None:
+def check_magnitude(values: float | Collection[float], limit: float, unit: str, mend: str = "") -> None:
     """Raise ValueError if a value is further than `limit` from zero."""
     largest = max(values, key=abs, default=0.0) if isinstance(values, Collection) else values
     if abs(largest) > limit:
@@ -27,7 +27,7 @@ def at_most(limit: float, unit: str, mend: str = "") -> AfterValidator:
     """Make the validator of a number or of a tuple of numbers. Each limit is well above any real set-up."""
 
     def check(value: Any) -> Any:
-        check_size(value, limit, unit, mend)
+        check_magnitude(value, limit, unit, mend)
         return value
 
     return AfterValidator(check)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from robomem.config import RobotConfig
+from robomem.config import Box
 from robomem.geometry import outside_by
 from robomem.perception.recent import Moment
 from robomem.perception.sensing.health import is_on_hand
@@ -30,9 +30,9 @@ _MAX_VIEWPOINTS = 12
 
 
 class Lookout:
-    def __init__(self, robot: RobotConfig) -> None:
-        self._kinematics = Kinematics(robot)
-        self._low, self._high = np.array(robot.workspace.min), np.array(robot.workspace.max)
+    def __init__(self, workspace: Box, kinematics: Kinematics) -> None:
+        self._kinematics = kinematics
+        self._low, self._high = np.array(workspace.min), np.array(workspace.max)
         self._cells = self._grid(_CELL_M)
         self._seen = np.zeros(self._cells.shape[:2], bool)
         self._tried: list[Pose] = []

@@ -44,6 +44,7 @@ from robomem.records import (
     Task,
     Vector,
 )
+from robomem.records.predicates import SUPPORTS
 from robomem.records.skills import LOOK
 from robomem.robot.body import Body
 from robomem.skills.grasp_scene import GraspScene
@@ -70,7 +71,7 @@ class Observer:
         """Without a `robot` it only watches."""
         self._robot, self._namer, self._opinion = robot, namer, opinion
         self._body = Body(robot) if robot else None
-        self._lookout = Lookout(robot) if robot else None
+        self._lookout = Lookout(robot.workspace, self._body.kinematics) if robot and self._body else None
         self._viewer = Viewer(robot.workspace if robot else None)
         self._health = CameraHealth(robot.workspace.min[2] if robot else 0.0)
         self._hand = Hand(robot.gripper if robot else None)
@@ -131,7 +132,7 @@ class Observer:
                 continue
             track = self._tracks[fact.subject_entity_id]
             track.confidence = track.confidence or fact.confidence
-            if fact.predicate in ("on", "inside") and fact.value == "true":
+            if fact.predicate in SUPPORTS and fact.value == "true":
                 track.bearer_id = track.bearer_id if track.reading else fact.object_entity_id
                 track.reported_at = track.entity.position
             elif fact.predicate == "covered_by":  # an operator may know what the cameras lost

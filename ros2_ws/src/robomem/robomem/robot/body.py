@@ -39,16 +39,16 @@ class Posture:
 class Body:
     def __init__(self, robot: RobotConfig) -> None:
         self._robot = robot
-        self._kinematics = Kinematics(robot)
-        self._boxes = self._kinematics.urdf.collision_boxes()
+        self.kinematics = Kinematics(robot)
+        self._boxes = self.kinematics.urdf.collision_boxes()
         self._boxes_to_links = np.array([box.box_to_link for box in self._boxes]).reshape(-1, 4, 4)
         self._half_sizes = np.array([box.half_size for box in self._boxes]).reshape(-1, 3) + _MARGIN_M
 
     def posture(self, joints: Mapping[str, float]) -> Posture:
-        poses = self._kinematics.link_poses(joints)
+        poses = self.kinematics.link_poses(joints)
         links_to_base = np.array([poses[box.link] for box in self._boxes]).reshape(-1, 4, 4)
         return Posture(
-            tool_to_base=poses[self._kinematics.tool_link],
+            tool_to_base=poses[self.kinematics.tool_link],
             gripper_width_m=self._robot.gripper.width_at(joints[self._robot.gripper.joint]),
             boxes_to_base=links_to_base @ self._boxes_to_links,
             half_sizes=self._half_sizes,

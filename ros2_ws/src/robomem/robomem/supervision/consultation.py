@@ -53,10 +53,12 @@ class Consultation:
         if not self.is_model:
             return False
         watched = {goal.subject for goal in self._journal.task.goals}
-        news = (
-            e for e in self._events() if e.event_type == _NOTE or _reopens(e) or _disturbs_others(e, watched)
+        last = next(
+            e
+            for e in reversed(self._events())
+            if e.event_type == _NOTE or _reopens(e) or _disturbs_others(e, watched)
         )
-        if [*news][-1].metadata.get("outcome") == "done":
+        if last.metadata.get("outcome") == "done":
             return False
         self._turn_to_planner()
         return True

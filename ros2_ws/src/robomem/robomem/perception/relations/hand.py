@@ -19,7 +19,7 @@ from robomem.robot.transforms import Array, from_pose, pointing_down, vector, ya
 from robomem.skills.grasps import SHUT_M, across_fingers, grasps_of, section_of
 
 _WIDTH_SLACK_M, _WIDTH_SLACK = 0.009, 0.22  # the far side of a thing is guessed
-_DEEPER = 1.25
+_DEEPER = 1.25  # a thing's depth over the depth that shows, at most
 _MOVING_M = 0.001  # of the fingers, from one frame to the next
 _LET_GO_M = 0.004
 _AROUND_FINGERS_M = 0.035

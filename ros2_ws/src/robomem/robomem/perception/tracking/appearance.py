@@ -35,11 +35,12 @@ def difference(known: Appearance, seen: Appearance, *, partly: bool = False) -> 
     """
     first, second = _tones(known), _tones(seen)
     costs = np.linalg.norm((first * _SATURATIONS)[:, :, None] - (second / _SATURATIONS)[:, None], axis=-1)
-    lacking, foreign = costs.min(axis=2).mean(axis=1), costs.min(axis=1).mean(axis=1)
+    nearest = costs.min(axis=2), costs.min(axis=1)
+    lacking, foreign = (each.mean(axis=1) for each in nearest)
     variety = min(np.linalg.norm(tones - tones.mean(axis=0), axis=1).mean() for tones in (first, second))
     chamfer = (lacking + 3 * foreign) / 4 if partly else (lacking + foreign) / 2
     # One side may show a further colour, as a fruit does its leaves: most of the one is a part of the other.
-    own, other = (np.sort(costs.min(axis=axis)) for axis in (1, 2))
+    own, other = map(np.sort, nearest)
     shared = [a[:, :_MOST].mean(axis=1) + b[:, :_PART].mean(axis=1) for a, b in ((own, other), (other, own))]
     by_shared_colour = np.min(shared) / 2 / _PLAIN_SIDES + _FURTHER_COLOUR
     return float(min(chamfer.min() / max(_PLAIN_SIDES, 0.05 + 0.33 * variety), by_shared_colour))

@@ -20,7 +20,7 @@ _BOTH = 1.4  # size and looks may not both be at their worst
 _JUST_LEFT = 0.12  # more is allowed if it left its place as the other came
 _UNSEEN = 0.4  # the weight of a side that is short because some of the thing is hidden
 _IN_PLACE_M = 0.04
-_TOPPLED, _TAKEN_OUT = 0.7, 0.8
+_TOPPLED, _TAKEN_OUT = 0.7, 0.8  # the share of a misfit that counts in each case
 _FAR = 0.2  # for each metre; it tells look-alikes apart
 _TURNS = np.array(list(itertools.permutations(range(3))))  # onto each of its sides
 

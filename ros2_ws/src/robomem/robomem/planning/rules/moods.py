@@ -39,7 +39,7 @@ def _objections(sentence: str, pieces: list[str], tokens: list[Token], is_first:
         yield 'tells what is so; an order starts with a word such as "put"'
     if loose & {"only", "alone"} and not any(map(_limits_its_object, verbs)) and _names_a_place(tokens):
         yield "does not say where the other things are to go"
-    if "later" in (said[-1], said[0] * is_first):
+    if said[-1] == "later" or (is_first and said[0] == "later"):
         yield "is for later; say it when it is to be done"
     if "repeatedly" in loose and all(token.word != "times" for token in tokens):
         yield "does not say how many times"

@@ -98,11 +98,12 @@ def steps_left(goals: Sequence[UniversalGoal], situation: Situation, remember: b
     """Return the moves that the goals still call for. Raise `UnsureError` where that is not clear."""
     now, references = Beliefs(situation, remember), References(Beliefs(situation, remember))
     by_id = {entity.entity_id: entity for entity in (*now.entities, THE_TABLE)}
+    settled_ids = _with_own_goals(situation.events)
     steps: dict[Entity, Step] = {}
     for goal in goals:  # a later one may send a thing on
         place = by_id.get(goal.place_id)
         exempt = {by_id[name].label for name in goal.exempt_ids if name in by_id}
-        for thing in _strays(goal, references, _with_own_goals(situation.events)):
+        for thing in _strays(goal, references, settled_ids):
             if not place or thing.label in exempt or thing.entity_id in goal.spared_ids:
                 raise _unsure(goal, [thing], ".")
             now.check_identity(thing)

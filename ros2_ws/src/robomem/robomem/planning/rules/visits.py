@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from robomem.planning.rules.commands import Phrase
 from robomem.planning.rules.objections import CannotError
 from robomem.records import Entity, Proposition
+from robomem.records.predicates import SUPPORTS
 
 
 def visited(phrase: Phrase, thing: Entity, places: Sequence[Entity], story: Sequence[Proposition]) -> Entity:
@@ -34,7 +35,5 @@ def _stays(thing: Entity, places: Sequence[Entity], story: Sequence[Proposition]
     return [
         (index, by_id[relation.object or ""])
         for index, relation in enumerate(story)
-        if relation.subject == thing.entity_id
-        and relation.predicate in ("inside", "on")
-        and relation.object in by_id
+        if relation.subject == thing.entity_id and relation.predicate in SUPPORTS and relation.object in by_id
     ]
