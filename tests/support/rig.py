@@ -198,6 +198,9 @@ class Rig:
     def events(self, rollout_id):
         return self.memory.events(rollout_id)
 
+    def past(self):
+        return self.memory.past()
+
     def look(self, after_ns, *, with_frames=False):
         while not (scene := self.observer.look(with_frames=with_frames)):
             self.driver.wait()

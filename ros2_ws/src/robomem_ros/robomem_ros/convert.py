@@ -49,9 +49,10 @@ def to_message(kind: Any, record: Record | None = None, **fields: Any) -> Any:
     return kind(**values)
 
 
-def from_message(kind: type[RecordT], message: Any) -> RecordT:
-    """Fields that the record lacks are left out."""
-    return kind.model_validate({name: v for name, v in _plain(message).items() if name in kind.model_fields})
+def from_message(kind: type[RecordT], message: Any, **fields: Any) -> RecordT:
+    """Fields that the record lacks are left out. The keywords take the place of the message's own."""
+    values = _plain(message) | fields
+    return kind.model_validate({name: v for name, v in values.items() if name in kind.model_fields})
 
 
 def _element(kind: Any, value: Any) -> Any:

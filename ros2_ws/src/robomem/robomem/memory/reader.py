@@ -16,6 +16,7 @@ from robomem.memory.database import Database
 from robomem.memory.history import History, Life
 from robomem.memory.projector import Ending
 from robomem.records import Entity, Event, EvidenceFrame, Explanation, Fact, Rejection, Task
+from robomem.records.past import Past
 
 
 class MemoryReader:
@@ -132,6 +133,9 @@ class MemoryReader:
                 rejections=self.rejections(rollout_id),
                 entities=[decode(Entity, row.record) for row in self._run(select(schema.entities))],
             )
+
+    def past(self) -> Past:
+        return Past()
 
     def check(self) -> list[str]:
         """Replays the ledger. One line for each difference from what is stored."""

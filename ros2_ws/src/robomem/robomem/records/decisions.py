@@ -9,6 +9,7 @@ from robomem.records.base import Record
 from robomem.records.entities import Entity
 from robomem.records.events import Event
 from robomem.records.facts import Fact
+from robomem.records.past import Past
 from robomem.records.skills import Target
 from robomem.records.tasks import Subgoal
 
@@ -25,6 +26,7 @@ class Situation(Record):
     entities: tuple[Entity, ...] = ()
     facts: tuple[Fact, ...] = ()  # active
     events: tuple[Event, ...] = ()  # since the task started, oldest first
+    past: Past = Past()
 
 
 class Usage(Record):

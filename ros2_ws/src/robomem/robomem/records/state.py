@@ -12,6 +12,7 @@ class MemoryState(Record):
     task: Task  # of the current rollout; `idle` until it is given an instruction
     facts: tuple[Fact, ...] = ()  # the rollout's active facts
     entities: tuple[Entity, ...] = ()
+    retired_ids: tuple[str, ...] = ()  # of things that are no longer tracked; no new thing may take one
 
     @property
     def beliefs(self) -> frozenset[Proposition]:

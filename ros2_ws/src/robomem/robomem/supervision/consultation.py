@@ -39,6 +39,7 @@ class Consultation:
             entities=scene.entities,
             facts=self._peers.state().facts,
             events=tuple(events),
+            past=self._peers.past(),
         )
         self._outdated = False
         while not (decision := self._peers.decide(situation)):

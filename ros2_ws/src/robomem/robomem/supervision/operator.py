@@ -78,6 +78,7 @@ class Operator:
             instruction=answer.instruction,
             entities=state.entities,
             facts=state.facts,
+            past=self._peers.past(),
         )
         decision = self._peers.decide(situation)
         assert decision, "the rules planner answers at once"

@@ -17,6 +17,7 @@ from robomem.records import (
     SkillResult,
     Task,
 )
+from robomem.records.past import Past
 
 
 class Peers(Protocol):
@@ -28,6 +29,8 @@ class Peers(Protocol):
     def commit(self, proposal: Proposal, task: Task | None) -> Receipt: ...
 
     def events(self, rollout_id: str) -> Sequence[Event]: ...
+
+    def past(self) -> Past: ...
 
     def look(self, after_ns: int, *, with_frames: bool = False) -> Scene: ...
 

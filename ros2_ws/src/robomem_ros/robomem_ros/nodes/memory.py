@@ -12,6 +12,7 @@ from robomem.config import Config
 from robomem.errors import RobomemError, StorageError
 from robomem.memory import Memory
 from robomem.records import AT_WORK, SECOND_NS, Entity, Event, MemoryState, Proposal, Record, Task
+from robomem.records.queries import Query
 from robomem_interfaces import msg, srv
 from robomem_internal_interfaces import msg as inner_msg
 from robomem_internal_interfaces import srv as inner_srv
@@ -51,6 +52,8 @@ class MemoryNode(StackNode):
         self._serve(srv.GetFacts, "get_facts", self._get_facts)
         self._serve(srv.GetEvents, "get_events", self._get_events)
         self._serve(srv.GetEvents, self.inner("get_events"), self._get_events)
+        self._serve(inner_srv.GetPast, self.inner("get_past"), self._get_past)
+        self._serve(inner_srv.Query, self.inner("query"), self._query)
         self._serve(srv.Why, "why", self._why)
         self._serve(srv.GetFrame, "get_frame", lambda request: vars(self._memory.frame(request.frame_id)))
         self._publish(())
@@ -97,6 +100,12 @@ class MemoryNode(StackNode):
 
     def _get_events(self, request: Any) -> dict[str, Any]:
         return {"events": self._memory.events(self._rollout(request), after=request.after_event_id or None)}
+
+    def _get_past(self, _: Any) -> dict[str, Any]:
+        return {"past": self._memory.past().model_dump_json()}
+
+    def _query(self, request: Any) -> dict[str, Any]:
+        return {"result": self._memory.query(Query.model_validate_json(request.query)).model_dump_json()}
 
     def _why(self, request: Any) -> dict[str, Any]:
         explanation = self._memory.why(request.fact_id)

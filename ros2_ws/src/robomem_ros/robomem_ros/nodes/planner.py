@@ -7,6 +7,7 @@ from robomem.config import Config
 from robomem.planning import RulesPlanner
 from robomem.planning.thought import Decide, Thought
 from robomem.records import Decision, Situation
+from robomem.records.past import Past
 from robomem_interfaces import msg
 from robomem_internal_interfaces import srv
 from robomem_ros.convert import from_message, to_message
@@ -46,10 +47,14 @@ class PlannerNode(StackNode):
         elif not request.rollout_id:
             return response
         elif self._vlm:
-            self._thought, decision = Thought(self._vlm, from_message(Situation, request)), None
+            self._thought, decision = Thought(self._vlm, _situation(request)), None
         else:
-            decision = self._rules.decide(from_message(Situation, request))
+            decision = self._rules.decide(_situation(request))
         if decision and decision is not self._published:
             self._decisions.publish(to_message(msg.Decision, decision))
             self._published = decision
         return to_message(srv.Decide.Response, known=True, decision=decision, memo=decision and decision.memo)
+
+
+def _situation(request: Any) -> Situation:
+    return from_message(Situation, request, past=Past.model_validate_json(request.past or "{}"))

@@ -26,6 +26,7 @@ from robomem.records import (
     SkillResult,
     Task,
 )
+from robomem.records.past import Past
 from robomem_interfaces.srv import GetEvents
 from robomem_internal_interfaces import msg, srv
 from robomem_internal_interfaces.action import RunSkill
@@ -74,6 +75,7 @@ class RosPeers:
             "commit": srv.Commit,
             "open_rollout": srv.OpenRollout,
             "get_events": GetEvents,
+            "get_past": srv.GetPast,
             "look": srv.Look,
             "ground": srv.Ground,
             "verify": srv.Verify,
@@ -103,6 +105,9 @@ class RosPeers:
             from_message(Event, event) for event in self._call("get_events", rollout_id=rollout_id).events
         ]
 
+    def past(self) -> Past:
+        return Past.model_validate_json(self._call("get_past").past)
+
     def look(self, after_ns: int, *, with_frames: bool = False) -> Scene:
         pause_s, overdue_s = _LOOK_AGAIN_S, time.monotonic() + _CALL_S
         while not (response := self._call("look", after_ns=after_ns, with_frames=with_frames)).ready:
@@ -130,7 +135,7 @@ class RosPeers:
     def decide(self, situation: Situation) -> Decision | None:
         response = self._call("decide", request_id=situation.request_id)
         if not response.known:
-            response = self._call("decide", **vars(situation))
+            response = self._call("decide", **vars(situation) | {"past": situation.past.model_dump_json()})
         if not response.decision:
             return None
         memo = {pair.key: pair.value for pair in response.memo}
