@@ -41,7 +41,7 @@ def robomem(monkeypatch, tmp_path, capfd):
         return ending.value.code, *capfd.readouterr()
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(main.signal, "signal", lambda *_: None)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
     return run
 
 

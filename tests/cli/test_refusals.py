@@ -60,7 +60,7 @@ def test_a_bad_command_line(words, cause, monkeypatch, tmp_path, capsys):
     monkeypatch.delenv("ROBOMEM_ROBOMME_PYTHON", raising=False)
     monkeypatch.setenv("ROBOMEM_GAZEBO", str(tmp_path))
     monkeypatch.setattr(sys, "argv", ["robomem", *words.split()])
-    monkeypatch.setattr(main.signal, "signal", lambda *_: None)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
     with pytest.raises(SystemExit) as ending:
         main.main()
     out, error = capsys.readouterr()

@@ -38,7 +38,7 @@ def refusal(domain, monkeypatch, capsys):
     """Runs a command that must be refused, and returns its line."""
     monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))
     monkeypatch.setattr(up, "_DISCOVERY_S", 0)
-    monkeypatch.setattr(main.signal, "signal", lambda *_: None)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
 
     def refused(*words):
         monkeypatch.setattr(sys, "argv", ["robomem", *map(str, words)])

@@ -8,9 +8,9 @@ import pytest
 from typer.testing import CliRunner
 
 from memory_shorthand import event, goals
+from robomem.cli.memory import app
 from robomem.errors import RobomemError
 from robomem.memory import MemoryReader
-from robomem_cli.commands.memory import app
 
 STORY = [
     event("inside cube dish", event_id="load", evidence_refs=("front_3",)),

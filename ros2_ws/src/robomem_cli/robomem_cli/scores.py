@@ -11,9 +11,9 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.files import replace_file
-from robomem_cli.text import printable
 from robomem_eval.outcome import EpisodeResult
 
 CsvFile = Annotated[Path | None, typer.Option("--csv", help="Write one row an episode to this file.")]

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
+from robomem.cli.text import printable
 from robomem.errors import PeerLostError
 from robomem.records import SECOND_NS, Event
-from robomem_cli.text import printable
 from robomem_ros.client import Client
 
 if TYPE_CHECKING:  # SQLAlchemy is slow to load

@@ -4,10 +4,10 @@ import shlex
 
 import typer
 
+from robomem.cli.text import printable
 from robomem.models import transcript
 from robomem_cli import options
 from robomem_cli.story import Story
-from robomem_cli.text import printable
 from robomem_eval.episode import Episode
 from robomem_ros import graph
 

@@ -9,10 +9,10 @@ from typing import Annotated
 
 import typer
 
+from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem_cli import options
 from robomem_cli.story import Story
-from robomem_cli.text import printable
 from robomem_ros.client import Client
 from robomem_ros.demonstrator import Demonstrator, read_source
 from robomem_ros.graph import NAMESPACE

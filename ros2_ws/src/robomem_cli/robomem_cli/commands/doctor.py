@@ -11,13 +11,13 @@ import cv2
 import typer
 
 from robomem import models
+from robomem.cli.text import printable
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.execution import policy
 from robomem.perception.snapshot import snapshot
 from robomem.records import FrameSet
 from robomem_cli import options
-from robomem_cli.text import printable
 from robomem_ros import graph
 from robomem_ros.doctor import examine
 from robomem_ros.doctor.finding import Check, findings_of

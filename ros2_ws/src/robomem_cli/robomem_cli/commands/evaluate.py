@@ -9,9 +9,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem_cli import options, scores
-from robomem_cli.text import printable
 from robomem_eval.batch import Batch, Limits
 from robomem_eval.outcome import EpisodeResult
 from robomem_eval.statistics import compare, summarise

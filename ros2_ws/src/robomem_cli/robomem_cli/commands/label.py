@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
+from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.files import validate
 from robomem.memory import MemoryReader
 from robomem.records import Task
 from robomem.report.labels import Label, add_label, read_labels, summarise
-from robomem_cli.text import printable
 
 
 def label(

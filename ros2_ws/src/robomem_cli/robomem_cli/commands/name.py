@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.names import checked_name
 from robomem.records import ARM, TABLE, Entity
 from robomem_cli import options
-from robomem_cli.text import printable
 from robomem_ros.graph import NAMESPACE
 from robomem_ros.viewer import Viewer
 

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 import typer
 
+from robomem.cli.text import printable
 from robomem.config.policy import checked_url
 from robomem.errors import RobomemError
 from robomem.execution import policy
-from robomem_cli.text import printable
 
 app = typer.Typer(help="Try a policy server.", no_args_is_help=True)
 

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.memory import MemoryReader
 from robomem.perception.clips import ask
@@ -17,7 +18,6 @@ from robomem.records import Event
 from robomem_bringup import config_dir
 from robomem_cli import options
 from robomem_cli.story import Story
-from robomem_cli.text import printable
 from robomem_ros import graph
 from robomem_ros import replay as replaying
 from robomem_ros.bags import is_bag

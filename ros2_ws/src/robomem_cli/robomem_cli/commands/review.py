@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
+from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.files import validate
 from robomem.records import Delta
 from robomem_cli import options
-from robomem_cli.text import printable
 from robomem_ros.client import Client
 from robomem_ros.graph import NAMESPACE
 

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
+from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.files import suggest
 from robomem_cli import options
-from robomem_cli.text import printable
 from robomem_eval.stress import campaign
 from robomem_eval.stress.faults import FAULTS
 from robomem_eval.stress.trial import Plant

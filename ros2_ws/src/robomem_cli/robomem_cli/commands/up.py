@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
+from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.models import check_settings
 from robomem_cli import options
-from robomem_cli.text import printable
 from robomem_ros import graph
 from robomem_ros.client import Client
 from robomem_ros.folders import claimed, lack_of_room, setting_aside

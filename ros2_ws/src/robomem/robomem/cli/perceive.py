@@ -10,6 +10,7 @@ import numpy as np
 import typer
 from numpy.typing import NDArray
 
+from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.files import replace_file
 from robomem.geometry import quantile
@@ -20,7 +21,6 @@ from robomem.perception.segmenting.pictures import annotated, innermost, numbere
 from robomem.perception.segmenting.segmenter import Instance, Segmenter
 from robomem.perception.sensing.unposed import view_over_table
 from robomem.recording.frame_folder import read_frame
-from robomem_cli.text import printable
 
 
 def perceive(

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from robomem.cli.text import printable
 from robomem.records import SECOND_NS, Event, Explanation, Fact
-from robomem_cli.text import printable
 
 
 def fact_lines(facts: list[Fact]) -> Iterator[str]:

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
+from robomem.cli.memory_text import explanation_lines, fact_lines
+from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.memory import Memory, MemoryReader
 from robomem.memory.pruning import prune_file
-from robomem_cli.commands.memory_text import explanation_lines, fact_lines
-from robomem_cli.text import printable
 
 app = typer.Typer(help="Fill, question and check a memory database.", no_args_is_help=True)
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from robomem.cli.text import printable
 from robomem.report import write_report
-from robomem_cli.text import printable
 
 
 def report(

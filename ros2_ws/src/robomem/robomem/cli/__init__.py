@@ -1,0 +1,1 @@
+"""The `robomem` command, and those of its subcommands that need no ROS."""

@@ -1,0 +1,64 @@
+"""Finds the command, and turns errors into one line and an exit status."""
+
+import errno
+import os
+import signal
+import sys
+from collections.abc import Mapping
+from pkgutil import resolve_name
+
+import typer
+
+from robomem.cli.text import printable
+from robomem.errors import RobomemError
+from robomem.files import checked_text
+
+# Each command's module:attribute, and its line in the help. Only the one that runs is imported.
+Commands = Mapping[str, tuple[str, str]]
+
+COMMANDS: Commands = {
+    "memory": ("robomem.cli.memory:app", "Fill, question and check a memory database."),
+    "perceive": ("robomem.cli.perceive:perceive", "Find the things in saved RGB-D frames."),
+    "report": ("robomem.cli.report:report", "Write one HTML page that shows why a run went as it did."),
+}
+
+
+def main(commands: Commands = COMMANDS) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends the children just as Ctrl-C does
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` would have it ignored
+    try:
+        for word in sys.argv[1:]:
+            if not os.path.lexists(word):  # a file's name may be any bytes
+                checked_text(word, f"the argument {word[:60]!r}")
+        sys.exit(_app(commands, sys.argv[1:2])(prog_name="robomem", standalone_mode=False) or 0)
+    except RobomemError as error:
+        _refuse(str(error))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        sys.stdout = None  # or Python would try to write the rest again as it exits
+        _refuse(f"cannot write {error.filename or 'the output'}: {error.strerror}; make room")
+    except typer.TyperException as error:
+        _refuse(f"{error.format_message().removesuffix('.')}. See --help.")
+    except (typer.Abort, KeyboardInterrupt):
+        sys.exit(130)
+
+
+def _app(commands: Commands, wanted: list[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(help="A memory for a robot arm.")(lambda: None)
+    for name, (location, summary) in commands.items():
+        if name not in wanted:
+            app.command(name, help=summary)(lambda: None)
+            continue
+        command = resolve_name(location)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def _refuse(message: str) -> None:
+    print(f"robomem: {printable(message)}", file=sys.stderr)
+    sys.exit(2)
