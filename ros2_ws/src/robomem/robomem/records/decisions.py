@@ -16,6 +16,10 @@ from robomem.records.tasks import Subgoal
 DRAW_BACK = "draw_back"  # in the memo of an `inspect`: the arm itself may be in the way
 UNIVERSAL_GOALS = "universal_goals"  # in the memo of an `act`: ask the planner again on the final scene
 SURVEY = "survey"  # beside that: look at the whole workspace first
+# In the memo of any decision but an `ask` or a `refuse`. The supervisor writes their events, and a task whose
+# decision is `done` with no subgoals then succeeds.
+STATE_RULE = "state_rule"  # the rule in its author's words; several take a line each
+WITHDRAW_RULES = "withdraw_rules"  # the ids of rules in force, with spaces between them
 
 
 class Situation(Record):

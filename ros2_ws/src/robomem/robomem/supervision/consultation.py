@@ -12,6 +12,7 @@ from robomem.records import TASK_STARTED, Decision, Event, Scene, Situation, Sub
 from robomem.supervision import queue
 from robomem.supervision.journal import Journal
 from robomem.supervision.peers import Peers
+from robomem.supervision.rulebook import Rulebook
 
 _NOTE, _DROPPED = "note", "plan_dropped"
 
@@ -23,6 +24,7 @@ class Consultation:
         self._peers = peers
         self._journal = journal
         self._keep_going = keep_going
+        self._rulebook = Rulebook(peers, journal)
         self._outdated = False  # the question that is out
         self.is_model = planner.kind == "vlm"
         self.repairs = planner.repairs
@@ -106,9 +108,14 @@ class Consultation:
             source=decision.planner,
             metadata=said if self.is_model else decision.memo,
         )
-        task = self._journal.task
         if decision.outcome in ("ask", "refuse"):
             self._journal.set_status("review" if decision.outcome == "ask" else "failed", decision.note)
+            return
+        # A model's bare word that there is nothing to do is not taken: see `doubt`.
+        needs_no_step = self._rulebook.follow(decision.memo) or not self.is_model
+        task = self._journal.task
+        if decision.outcome == "done" and needs_no_step and not (decision.subgoals or task.subgoals):
+            self._journal.set_status("succeeded", decision.note)
         elif decision.subgoals or (decision.outcome != "inspect" and task.status == "planning"):
             task = queue.insert(task, len(task.subgoals), decision.subgoals)
             self._journal.set_queue(task.but(status="running") if task.status == "planning" else task)

@@ -9,8 +9,11 @@ from robomem.supervision import obligations, queue
 from robomem.supervision.consultation import Consultation
 from robomem.supervision.journal import Journal
 from robomem.supervision.peers import Peers
+from robomem.supervision.rulebook import Rulebook
 
-ANSWERS = ("confirm", "deny", "retry", "skip", "abort", "state", "amend", "pause", "continue")
+ANSWERS = (
+    "confirm", "deny", "retry", "skip", "abort", "state", "amend", "pause", "continue", "remember", "forget",
+)  # fmt: skip
 
 
 class Answer(Record):
@@ -25,6 +28,7 @@ class Operator:
         self._peers = peers
         self._journal = journal
         self._consultation = consultation
+        self._rulebook = Rulebook(peers, journal)
 
     def apply(self, answer: Answer) -> str:
         """What was done, in words. Raises RobomemError, changing nothing, if the answer does not fit."""
@@ -33,6 +37,10 @@ class Operator:
             raise RobomemError(f"unknown answer '{word}'; {suggest(word, ANSWERS)}")
         if word == "state":
             return self._state(answer)
+        if word == "remember":
+            return self._rulebook.remember(answer.instruction, answer.operator_name)
+        if word == "forget":
+            return self._rulebook.forget(answer.instruction, answer.operator_name)
         if word == "continue":
             return self._continue(answer)
         if task.status == "idle" or task.status in ENDED:
@@ -82,10 +90,12 @@ class Operator:
         )
         decision = self._peers.decide(situation)
         assert decision, "the rules planner answers at once"
-        if decision.outcome != "act":
+        if decision.outcome not in ("act", "done"):
             raise RobomemError(decision.note)
-        self._note(answer, f"amends the task: {answer.instruction}", task, **decision.memo)
-        self._journal.set_queue(queue.amend(task, decision.subgoals))
+        self._rulebook.follow(decision.memo, answer.operator_name)
+        if decision.subgoals:
+            self._note(answer, f"amends the task: {answer.instruction}", task, **decision.memo)
+            self._journal.set_queue(queue.amend(task, decision.subgoals))
         return decision.note
 
     def _tell_model(self, answer: Answer) -> str:
