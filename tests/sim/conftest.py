@@ -21,7 +21,8 @@ def scenario_of(tmp_path):
             color, shape, *position = words.split()
             entries.append({"id": name, "color": color, "shape": shape, "position": position or None})
         path = tmp_path / "mine.yaml"
-        path.write_text(yaml.safe_dump({"instruction": "Do it.", "objects": entries}) + text)
+        instruction = "" if "tasks:" in text else "instruction: Do it.\n"
+        path.write_text(instruction + yaml.safe_dump({"objects": entries}) + text)
         return load_scenario(str(path), seed)
 
     return load

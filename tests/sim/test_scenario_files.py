@@ -13,9 +13,11 @@ from robomem.errors import RobomemError
 from robomem_sim.scenario import built_in_names, load_scenario
 
 GOAL = "goal: [[on, a, table]]\n"
+FIRST = "tasks:\n- instruction: Go.\n"
+SECOND = FIRST + "- instruction: Go on.\n"
 
 
-@pytest.mark.parametrize("name", sorted(set(built_in_names()) - {"household"}))
+@pytest.mark.parametrize("name", sorted(set(built_in_names()) - {"household", "day"}))
 def test_built_in_layouts_are_roomy_and_within_reach(name):
     for seed in range(30):
         things = load_scenario(name, seed).objects
@@ -25,9 +27,16 @@ def test_built_in_layouts_are_roomy_and_within_reach(name):
 
 def test_seeds_vary_revise_and_scene_variation_does_not():
     scenarios = [load_scenario("revise", seed) for seed in range(30)]
-    assert len({scenario.disturbances for scenario in scenarios}) == 3
+    assert len({tuple(scenario.tasks[0].disturbances) for scenario in scenarios}) == 3
     assert len({scenario.instruction for scenario in scenarios}) > 20
     assert load_scenario("revise", 0, vary_scene=True).objects == scenarios[0].objects
+
+
+def test_one_instruction_is_a_list_of_one_task(scenario_of):
+    listed = scenario_of("tasks: [{instruction: Do  it., goal: [[on, a, table]]}]", a="red block")
+    alone = scenario_of(a="red block")
+    assert [task.model_dump() for task in listed.tasks] == [task.model_dump() for task in alone.tasks]
+    assert listed.objects == alone.objects
 
 
 def test_cues_repeat_at_most_twice():
@@ -72,7 +81,7 @@ def test_a_file_typed_on_windows_loads(tmp_path):
     scenario = load_scenario(str(path), 0)
     assert scenario.instruction == "Put the $5 block on the $tray."
     assert [(thing.id, thing.color) for thing in scenario.objects] == [("1", "blue"), ("2", "grey")]
-    assert str(scenario.goal[0]) == "on(1, 2)"
+    assert str(scenario.tasks[0].goal[0]) == "on(1, 2)"
 
 
 def test_a_position_within_a_container_starts_there(scenario_of):
@@ -125,6 +134,22 @@ def test_a_crowd_fits_on_a_wider_area(scenario_of):
         (GOAL + "vary: [{names: [x, z], from: [1]}]", {}, "raise 'repeats'"),
         ("goal: [[on, $whoo, table]]\nvary: [{names: [who], from: [a]}]", {}, "did you mean 'who'"),
         ("goal: {one_of: []}", {}, "takes a list of choices"),
+        ("goal: [[next_to, a]]", {}, "'next_to' takes two ids"),
+        ("goal: [[left_of, a, table]]", {}, "'table' is the table itself"),
+        ("goal: [[at_start, a, z]]", {}, "no object has the id 'z'"),
+        ("tasks: []", {}, "tasks: .*at least 1"),
+        ("tasks:", {}, "'instruction' is missing; give one, or a list of 'tasks'"),
+        ("tasks: [Go.]", {}, r"tasks\[0\]: expected keys such as 'instruction"),
+        (f"tasks: [{'{instruction: Go.}, ' * 201}]", {}, "tasks: .*at most 200"),
+        (FIRST + "- {goal: []}", {}, r"'tasks\[1\].instruction' is missing"),
+        (FIRST + GOAL, {}, "each task has its own 'goal'"),
+        (FIRST + "instruction: Go.", {}, "each task has its own 'instruction'"),
+        (FIRST + "  restart: true", {}, r"tasks\[0\].restart: .*a later one"),
+        (FIRST + "  changes: [{tip: a}]", {}, r"tasks\[0\].changes: .*a later one"),
+        (SECOND + "  restarts: true", {}, r"'tasks\[1\].restarts'; did you mean 'restart'"),
+        (SECOND + "  goal: [[at_start, z]]", {}, r"tasks\[1\].goal\[0\]: no object"),
+        (SECOND + "  changes: [{move: a}]", {}, r"tasks\[1\].changes\[0\]: 'to' is missing"),
+        (SECOND + "  changes: [{move: a, to: z}]", {}, r"tasks\[1\].changes\[0\].to: no object"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_name_and_the_mend(scenario_of, text, objects, message):

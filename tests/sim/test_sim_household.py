@@ -40,7 +40,7 @@ def test_each_is_carried_into_the_bowl(scenario_of, arm_in, name):
 @pytest.mark.parametrize("seed", range(4))
 def test_household_succeeds_only_after_the_repair(arm_in, seed):
     scenario = load_scenario("household", seed)
-    first, second = (goal.subject for goal in scenario.goal[:2])
+    first, second = (goal.subject for goal in scenario.tasks[0].goal[:2])
     arm = arm_in(scenario)
     arm.world.start_show()
     arm.wait(scenario.show.duration_s + 0.1)

@@ -16,7 +16,7 @@ def test_revise_succeeds_only_after_the_repair(arm_in):
     arm.put("bowl", "tray")
     assert ["never fired" in fault for fault in arm.world.score().faults] == [True]
     arm.retract()
-    taken = scenario.disturbances[0].move
+    taken = scenario.tasks[0].disturbances[0].move
     assert arm.world.score().faults == (f"The goal inside({taken}, bowl) does not hold.",)
     assert abs(arm.where(taken)[2]) < 0.001
     arm.put(taken, "bowl", slots[taken])

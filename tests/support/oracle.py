@@ -50,6 +50,7 @@ class Oracle:
 
     def _answer(self):
         rig, scenario = self.rig, self.rig.scenario
+        task = scenario.tasks[0]
         if not rig.world.score().show_over:
             rig.world.start_show()
             cups = [self.point(thing.id) for thing in scenario.objects if thing.shape == "cup"]
@@ -58,11 +59,11 @@ class Oracle:
         if not self.answers and (ranges := self._unclear_ranges()):
             return reply("inspect", note="The cups are shuffled, and a swap may be missing.", ranges=ranges)
         true = Relations(rig.world.bodies()).settled
-        unmet = [goal for goal in scenario.goal if (goal.predicate, goal.subject, goal.object) not in true]
+        unmet = [goal for goal in task.goal if (goal.predicate, goal.subject, goal.object) not in true]
         if rig.config.planner.memory == "full":
             steps = [put(self.point(goal.subject), self.point(goal.object)) for goal in unmet]
             return reply("done", *steps, note=f"In order: {scenario.instruction}")
-        if not (left := scenario.history[self._arrivals :] if scenario.history else unmet):
+        if not (left := task.arrivals[self._arrivals :] if task.history else unmet):
             return reply("done", note="All that was asked for is done, and the views agree.")
         return self._step(left[0], true, f"{len(left)} steps are left of: {scenario.instruction}")
 
@@ -79,7 +80,7 @@ class Oracle:
         if wanted.predicate in ("pressed", "held_by"):
             skill = "press" if wanted.predicate == "pressed" else "pick"
             return reply("act", {"skill": skill, "target": self.point(name)}, note=note)
-        place, counted = self.point(wanted.object), self.rig.scenario.history.count(wanted) > 1
+        place, counted = self.point(wanted.object), self.rig.scenario.tasks[0].arrivals.count(wanted) > 1
         watch = {"watch": [place]} if self._eager else {}
         return reply(
             "act",

@@ -85,13 +85,9 @@ class Rig:
         self.driver = SteppedWorld(self.config.robot, self.world)
         self.driver.listeners.append(self._see)
         self.tamper = lambda frames: frames  # what the observer gets instead; None drops the frames
-        self.memory = Memory(folder / "memory.db")
-        self.planner = RulesPlanner(self.config.planner.memory != "none", self.config.planner.patience_s)
-        self.executor = self.make_executor()
         self.epoch, self._unnamed = 0, True
         self._keep_going, self._cancelled = lambda: True, False
-        self.restart_observer()
-        self.restart_supervisor()
+        self._start_stack()
 
     def __enter__(self):
         return self
@@ -112,6 +108,13 @@ class Rig:
 
     def make_supervisor(self):
         return Supervisor(self, self.config.supervisor, self.epoch, planner=self.config.planner)
+
+    def _start_stack(self):
+        self.memory = Memory(self.folder / "memory.db")
+        self.planner = RulesPlanner(self.config.planner.memory != "none", self.config.planner.patience_s)
+        self.executor = self.make_executor()
+        self.restart_observer()
+        self.restart_supervisor()
 
     def restart_observer(self):
         self.observer = self.make_observer()
@@ -175,6 +178,30 @@ class Rig:
     def run(self, instruction=None, **options):
         self.start(instruction, **options)
         return self.play()
+
+    def run_tasks(self):
+        """Run the scenario's tasks in order, and return the number of the first that fails, or None."""
+        for number, task in enumerate(self.scenario.tasks, start=1):
+            if number > 1:
+                self.prepare(task)
+            if self.world.score().ending:
+                return number
+            status = self.run(task.instruction if number > 1 else None).status
+            if status != "succeeded" or not self.world.score().success:
+                return number
+        return None
+
+    def prepare(self, task):
+        """Go on to the scenario's next task: make its changes, with the stack off if it is to restart."""
+        if task.restart:
+            self.driver.listeners.remove(self._see)
+            self.memory.close()
+        self.world.next_task()
+        while not self.world.score().ready:
+            self.driver.wait()
+        if task.restart:
+            self._start_stack()
+            self.driver.listeners.insert(0, self._see)
 
     def tell(self, answer, *deltas, **fields):
         reply = self.supervisor.tell(Answer(answer=answer, deltas=deltas, **fields))

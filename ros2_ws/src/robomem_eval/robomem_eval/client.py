@@ -44,8 +44,14 @@ class ScoringClient(Client):
                 return self._start(goal, until)
         return self.task.rollout_id
 
-    def score(self) -> Any:
-        return self._call(Score, names.inner(self._config, "score"))
+    def score(self, task: int = 0) -> Any:
+        """Ask for the verdict on the present task. Asking about the next begins it."""
+        return self._call(Score, names.inner(self._config, "score"), task=task)
+
+    def has_memory(self) -> bool:
+        """Raise unless the memory answers. `ready` may be left over from a stack that has ended."""
+        self.facts()
+        return True
 
     def glitch(self, kind: str, duration_s: float) -> None:
         self._call(Glitch, names.inner(self._config, "glitch"), fault=kind, duration_s=duration_s)

@@ -1,15 +1,16 @@
-"""One episode: a world and the stack in a ROS domain of their own, one task, and the scorer's verdict."""
+"""One episode: a world and the stack in a ROS domain of their own, its tasks, and the scorer's verdict."""
 
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 from robomem.config import Config
 from robomem.errors import PeerLostError, RobomemError
 from robomem.models import check_settings
-from robomem.records import SECOND_NS, Event, Usage
+from robomem.records import SECOND_NS, Event, Task, Usage
 from robomem_eval.client import ScoringClient
 from robomem_eval.folders import records_in
 from robomem_eval.outcome import EpisodeResult, Kind, kind_of
@@ -21,12 +22,16 @@ from robomem_ros.names import UNWRITABLE
 from robomem_ros.network import private_domain
 from robomem_ros.processes import Processes
 from robomem_sim.catalog import fitted, prepare
+from robomem_sim.schema import ScenarioTask
 from robomem_sim.worlds.maniskill.tasks import Unopened
 
 _START_LIMIT_S = 120.0
-_NAMING_LIMIT_S = 300.0
+_PERSON_LIMIT_S = 300.0  # for naming things, or for the changes before a task
 _OPENING_LIMIT_S = 1800.0  # a world may first have to make a long demonstration, on a CPU
 _TASK_LIMIT_S = 900.0  # apart from a model's thinking, which has limits of its own
+
+OnEvent = Callable[[Event, Client], None]
+OnTask = Callable[[int, Sequence[ScenarioTask]], None]  # the index of the one that begins, and all
 
 
 class _OverError(Exception):
@@ -54,6 +59,7 @@ class Episode:
         self._composed, self._video, self._bag = composed, video, bag
         self._limit_s = limit_s
         self._client: ScoringClient | None = None
+        self._index = 0  # of the task under way
         self.stale_motion_rad = 0.0  # known once it has been run
 
     def glitch(self, kind: str, duration_s: float) -> None:
@@ -65,8 +71,9 @@ class Episode:
         self,
         folder: Path,
         on_start: Callable[[int, Processes], None] = lambda domain, processes: None,
-        on_event: Callable[[Event, Client], None] = lambda event, client: None,
+        on_event: OnEvent = lambda event, client: None,
         *,
+        on_task: OnTask = lambda index, tasks: None,
         spread: bool = False,
     ) -> EpisodeResult:
         if self._config.planner.replay == str(folder.resolve()):
@@ -78,16 +85,25 @@ class Episode:
             ScoringClient(self._config, domain) as client,
         ):
             try:
+                self._index = 0
                 self._wait_for_stack(processes, client)
                 self._client = client
                 on_start(domain, processes)
-                if fault := self._wait_for_names(processes, client):
-                    return self._unplayed("failed", fault, "perception")
-                return self._play(processes, client, on_event)
+                self._wait(
+                    processes,
+                    lambda: client.score().named,
+                    _PERSON_LIMIT_S,
+                    "the operator's names were not taken",
+                )
+                if fault := client.score().naming_fault:
+                    result = self._unplayed("failed", fault, "perception")
+                else:
+                    result = self._play(processes, client, on_event, on_task)
             except (ChildProcessError, PeerLostError, _OverError) as error:
-                return self._unplayed("crashed", str(error), "crash")
+                result = self._unplayed("crashed", str(error), "crash")
             finally:
                 self._client = None
+        return self._with_failed_task(result)
 
     def _describe(self, folder: Path, spread: bool) -> list[graph.Process]:
         video = graph.VIDEO if self._video else ""
@@ -97,43 +113,98 @@ class Episode:
             )
 
     def _wait_for_stack(self, processes: Processes, client: ScoringClient) -> None:
+        def is_up() -> bool:
+            return client.ready and (not self._bag or client.is_recording()) and client.score().running
+
         limit_s = _OPENING_LIMIT_S if isinstance(self.scenario, Unopened) else _START_LIMIT_S
+        self._wait(processes, is_up, limit_s, "the stack did not start")
+
+    def _wait(self, processes: Processes, condition: Callable[[], bool], limit_s: float, fault: str) -> None:
         deadline = time.monotonic() + limit_s
         while time.monotonic() < deadline and not self.abandoned.wait(0.02):
             processes.tend()
             with suppress(PeerLostError):
-                recorded = not self._bag or client.is_recording()
-                if client.ready and recorded and client.score().running:
+                if condition():
                     return
-        raise _OverError(f"the stack did not start within {limit_s:.0f} s")
+        raise _OverError(f"{fault} within {limit_s:.0f} s")
 
-    def _wait_for_names(self, processes: Processes, client: ScoringClient) -> str:
-        """Wait while the world's operator clicks on things and names them. Return why that failed, if so."""
-        deadline = time.monotonic() + _NAMING_LIMIT_S
-        while time.monotonic() < deadline:
-            with suppress(PeerLostError):
-                if (score := client.score()).named:
-                    return str(score.naming_fault)
-            processes.tend()
-            if self.abandoned.wait(0.02):
-                break
-        raise _OverError(f"the operator's names were not taken within {_NAMING_LIMIT_S:.0f} s")
-
-    def _unplayed(self, status: str, cause: str, kind: Kind) -> EpisodeResult:
+    def _unplayed(self, status: str, cause: str, kind: Kind | None) -> EpisodeResult:
         name, seed = self.scenario.name, self.scenario.seed
         return EpisodeResult(
             scenario=name, seed=seed, success=False, status=status, cause=cause, cause_kind=kind
         )
 
+    def _with_failed_task(self, result: EpisodeResult) -> EpisodeResult:
+        if result.success:
+            return result
+        result = result.but(failed_task=self._index + 1)
+        if isinstance(self.scenario, Unopened) or len(tasks := self.scenario.tasks) == 1:
+            return result
+        which = f'task {self._index + 1} of {len(tasks)}, "{tasks[self._index].instruction}"'
+        return result.but(cause=": ".join(filter(None, (which, result.cause))))
+
     def _play(
-        self, processes: Processes, client: ScoringClient, on_event: Callable[[Event, Client], None]
+        self, processes: Processes, client: ScoringClient, on_event: OnEvent, on_task: OnTask
     ) -> EpisodeResult:
+        """Run the tasks in order, up to the first that does not succeed."""
         start_s, before = time.monotonic(), client.score()
-        attended_s, acting_since_s, left_s = start_s, start_s, self._limit_s
+        if not isinstance(self.scenario, Unopened):
+            tasks, has_show = self.scenario.tasks, self.scenario.has_show
+        elif before.instruction:
+            tasks, has_show = (ScenarioTask(instruction=before.instruction),), before.has_show
+        else:
+            raise RobomemError(
+                "this task does not describe itself; start it with `up`, and word it with `do`"
+            )
+        events: list[Event] = []
+        for index, task in enumerate(tasks):
+            self._index = index
+            if index:
+                self._prepare(processes, client, task)
+                for event in client.events(events[-1].trajectory_id, after=events[-1].event_id):
+                    on_event(event, client)
+                if (score := client.score(index)).ending:
+                    return self._unplayed(score.ending, "; ".join(score.faults), None)
+            on_task(index, tasks)
+            rollout_id = client.begin(processes, task.instruction, watch_first=has_show and not index)
+            timed_out, acting_since_s = self._attend(processes, client, rollout_id, on_event)
+            end_s, ended, score = time.monotonic(), client.task, client.score(index)
+            events += client.events(rollout_id)
+            if ended.status != "succeeded" or not score.success:
+                break
+        self.stale_motion_rad = score.stale_motion_rad
+        stack_s = end_s - (acting_since_s or start_s) - score.simulator_s
+        return self._result(ended, score, events, timed_out=timed_out).but(
+            stack_ms_a_step=round(stack_s * 1000 / score.steps, 1) if score.steps else None,
+            simulated_s=round(score.elapsed_s - before.elapsed_s, 2),
+            wall_s=round(end_s - start_s, 2),
+        )
+
+    def _prepare(self, processes: Processes, client: ScoringClient, task: ScenarioTask) -> None:
+        """Have the world make the changes before the task, with the stack off if it is to restart."""
+        with processes.stack_ended() if task.restart else nullcontext():
+            self._wait(
+                processes,
+                lambda: client.score(self._index).running,
+                _PERSON_LIMIT_S,
+                "the changes were not made",
+            )
+        if task.restart:
+            self._wait(processes, client.has_memory, _START_LIMIT_S, "the stack did not start again")
+            self._wait_for_stack(processes, client)
+
+    def _attend(
+        self, processes: Processes, client: ScoringClient, rollout_id: str, on_event: OnEvent
+    ) -> tuple[bool, float | None]:
+        """Play the operator, who says go after the show and answers nothing else.
+
+        Return whether the task ran out of time, and when the operator said go.
+        """
+        attended_s, left_s = time.monotonic(), self._limit_s
+        go_s: float | None = None
 
         def attend() -> None:
-            """The episode plays the operator, who says go after the show and answers nothing else."""
-            nonlocal attended_s, acting_since_s, left_s
+            nonlocal attended_s, go_s, left_s
             processes.tend()
             processes.require_room()
             task, now_s = client.task, time.monotonic()
@@ -147,32 +218,28 @@ class Episode:
             with suppress(PeerLostError):
                 if status == "watching" and client.score().show_over:
                     client.answer("continue")
-                    acting_since_s = now_s
+                    go_s = now_s
                 elif isinstance(self.scenario, Unopened) and client.score().ending:
                     raise _OverError
 
-        brief = before if isinstance(self.scenario, Unopened) else self.scenario
-        if not brief.instruction:
-            raise RobomemError(
-                "this task does not describe itself; start it with `up`, and word it with `do`"
-            )
-        rollout_id = client.begin(processes, brief.instruction, watch_first=brief.has_show)
         with suppress(_OverError):
             for event in client.follow(rollout_id, attend):
                 on_event(event, client)
-        wall_s, task, score = time.monotonic() - start_s, client.task, client.score()
-        claimed, events = task.status == "succeeded", client.events(rollout_id)
-        usage, self.stale_motion_rad = Usage.of(events), score.stale_motion_rad
+        return left_s < 0, go_s
+
+    def _result(self, task: Task, score: Any, events: Sequence[Event], *, timed_out: bool) -> EpisodeResult:
+        """Judge by the last task that was run. The counts are of all."""
+        claimed, usage = task.status == "succeeded", Usage.of(events)
         repairs = [event.timestamp_ns for event in events if event.event_type == "repair_queued"]
-        status = score.ending or ("timeout" if left_s < 0 else task.status)
+        status = score.ending or ("timeout" if timed_out else task.status)
         cause = "; ".join(score.faults) if claimed or score.ending else task.reason
         success = score.success and (claimed or score.ending == "solved")
-        stack_s = start_s + wall_s - acting_since_s - score.simulator_s
+        own = [event for event in events if event.trajectory_id == task.rollout_id]
         kind = kind_of(
             status,
             cause,
-            lost_track=any(event.event_type == "identity_lost" for event in events),
-            by_planner=any(event.event_type == "note" and event.summary == cause for event in events),
+            lost_track=any(event.event_type == "identity_lost" for event in own),
+            by_planner=any(event.event_type == "note" and event.summary == cause for event in own),
         )
         return EpisodeResult(
             scenario=self.scenario.name,
@@ -193,9 +260,6 @@ class Episode:
             chunks=sum(int(event.metadata.get("chunks", 0)) for event in events),
             task_note=self._config.planner.kind == "vlm" and bool(self._config.planner.task_note),
             steps=score.steps,
-            stack_ms_a_step=round(stack_s * 1000 / score.steps, 1) if score.steps else None,
-            simulated_s=round(score.elapsed_s - before.elapsed_s, 2),
-            wall_s=round(wall_s, 2),
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, count, takewhile
 from pathlib import Path
 
 from robomem.models import transcript
@@ -12,9 +13,16 @@ from robomem_ros.folders import claimed
 
 def records_in(folder: Path) -> list[Path]:
     """List what an earlier run recorded. A new world needs an empty memory, so these must make way."""
-    names = (f"{graph.DATABASE}*", graph.VIDEO, graph.REPORT, transcript.FOLDER)
+    names = (f"{graph.DATABASE}*", graph.REPORT, transcript.FOLDER)
     bags = {found.parent for found in folder.glob(f"{graph.BAG}*/{graph.BAG}*.mcap")}
-    return [*(path for name in names for path in folder.glob(name)), *bags]
+    return [*(path for name in names for path in folder.glob(name)), *videos_in(folder), *bags]
+
+
+def videos_in(folder: Path) -> list[Path]:
+    """List an episode's video, and the parts in which it goes on after each restart."""
+    first = folder / graph.VIDEO
+    parts = (first.with_stem(f"{first.stem}-{part}") for part in count(2))
+    return list(takewhile(Path.exists, chain([first], parts)))
 
 
 @contextmanager

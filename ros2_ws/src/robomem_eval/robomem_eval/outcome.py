@@ -22,7 +22,9 @@ class EpisodeResult(Record):
     seed: int
     success: bool  # the stack claimed it, and the scorer agrees; or a benchmark ended it as `solved`
     false_success: bool = False  # the stack claimed it, and the scorer does not
-    status: str  # the stack's own word, or `crashed` or `timeout`; or a benchmark's `solved` or `lost`
+    status: (
+        str  # the stack's own word; `crashed`, `timeout` or `blocked`; or a benchmark's `solved` or `lost`
+    )
     cause: str = ""
     cause_kind: Kind | None = None
     disturbances_fired: int = 0
@@ -38,7 +40,8 @@ class EpisodeResult(Record):
     steps: int = 0  # of a simulator that counts them
     stack_ms_a_step: float | None = None  # wall time beyond that simulator's own, after any demonstration
     simulated_s: float = 0.0
-    wall_s: float = 0.0  # from the task's start to its end
+    wall_s: float = 0.0  # from the first task's start to the last one's end
+    failed_task: int | None = None  # counting from 1; no later one was run
 
 
 def kind_of(status: str, cause: str, *, lost_track: bool = False, by_planner: bool = False) -> Kind:

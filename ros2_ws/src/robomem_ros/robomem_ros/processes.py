@@ -6,7 +6,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -65,16 +66,19 @@ class Processes:
     def __exit__(self, *_: object) -> None:
         """The stack goes first, so that the driver is still there to hear the executor brake."""
         for is_stack in (True, False):
-            children = [child for process, child in self._children.items() if process.respawn == is_stack]
-            for child in children:
-                child.terminate()
-            for child in children:
-                try:
-                    child.wait(_GRACE_S)
-                except (subprocess.TimeoutExpired, KeyboardInterrupt):
-                    child.kill()
-                    child.wait()
+            _end([child for process, child in self._children.items() if process.respawn == is_stack])
         free_dead_segments()
+
+    @contextmanager
+    def stack_ended(self) -> Iterator[None]:
+        """End every node, and start them all again after the block. A world goes on meanwhile."""
+        stack = [process for process in self._processes if process.respawn]
+        _end([self._children[process] for process in stack])
+        for process in stack:
+            del self._children[process]
+        yield
+        for process in stack:
+            self._start(process)
 
     @property
     def pids(self) -> dict[str, int]:
@@ -133,3 +137,14 @@ class Processes:
                 start_new_session=True,  # Ctrl-C reaches this process alone, which ends the others in order
                 preexec_fn=lambda: _PRCTL(_PR_SET_PDEATHSIG, signal.SIGTERM),
             )
+
+
+def _end(children: Sequence[subprocess.Popen[bytes]]) -> None:
+    for child in children:
+        child.terminate()
+    for child in children:
+        try:
+            child.wait(_GRACE_S)
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):
+            child.kill()
+            child.wait()

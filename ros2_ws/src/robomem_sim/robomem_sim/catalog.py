@@ -34,7 +34,7 @@ def _scenario_file(simulation: SimulationConfig) -> Scenario:
 def _playing(build: Callable[[Scenario, RobotSpec], World], scenario: Scenario, config: Config) -> StackNode:
     from robomem_sim.driver import WorldNode
 
-    return WorldNode(config, partial(build, scenario), has_show=scenario.has_show)
+    return WorldNode(config, partial(build, scenario), has_show=scenario.has_show, tasks=scenario.tasks)
 
 
 def _mujoco(scenario: Scenario, robot: RobotSpec) -> World:

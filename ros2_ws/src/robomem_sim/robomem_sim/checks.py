@@ -6,7 +6,16 @@ from random import Random
 from robomem.errors import RobomemError
 from robomem.files import suggest
 from robomem.records import ARM, TABLE
-from robomem_sim.schema import MAX_OBJECTS, RESERVED_IDS, Cover, Disturbance, Relation, ScenarioFile
+from robomem_sim.schema import (
+    MAX_OBJECTS,
+    RESERVED_IDS,
+    SPATIAL,
+    Change,
+    Cover,
+    Relation,
+    ScenarioFile,
+    ScenarioTask,
+)
 from robomem_sim.spots import shuffled, spot_at
 from robomem_sim.things import Thing
 
@@ -32,14 +41,8 @@ def check_references(file: ScenarioFile, things: Sequence[Thing]) -> None:
     for index, listed in enumerate(file.objects):
         if listed.support:
             cast.movable(listed.support, f"objects[{index}].on")
-    if not file.goal and not file.history:
-        raise RobomemError("'goal' is missing; list what must hold at the end, such as [inside, red, bowl]")
-    for index, relation in enumerate(file.goal):
-        cast.check_relation(relation, f"goal[{index}]")
-    for index, entry in enumerate(file.history):
-        cast.check_relation(entry.relation, f"history[{index}]")
-    for index, disturbance in enumerate(file.disturbances):
-        cast.check_disturbance(disturbance, f"disturbances[{index}]")
+    for prefix, task in file.tasks_by_key.items():
+        cast.check_task(task, prefix)
     covering: set[str] = set()
     for index, step in enumerate(file.show):
         where = f"show[{index}]"
@@ -63,6 +66,17 @@ class _Cast:
             raise RobomemError(f"{where}: '{name}' is a button, which is fixed; name another object")
         return thing
 
+    def check_task(self, task: ScenarioTask, prefix: str) -> None:
+        for index, relation in enumerate(task.goal):
+            self.check_relation(relation, f"{prefix}goal[{index}]")
+        for index, entry in enumerate(task.history):
+            self.check_relation(entry.relation, f"{prefix}history[{index}]")
+        for index, disturbance in enumerate(task.disturbances):
+            self.check_relation(disturbance.when, f"{prefix}disturbances[{index}].when")
+            self.check_change(disturbance, f"{prefix}disturbances[{index}]")
+        for index, change in enumerate(task.changes):
+            self.check_change(change, f"{prefix}changes[{index}]")
+
     def check_relation(self, relation: Relation, where: str) -> None:
         names = [relation.subject] if relation.subject else []
         if look := relation.look:
@@ -71,10 +85,13 @@ class _Cast:
             if not names:
                 raise RobomemError(f"{where}: no object matches '{look}'; add one to 'objects'")
         predicate, other = relation.predicate, relation.object
-        subject = (self._find if predicate in ("on", "at", "pressed") else self.movable)(names[0], where)
+        may_be_fixed = predicate in ("on", "at", "pressed", *SPATIAL)
+        subject = (self._find if may_be_fixed else self.movable)(names[0], where)
         if names == [other]:
             raise RobomemError(f"{where}: '{other}' is on both sides; name two objects")
-        if other is None:
+        if predicate in SPATIAL:
+            self._find(other or subject.id, where)
+        elif other is None:
             if subject.shape != "button":
                 raise RobomemError(f"{where}: '{subject.id}' cannot be pressed; name a button")
         elif predicate == "held_by":
@@ -88,16 +105,15 @@ class _Cast:
         elif other != TABLE:
             self._find(other, where, [TABLE])
 
-    def check_disturbance(self, disturbance: Disturbance, where: str) -> None:
-        self.check_relation(disturbance.when, f"{where}.when")
-        if disturbance.tip:
-            self.movable(disturbance.tip, f"{where}.tip")
+    def check_change(self, change: Change, where: str) -> None:
+        if change.tip:
+            self.movable(change.tip, f"{where}.tip")
             return
-        moved = self.movable(str(disturbance.move), f"{where}.move")
-        if disturbance.to == moved.id:
+        moved = self.movable(str(change.move), f"{where}.move")
+        if change.to == moved.id:
             raise RobomemError(f"{where}.to: '{moved.id}' is what it moves; name another object, or table")
-        if disturbance.to != TABLE:
-            target = self._find(str(disturbance.to), f"{where}.to", [TABLE])
+        if change.to != TABLE:
+            target = self._find(str(change.to), f"{where}.to", [TABLE])
             if not spot_at(moved, target, [], Random(0)):
                 raise RobomemError(f"{where}.to: '{target.id}' has no room for '{moved.id}'; name another")
 

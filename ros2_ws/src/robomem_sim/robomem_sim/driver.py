@@ -19,6 +19,7 @@ from robomem_ros.nodes.base import StackNode
 from robomem_sim.controller import Controller
 from robomem_sim.glitches import Glitches
 from robomem_sim.naming import Naming
+from robomem_sim.schema import ScenarioTask
 from robomem_sim.sensors import Sensors
 from robomem_sim.world import RobotSpec, View, World
 
@@ -28,7 +29,14 @@ _REPEAT_S = 0.25  # a waiting world repeats itself, for watchdogs and for nodes 
 
 
 class WorldNode(StackNode):
-    def __init__(self, config: Config, build: Callable[[RobotSpec], World], *, has_show: bool) -> None:
+    def __init__(
+        self,
+        config: Config,
+        build: Callable[[RobotSpec], World],
+        *,
+        has_show: bool,
+        tasks: Sequence[ScenarioTask] = (),
+    ) -> None:
         super().__init__("world", config)
         robot = config.robot
         self._build = build
@@ -42,6 +50,8 @@ class WorldNode(StackNode):
         self._commands: list[tuple[Controller, JointTrajectory]] = []
         self._taken_ns = -1
         self._audience = False
+        self._tasks = tasks
+        self._asked_task = self._begun_task = self._ready_task = 0  # indices; each catches up with the last
         self._score = Score.Response()
         for controller, topic in zip((self._arm, self._gripper), world_topics(robot), strict=True):
             self.create_subscription(
@@ -50,7 +60,7 @@ class WorldNode(StackNode):
         self.create_subscription(Time, self.inner("taken"), self._on_taken, RELIABLE)
         if has_show:
             self.create_subscription(Queue, "queue", self._on_queue, LATCHED)
-        self.create_service(Score, self.inner("score"), lambda *_: self._score)
+        self.create_service(Score, self.inner("score"), self._on_score)
         self.create_service(Glitch, self.inner("glitch"), self._on_glitch)
         self.loops.append(self._run)
 
@@ -78,12 +88,14 @@ class WorldNode(StackNode):
                 self.closing.wait(due_s - time.monotonic())
                 self._take_commands(world)
                 self._attend_to_naming(world)
+                self._attend_to_tasks(world)
                 self._advance(world, period_s)
 
     def _step(self, world: World) -> None:
         def has_motion() -> bool:
             self._take_commands(world)
-            return self._attend_to_naming(world) or self._arm.end_s > world.time_s + 1e-6
+            person_acts = self._attend_to_naming(world) or self._attend_to_tasks(world)
+            return person_acts or self._arm.end_s > world.time_s + 1e-6
 
         shown = (self._stamp_ns(world.time_s), world.joints(), world.render())
         shown_ns = shown[0]
@@ -104,6 +116,14 @@ class WorldNode(StackNode):
         waits = self._naming.tick(world)
         self._judge(world)
         return waits
+
+    def _attend_to_tasks(self, world: World) -> bool:
+        """Begin the task that has been asked about. Return whether its changes wait for time to pass."""
+        if self._begun_task < self._asked_task:
+            self._begun_task += 1
+            world.next_task()
+            self._judge(world)
+        return self._ready_task < self._begun_task
 
     def _publish(self, stamp_ns: int, joints: Mapping[str, float], views: Sequence[View]) -> None:
         self._sensors.publish_joints(stamp_ns, joints)
@@ -145,6 +165,8 @@ class WorldNode(StackNode):
             elapsed_s=world.time_s,
             stale_motion_rad=self._glitches.stale_motion_rad,
         )
+        if score.ready:  # only now, so that nobody is given the score of the task before
+            self._ready_task = self._begun_task
 
     def _report(self) -> dict[str, Any]:
         """More fields of the score."""
@@ -160,7 +182,15 @@ class WorldNode(StackNode):
         return self._origin_ns + round(time_s * 1000) * 1_000_000
 
     def _is_taken(self, stamp_ns: int) -> bool:
-        return self._taken_ns >= stamp_ns
+        """No frame is waited for while the stack is off for a restart."""
+        is_off = self._ready_task < self._asked_task and self._tasks[self._asked_task].restart
+        return is_off or self._taken_ns >= stamp_ns
+
+    def _on_score(self, request: Any, not_running: Any) -> Any:
+        if request.task == self._ready_task + 1 < len(self._tasks):
+            self._asked_task = request.task
+            self._news.set()
+        return self._score if request.task <= self._ready_task else not_running
 
     def _on_command(self, controller: Controller, trajectory: JointTrajectory) -> None:
         self._commands.append((controller, trajectory))

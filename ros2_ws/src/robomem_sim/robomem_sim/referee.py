@@ -1,4 +1,4 @@
-"""Follows an episode from the world's true state: fires its disturbances and scores it."""
+"""Follows an episode from the world's true state: makes its changes and disturbances, and scores it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from robomem.records import TABLE
 from robomem_sim.relations import Body, Relations, Truth
 from robomem_sim.scenario import Scenario
-from robomem_sim.schema import Disturbance, Relation
+from robomem_sim.schema import SPATIAL, Change, Disturbance, Relation
 from robomem_sim.spots import TOUCHING_M, any_table_spots, is_reachable, spot_at
 from robomem_sim.things import Point, Thing
 from robomem_sim.world import Score
@@ -20,6 +20,7 @@ from robomem_sim.world import Score
 RETRACTED_Z_M = 0.30
 
 _ARM_RADIUS_M = 0.13
+_PAUSE_S = 2.0  # after each change, and after the stack has been ended
 
 
 @dataclass(frozen=True)
@@ -44,19 +45,34 @@ class Referee:
         self._things = {thing.id: thing for thing in scenario.objects}
         self._rng = Random(f"disturbances {scenario.seed}")
         self._bodies = bodies
-        self._relations = Relations(bodies)
+        self._fired_s: list[float] = []
+        self._tasks = iter(scenario.tasks)
+        self.next_task(0.0)
+
+    def next_task(self, time_s: float) -> None:
+        """Go on to the next task, which is judged from when its changes have been made."""
+        task = self._task = next(self._tasks)
+        self._history = task.arrivals
+        named = [*task.goal, *self._history, *(disturbance.when for disturbance in task.disturbances)]
+        self._spatial = {(each.predicate, each.object) for each in named if each.predicate in SPATIAL}
+        self._changes = list(task.changes)
+        self._pause_ends_s = time_s + _PAUSE_S * task.restart
+        self._ready, self._blocked = not (task.changes or task.restart), False
+        self._judge_afresh()
+
+    def _judge_afresh(self) -> None:
+        self._relations = Relations(self._bodies, self._spatial)
         self._lasting = set(self._relations.loose)
         self._ever = set(self._relations.loose)
         self._arrivals: list[Truth] = []
-        self._waiting = list(scenario.disturbances)
+        self._waiting = list(self._task.disturbances)
         self._again: list[Disturbance] = []  # endless ones that have fired
         self._since_fired: set[Truth] = set()
-        self._fired_s: list[float] = []
 
     def observe(self, bodies: Mapping[str, Body], *, showing: bool) -> None:
         """What becomes true during the show is the person's doing, and is left out of the history."""
         self._bodies = bodies
-        self._relations = Relations(bodies)
+        self._relations = Relations(bodies, self._spatial)
         begun = self._relations.settled - self._lasting
         # A block that is jostled above the rim and falls back has not arrived twice.
         steady = {subject for _, subject, _ in self._relations.settled}
@@ -68,7 +84,9 @@ class Referee:
             self._arrivals += sorted(filter(self._is_watched, begun), key=str)
 
     def disturb(self, time_s: float, tool: Point) -> Teleport | None:
-        """The next disturbance that is due. The world applies it, is observed, and asks again."""
+        """The next change or disturbance that is due. The world applies it, is observed, and asks again."""
+        if not self._ready:
+            return self._next_change(time_s, tool)
         if tool[2] <= RETRACTED_Z_M or any(body.pinched for body in self._bodies.values()):
             return None
         for pending, truths in ((self._waiting, self._ever), (self._again, self._since_fired)):
@@ -82,6 +100,25 @@ class Referee:
         return None
 
     def score(self, *, show_over: bool) -> Score:
+        faults = self._faults(show_over)
+        fired_s, ending = tuple(self._fired_s), "blocked" * self._blocked
+        return Score(not faults, tuple(faults), len(fired_s), fired_s, show_over, self._ready, ending)
+
+    def _next_change(self, time_s: float, tool: Point) -> Teleport | None:
+        if time_s < self._pause_ends_s:
+            return None
+        teleport = self._plan(self._changes[0], tool) if self._changes else None
+        if teleport and not any(self._bodies[name].pinched for name in teleport.ids):
+            del self._changes[0]
+            self._pause_ends_s = time_s + _PAUSE_S
+            return teleport
+        self._ready, self._blocked = True, bool(self._changes)
+        self._judge_afresh()
+        return None
+
+    def _faults(self, show_over: bool) -> list[str]:
+        if self._blocked:
+            return [f"The change that {self._changes[0]} found no room, or the thing in the gripper."]
         # A button springs back, so its goal is to have been pressed.
         truths = self._relations.settled | {truth for truth in self._ever if truth[0] == "pressed"}
         # What has come to rest still counts while it rocks in place, as a cup does in a round bowl.
@@ -91,13 +128,13 @@ class Referee:
         truths.update(free)
         faults = [] if show_over else ["The show was not played to its end."]
         faults += [
-            f"The goal {goal} does not hold." for goal in self._scenario.goal if not self._holds(goal, truths)
+            f"The goal {goal} does not hold." for goal in self._task.goal if not self._holds(goal, truths)
         ]
         faults += self._history_faults()
         faults += [
             f"The disturbance that {waiting} after {waiting.when} never fired." for waiting in self._waiting
         ]
-        return Score(not faults, tuple(faults), len(self._fired_s), tuple(self._fired_s), show_over)
+        return faults
 
     def _holds(self, relation: Relation, truths: set[Truth]) -> bool:
         return any(self._matches(relation, truth) for truth in truths)
@@ -117,11 +154,11 @@ class Referee:
         return any(
             (predicate, other) == (entry.predicate, entry.object)
             and self._things[subject].shape == (entry.look or self._things[str(entry.subject)]).shape
-            for entry in self._scenario.history
+            for entry in self._history
         )
 
     def _history_faults(self) -> list[str]:
-        for step, (wanted, seen) in enumerate(zip_longest(self._scenario.history, self._arrivals), start=1):
+        for step, (wanted, seen) in enumerate(zip_longest(self._history, self._arrivals), start=1):
             if seen is None:
                 return [f"Step {step} of the history, {wanted}, never happened."]
             happened = f"{seen[0]}({', '.join(filter(None, seen[1:]))})"
@@ -131,16 +168,16 @@ class Referee:
                 return [f"Step {step} of the history was {happened}, not {wanted}."]
         return []
 
-    def _plan(self, disturbance: Disturbance, tool: Point) -> Teleport | None:
-        if disturbance.tip:
-            return self._tip(self._bodies[disturbance.tip], tool)
-        body, target = self._bodies[str(disturbance.move)], str(disturbance.to)
+    def _plan(self, change: Change, tool: Point) -> Teleport | None:
+        if change.tip:
+            return self._tip(self._bodies[change.tip], tool)
+        body, target = self._bodies[str(change.move)], str(change.to)
         ids = frozenset({body.thing.id, *self._relations.riders(body.thing.id)})
         # What has rolled about in a container is set down as it first stood, so that it stays put.
         contained = any(truth[:2] == ("inside", body.thing.id) for truth in self._relations.loose)
         righted = bool(body.thing.mesh) and contained and len(ids) == 1
         moved = body.thing.at(*body.footprint.position) if righted else body.footprint
-        if target in ids:
+        if target in ids or (target != TABLE and self._bodies[target].pinched):
             return None
         if target == TABLE:
             spot = self._table_spot(moved, tool)

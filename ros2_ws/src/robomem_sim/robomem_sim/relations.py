@@ -1,7 +1,7 @@
 """Works out which relations truly hold, from the poses that a simulator reports."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,6 +15,8 @@ from robomem_sim.things import BUTTON_PRESSED_M, Point, Thing
 Truth = tuple[str, str, str | None]  # predicate, subject, object
 
 _AT_REST_M_S = 0.03
+_AT_START_M = 0.03
+_NEXT_TO_M = 0.06
 _CONTACT_M = 0.005
 _UPRIGHT = 0.8  # cosine of the tilt
 _UNEVEN = 0.25  # of a mesh's height: how far below its highest point another thing may rest on it
@@ -78,9 +80,11 @@ class Relations:
     """`settled` holds with everything released and at rest. `loose` holds by position alone.
 
     A relation begins when it is settled and lasts while it is loose, so a nudge does not begin it anew.
+    There are too many pairs to measure the spatial relations of each, so `spatial` lists the predicates
+    and objects that are wanted.
     """
 
-    def __init__(self, bodies: Mapping[str, Body]) -> None:
+    def __init__(self, bodies: Mapping[str, Body], spatial: Iterable[tuple[str, str | None]] = ()) -> None:
         self._bodies = bodies
         self._supports = {name: self._support(body) for name, body in bodies.items()}
         self.settled: set[Truth] = set()
@@ -92,6 +96,9 @@ class Relations:
             if body.thing.shape == "button" and -body.bottom > BUTTON_PRESSED_M / 2:
                 self._add(("pressed", name, None), settled=-body.bottom > BUTTON_PRESSED_M)
             self._add_covers(body)
+        for predicate, other in spatial:
+            for name in bodies.keys() - {other}:
+                self._add_spatial(predicate, name, other)
 
     def riders(self, name: str) -> set[str]:
         """All that goes along when this is moved."""
@@ -125,6 +132,26 @@ class Relations:
             lowered = body.bottom - _CONTACT_M < cover.bottom < body.middle[2] and body.top < cover.top
             if lowered and cover.opens < 0 and cover.mouth_margin(np.array([body.middle])) > 0:
                 self._add(("covered_by", body.thing.id, name), settled=_rests(cover, body))
+
+    def _add_spatial(self, predicate: str, name: str, other: str | None) -> None:
+        body, reference = self._bodies[name], self._bodies[other or name]
+        if predicate == "at_start":
+            involved = [name]
+            holds = math.dist(body.footprint.position, reference.thing.position) <= _AT_START_M
+        else:
+            involved = [name, reference.thing.id]
+            holds = self._is_beside(predicate, body, reference)
+        if holds and all(("at", each, TABLE) in self.loose for each in involved):
+            resting = all(("at", each, TABLE) in self.settled for each in involved)
+            self._add((predicate, name, other), settled=resting)
+
+    def _is_beside(self, predicate: str, body: Body, other: Body) -> bool:
+        if predicate == "next_to":
+            name, other_name = body.thing.id, other.thing.id
+            apart = name not in self.riders(other_name) and other_name not in self.riders(name)
+            return apart and body.footprint.gap_to(other.footprint) <= _NEXT_TO_M
+        left, right = (body, other) if predicate == "left_of" else (other, body)  # the robot's left is +y
+        return bool(left.middle[1] > right.corners[:, 1].max() and right.middle[1] < left.corners[:, 1].min())
 
     def _support(self, body: Body) -> str | None:
         if body.thing.shape == "button":

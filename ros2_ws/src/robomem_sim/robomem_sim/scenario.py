@@ -12,7 +12,7 @@ from robomem_sim.draws import settle
 from robomem_sim.layout import layouts
 from robomem_sim.meshes.loading import load_mesh
 from robomem_sim.scene import Scene
-from robomem_sim.schema import Disturbance, ObjectEntry, Relation, ScenarioFile, SceneSwitches
+from robomem_sim.schema import ObjectEntry, ScenarioFile, ScenarioTask, SceneSwitches
 from robomem_sim.show import Show
 from robomem_sim.things import MESH, Thing
 
@@ -21,17 +21,19 @@ _BUILT_IN = Path(__file__).parent / "scenarios"
 
 @dataclass(frozen=True)
 class Scenario:
-    """Only the instruction, and the operator's clicks and names, may reach the stack."""
+    """Only the instructions, and the operator's clicks and names, may reach the stack."""
 
     name: str
     seed: int
-    instruction: str
     objects: tuple[Thing, ...]
-    disturbances: tuple[Disturbance, ...]
-    goal: tuple[Relation, ...]
-    history: tuple[Relation, ...]  # one for each time that it must become true
-    show: Show
+    tasks: tuple[ScenarioTask, ...]
+    show: Show  # it comes with the first task
     scene: Scene
+
+    @property
+    def instruction(self) -> str:
+        """That of the first task."""
+        return self.tasks[0].instruction
 
     @property
     def has_show(self) -> bool:
@@ -61,11 +63,8 @@ def load_scenario(name_or_path: str, seed: int, *, vary_scene: bool = False) -> 
     return Scenario(
         name=path.stem,
         seed=seed,
-        instruction=" ".join(file.instruction.split()),
         objects=tuple(objects),
-        disturbances=tuple(file.disturbances),
-        goal=tuple(file.goal),
-        history=tuple(entry.relation for entry in file.history for _ in range(entry.times)),
+        tasks=tuple(file.tasks_by_key.values()),
         show=show,
         scene=Scene.draw(SceneSwitches.all(True) if vary_scene else file.scene, Random(f"scene {seed}")),
     )

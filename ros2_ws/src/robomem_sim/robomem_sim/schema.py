@@ -3,17 +3,21 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from robomem.files import suggest
 from robomem.records import ARM, COLORS, PLACEMENTS, TABLE, Record
 from robomem_sim.things import SHAPES
 
 MAX_OBJECTS = 40
+MAX_TASKS = 200
 OBJECT_SHAPES = ("block", "bowl", "tray", "cup", "button", "box", "can", "basket", "bin")
-PREDICATES = (*sorted(PLACEMENTS), "pressed")
+SPATIAL = ("at_start", "next_to", "left_of", "right_of")
+PREDICATES = (*sorted(PLACEMENTS), "pressed", *SPATIAL)
 RESIZABLE = ("box", "can", "basket", "bin")
 RESERVED_IDS = {TABLE: TABLE, ARM: ARM, "robot": ARM, "gripper": ARM}
+
+_TASK_KEYS = ("instruction", "disturbances", "goal", "history")
 
 
 def _word(choices: Iterable[str], **spellings: str) -> BeforeValidator:
@@ -35,6 +39,7 @@ def _read_id(value: object) -> str:
 
 Id = Annotated[str, BeforeValidator(_read_id)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Instruction = Annotated[Words, AfterValidator(lambda text: " ".join(text.split()))]
 Color = Annotated[str, _word(COLORS, gray="grey")]
 ShapeName = Annotated[str, _word(OBJECT_SHAPES)]
 Side = Annotated[float, Field(ge=0.02, le=0.3)]  # metres
@@ -141,7 +146,7 @@ class Relation(Record):
     def _check_arity(self) -> Self:
         if self.predicate == "pressed" and self.object is not None:
             raise ValueError("'pressed' takes the button alone: [pressed, button]")
-        if self.predicate != "pressed" and self.object is None:
+        if self.predicate not in ("pressed", "at_start") and self.object is None:
             raise ValueError(f"'{self.predicate}' takes two ids: [{self.predicate}, subject, object]")
         return self
 
@@ -150,23 +155,28 @@ class Relation(Record):
         return f"{self.predicate}({', '.join(str(argument) for argument in arguments if argument)})"
 
 
-class Disturbance(_Section):
-    when: Relation
+class Change(_Section):
+    """What a person does to one thing."""
+
     move: Id | None = None
     to: Id | None = None
     tip: Id | None = None
-    endless: bool = False  # it fires each time that `when` comes true
 
     @model_validator(mode="after")
     def _check_one_act(self) -> Self:
         if self.tip and (self.move or self.to):
-            raise ValueError("it either moves a thing or tips one over; write two disturbances")
+            raise ValueError("it either moves a thing or tips one over; write two entries")
         if not self.tip and not (self.move and self.to):
             raise ValueError(f"'{'to' if self.move else 'move'}' is missing; give 'move' and 'to', or 'tip'")
         return self
 
     def __str__(self) -> str:
         return f"tips {self.tip} over" if self.tip else f"moves {self.move} to {self.to}"
+
+
+class Disturbance(Change):
+    when: Relation
+    endless: bool = False  # it fires each time that `when` comes true
 
 
 class HistoryEntry(Record):
@@ -177,6 +187,20 @@ class HistoryEntry(Record):
     @classmethod
     def _from_bare_relation(cls, data: Any) -> Any:
         return data if isinstance(data, dict) else {"relation": data}
+
+
+class ScenarioTask(_Section):
+    instruction: Instruction
+    restart: bool = False  # the stack is ended before the changes, and started again after them
+    changes: list[Change] = Field(default_factory=list)  # made before the instruction is given
+    disturbances: list[Disturbance] = Field(default_factory=list)
+    goal: list[Relation] = Field(default_factory=list)
+    history: list[HistoryEntry] = Field(default_factory=list)
+
+    @property
+    def arrivals(self) -> list[Relation]:
+        """The history, with a relation for each time that it must become true."""
+        return [entry.relation for entry in self.history for _ in range(entry.times)]
 
 
 class Cover(_Section):
@@ -224,11 +248,33 @@ def _read_switches(value: object) -> object:
 
 
 class ScenarioFile(_Section):
-    instruction: Words
+    """Without `tasks`, the keys of the only task stand at the top level."""
+
+    instruction: Instruction | None = None
     objects: Annotated[list[ObjectEntry], Field(min_length=1)]
+    tasks: Annotated[list[ScenarioTask], Field(min_length=1, max_length=MAX_TASKS)] | None = None
     disturbances: list[Disturbance] = Field(default_factory=list)
     goal: list[Relation] = Field(default_factory=list)
     history: list[HistoryEntry] = Field(default_factory=list)
     show: Annotated[list[ShowStep], Field(max_length=50)] = Field(default_factory=list)
     scene: Annotated[SceneSwitches, BeforeValidator(_read_switches)] = SceneSwitches()
     vary: None = None  # already settled; named here so that a misspelling gets the right hint
+
+    @model_validator(mode="after")
+    def _check_tasks(self) -> Self:
+        if self.tasks and (stray := [key for key in _TASK_KEYS if getattr(self, key)]):
+            raise ValueError(f"with 'tasks', each task has its own '{stray[0]}'; move it into one of them")
+        if not (self.tasks or self.instruction):
+            raise ValueError("'instruction' is missing; give one, or a list of 'tasks'")
+        if not (self.tasks or self.history or "goal" in self.model_fields_set):
+            raise ValueError("'goal' is missing; list what must hold at the end, such as [inside, red, bowl]")
+        if self.tasks and (early := [key for key in ("restart", "changes") if getattr(self.tasks[0], key)]):
+            raise ValueError(f"tasks[0].{early[0]}: this comes between two tasks; give it to a later one")
+        return self
+
+    @property
+    def tasks_by_key(self) -> dict[str, ScenarioTask]:
+        """Each task, under the prefix that its keys have in the file."""
+        if self.tasks:
+            return {f"tasks[{index}].": task for index, task in enumerate(self.tasks)}
+        return {"": ScenarioTask.model_construct(**{key: getattr(self, key) for key in _TASK_KEYS})}

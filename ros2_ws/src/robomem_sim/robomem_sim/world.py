@@ -72,6 +72,8 @@ class Score:
     disturbances_fired: int
     disturbance_times_s: tuple[float, ...]
     show_over: bool  # true from the start if there is no show
+    ready: bool = True  # false while the changes before a task are being made
+    ending: str = ""  # why the world has ended the episode: solved, lost, timeout or blocked
 
 
 class World(Protocol):
@@ -95,7 +97,10 @@ class World(Protocol):
     def start_show(self) -> None:
         """Have the person begin the scenario's show. A second call changes nothing."""
 
+    def next_task(self) -> None:
+        """Go on to the scenario's next task. Its changes are made as time passes."""
+
     def score(self) -> Score:
-        """The verdict if the episode ended now."""
+        """The verdict on the present task, if it ended now."""
 
     def close(self) -> None: ...

@@ -1,6 +1,7 @@
 """`robomem demo`: one narrated episode."""
 
 import shlex
+from collections.abc import Sequence
 
 import typer
 
@@ -9,7 +10,9 @@ from robomem.models import transcript
 from robomem_cli import options
 from robomem_cli.story import Story
 from robomem_eval.episode import Episode
+from robomem_eval.folders import videos_in
 from robomem_ros import graph
+from robomem_sim.schema import ScenarioTask
 
 
 def demo(
@@ -50,7 +53,12 @@ def demo(
     def on_start(domain: int, _: object) -> None:
         say(f"Listen in with: ROS_DOMAIN_ID={domain} ros2 topic echo /robomem/facts\n", style="dim")
 
-    result = episode.run(folder, on_start, story.tell)
+    def on_task(index: int, tasks: Sequence[ScenarioTask]) -> None:
+        if len(tasks) > 1:
+            restarted = ", after a restart of the whole stack" * tasks[index].restart
+            say(f"\nTask {index + 1} of {len(tasks)}{restarted}", style="bold")
+
+    result = episode.run(folder, on_start, story.tell, on_task=on_task)
     if result.success:
         say("\nThe scorer, which reads the world itself, agrees.", style="bold green")
     else:
@@ -66,7 +74,8 @@ def demo(
 
         write_report(folder / graph.DATABASE, folder / graph.REPORT)
         say(f"Report: {folder / graph.REPORT}")
-    say(f"Video:  {folder / graph.VIDEO}")
+    for video in videos_in(folder):
+        say(f"Video:  {video}")
     if bag:
         say(f"Bag:    robomem replay {shlex.quote(str(folder / graph.BAG))}")
     say(f"Memory: robomem memory facts --all --db {shlex.quote(str(folder / graph.DATABASE))}")

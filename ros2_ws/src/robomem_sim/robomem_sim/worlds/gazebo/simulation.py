@@ -93,6 +93,9 @@ class GazeboWorld:
     def start_show(self) -> None:
         self._show_began_s = min(self._show_began_s, self.time_s)
 
+    def next_task(self) -> None:
+        self._referee.next_task(self.time_s)
+
     def score(self) -> Score:
         return self._referee.score(show_over=self._show.is_over(self.time_s - self._show_began_s))
 

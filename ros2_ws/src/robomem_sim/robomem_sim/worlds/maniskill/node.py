@@ -54,7 +54,6 @@ class ManiSkillNode(WorldNode):
         return {
             "instruction": world.opening.instruction,
             "has_show": world.opening.demonstration_frames > 0,
-            "ending": world.verdict.ending,
             "steps": world.verdict.steps,
             "simulator_s": world.simulator_s,
         }

@@ -58,9 +58,13 @@ class ManiSkillWorld:
     def plan(self, start: Sequence[float], tool_to_base: Array) -> tuple[Array, Array] | None:
         return self._link.call(("plan", list(start), tool_to_base))
 
+    def next_task(self) -> None:
+        """It has only one."""
+
     def score(self) -> Score:
         faults = () if self.verdict.success else (self.verdict.fault,)
-        return Score(self.verdict.success, faults, 0, (), self._shown >= self.opening.demonstration_frames)
+        show_over = self._shown >= self.opening.demonstration_frames
+        return Score(self.verdict.success, faults, 0, (), show_over, ending=self.verdict.ending)
 
     def clicks(self) -> list[Click]:
         return []
