@@ -1,11 +1,13 @@
 """The spatial relations, and scenarios of several tasks, judged from poses that the tests set."""
 
+import math
 from dataclasses import replace
 
 import pytest
 
 from robomem_sim.referee import Referee
 from robomem_sim.relations import Body
+from robomem_sim.scenario import load_scenario
 
 RETRACTED = (0.3, 0.0, 0.5)
 OBJECTS = {"a": "red block 0.4 0.2", "b": "blue block 0.5 0", "bowl": "white bowl 0.5 -0.25"}
@@ -127,6 +129,16 @@ tasks:
     world.wait(2)
     assert (world.score.ready, world.score.disturbances_fired) == (True, 0)
     assert world.score.faults == ("Step 1 of the history, inside(a, bowl), never happened.",)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_bowl_of_a_day_can_be_moved_on_its_crowded_table(seed):
+    world = Table(load_scenario("day", 2000 + seed))
+    world.next_task()
+    world.wait(0.1)
+    bowl = world.bodies.pop("bowl")
+    assert math.dist(bowl.middle, bowl.thing.middle) >= 0.05
+    assert all(bowl.footprint.gap_to(other.footprint) >= 0.03 for other in world.bodies.values())
 
 
 @pytest.mark.parametrize(("place", "pinched"), [((0.5, 0.0, 0.032), False), ((0.4, 0.2, 0.3), True)])

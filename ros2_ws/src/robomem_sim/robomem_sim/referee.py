@@ -20,6 +20,7 @@ from robomem_sim.world import Score
 RETRACTED_Z_M = 0.30
 
 _ARM_RADIUS_M = 0.13
+_LEAST_MOVE_M = 0.05
 _PAUSE_S = 2.0  # after each change, and after the stack has been ended
 
 
@@ -180,7 +181,7 @@ class Referee:
         if target in ids or (target != TABLE and self._bodies[target].pinched):
             return None
         if target == TABLE:
-            spot = self._table_spot(moved, tool)
+            spot = self._table_spot(moved, tool) or self._nearby_spot(moved, ids)
         else:
             contents = [self._bodies[name].footprint for name in self._relations.borne_by(target) - ids]
             spot = spot_at(moved, self._bodies[target].footprint, contents, self._rng)
@@ -223,6 +224,14 @@ class Referee:
         spots = list(islice(any_table_spots(moved, taken, self._rng), 20))
         in_view = (spot for spot in spots if not self._arm_hides(spot, tool))
         return next(chain(in_view, spots), None)
+
+    def _nearby_spot(self, moved: Thing, ids: frozenset[str]) -> Thing | None:
+        """On a crowded table, it may end partly where it stood."""
+        others = [body.footprint for name, body in self._bodies.items() if name not in ids]
+        spots = any_table_spots(moved, others, self._rng)
+        return next(
+            (spot for spot in spots if math.dist(spot.position, moved.position) >= _LEAST_MOVE_M), None
+        )
 
     def _arm_hides(self, spot: Thing, tool: Point) -> bool:
         sight = np.linspace(spot.position, self._scenario.scene.camera_position, 30)
