@@ -6,7 +6,7 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import LogInfo, OpaqueFunction
 from launch_ros.actions import Node
 
-from robomem.config import load_config
+from robomem.config import PlannerConfig, load_config
 from robomem.errors import RobomemError
 from robomem_bringup import config_dir, launching
 from robomem_ros import graph
@@ -27,7 +27,8 @@ def _nodes(context: LaunchContext) -> list[LogInfo | Node]:
         raise RobomemError(f"{given['config']} is for a simulation; launch sim.launch.py")
     folder = launching.folder_of(given)
     if config:
-        nodes = launching.nodes(config, folder, given, only=("memory", "camera", "observer"))
+        config = config.but(planner=PlannerConfig())  # it only reads questions here, and needs no model's key
+        nodes = launching.nodes(config, folder, given, only=("memory", "camera", "observer", "planner"))
     else:
         nodes = launching.started(graph.describe_memory(config_dir() / "panda_sim.yaml"), folder, given)
     return [LogInfo(msg=f"The memory is {folder / graph.DATABASE}."), *nodes]

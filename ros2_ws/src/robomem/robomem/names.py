@@ -1,4 +1,7 @@
-"""Checks the name that an operator gives a thing."""
+"""Checks the name that an operator gives a thing, and shows names beside ids."""
+
+import re
+from collections.abc import Mapping
 
 from robomem.errors import RobomemError
 from robomem.records import TABLE
@@ -17,3 +20,13 @@ def checked_name(name: str) -> str:
     if name.casefold() == TABLE:
         raise RobomemError(f"'{name}' means the table itself; choose another name")
     return name
+
+
+def with_names(text: str, labels: Mapping[str, str]) -> str:
+    """Return the text with each id's label after it: `on(block_1 "red block", table)`."""
+
+    def named(word: re.Match[str]) -> str:
+        label = labels.get(word[0], word[0])
+        return word[0] if label == word[0] else f'{word[0]} "{label}"'
+
+    return re.sub(r"[\w-]+", named, text)

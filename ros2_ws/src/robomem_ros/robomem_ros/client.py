@@ -17,17 +17,21 @@ from robomem.errors import PeerLostError, RobomemError
 from robomem.files import checked_text
 from robomem.names import checked_name
 from robomem.records import ENDED, Delta, Entity, Event, EvidenceFrame, Explanation, Fact, Task, new_id
+from robomem.records.past import Past, Rule
+from robomem.records.queries import Query, QueryResult
 from robomem_interfaces import msg, srv
 from robomem_interfaces.action import RunTask
+from robomem_internal_interfaces import srv as inner_srv
 from robomem_ros.calls import call
 from robomem_ros.convert import from_message, from_time, to_message
 from robomem_ros.graph import NAMESPACE, checked_namespace
-from robomem_ros.names import LATCHED, RELIABLE
+from robomem_ros.names import LATCHED, RELIABLE, inner_names
 from robomem_ros.network import confine
 from robomem_ros.stopping import Stopper
 
 _WAIT_S = 0.1
 _RESEND_S = 1.0
+_MODEL_S = 100.0  # more for an answer to a question, which a model may have to read first
 
 
 class Client:
@@ -50,6 +54,8 @@ class Client:
             start_parameter_services=False,
         )
         self._task: Task | None = None
+        self._facts: Any = None  # the newest message, once entities have been asked for
+        self._facts_subscription: Any = None
         self._news = threading.Event()
         self._clients: dict[str, Any] = {}
         self._stopper = Stopper(self._node, timeout_s)
@@ -135,6 +141,19 @@ class Client:
         )
         return [from_message(Fact, fact) for fact in response.facts]
 
+    def entities(self) -> list[Entity]:
+        """Return the entities that the memory has now."""
+        if not self._facts_subscription:
+            self._facts_subscription = self._node.create_subscription(
+                msg.Facts, "facts", self._on_facts, LATCHED
+            )
+        self._until(lambda: self._facts is not None)
+        return [from_message(Entity, entity) for entity in self._facts.entities]
+
+    def labels(self) -> dict[str, str]:
+        """Return each thing's name, or else its colour and shape, by its id."""
+        return {entity.entity_id: entity.label for entity in self.entities()}
+
     def why(self, fact_id: str) -> Explanation:
         response = self._query(srv.Why, "why", fact_id=fact_id)
         return Explanation(
@@ -143,6 +162,27 @@ class Client:
             felled_by=from_message(Fact, response.felled_by[0]) if response.felled_by else None,
             events=tuple(from_message(Event, event) for event in response.events),
         )
+
+    def ask(self, question: str) -> QueryResult:
+        """Answers a question about the table or the past, in everyday words. It never moves the arm."""
+        request = srv.Ask.Request(question=checked_text(question, "the question"))
+        response = call(self._service(srv.Ask, "ask"), request, self._timeout_s + _MODEL_S)
+        return from_message(QueryResult, _checked(response))
+
+    def query(self, query: Query) -> QueryResult:
+        """Answers a typed question, with no model."""
+        service = self._service(inner_srv.Query, *inner_names("query"))
+        response = call(service, inner_srv.Query.Request(query=query.model_dump_json()), self._timeout_s)
+        return QueryResult.model_validate_json(_checked(response).result)
+
+    def past(self) -> Past:
+        service = self._service(inner_srv.GetPast, *inner_names("get_past"))
+        response = call(service, inner_srv.GetPast.Request(), self._timeout_s)
+        return Past.model_validate_json(_checked(response).past)
+
+    def rules(self) -> list[Rule]:
+        """Return the standing rules in force."""
+        return list(self.past().rules)
 
     def frame(self, frame_id: str) -> EvidenceFrame:
         """One that an event or a rejection cites."""
@@ -232,16 +272,18 @@ class Client:
         return self._given_id
 
     def _query(self, kind: Any, name: str, /, **fields: Any) -> Any:
-        response = self._call(kind, name, **fields)
-        if response.error:
-            raise RobomemError(response.error)
-        return response
+        return _checked(self._call(kind, name, **fields))
 
     def _call(self, kind: Any, name: str, /, **fields: Any) -> Any:
-        if name not in self._clients:
+        return call(self._service(kind, name), to_message(kind.Request, **fields), self._timeout_s)
+
+    def _service(self, kind: Any, *names: str) -> Any:
+        """Waits until one of these names is served, and returns its client."""
+        for name in set(names) - self._clients.keys():
             self._clients[name] = self._node.create_client(kind, name)
-        self._until(self._clients[name].service_is_ready)
-        return call(self._clients[name], to_message(kind.Request, **fields), self._timeout_s)
+        clients = [self._clients[name] for name in names]
+        self._until(lambda: any(client.service_is_ready() for client in clients))
+        return max(clients, key=lambda client: client.service_is_ready())
 
     def _until(self, condition: Callable[[], bool]) -> None:
         deadline = time.monotonic() + self._timeout_s
@@ -254,6 +296,9 @@ class Client:
         self._task = from_message(Task, message)
         self._news.set()
 
+    def _on_facts(self, message: Any) -> None:
+        self._facts = message
+
     def _spin(self) -> None:
         try:
             while self._open:
@@ -261,3 +306,9 @@ class Client:
         except Exception:
             if self._context.ok():  # on Ctrl-C, a host program's rclpy ends every context
                 raise
+
+
+def _checked(response: Any) -> Any:
+    if response.error:
+        raise RobomemError(response.error)
+    return response

@@ -118,10 +118,9 @@ def describe(
 
 
 def describe_memory(config_file: Path) -> list[Process]:
-    """The memory alone, on the folder's database. Nothing else in the folder is touched."""
-    return [
-        Process("memory", "robomem_ros", "nodes", ("memory", "--config", str(config_file), "--db", DATABASE))
-    ]
+    """The memory on the folder's database, and the planner for `ask`. No other file there is touched."""
+    options = ("--config", str(config_file), "--db", DATABASE)
+    return [Process(name, "robomem_ros", "nodes", (name, *options)) for name in ("memory", "planner")]
 
 
 def describe_replay(config: Config, folder: Path, bag: Path) -> list[Process]:

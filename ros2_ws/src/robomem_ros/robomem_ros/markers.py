@@ -32,6 +32,7 @@ def markers_for(entities: Iterable[Entity], header: Header) -> MarkerArray:
         red, green, blue = _RGB.get(entity.color, _RGB["grey"])
         turn = Quaternion(z=math.sin(entity.yaw / 2), w=math.cos(entity.yaw / 2))
         holds = is_hollow(entity) or entity.shape == "cup"
+        caption = entity.entity_id if seen else f"{entity.entity_id}:{entity.state}"
         body = Marker(
             type=Marker.CYLINDER if entity.is_round else Marker.CUBE,
             pose=Pose(position=Point(x=x, y=y, z=z + up / 2), orientation=turn),
@@ -43,7 +44,7 @@ def markers_for(entities: Iterable[Entity], header: Header) -> MarkerArray:
             pose=Pose(position=Point(x=x, y=y, z=entity.top_m + _TEXT_M * (1 if seen else 4))),
             scale=Vector3(z=_TEXT_M),
             color=ColorRGBA(r=1.0, g=1.0, b=float(seen), a=1.0),
-            text=entity.entity_id if seen else f"{entity.entity_id}:{entity.state}",
+            text="\n".join(filter(None, (entity.name, caption))),
         )
         for marker in (body, label):
             marker.header, marker.ns, marker.id = header, entity.state, len(markers)

@@ -14,7 +14,13 @@ UNWRITABLE = "the memory cannot be written"  # begins a task's reason on `queue`
 
 def inner(config: Config, name: str) -> str:
     """Between nodes, and hidden. A simulated stack has its own, so it cannot reach a real executor."""
-    return f"_{'sim' if config.simulation else 'stack'}/{name}"
+    real, simulated = inner_names(name)
+    return simulated if config.simulation else real
+
+
+def inner_names(name: str) -> tuple[str, str]:
+    """Return what a real stack and a simulated one call it, for a client that has no config."""
+    return f"_stack/{name}", f"_sim/{name}"
 
 
 def driver(config: Config, topic: str) -> str:

@@ -1,4 +1,4 @@
-"""A client that also receives what the observer sees: its entities and its annotated picture."""
+"""A client that also receives the observer's annotated picture."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sensor_msgs.msg import CameraInfo, Image
 
-from robomem.records import Entity
-from robomem_interfaces import msg
 from robomem_ros.client import Client
-from robomem_ros.convert import from_message
 from robomem_ros.images import to_rgb
 from robomem_ros.names import LATCHED, VIEW_SOURCE
 
@@ -26,16 +23,6 @@ class AnnotatedPicture:
 class Viewer(Client):
     _receive: Callable[[AnnotatedPicture], None] | None = None
     _subscriptions: tuple[Any, ...] = ()
-
-    def entities(self) -> list[Entity]:
-        """Return the entities that the memory has now."""
-        messages: list[Any] = []
-        subscription = self._node.create_subscription(msg.Facts, "facts", messages.append, LATCHED)
-        try:
-            self._until(lambda: bool(messages))
-        finally:
-            self._executor.create_task(self._node.destroy_subscription, subscription)
-        return [from_message(Entity, entity) for entity in messages[-1].entities]
 
     def send_pictures_to(self, receive: Callable[[AnnotatedPicture], None] | None) -> None:
         """Call `receive` with each picture, on the client's thread. None unsubscribes."""

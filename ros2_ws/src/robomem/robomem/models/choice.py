@@ -14,6 +14,7 @@ from robomem.models.transcript import RecordedModel, ReplayedModel, Role
 LOCAL_DEFAULT = "Qwen/Qwen3-VL-4B-Instruct"
 _OPENAI_URL = "https://api.openai.com/v1"
 _NO_KEY = "none"  # the SDK wants one even where the server does not
+_QUESTION_S = 30.0  # at most, for one call: somebody is waiting
 
 
 def model_name(config: ModelConfig) -> str:
@@ -49,6 +50,15 @@ def open_model(config: ModelConfig) -> Model:
 def model_for(config: Config, role: Role, run_folder: Path) -> Model:
     """The planner's or the verifier's model, or its replay, with every call stored in the run's folder."""
     return RecordedModel(_unrecorded(config, role), run_folder, role)
+
+
+def model_for_questions(config: Config, run_folder: Path) -> Model | None:
+    """Return the planner's model, with its calls stored apart. A replay has none: its replies are plans."""
+    if config.planner.replay:
+        return None
+    settings = config.planner.model
+    model = open_model(settings.but(timeout_s=min(settings.timeout_s, _QUESTION_S)))
+    return RecordedModel(model, run_folder, "questions")
 
 
 def check_settings(config: Config) -> None:

@@ -15,7 +15,7 @@ from robomem.records import Record
 
 FOLDER = "model"
 SHOWN = "shown_pictures"  # in the metadata of a model's note: its pictures' files, one a line
-Role = Literal["planner", "verifier"]
+Role = Literal["planner", "verifier", "questions"]
 _CALLS = "[0-9]*.json"
 
 

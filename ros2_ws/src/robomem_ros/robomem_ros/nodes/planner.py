@@ -1,7 +1,7 @@
-"""The planner node: turns an instruction and the memory into a decision."""
+"""The planner node: turns an instruction and the memory into a decision, and a question into a query."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from robomem.config import Config
 from robomem.planning import RulesPlanner
@@ -10,17 +10,25 @@ from robomem.records import Decision, Situation
 from robomem.records.past import Past
 from robomem_interfaces import msg
 from robomem_internal_interfaces import srv
+from robomem_ros.asking import AskServer, RemoteMemory
 from robomem_ros.convert import from_message, to_message
 from robomem_ros.health import Health
 from robomem_ros.names import HISTORY
 from robomem_ros.nodes.base import StackNode
+
+if TYPE_CHECKING:
+    from robomem.models import Model
 
 
 class PlannerNode(StackNode):
     def __init__(self, config: Config, run_folder: Path) -> None:
         super().__init__("planner", config)
         self._rules = RulesPlanner(config.planner.memory != "none", config.planner.patience_s)
-        self._vlm = self._with_model(run_folder) if config.planner.kind == "vlm" else None
+        self._memory = RemoteMemory(self)
+        self._vlm, question_model = (
+            self._with_model(run_folder) if config.planner.kind == "vlm" else (None, None)
+        )
+        AskServer(self, self._memory.query, question_model)
         self._thought: Thought | None = None
         self._published: Decision | None = None
         self._decisions = self.create_publisher(msg.Decision, "decisions", HISTORY)
@@ -31,15 +39,18 @@ class PlannerNode(StackNode):
         values = {"memory": planner.memory, "last_note": last.note if last else ""}
         return Health(f"{planner.kind}: {last.outcome if last else 'no decision yet'}", values=values)
 
-    def _with_model(self, run_folder: Path) -> Decide:
+    def _with_model(self, run_folder: Path) -> "tuple[Decide, Model | None]":
+        """Return the `vlm` planner, and the model that reads questions."""
         # Imported here, as the rules planner needs neither OpenCV nor SciPy.
         from robomem.models import model_for
+        from robomem.models.choice import model_for_questions
         from robomem.planning.vlm import VlmPlanner
         from robomem_ros.footage import RemoteFootage
         from robomem_ros.pointing import Pointer
 
         model = model_for(self.config, "planner", run_folder)
-        return VlmPlanner(self.config, model, RemoteFootage(self), Pointer(self).point).decide
+        planner = VlmPlanner(self.config, model, RemoteFootage(self), Pointer(self).point)
+        return planner.decide, model_for_questions(self.config, run_folder)
 
     def _decide(self, request: Any, response: Any) -> Any:
         if self._thought and self._thought.answers(request.request_id):
