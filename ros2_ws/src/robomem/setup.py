@@ -20,7 +20,7 @@ setup(
         "pyyaml>=6",
         "scipy>=1.13",
         "sqlalchemy>=2.0,<3",
-        "typer>=0.16",
+        "typer>=0.28",
     ],
     extras_require={
         "gym": ["gymnasium>=1"],

@@ -35,7 +35,8 @@ def perceive(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
     """Find the things in saved RGB-D frames."""
-    cv2.setLogLevel(0)  # a damaged file gets our line alone
+    # A damaged file gets our line alone. Newer OpenCVs have this function in `utils.logging` only.
+    getattr(cv2.utils, "logging", cv2).setLogLevel(0)
     segmenter: Segmenter = GeometricSegmenter()
     if models:
         os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # it warns that SAM's video part is unused
