@@ -32,7 +32,7 @@ def test_a_new_rollout_keeps_the_entities_and_forgets_the_rest(memory):
     assert set(state.entities) == set(ENTITIES)
 
 
-def test_remembering_restates_the_placements_with_their_frames(memory):
+def test_remembering_restates_every_direct_fact_with_their_frames(memory):
     source_id = finish_task(memory)
     (inherited,) = memory.open_rollout("second", remember=True, now_ns=ns(3))
     assert memory.events("second") == [inherited]
@@ -45,6 +45,7 @@ def test_remembering_restates_the_placements_with_their_frames(memory):
         "at cup mat",
         "covered_by cube cup",
         "maybe on dish mat",
+        "pressed dish",
     ]
     assert memory.check() == []
 

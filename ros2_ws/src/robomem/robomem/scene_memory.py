@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -18,6 +19,7 @@ from robomem.perception.assembly import namer_for, refiner_for
 from robomem.perception.loop import ObserverLoop
 from robomem.perception.sensing.camera_pose import CameraPose
 from robomem.records import SECOND_NS, Entity, Event, Frame, FrameSet, MemoryState, Proposal, Vector, new_id
+from robomem.records.queries import QueryResult
 from robomem.robot.transforms import Array
 
 _CAMERA = "camera"
@@ -52,6 +54,7 @@ class SceneMemory:
         self._events: list[Event] = []
         self._camera = CameraPose()
         self._stamp_ns = max((entity.seen_ns for entity in self._memory.state().entities), default=0)
+        self._wall_ns = 0  # of the last frame, until its sightings are stored
         observer.recall(self._memory.state())
 
     def __enter__(self) -> Self:
@@ -61,7 +64,10 @@ class SceneMemory:
         self.close()
 
     def close(self) -> None:
-        self._memory.close()
+        try:
+            self._store_sightings()
+        finally:
+            self._memory.close()
 
     def observe(
         self,
@@ -80,7 +86,7 @@ class SceneMemory:
         frame = self._camera.posed(frame, None if camera_to_base is None else _pose_of(camera_to_base))
         if frame.stamp_ns < self._stamp_ns:
             self._memory.clock_jumped_back()
-        self._stamp_ns = frame.stamp_ns
+        self._stamp_ns, self._wall_ns = frame.stamp_ns, time.time_ns()
         self._loop.see(FrameSet((frame,), {}))
         events, self._events = self._events, []
         return events
@@ -105,6 +111,16 @@ class SceneMemory:
         """Return all that it knows, also what is hidden or gone."""
         return [self._thing(entity) for entity in self._loop.observer.entities]
 
+    def ask(self, question: str) -> QueryResult:
+        """Answer a question in everyday words, such as "Who moved the mug?"."""
+        self._store_sightings()
+        return self._memory.ask(question)
+
+    def _store_sightings(self) -> None:
+        if self._wall_ns:
+            self._loop.observer.recall(self._commit(self._loop.observer.entities, None)[1])
+            self._wall_ns = 0
+
     def _called(self, name_or_id: str) -> Entity | None:
         """Of several with one name, return one that is visible, or else the one that was seen last."""
         wanted = " ".join(name_or_id.split()).casefold()
@@ -119,7 +135,9 @@ class SceneMemory:
         )
 
     def _commit(self, entities: Sequence[Entity], proposal: Proposal | None) -> tuple[str, MemoryState]:
-        result = self._memory.commit(now_ns=self._stamp_ns, entities=entities, proposal=proposal)
+        result = self._memory.commit(
+            now_ns=self._stamp_ns, entities=entities, proposal=proposal, wall_ns=self._wall_ns
+        )
         self._events += result.events
         return result.receipt.outcome, self._memory.state()
 

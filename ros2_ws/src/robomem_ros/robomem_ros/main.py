@@ -21,8 +21,8 @@ def main() -> None:
 
 def _build(arguments: argparse.Namespace, config: Config) -> list[StackNode]:
     folder = [arguments.db.parent]
-    files = {"memory": [arguments.db], "camera": [arguments.video], "planner": folder, "observer": folder}
-    files["player"] = [arguments.bag]
+    files = {"camera": [arguments.video], "planner": folder, "observer": folder, "player": [arguments.bag]}
+    files["memory"] = [arguments.db, arguments.video]
     # Imported by name, so that a process loads only what its own nodes need.
     return [
         getattr(import_module(f"robomem_ros.nodes.{name}"), f"{name.title().replace('_', '')}Node")(

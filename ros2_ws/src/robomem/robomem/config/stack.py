@@ -13,6 +13,7 @@ from robomem.config.planner import PlannerConfig
 from robomem.config.policy import PolicyConfig, check_policy
 from robomem.config.robot import RobotConfig
 from robomem.config.simulation import SimulationConfig
+from robomem.config.storage import StorageConfig
 from robomem.config.supervisor import SupervisorConfig
 from robomem.config.units import check_magnitude, refuse_stray_booleans
 from robomem.files import read_yaml, validate
@@ -37,6 +38,7 @@ class Config(Record):
     planner: PlannerConfig = PlannerConfig()
     perception: PerceptionConfig = PerceptionConfig()
     recording: RecordingConfig = RecordingConfig()
+    storage: StorageConfig = StorageConfig()
     executor: ExecutorConfig = ExecutorConfig()
     policy: PolicyConfig | None = None
     simulation: SimulationConfig | None = None

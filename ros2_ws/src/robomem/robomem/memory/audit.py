@@ -1,6 +1,5 @@
 """Replays the ledger from nothing, and reports where the database differs from the result."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from sqlalchemy import bindparam, func, select
@@ -8,11 +7,17 @@ from sqlalchemy import bindparam, func, select
 from robomem.errors import RobomemError
 from robomem.memory.database import Database
 from robomem.memory.graph import FactGraph
-from robomem.memory.projector import Ending, project
-from robomem.memory.schema import events, facts, frames, rollouts
-from robomem.records import GOALS_SET, Event, Fact
+from robomem.memory.migration import is_outdated
+from robomem.memory.places import PlaceProjector
+from robomem.memory.projector import Ending, Step
+from robomem.memory.replay import replay
+from robomem.memory.schema import event_index, facts, frames, places, rollouts
+from robomem.memory.timeline import index_entries
+from robomem.memory.world import World
+from robomem.records import GOALS_SET, Fact
 
 _FIND_FACT = select(facts).where(facts.c.sequence == bindparam("sequence"))
+_FIND_PLACE = select(places).where(places.c.sequence == bindparam("sequence"))
 _FIND_FRAME = select(frames.c.frame_id).where(frames.c.frame_id == bindparam("frame_id"))
 
 
@@ -20,13 +25,14 @@ class Audit:
     """Holds only the active facts, so a ledger of any length can be checked."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._has_timeline = database, not is_outdated(database)
         self._run = database.connection.execute
-        self._graphs: defaultdict[str, FactGraph] = defaultdict(FactGraph)
+        self._graphs: dict[str, FactGraph] = {}
         self._timestamps_ns: dict[str, int] = {}
         self._goals_at: dict[str, int] = {}
         self._made_at: dict[int, int] = {}
-        self._sequence = 0
+        self._places = PlaceProjector(lambda _: None, 0)
+        self._sequence = self._indexed = 0
 
     def differences(self) -> Iterator[str]:
         verdicts = self._database.connection.exec_driver_sql("PRAGMA integrity_check").scalars().all()
@@ -40,28 +46,39 @@ class Audit:
             yield f"the replay stopped: {error}"
 
     def _replay(self) -> Iterator[str]:
-        position = 0
-        with self._run(select(events).order_by(events.c.position)) as rows:
-            for row in rows:
-                event = self._database.decode(Event, row.record)
-                if row.position != position + 1:
-                    yield f"the ledger lacks {row.position - position - 1} before event '{event.event_id}'"
-                if (row.event_id, row.rollout_id) != (event.event_id, event.trajectory_id):
-                    yield f"event '{event.event_id}' is filed under another id or rollout"
-                for frame_id in event.evidence_refs if row.gate else ():
-                    if self._run(_FIND_FRAME, {"frame_id": frame_id}).first() is None:
-                        yield f"frame '{frame_id}', cited by event '{event.event_id}', is gone"
-                position = row.position
-                yield from self._apply(event, position)
+        position, dropped = 0, World(self._database).dropped_frames() if self._has_timeline else set()
+        for row, step in replay(self._database):
+            event = step.event
+            if row.position != position + 1:
+                yield f"the ledger lacks {row.position - position - 1} before event '{event.event_id}'"
+            if (row.event_id, row.rollout_id) != (event.event_id, event.trajectory_id):
+                yield f"event '{event.event_id}' is filed under another id or rollout"
+            for frame_id in event.evidence_refs if row.gate else ():
+                if not (frame_id in dropped or self._run(_FIND_FRAME, {"frame_id": frame_id}).first()):
+                    yield f"frame '{frame_id}', cited by event '{event.event_id}', is gone"
+            position = row.position
+            yield from self._compare_facts(step)
+            yield from self._compare_timeline(step) if self._has_timeline else ()
 
-    def _apply(self, event: Event, position: int) -> Iterator[str]:
+    def _compare_timeline(self, step: Step) -> Iterator[str]:
+        event_id = step.event.event_id
+        for place in self._places.project(step):
+            if self._run(_FIND_PLACE, {"sequence": place.sequence}).first() != place:
+                yield f"the history of '{place.entity_id}' differs from the ledger at event '{event_id}'"
+        for entry in index_entries(step):
+            self._indexed += 1
+            if not self._run(select(event_index).filter_by(**entry)).first():
+                yield f"event '{event_id}' is missing from the index"
+
+    def _compare_facts(self, step: Step) -> Iterator[str]:
+        position, _, event, graph, changes = step
         rollout_id = event.trajectory_id
+        self._graphs[rollout_id] = graph
         if event.timestamp_ns < self._timestamps_ns.get(rollout_id, 0):
             yield f"event '{event.event_id}' is older than the one before it"
         self._timestamps_ns[rollout_id] = event.timestamp_ns
         if event.event_type == GOALS_SET:
             self._goals_at[rollout_id] = position
-        changes = project(self._graphs[rollout_id], event, self._sequence)
         self._sequence += len(changes.made)
         self._made_at.update((fact.sequence, position) for fact in changes.made)
         for fact, ending in changes.ended:
@@ -78,6 +95,10 @@ class Audit:
                 yield from self._compare(fact, None, None)
         if extra := self._run(select(func.count()).where(facts.c.sequence > self._sequence)).scalar():
             yield f"the ledger accounts for no fact after f{self._sequence}, yet the database has {extra}"
+        row_counts = ((places, self._places.sequence), (event_index, self._indexed))
+        for table, expected in row_counts if self._has_timeline else ():
+            if (count := self._run(select(func.count()).select_from(table)).scalar_one()) > expected:
+                yield f"the table '{table.name}' has {count} rows, where the ledger gives {expected}"
 
     def _compare(self, fact: Fact, ended_at: int | None, ending: Ending | None) -> Iterator[str]:
         name = f"{fact.fact_id} {fact.proposition}"

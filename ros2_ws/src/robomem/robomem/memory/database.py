@@ -77,6 +77,17 @@ class Database:
         finally:
             self._depth -= 1
 
+    def pragma(self, name: str) -> int:
+        """Return one of SQLite's numbers about the file."""
+        return int(self.connection.exec_driver_sql(f"PRAGMA {name}").scalar_one())
+
+    def shrink(self) -> None:
+        """Give free pages back to the disk. A file from format 1 only keeps them for reuse."""
+        if self.pragma("auto_vacuum") and self.pragma("freelist_count"):
+            with self.transaction():
+                for _ in range(self.pragma("freelist_count")):  # the driver takes one step, which frees one
+                    self.connection.exec_driver_sql("PRAGMA incremental_vacuum(1)").close()
+
     def decode(self, model: type[RecordT], stored: str) -> RecordT:
         try:
             return model.model_validate_json(stored)
@@ -106,6 +117,8 @@ class Database:
         opened.enter_context(writer_lock(self.path))
         is_new = not self._file.exists() or self._is_blank()
         self.connection = connection = opened.enter_context(self._connect("mode=rwc"))
+        if is_new:  # so that the file shrinks when frames are dropped
+            connection.exec_driver_sql("PRAGMA auto_vacuum = INCREMENTAL")
         connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
         connection.exec_driver_sql("PRAGMA synchronous = FULL")
         if is_new:

@@ -9,9 +9,12 @@ from robomem.errors import RefusedError
 from robomem.memory.database import Database
 from robomem.memory.graph import FactGraph
 from robomem.memory.nesting import refuse_deep_nesting
-from robomem.memory.projector import Changes, project
+from robomem.memory.projector import Changes, Step, project
 from robomem.memory.schema import events, facts, rollouts
+from robomem.memory.timeline import Timeline
+from robomem.memory.world import World
 from robomem.records import GOALS_SET, Event, Fact
+from robomem.records.past import THING_RETIRED, THINGS_MERGED
 
 # Built once, since building a statement costs more than running it.
 _FIND_EVENT = select(events.c.record).where(events.c.event_id == bindparam("event_id"))
@@ -32,6 +35,7 @@ class Ledger:
     """Works inside the caller's transaction, and caches: after a rollback, make a new one."""
 
     def __init__(self, database: Database) -> None:
+        self._timeline = Timeline(database)
         self._database = database
         self._run = database.connection.execute
         self._heads: dict[str, Head] = {}
@@ -43,6 +47,10 @@ class Ledger:
     @cached_property
     def _sequence(self) -> int:
         return self._run(select(func.max(facts.c.sequence))).scalar() or 0
+
+    @cached_property
+    def retired_ids(self) -> frozenset[str]:
+        return World(self._database).retired
 
     def find(self, event_id: str) -> Event | None:
         stored = self._run(_FIND_EVENT, {"event_id": event_id}).scalar()
@@ -58,7 +66,7 @@ class Ledger:
         """Those of past rollouts would only take up memory. Any is read again when it is needed."""
         self._heads.clear()
 
-    def append(self, event: Event, gate: str | None = None) -> bool:
+    def append(self, event: Event, wall_ns: int | None, gate: str | None = None) -> bool:
         """False if the ledger already has this very event."""
         if known := self.find(event.event_id):
             if known != event:
@@ -75,13 +83,16 @@ class Ledger:
         head.timestamp_ns = event.timestamp_ns
         self.position += 1
         self._sequence += len(changes.made)
-        self._store(event, gate, changes)
+        self._store(event, wall_ns, gate, changes)
+        self._timeline.store(Step(self.position, wall_ns, event, head.graph, changes))
+        if event.event_type in (THING_RETIRED, THINGS_MERGED):
+            self.retired_ids = World(self._database).retired
         return True
 
-    def _store(self, event: Event, gate: str | None, changes: Changes) -> None:
+    def _store(self, event: Event, wall_ns: int | None, gate: str | None, changes: Changes) -> None:
         position, rollout_id = self.position, event.trajectory_id
         row = {"position": position, "event_id": event.event_id, "rollout_id": rollout_id, "gate": gate}
-        self._run(_ADD_EVENT, {**row, "record": event.model_dump_json()})
+        self._run(_ADD_EVENT, {**row, "wall_ns": wall_ns, "record": event.model_dump_json()})
         if changes.made:
             made = {"rollout_id": rollout_id, "made_at": position}
             rows = [{**made, "sequence": f.sequence, "record": f.model_dump_json()} for f in changes.made]

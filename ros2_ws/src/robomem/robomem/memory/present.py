@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from sqlalchemy import Table, delete, insert, select, update
+from sqlalchemy import Table, delete, func, insert, select, update
 
 from robomem.memory import schema
 from robomem.memory.database import Database
-from robomem.records import Entity, Task
+from robomem.records import SECOND_NS, Entity, Task
 
 _CHANGES = "changes"
+SUPERSEDED = "superseded_rollouts"  # the facts of the tasks before this position are no longer beliefs
+_BLIND_NS = 120 * SECOND_NS  # the observer reports at least twice a minute while it sees a thing
 
 
 class Present:
@@ -53,9 +55,15 @@ class Present:
             self.task = task
             self._count_change()
 
-    def save_entities(self, entities: Iterable[Entity]) -> None:
+    def supersede_earlier_tasks(self) -> None:
+        """From now on, only the rollout that was added last holds the stack's beliefs."""
+        last = self._run(select(func.max(schema.rollouts.c.position))).scalar()
+        self._upsert(schema.counters, [{"name": SUPERSEDED, "value": last}])
+
+    def save_entities(self, entities: Iterable[Entity], now_ns: int, wall_ns: int) -> None:
         changed = {e.entity_id: e for e in entities if e != self.entities.get(e.entity_id)}
         if changed:
+            self._note_sightings(changed.values(), now_ns, wall_ns)
             rows = [{"entity_id": name, "record": e.model_dump_json()} for name, e in changed.items()]
             self._upsert(schema.entities, rows)
             self.entities.update(changed)
@@ -70,6 +78,21 @@ class Present:
     def forget_placements(self) -> None:
         self._run(delete(schema.placement_evidence))
         self.placed_ns = {}
+
+    def _note_sightings(self, entities: Iterable[Entity], now_ns: int, wall_ns: int) -> None:
+        """Keep the wall time of each new sighting, as the stack's own clock may start anew."""
+        known = {row.entity_id: row.wall_ns for row in self._run(select(schema.sightings))}
+        rows = []
+        for entity in entities:
+            before = self.entities.get(entity.entity_id)
+            if entity.seen_ns and not (before and before.seen_ns == entity.seen_ns):
+                age_ns = 0 if entity.state == "visible" else max(now_ns - entity.seen_ns, 0)
+                seen_ns = max(wall_ns - age_ns, min(known.get(entity.entity_id, 0), wall_ns))
+                rows.append({"entity_id": entity.entity_id, "wall_ns": seen_ns})
+        if rows:
+            self._upsert(schema.sightings, rows)
+            if wall_ns - (last_ns := max(known.values(), default=wall_ns)) > _BLIND_NS:
+                self._upsert(schema.blind_spells, [{"since_ns": last_ns, "until_ns": wall_ns}])
 
     def _count_change(self) -> None:
         self.changes += 1

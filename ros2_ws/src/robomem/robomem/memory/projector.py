@@ -34,6 +34,16 @@ class Changes(NamedTuple):
     ended: list[tuple[Fact, Ending]]
 
 
+class Step(NamedTuple):
+    """An event in the ledger, and what it did to its rollout's facts."""
+
+    position: int
+    wall_ns: int | None
+    event: Event
+    graph: FactGraph  # after it
+    changes: Changes
+
+
 def project(graph: FactGraph, event: Event, last_sequence: int) -> Changes:
     """Applies `event` to `graph`. A `RefusedError` comes before anything has changed."""
     return _Projection(graph, event, last_sequence).run()

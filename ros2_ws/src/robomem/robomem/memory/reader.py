@@ -1,22 +1,32 @@
-"""Questions that can be put to a memory database, while it is being written or after."""
+"""Reads a memory database, while it is being written or after."""
 
 import os
 import re
+import time
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from sqlalchemy import ColumnElement, Row, Table, select, true
 
 from robomem.errors import RobomemError, StorageError
-from robomem.memory import jsonl, schema
+from robomem.memory import jsonl, migration, schema
 from robomem.memory.audit import Audit
 from robomem.memory.database import Database
 from robomem.memory.history import History, Life
+from robomem.memory.present import SUPERSEDED
 from robomem.memory.projector import Ending
+from robomem.memory.questions import ask
+from robomem.memory.questions.answers import answer
+from robomem.memory.world import World
 from robomem.records import Entity, Event, EvidenceFrame, Explanation, Fact, Rejection, Task
-from robomem.records.past import Past
+from robomem.records.past import Past, Rule
+from robomem.records.queries import Query, QueryResult
+
+if TYPE_CHECKING:
+    from robomem.models import Model
 
 
 class MemoryReader:
@@ -32,6 +42,15 @@ class MemoryReader:
                 raise
             self._database = Database(Path(path), writable=False, exclusive=True)
         self._run = self._database.connection.execute
+        try:
+            self._lacks_tables = migration.is_outdated(self._database) and not self._writable
+            if self._lacks_tables:
+                migration.overlay_events(self._database)
+            elif migration.is_outdated(self._database):
+                migration.migrate(self._database)
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -98,7 +117,10 @@ class MemoryReader:
     def frame(self, frame_id: str) -> EvidenceFrame:
         row = self._run(select(schema.frames).where(schema.frames.c.frame_id == frame_id)).first()
         if row is None:
-            raise RobomemError(f"no frame '{frame_id}' is stored in {self._database.path}")
+            cause = (
+                ": it was dropped to keep within the disk budget" if self.dropped_frames([frame_id]) else ""
+            )
+            raise RobomemError(f"no frame '{frame_id}' is stored in {self._database.path}{cause}")
         return EvidenceFrame(**row._asdict())
 
     def rejections(self, rollout_id: str | None = None) -> list[Rejection]:
@@ -134,13 +156,55 @@ class MemoryReader:
                 entities=[decode(Entity, row.record) for row in self._run(select(schema.entities))],
             )
 
+    def present_facts(self) -> list[Fact]:
+        """Return the active facts, but for those of tasks whose beliefs a later task has taken over."""
+        column, counter = schema.rollouts.c, schema.counters.c
+        with self._database.transaction():
+            first = self._run(select(counter.value).where(counter.name == SUPERSEDED)).scalar() or 0
+            present = select(column.rollout_id).where(column.task.is_(None) | (column.position >= first))
+            active = select(schema.facts).where(schema.facts.c.ended_at.is_(None))
+            rows = self._run(active.where(schema.facts.c.rollout_id.in_(present)).order_by("sequence"))
+            return [self._to_fact(row) for row in rows.all()]
+
+    def ask(self, question: str, model: "Model | None" = None) -> QueryResult:
+        """Answer a question in everyday words. A model may help to read it, but never gives the answer."""
+        return ask(question, self.query, model)
+
+    def query(self, query: Query) -> QueryResult:
+        with self._world() as world:
+            return answer(query, world, time.time_ns())
+
     def past(self) -> Past:
-        return Past()
+        """Return what a planner needs of earlier tasks."""
+        with self._world() as world:
+            return world.past()
+
+    def rules(self) -> list[Rule]:
+        """Return the standing rules that are in force, oldest first."""
+        with self._world() as world:
+            return world.rules()
+
+    def labels(self) -> dict[str, str]:
+        """Return, by id, each tracked or retired thing's name, or else its colour and form."""
+        rows = self._run(select(schema.entities)).all()
+        return {row.entity_id: self._database.decode(Entity, row.record).label for row in rows}
+
+    def dropped_frames(self, frame_ids: Iterable[str]) -> set[str]:
+        """Return those of the frames that were dropped to keep within the disk budget."""
+        return set() if self._lacks_tables else World(self._database).dropped_frames().intersection(frame_ids)
 
     def check(self) -> list[str]:
         """Replays the ledger. One line for each difference from what is stored."""
         with self._database.transaction():
             return list(Audit(self._database).differences())
+
+    @contextmanager
+    def _world(self) -> Iterator[World]:
+        if self._lacks_tables:
+            migration.overlay_tables(self._database)
+            self._lacks_tables = False
+        with self._database.transaction():
+            yield World(self._database)
 
     def _events(self, rollout_id: str | None, after_position: int) -> Iterator[Event]:
         table = schema.events

@@ -1,9 +1,9 @@
 """The tables of a memory database. Records are stored as JSON, beside the columns that find them."""
 
-from sqlalchemy import Column, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import Column, Float, Index, Integer, LargeBinary, MetaData, Table, Text
 
 APPLICATION_ID = int.from_bytes(b"rmem", "big")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 metadata = MetaData()
 
@@ -15,6 +15,7 @@ events = Table(
     Column("rollout_id", Text, nullable=False, index=True),
     Column("gate", Text),  # the one that it passed, which vouches that its frames were stored
     Column("record", Text, nullable=False),
+    Column("wall_ns", Integer),  # Unix time, whatever clock stamped the event; none if it is not known
 )
 
 facts = Table(
@@ -85,4 +86,47 @@ counters = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("value", Integer, nullable=False),
+)
+
+# The tables below are new in format 2. The first two follow from the ledger, as the facts do.
+
+places = Table(
+    "places",
+    metadata,
+    Column("sequence", Integer, primary_key=True),
+    Column("entity_id", Text, nullable=False, index=True),
+    Column("position", Integer, nullable=False),  # of its event in the ledger
+    Column("wall_ns", Integer),
+    Column("predicate", Text, nullable=False),
+    Column("object_id", Text, nullable=False),
+    Column("x", Float),
+    Column("y", Float),
+    Column("z", Float),
+    Column("change", Text, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("origin", Integer),  # the sequence of the thing's resting place before this one
+    Index("ix_places_time", "entity_id", "wall_ns"),
+)
+
+event_index = Table(
+    "event_index",
+    metadata,
+    Column("kind", Text, nullable=False),  # an event's type, or a state that it begins, such as `pressed`
+    Column("entity_id", Text, nullable=False),  # of a state
+    Column("position", Integer, nullable=False),
+    Index("ix_event_index", "kind", "entity_id", "position"),
+)
+
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("entity_id", Text, primary_key=True),
+    Column("wall_ns", Integer, nullable=False),  # when a camera last showed it
+)
+
+blind_spells = Table(
+    "blind_spells",
+    metadata,
+    Column("until_ns", Integer, primary_key=True),  # Unix time; no camera showed any thing in between
+    Column("since_ns", Integer, nullable=False),
 )

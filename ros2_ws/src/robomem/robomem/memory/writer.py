@@ -1,7 +1,7 @@
 """The one writer of a memory database."""
 
-import json
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,17 +10,21 @@ from uuid import uuid4
 
 from sqlalchemy import delete, func, insert, select, true
 
+from robomem.config.storage import StorageConfig
 from robomem.errors import RefusedError
-from robomem.memory import gates, jsonl, schema
+from robomem.memory import budget, gates, jsonl, schema
 from robomem.memory.gates import Failure
 from robomem.memory.graph import is_placement
+from robomem.memory.inheritance import inheritance
 from robomem.memory.ledger import Ledger
+from robomem.memory.migration import EARLIEST_DATE_NS
 from robomem.memory.present import Present
 from robomem.memory.reader import MemoryReader
-from robomem.records import Delta, Entity, Event, Fact, MemoryState, Proposal, Receipt, Rejection, Task
+from robomem.memory.upkeep import upkeep_events
+from robomem.memory.world import World
+from robomem.records import ENDED, SECOND_NS, Entity, Event, MemoryState, Proposal, Receipt, Rejection, Task
 
-_INHERITED = "beliefs_inherited"
-_ORIGINS = "origins"  # in its metadata: an event id for each delta, as JSON
+_FRAMES_PER_DROP = 500
 
 
 class CommitResult(NamedTuple):
@@ -48,46 +52,52 @@ class Memory(MemoryReader):
             self._drop_caches()
             raise
 
-    def append(self, event: Event) -> bool:
-        """Appends with no gate, or raises `RefusedError`. False if this very event is there already."""
+    def append(self, event: Event, *, wall_ns: int | None = None) -> bool:
+        """Append with no gate, or raise `RefusedError`. False if this very event is there already.
+
+        `wall_ns` is the Unix time at which it happened, if that is not now.
+        """
         with self.transaction():
-            return self._ledger.append(event)
+            return self._ledger.append(event, wall_ns or time.time_ns())
 
     def import_file(self, path: str | os.PathLike[str]) -> int:
         """Appends every event of a JSON Lines file, or none. Returns how many were new."""
         added = 0
         with self.transaction():
             for where, event in jsonl.read_events(Path(path)):
+                wall_ns = event.timestamp_ns if event.timestamp_ns >= EARLIEST_DATE_NS else None
                 try:
-                    added += self._ledger.append(event)
+                    added += self._ledger.append(event, wall_ns)
                 except RefusedError as error:
                     raise RefusedError(f"{where}: {error}") from error
         return added
 
     def state(self) -> MemoryState:
         """Of the current rollout, from the caches."""
-        task = self._current_task()
+        task, retired = self._current_task(), self._ledger.retired_ids
         return MemoryState(
             revision=self._ledger.position + self._present.changes,
             task=task,
             facts=tuple(self._ledger.head(task.rollout_id).graph),
-            entities=tuple(entity for _, entity in sorted(self._present.entities.items())),
+            entities=tuple(e for name, e in sorted(self._present.entities.items()) if name not in retired),
+            retired_ids=tuple(sorted(retired)),
         )
 
     def open_rollout(self, rollout_id: str, *, remember: bool, now_ns: int) -> tuple[Event, ...]:
         """Makes a rollout ready for a task; one that is still idle is kept. Returns the new events."""
         with self.transaction():
-            last = self._current_task()
+            state = self.state()
+            last = state.task
             if last.status == "idle" or last.rollout_id == rollout_id:
                 return ()
             if rollout_id in self.rollouts():
                 raise RefusedError(f"rollout '{rollout_id}' exists already; choose another id")
             self._start(Task(rollout_id=rollout_id, epoch=last.epoch))
+            self._present.supersede_earlier_tasks()
             if not remember:
                 self._present.forget_placements()
-            elif event := self._inheritance(last.rollout_id, rollout_id, now_ns):
-                self._ledger.append(event)
-                return (event,)
+            elif event := inheritance(self._ledger, state, rollout_id, now_ns):
+                return (self._record(event, now_ns, time.time_ns()),)
             return ()
 
     def commit(
@@ -97,11 +107,13 @@ class Memory(MemoryReader):
         entities: Iterable[Entity] = (),
         proposal: Proposal | None = None,
         task: Task | None = None,
+        wall_ns: int | None = None,
     ) -> CommitResult:
         """One transaction: the entities, then the proposal, then the task unless either is rejected."""
+        entities, wall_ns = tuple(entities), wall_ns or time.time_ns()
         with self.transaction():
             failure = _outdated(task, self._current_task()) if task else None
-            self._present.save_entities(entities)
+            self._present.save_entities(entities, now_ns, wall_ns)
             if proposal is None:
                 outcome = Receipt(outcome="rejected", reason=failure.reason) if failure else None
                 result = CommitResult(outcome or Receipt(outcome="accepted"))
@@ -109,11 +121,41 @@ class Memory(MemoryReader):
                 if proposal.frames:
                     rows = [frame.model_dump() for frame in proposal.frames]
                     self._run(insert(schema.frames).prefix_with("OR IGNORE"), rows)
-                decided = failure or self._admit(proposal, now_ns)
+                decided = failure or self._admit(proposal, now_ns, wall_ns)
                 result = self._reject(proposal, decided, now_ns) if isinstance(decided, Failure) else decided
             if task and result.receipt.outcome != "rejected":
                 self._present.save_task(task, self._ledger.position)
-            return result
+            upkeep = self._merge_and_retire(now_ns, wall_ns) if entities and not proposal else ()
+            return result._replace(events=result.events + upkeep)
+
+    def keep_within(
+        self, storage: StorageConfig, *, now_ns: int, videos: Path | None = None
+    ) -> tuple[Event, ...]:
+        """Drop old videos from that folder, then spare frames, to meet the budget. Return the records of it.
+
+        Nothing goes while a task is under way.
+        """
+        task, films, wall_ns = self._current_task(), budget.videos_in(videos), time.time_ns()
+        if storage.budget_mb is None or task.status not in ("idle", *ENDED):
+            return ()
+        excess = budget.used_bytes(self._database) + sum(dict(films).values()) - int(storage.budget_mb * 1e6)
+        old_films = budget.oldest(films[:-1], excess)  # the newest may still be open
+        names = [path.name for path in old_films]
+        drops = [budget.drop_event(task.rollout_id, "videos", names)] if names else []
+        with self.transaction():
+            if (excess := excess - sum(old_films.values())) > 0:
+                since_ns = wall_ns - int(storage.keep_hours * 3600 * SECOND_NS)
+                spare = budget.spare_frames(self._database, self._present_evidence(), since_ns)
+                old_frames = list(budget.oldest(spare, excess))
+                for start in range(0, len(old_frames), _FRAMES_PER_DROP):
+                    batch = old_frames[start : start + _FRAMES_PER_DROP]
+                    self._run(delete(schema.frames).where(schema.frames.c.frame_id.in_(batch)))
+                    drops.append(budget.drop_event(task.rollout_id, "frames", batch))
+            recorded = tuple(self._record(event, now_ns, wall_ns) for event in drops)
+        for path in old_films:
+            path.unlink()
+        self._database.shrink()
+        return recorded
 
     def prune(self) -> int:
         """Deletes the frames that no event cites, which came with rejections. Returns how many."""
@@ -146,44 +188,22 @@ class Memory(MemoryReader):
         self._ledger.head(task.rollout_id)
         self._present.save_task(task, self._ledger.position)
 
-    def _inheritance(self, source_id: str, rollout_id: str, now_ns: int) -> Event | None:
-        kept = [f for f in self._ledger.head(source_id).graph if f.is_direct and is_placement(f.proposition)]
-        if not kept:
-            return None
-        origins = [self._origin(fact) for fact in kept]
-        sources = map(self._ledger.find, dict.fromkeys(origins))
-        return Event(
-            event_id=f"inherited_{uuid4().hex}",
-            trajectory_id=rollout_id,
-            timestamp_ns=now_ns,
-            event_type=_INHERITED,
-            actor="memory",
-            source="memory",
-            entity_ids=tuple(dict.fromkeys(name for fact in kept for name in fact.proposition.arguments)),
-            predicate_deltas=tuple(
-                Delta(
-                    fact=fact.proposition,
-                    after="unknown" if fact.value == "unresolved" else fact.value,
-                    confidence=fact.confidence,
-                )
-                for fact in kept
-            ),
-            evidence_refs=tuple(dict.fromkeys(name for e in sources if e for name in e.evidence_refs)),
-            confidence=min(fact.confidence for fact in kept),
-            summary=f"Remembered from rollout {source_id}",
-            metadata={"source_rollout": source_id, _ORIGINS: json.dumps(origins)},
-        )
+    def _record(self, event: Event, now_ns: int, wall_ns: int, gate: str | None = None) -> Event:
+        """Stamp an event, and append it."""
+        event = event.but(timestamp_ns=max(now_ns, self._ledger.head(event.trajectory_id).timestamp_ns))
+        self._ledger.append(event, wall_ns, gate)
+        return event
 
-    def _origin(self, fact: Fact) -> str:
-        """The event that first stated it. Citing a restatement would pile up frames from task to task."""
-        (event_id,) = fact.evidence_ids
-        event = self._ledger.find(event_id)
-        if not event or event.event_type != _INHERITED or _ORIGINS not in event.metadata:
-            return event_id
-        stated = [delta.fact for delta in event.predicate_deltas]
-        return json.loads(event.metadata[_ORIGINS])[stated.index(fact.proposition)]
+    def _merge_and_retire(self, now_ns: int, wall_ns: int) -> tuple[Event, ...]:
+        """Only between tasks, since a task may name any thing."""
+        task = self._current_task()
+        is_any_gone = any(entity.state == "gone" for entity in self._present.entities.values())
+        if not is_any_gone or task.status not in ("idle", *ENDED):
+            return ()
+        due = list(upkeep_events(World(self._database), task.rollout_id, wall_ns))
+        return tuple(self._record(event, now_ns, wall_ns) for event in due)
 
-    def _admit(self, proposal: Proposal, now_ns: int) -> CommitResult | Failure:
+    def _admit(self, proposal: Proposal, now_ns: int, wall_ns: int) -> CommitResult | Failure:
         if self._is_retry(proposal):
             return CommitResult(Receipt(outcome="duplicate"))
         case = gates.Case(proposal, self._current_task(), self._present.entities, self._stored(proposal))
@@ -198,9 +218,8 @@ class Memory(MemoryReader):
                 return Failure("stale", reason)
             event, receipt = event.but(predicate_deltas=()), Receipt(outcome="stale", reason=reason)
 
-        event = event.but(timestamp_ns=max(now_ns, self._ledger.head(event.trajectory_id).timestamp_ns))
         try:
-            self._ledger.append(event, proposal.gate)
+            event = self._record(event, now_ns, wall_ns, proposal.gate)
         except RefusedError as error:  # raised before anything has changed
             return Failure("ledger", str(error))
         if evidence_ns := now_ns if proposal.gate == "operator" else seen_ns:
@@ -218,12 +237,12 @@ class Memory(MemoryReader):
         )
 
     def _stored(self, proposal: Proposal) -> set[str]:
-        wanted = [
-            *gates.cited_frame_ids(proposal),
-            *(proposal.verdict.before_frame_ids if proposal.verdict else ()),
-        ]
-        frame_id = schema.frames.c.frame_id
-        return set(self._run(select(frame_id).where(frame_id.in_(wanted))).scalars())
+        before = proposal.verdict.before_frame_ids if proposal.verdict else ()
+        return World(self._database).stored_frames([*gates.cited_frame_ids(proposal), *before])
+
+    def _present_evidence(self) -> set[str]:
+        """Return the ids of the events that the present beliefs rest on."""
+        return {event_id for fact in self.present_facts() for event_id in fact.evidence_ids}
 
     def _stale(self, event: Event, seen_ns: int) -> str | None:
         for subject in (delta.fact.subject for delta in event.predicate_deltas):

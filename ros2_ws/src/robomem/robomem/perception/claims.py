@@ -6,6 +6,7 @@ from typing import Literal
 from robomem.perception.tracking.track import GONE, Track
 from robomem.recording.evidence import as_evidence
 from robomem.records import Delta, Event, FrameSet, Gate, Observation, Proposal, Proposition, Sighting
+from robomem.records.past import positions_metadata
 from robomem.records.predicates import ENCLOSURES, OWN_PLACEMENTS, PREDICATES
 
 SOURCE = "visual_observer"
@@ -72,6 +73,14 @@ def phrase(relation: Proposition, tracks: Mapping[str, Track]) -> str:
     other = relation.object or ""
     word = PREDICATES[relation.predicate].wording
     return f"{word} the {tracks[other].entity.label if other in tracks else other}"
+
+
+def with_positions(claim: Proposal, tracks: Mapping[str, Track], *also: str) -> Proposal:
+    """Add where the things are that its deltas are about, so that the memory can tell where they were."""
+    event = claim.event
+    names = (*(delta.fact.subject for delta in event.predicate_deltas), *also)
+    measured = positions_metadata({name: tracks[name].entity.position for name in names if name in tracks})
+    return claim.but(event=event.but(metadata=event.metadata | measured))
 
 
 def proposal(gate: Gate, event: Event, looks: Sequence[FrameSet]) -> Proposal:

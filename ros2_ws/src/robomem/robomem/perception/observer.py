@@ -8,7 +8,7 @@ from robomem.config import RobotConfig
 from robomem.errors import RobomemError
 from robomem.names import MAX_NAME_CHARACTERS, checked_name
 from robomem.perception import changes, presses, verifier
-from robomem.perception.claims import deltas_for, sightings
+from robomem.perception.claims import deltas_for, sightings, with_positions
 from robomem.perception.findings import AttemptCheck
 from robomem.perception.lookout import Lookout
 from robomem.perception.naming import Namer, names_in
@@ -53,6 +53,7 @@ from robomem.skills.grounding import ground
 _MAX_GAP_NS = 600_000_000  # between frames; covers can be swapped in a longer one
 _FIRST_LOOK_NS = 300_000_000
 _MOVED_M = 0.01
+_REPORT_SIGHTINGS_NS = 30_000_000_000  # so the memory can say when a thing was last seen
 _AT_REST = 0.003  # change in the tool's pose between frames, in metres and radians
 _LOST = {"gone": "is gone", "unresolved": "cannot be told from its look-alike"}
 
@@ -116,6 +117,7 @@ class Observer:
             for entity in memory.entities:
                 state = "hidden" if entity.state == "visible" else entity.state
                 self._tracks[entity.entity_id] = Track(entity.but(state=state, seen_ns=0))
+        self._tracks.retire(memory.retired_ids)
         if before is None or before.task.rollout_id != memory.task.rollout_id:
             if self._lookout:
                 self._lookout.reset()
@@ -249,7 +251,11 @@ class Observer:
         return self._latest
 
     def propose(self) -> Proposal | None:
-        """The next event that the memory lacks."""
+        """Return the next event that the memory lacks."""
+        proposal = self._next_proposal()
+        return proposal and with_positions(proposal, self._tracks)
+
+    def _next_proposal(self) -> Proposal | None:
         if not self._memory or not self._latest:
             return None
         rollout_id = self._memory.task.rollout_id
@@ -279,6 +285,7 @@ class Observer:
         outdated = any(
             math.dist(old.position, track.entity.position) > _MOVED_M
             or (old.state == "unresolved") != (track.entity.state == "unresolved")
+            or (track.entity.seen_ns and abs(track.entity.seen_ns - old.seen_ns) > _REPORT_SIGHTINGS_NS)
             for old in (self._memory.entities if self._memory else ())
             if (track := self._tracks.get(old.entity_id)) and not self._hand.carries(track)
         )
@@ -339,6 +346,7 @@ class Observer:
         proposal = verifier.verify(
             task, AttemptCheck(task.attempt, self._tracks, self._beliefs, self._recent, since_ns, watched)
         )
+        proposal = with_positions(proposal, self._tracks, task.attempt.skill.subject_id)
         return self._opinion.on(proposal, task.attempt, self._tracks) if self._opinion else proposal
 
     def _before_views(self, look: Moment) -> tuple[EvidenceFrame, ...]:

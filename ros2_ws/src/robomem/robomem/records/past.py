@@ -1,5 +1,7 @@
 """What the memory knows of times before the present task: places, moves, tasks and standing rules."""
 
+import json
+from collections.abc import Mapping
 from typing import Literal
 
 from robomem.records.base import Record, Vector
@@ -9,8 +11,17 @@ POSITIONS = "positions"  # in an event's metadata: where things were measured, a
 RULE_STATED, RULE_WITHDRAWN = "rule_stated", "rule_withdrawn"
 # The first of `entity_ids` is no longer tracked. In a merge, it has turned out to be the second.
 THING_RETIRED, THINGS_MERGED = "thing_retired", "things_merged"
+FILES_DROPPED = "files_dropped"  # for the disk budget; its metadata has `frames` or `videos`, one a line
+BELIEFS_INHERITED = "beliefs_inherited"  # a rollout begins with the beliefs of the one before
+GONE, UNKNOWN = "gone", "unknown"  # the predicates of a thing that has no place
 
 Mover = Literal["robot", "other", "unknown"]
+
+
+def positions_metadata(positions: Mapping[str, Vector]) -> dict[str, str]:
+    """Return the metadata that tells where things were measured, to the millimetre."""
+    rounded = {name: [round(float(value), 3) for value in xyz] for name, xyz in positions.items()}
+    return {POSITIONS: json.dumps(rounded)} if rounded else {}
 
 
 class Place(Record):

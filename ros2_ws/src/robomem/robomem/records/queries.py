@@ -10,9 +10,30 @@ MAX_QUESTION_CHARACTERS = 500
 
 QueryKind = Literal[
     "where", "is_at", "contents", "count", "did", "how_often", "last_seen", "last_moved", "who_moved",
-    "history", "activity", "changes", "why", "things", "rules",
+    "history", "activity", "changes", "why", "things", "missing", "rules",
 ]  # fmt: skip
+Relation = Literal["", "in", "on", "under", "held"]
+Action = Literal["move", "pick", "press", "remove"]
+Order = Literal["", "first", "last"]
 Words = Annotated[str, Field(max_length=MAX_QUESTION_CHARACTERS)]
+
+# For a model. Each kind is given with the fields that it takes.
+QUERY_GUIDE = """\
+- where (thing; at, or order "first" for where it began): its place, since when, and when it was last seen.
+- is_at (thing, relation, place; at, order "first", or since/until for "at some time then"): yes or no.
+- contents, count (relation and place, or neither for all; thing as a filter; times as is_at): names, number.
+- last_seen (thing). why (thing; relation, place): the evidence for its place.
+- things (thing as a filter): what is there, with colours and sizes. missing: what is gone or lost.
+- did, how_often (a deed): whether it was done, how many times for each thing, and the latest time.
+- last_moved, who_moved (a deed; order "first"): who did it, when, from where to where, and for which task.
+- history (a deed, or only a thing): lists them all.
+- changes (since, until; thing, mover): each thing that changed, before and after.
+- activity (since, until; order): the robot's tasks, their outcomes and reasons. rules: the standing rules.
+A deed is any of: thing, action, relation and place, mover, since, until. The action is "move" (to the \
+place, if given), "remove" (from the place, or away), "pick" or "press". The mover is "robot" or "other".
+A thing or a place is a name, an id, or a colour and a shape, such as "red block", "blocks", "red things", \
+"mug and bowl" or "table"; an empty thing is any. The relation is "in", "on", "under", or "held" with no \
+place."""
 
 
 class Query(Record):
@@ -20,10 +41,11 @@ class Query(Record):
 
     kind: QueryKind
     thing: Words = ""
-    relation: Literal["", "in", "on", "under", "held"] = ""
+    relation: Relation = ""
     place: Words = ""
-    action: Literal["move", "pick", "press", "remove"] = "move"
+    action: Action = "move"
     mover: Literal["", "robot", "other"] = ""
+    order: Order = ""  # of the places, the moves or the tasks, only this one
     at_ns: Stamp | None = None  # None is now
     since_ns: Stamp | None = None
     until_ns: Stamp | None = None

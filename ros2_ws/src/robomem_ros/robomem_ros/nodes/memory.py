@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from rclpy.clock import Clock, ClockType
 from rclpy.parameter import Parameter
 
 from robomem.config import Config
@@ -22,6 +23,7 @@ from robomem_ros.names import HISTORY, LATCHED, UNWRITABLE
 from robomem_ros.nodes.base import StackNode
 
 _LOW_DISK_MB = 500
+_BUDGET_S = 10.0
 
 
 class _Commit(Record):
@@ -31,17 +33,17 @@ class _Commit(Record):
 
 
 class MemoryNode(StackNode):
-    def __init__(self, config: Config, database: Path) -> None:
+    def __init__(self, config: Config, database: Path, videos: Path | None = None) -> None:
         self._memory = Memory(database)
         overrides = [Parameter("use_sim_time", value=True)] if config.simulation else []
         super().__init__("memory", config, parameter_overrides=overrides)
-        self._database = database
+        self._database, self._videos = database, videos
         events = self._memory.events(self._memory.state().task.rollout_id)
         self._clock_ns = events[-1].timestamp_ns if events else 0  # a new world's clock may be behind it
         self._published: MemoryState | None = None
         self._state_message: Any = None
         self._shown_task: Task | None = None
-        self._unwritable = ""
+        self._unwritable, self._budgeted_revision = "", -1
         self._events = self.create_publisher(msg.Event, "events", HISTORY)
         self._rejections = self.create_publisher(msg.Rejection, "rejections", HISTORY)
         self._facts = self.create_publisher(msg.Facts, "facts", LATCHED)
@@ -57,6 +59,8 @@ class MemoryNode(StackNode):
         self._serve(srv.Why, "why", self._why)
         self._serve(srv.GetFrame, "get_frame", lambda request: vars(self._memory.frame(request.frame_id)))
         self._publish(())
+        if config.storage.budget_mb:
+            self.create_timer(_BUDGET_S, self._keep_budget, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def health(self) -> Health:
         state, free_mb = self._memory.state(), shutil.disk_usage(self._database).free // 1_000_000
@@ -86,11 +90,24 @@ class MemoryNode(StackNode):
         return response
 
     def _open_rollout(self, request: Any, response: Any) -> Any:
+        self._keep_budget()  # tasks may follow each other too closely for the timer
         events = self._memory.open_rollout(
             request.rollout_id, remember=request.remember, now_ns=self._now_ns()
         )
         response.state = self._publish(events)
         return response
+
+    def _keep_budget(self) -> None:
+        """Drop what is over the disk budget, if anything has changed since the last try."""
+        if (revision := self._memory.state().revision) == self._budgeted_revision:
+            return
+        self._budgeted_revision = revision
+        try:
+            self._publish(
+                self._memory.keep_within(self.config.storage, now_ns=self._now_ns(), videos=self._videos)
+            )
+        except (StorageError, OSError) as error:
+            self.get_logger().error(f"the disk budget cannot be kept: {error}")
 
     def _get_facts(self, request: Any) -> dict[str, Any]:
         as_of = request.as_of_event_id or None

@@ -28,6 +28,7 @@ class Tracks(dict[str, Track]):
         self.cameras: dict[str, CameraState] = {}  # those that are at rest, the lead camera first
         self.now_ns = 0
         self.scene_known = False  # from then on, a new thing has appeared
+        self._retired_ids: Collection[str] = ()
 
     @property
     def entities(self) -> tuple[Entity, ...]:
@@ -67,12 +68,22 @@ class Tracks(dict[str, Track]):
                 track.cover_id, track.entity = None, track.entity.but(state="unresolved")
                 track.forget()
 
+    def retire(self, entity_ids: Collection[str]) -> None:
+        """Stop tracking these things, which are gone, and never give their ids to others."""
+        self._retired_ids = entity_ids
+        for name in self.keys() & entity_ids:
+            del self[name]
+            for track in self.values():
+                track.bearer_id = None if track.bearer_id == name else track.bearer_id
+                track.cover_id = None if track.cover_id == name else track.cover_id
+
     def admit(self, candidate: Candidate, camera: CameraState, bottom_m: float) -> Track:
         """Give a candidate an id."""
         detection = candidate.detection
         entity = detection.describe(detection.entity(bottom_m))
         ids = (f"{entity.shape}_{number}" for number in itertools.count(1))
-        entity = entity.but(entity_id=next(name for name in ids if name not in self), seen_ns=self.now_ns)
+        unused = next(name for name in ids if name not in self and name not in self._retired_ids)
+        entity = entity.but(entity_id=unused, seen_ns=self.now_ns)
         track = self[entity.entity_id] = Track(entity, appeared=self.scene_known and candidate.arrived)
         track.measured_whole = track.placed_whole = detection.shows_size
         track.embedding = detection.embedding

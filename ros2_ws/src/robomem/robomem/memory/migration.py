@@ -1,0 +1,76 @@
+"""Brings a database of format 1 up to format 2: in its file for a writer, and only in memory for a reader."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import MetaData
+
+from robomem.memory import schema
+from robomem.memory.database import Database
+from robomem.memory.replay import replay
+from robomem.memory.timeline import Timeline
+
+EARLIEST_DATE_NS = 1_420_070_400 * 10**9  # 2015; a clock that is behind this counts from some start
+
+_NEW_TABLES = (schema.places, schema.event_index, schema.sightings, schema.blind_spells)
+
+
+def _if_date(stamp: str) -> str:
+    """Format 1 has no wall times. A stamp that reads as a date is the best that is known."""
+    return f"CASE WHEN {stamp} >= {EARLIEST_DATE_NS} THEN {stamp} END"
+
+
+_EVENT_WALL = _if_date("json_extract(record, '$.timestamp_ns')")
+_SEEN = "json_extract(record, '$.seen_ns')"
+
+
+def is_outdated(database: Database) -> bool:
+    return database.pragma("user_version") < schema.FORMAT_VERSION
+
+
+def migrate(database: Database) -> None:
+    """Change the file, all or nothing. No event, fact or frame changes."""
+    run = database.connection.exec_driver_sql
+    with database.transaction():
+        run("ALTER TABLE events ADD COLUMN wall_ns INTEGER")
+        run(f"UPDATE events SET wall_ns = {_EVENT_WALL}")
+        schema.metadata.create_all(database.connection, _NEW_TABLES, checkfirst=False)
+        _fill(database)
+        run(f"PRAGMA user_version = {schema.FORMAT_VERSION}")
+
+
+def overlay_events(database: Database) -> None:
+    """Let a reader see the events as they would be after the migration."""
+    with _temporary_writes(database):
+        view = f"CREATE TEMP VIEW events AS SELECT *, {_EVENT_WALL} AS wall_ns FROM main.events"
+        database.connection.exec_driver_sql(view)
+
+
+def overlay_tables(database: Database) -> None:
+    """Give a reader the new tables too, which takes a replay of the ledger."""
+    with _temporary_writes(database), database.transaction():
+        temporary = MetaData()
+        for table in _NEW_TABLES:
+            table.to_metadata(temporary, schema="temp")
+        temporary.create_all(database.connection, checkfirst=False)
+        _fill(database)
+
+
+@contextmanager
+def _temporary_writes(database: Database) -> Iterator[None]:
+    run = database.connection.exec_driver_sql
+    run("PRAGMA temp_store = MEMORY")
+    run("PRAGMA query_only = OFF")
+    try:
+        yield
+    finally:
+        run("PRAGMA query_only = ON")
+
+
+def _fill(database: Database) -> None:
+    timeline = Timeline(database)
+    for _, step in replay(database):
+        timeline.store(step)
+    database.connection.exec_driver_sql(
+        f"INSERT INTO sightings SELECT entity_id, {_SEEN} FROM entities WHERE {_if_date(_SEEN)}"
+    )
