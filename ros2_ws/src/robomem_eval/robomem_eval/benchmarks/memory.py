@@ -2,21 +2,25 @@
 
 import shutil
 import sqlite3
+import time
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
 from robomem.memory import Memory
-from robomem.records import Delta, Event, Proposition
+from robomem.records import SECOND_NS, Delta, Event, Proposition
+from robomem.records.past import positions_metadata
 from robomem_eval.benchmarks.result import Result, Stopwatch
 
 SHORT_LEDGER = 10_000
 LONG_LEDGER = 1_000_000
 
-# Each block has a direct fact and a derived one. With the button's, that makes 100 active facts.
+# Each block has a direct fact and a derived one. With the mug's, that makes 100 active facts.
 _BLOCKS, _BOWLS = 40, 19
 _ROUNDS = 400
+_MOVE_EVERY_NS = 300 * SECOND_NS  # of the mug, whose moves are the bulk of the ledger
+_QUESTIONS = {"where is it": "Where is the mug?", "a thing's last day": "Where was the mug in the last day?"}
 _ENDING = "ended_at, status, invalidated_by_fact_id, invalidation_reason"
 
 
@@ -53,6 +57,9 @@ def run(
             for size, memory, _ in cases:
                 with watches["list 100 active facts", size].lap():
                     memory.facts()
+                for cost, question in _QUESTIONS.items():
+                    with watches[cost, size].lap():
+                        memory.ask(question)
     for _ in range(max(1, rounds // 4)):
         for size, path in paths.items():
             with watches["open and read the state", size].lap(), Memory(path) as memory:
@@ -68,7 +75,7 @@ def run(
             max_ratio=max_ratio,
         )
 
-    growing = ("append", "list 100 active facts", "open and read the state")
+    growing = ("append", "list 100 active facts", "open and read the state", *_QUESTIONS)
     return [
         compare("durable append", "append", "short", "bare", 3.0),
         *(compare(f"{cost}, {long_events:,} events", cost, "long", "short", 1.5) for cost in growing),
@@ -79,8 +86,11 @@ def build_ledger(path: Path, events: int) -> None:
     """A database of so many events in one rollout, with 100 active facts, that passes `check`."""
     with Memory(path) as memory:
         rollout_id = memory.state().task.rollout_id
-        for _ in range(2):
-            memory.append(_event(rollout_id, Proposition.of("pressed", "button")))
+        start_ns = time.time_ns() - events * _MOVE_EVERY_NS
+        for n in (1, 2):
+            moved = _event(rollout_id, Proposition.of("on", "mug", "table"))
+            moved = moved.but(metadata=positions_metadata({"mug": (n % 2, 0, 0)}))
+            memory.append(moved, wall_ns=start_ns + n * _MOVE_EVERY_NS)
     _repeat_second_event(path, events - _BLOCKS - _BOWLS)
     with Memory(path) as memory, memory.transaction():
         for bowl in range(_BOWLS):
@@ -108,7 +118,7 @@ def _move(rollout_id: str, step: int) -> Event:
 
 
 def _repeat_second_event(path: Path, events: int) -> None:
-    """Writes in bulk the rows that appending the same press again and again would leave."""
+    """Writes in bulk the rows that moving the mug to and fro would leave."""
     script = f"""
         PRAGMA journal_mode = OFF;
         PRAGMA cache_size = -200000;
@@ -116,9 +126,15 @@ def _repeat_second_event(path: Path, events: int) -> None:
         WITH RECURSIVE copies(n, id) AS (
             SELECT 2, '' UNION ALL SELECT n + 1, lower(hex(randomblob(16))) FROM copies WHERE n < {events}
         )
-        INSERT INTO events (position, event_id, rollout_id, record)
-        SELECT n, id, rollout_id, json_set(record, '$.event_id', id)
-        FROM copies CROSS JOIN events WHERE n > 2 AND position = 2;
+        INSERT INTO events (position, event_id, rollout_id, record, wall_ns)
+        SELECT n, id, rollout_id, json_set(record, '$.event_id', id),
+               wall_ns + (n - position) * {_MOVE_EVERY_NS}
+        FROM copies CROSS JOIN events WHERE n > 2 AND position = 2 - n % 2;
+
+        INSERT INTO places
+        SELECT events.position, entity_id, events.position, events.wall_ns, predicate, object_id,
+               events.position % 2, y, z, change, actor, events.position - 1
+        FROM (SELECT * FROM places WHERE sequence = 2) CROSS JOIN events WHERE events.position > 2;
 
         DELETE FROM facts WHERE sequence = 2;
         INSERT INTO facts (sequence, rollout_id, made_at, record, {_ENDING})
@@ -139,11 +155,13 @@ def _repeat_last_append(source: sqlite3.Connection, bare: sqlite3.Connection, wa
     """Commits to `bare` the rows that the last append wrote to `source`, and times that alone."""
     event = source.execute("SELECT * FROM events ORDER BY position DESC LIMIT 1").fetchone()
     made = source.execute("SELECT * FROM facts ORDER BY sequence DESC LIMIT 2").fetchall()[::-1]
+    place = source.execute("SELECT * FROM places ORDER BY sequence DESC LIMIT 1").fetchone()
     just_ended = f"SELECT {_ENDING}, sequence FROM facts WHERE rollout_id = ? AND ended_at = ?"
     ended = source.execute(just_ended, (event[2], event[0])).fetchall()
     with watch.lap():
         bare.execute("BEGIN IMMEDIATE")
-        bare.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", event)
+        bare.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", event)
+        bare.execute("INSERT INTO places VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", place)
         bare.executemany("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", made)
         bare.executemany(f"UPDATE facts SET ({_ENDING}) = (?, ?, ?, ?) WHERE sequence = ?", ended)
         bare.execute("COMMIT")
