@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from rig import Rig
+
 COUNT = {
     "instruction": "Put the red block on the tray twice, then press the button.",
     "history": [{"relation": ["on", "red", "tray"], "times": 2}, ["pressed", "button"]],
@@ -45,3 +47,21 @@ def test_a_count_survives_restarts_at_random_moments(table, seed):
         assert task.reason.startswith("cannot tell whether this was done: Press")
     else:
         rig.assert_success()
+
+
+def test_a_bowl_with_sloping_sides_is_known_whole_after_a_restart(tmp_path):
+    (path := tmp_path / "bowl.yaml").write_text(
+        "objects: [{id: a, mesh: bowl}]\ntasks: [{instruction: Wait.}]"
+    )
+    with Rig(tmp_path, path, 1) as rig:
+
+        def watch():
+            for _ in range(6):
+                rig.driver.wait()
+            return rig.observer.entities, rig.memory.events()
+
+        (before,), events = watch()
+        rig.restart_observer()
+        (after,), later_events = watch()
+    assert (*after.position, *after.size) == pytest.approx((*before.position, *before.size), abs=0.005)
+    assert later_events == events

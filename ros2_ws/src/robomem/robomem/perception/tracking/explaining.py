@@ -11,6 +11,7 @@ from robomem.perception.tracking.appearance import resembles, share_alike
 from robomem.perception.tracking.cameras import CameraState, Candidate
 from robomem.perception.tracking.detection import Detection
 from robomem.perception.tracking.imprint import Imprint
+from robomem.perception.tracking.matching import mismatch
 from robomem.perception.tracking.measuring import grown
 from robomem.perception.tracking.track import Track
 from robomem.records import Entity
@@ -22,6 +23,7 @@ _HANDLE_M = 0.035  # by which a hidden part may lengthen a thing that seemed to 
 _AROUND_PX = 12
 _SLIVER_M = 0.017
 _MOSTLY = 0.75
+_IN_PLACE_M = 0.012
 
 
 def claim(
@@ -41,6 +43,33 @@ def claim(
                 free[own] = False
                 give(track, new.part(own), camera)
     return new.part(free)
+
+
+def claim_whole(
+    camera: CameraState, new: Instance, recalled: Sequence[Track], segmenter: Segmenter
+) -> list[Track]:
+    """Give each thing that has no points yet the instance that is like it in its place. Return those things.
+
+    A box or a cylinder from the database lacks the slope of a bowl, so `claim` would give it only a part.
+    """
+    shown = [track for track in recalled if np.count_nonzero(track.holds(new.points)) >= _FEWEST_PX]
+    among = camera.view.mask_of(new.pixels).ravel().view(bool)
+    detections = [Detection(each) for each in segmenter.segment(camera.view, among)] if shown else []
+    found = []
+    for track in _smallest_first(shown):
+        if detection := next((each for each in detections if _is_whole_of(each, track)), None):
+            detections.remove(detection)
+            give(track, detection.instance, camera)
+            track.unmeasured = detection
+            found.append(track)
+    return found
+
+
+def _is_whole_of(detection: Detection, track: Track) -> bool:
+    known = track.entity
+    in_place = math.dist(detection.footprint.centre, known.position[:2]) < _IN_PLACE_M
+    in_place &= abs(detection.top_m - known.top_m) < _IN_PLACE_M
+    return in_place and mismatch(track, detection.entity(known.position[2]), detection) < 1
 
 
 def segment(camera: CameraState, among: Mask, at_rest: Sequence[Track], segmenter: Segmenter) -> None:

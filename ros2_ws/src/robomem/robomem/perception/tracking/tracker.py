@@ -11,7 +11,7 @@ from robomem.perception.segmenting.segmenter import Segmenter
 from robomem.perception.sensing.view import View
 from robomem.perception.tracking import occlusion
 from robomem.perception.tracking.cameras import CameraState
-from robomem.perception.tracking.explaining import claim, segment, segment_afresh
+from robomem.perception.tracking.explaining import claim, claim_whole, segment, segment_afresh
 from robomem.perception.tracking.following import follow, mixed_up
 from robomem.perception.tracking.identifying import LARGEST_M, NEW_AFTER_NS, admit_new, find_moved
 from robomem.perception.tracking.matching import mismatch, moved_to_show
@@ -110,6 +110,11 @@ class Tracker:
         # What should show in its imprint, and does not, has no claim to other pixels.
         at_rest = [t for t in present if not t.loose and (t in camera.kept or camera.name not in t.imprints)]
         if camera.is_changed(matter) or any(track.loose and not track.vacated for track in present):
+            for track in claim_whole(
+                camera, matter, [t for t in at_rest if not t.is_measured], self._segmenter
+            ):
+                tracks.measure(track)
+                matter = camera.unexplained()
             matter = claim(camera, matter, at_rest, [t.entity for t in tracks.carried])
             moving = [
                 track
