@@ -1,21 +1,59 @@
 """A database of each released format opens whole. The files beside this one are never made anew."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
-from robomem.memory import Memory
+import pytest
+
+from robomem.errors import RobomemError
+from robomem.memory import Memory, MemoryReader
 from robomem.records import Event
 
+FORMAT_1 = Path(__file__).with_name("format-1.db")
 
-def test_format_1(db):
-    shutil.copy(Path(__file__).with_name("format-1.db"), db)
-    with Memory(db) as memory:
+
+def run_sql(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        return connection.execute(statement).fetchall()
+
+
+@pytest.mark.parametrize("kind", [MemoryReader, Memory])
+def test_format_1(db, kind):
+    shutil.copy(FORMAT_1, db)
+    ledger = [record for (record,) in run_sql(db, "SELECT record FROM events")]
+    with kind(db) as memory:
         (rollout_id,) = memory.rollouts()
         task, *parts = memory.history(rollout_id)
         assert (task.instruction, task.status) == ("Put the red block in the bowl.", "succeeded")
         assert [len(part) for part in parts] == [23, 19, 9, 1, 2]
+        assert [event.model_dump_json() for event in memory.events()] == ledger
         assert [str(fact.goal) for fact in memory.facts() if fact.goal] == ["inside(block_1, bowl_1)"]
         assert memory.frame(memory.events()[-1].evidence_refs[0]).jpeg.startswith(b"\xff\xd8")
+        assert memory.check() == []
+        assert memory.ask("Where is the red block?").entity_ids == ("block_1", "bowl_1")
+        assert memory.ask("Who took the red block out of the bowl?").answer.startswith("Someone else")
+        assert memory.ask("How often did you put the red block in the bowl?").answer.startswith("2 times")
+        assert memory.check() == []
+    assert (db.read_bytes() == FORMAT_1.read_bytes()) == (kind is MemoryReader)
+
+
+def test_a_migrated_database_goes_on(db):
+    shutil.copy(FORMAT_1, db)
+    Memory(db).close()
+    assert run_sql(db, "PRAGMA user_version") == [(2,)]
+    with Memory(db) as memory:
         memory.open_rollout("next", remember=True, now_ns=0)
         assert memory.append(Event.new("next", "note", "It can be written to"))
+        assert {fact.trajectory_id for fact in memory.present_facts()} == {"next"}
         assert memory.check() == []
+
+
+def test_a_migration_that_fails_changes_nothing(db):
+    shutil.copy(FORMAT_1, db)
+    run_sql(db, "UPDATE events SET record = '{}' WHERE position = 20")
+    before = db.read_bytes()
+    with pytest.raises(RobomemError, match="damaged"):
+        Memory(db)
+    assert db.read_bytes() == before

@@ -182,7 +182,7 @@ def test_check_finds_tampering(filled, tampering, message):
 
 def test_the_benchmark_measures_sound_databases_and_the_same_rows(tmp_path):
     results = benchmark.run(tmp_path, short_events=100, long_events=300, rounds=4)
-    assert [result.max_ratio for result in results] == [3, 1.5, 1.5, 1.5]
+    assert [result.max_ratio for result in results] == [3, *[1.5] * 5]
     for name, events in (("short.db", 104), ("bare.db", 104), ("long.db", 304)):
         with MemoryReader(tmp_path / name) as reader:
             assert (len(reader.events()), len(reader.facts()), reader.check()) == (events, 100, [])

@@ -1,6 +1,7 @@
 """`SceneMemory` on generated frames: ids, names and relations as a table is rearranged."""
 
 import os
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -242,3 +243,31 @@ def test_a_bad_click_is_refused_by_its_cause(table, thing, name, cause):
     table.show(0.3, can=LEFT)
     with pytest.raises(RobomemError, match=cause):
         table.memory.name(thing, name)
+
+
+def test_it_can_be_asked_across_a_restart(tmp_path):
+    with SceneMemory(tmp_path / "kitchen.db") as memory:
+        table = Table(memory)
+        table.introduce(can=LEFT, die=RIGHT, bowl=BEHIND)
+        assert memory.ask("Who moved the can?").answer.startswith("I have no record")
+        table.show(can=MIDDLE, die=RIGHT, bowl=BEHIND)
+        assert memory.ask("Who moved the can?").answer.startswith("Someone else moved the can")
+    with SceneMemory(tmp_path / "kitchen.db") as memory:
+        Table(memory).show(can=MIDDLE, die=(*BEHIND, 0.005), bowl=BEHIND)
+        answer = memory.ask("What is in the bowl?")
+        assert (answer.entity_ids, bool(answer.frame_ids)) == ((memory.where("die").entity_id,), True)
+        assert memory.ask("How often was the can moved?").answer.startswith("Once")
+
+
+def test_a_retired_things_id_is_not_given_to_another(table, monkeypatch):
+    table.introduce(die=LEFT, can=RIGHT)
+    table.show(can=RIGHT)
+    old_id, next_week_ns = table.memory.where("die").entity_id, time.time_ns() + 8 * 86_400 * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: next_week_ns)
+    table.show(1, can=RIGHT)
+    assert "(8 days ago)" in table.memory.ask("When was the die last seen?").answer
+    assert table.memory.where("die") is None
+    table.introduce(die=MIDDLE, can=RIGHT)
+    table.show(1, die=MIDDLE, can=RIGHT)
+    assert table.memory.where("die").entity_id != old_id
+    assert "took the die away" in table.memory.ask("What happened to the die?").answer

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from robomem.memory.graph import is_placement
 from robomem.memory.projector import Step
 from robomem.records import ARM, TABLE, Event, Fact, Vector
-from robomem.records.past import GONE, POSITIONS, UNKNOWN, Mover
+from robomem.records.past import BELIEFS_INHERITED, GONE, POSITIONS, UNKNOWN, Mover
 
 _MOVED_M, _REMEASURED_M = 0.03, 0.01
 _TELLING_FIRST = ("held_by", "covered_by", "inside", "on", "at")  # of the placements that hold together
@@ -109,11 +109,14 @@ def mover_of(event: Event) -> Mover:
 
 def _relation(step: Step, name: str, last: PlaceRow | None) -> tuple[str, str] | None:
     """Return the predicate and the object of the thing's place after the step."""
+    kept = (last.predicate, last.object_id) if last else None
+    if kept and step.event.event_type == BELIEFS_INHERITED:
+        return kept
     stated = [fact for fact in step.changes.made if fact.is_direct and fact.subject_entity_id == name]
-    if any(fact.predicate == "present" and fact.value == "false" for fact in stated):
+    is_absent = any(fact.predicate == "present" and fact.value == "false" for fact in stated)
+    if is_absent and not any(map(_places_it, stated)):
         return GONE, ""
     ended = (fact for fact, _ in step.changes.ended if fact.subject_entity_id == name)
-    kept = (last.predicate, last.object_id) if last else None
     denied = any((fact.predicate, fact.object_entity_id) == kept for fact in stated)
     if not (denied or any(map(_places_it, (*stated, *ended)))):
         return kept

@@ -54,7 +54,9 @@ class Context:
     @cached_property
     def things(self) -> list[str]:
         """The ids that the query's `thing` may mean."""
-        return self.find(self.query.thing)
+        if TABLE in (found := self.find(self.query.thing)):
+            raise CannotTellError(": I know the table only as the place of other things")
+        return found
 
     @cached_property
     def holders(self) -> list[str]:

@@ -72,7 +72,8 @@ def _fields(phrase: str, now: datetime) -> dict[str, datetime]:
     word, _, rest = phrase.partition(" ")
     if word in bounds:
         return bounds[word](span) if (span := _span(rest, now)) else {}
-    if not (span := _span(phrase, now)) or re.fullmatch(rf"{_COUNT}", phrase):  # "the red one" is no time
+    is_number = re.fullmatch(rf"(?:{_COUNT})(?: (?:on )?{_DAY})?", phrase)  # as in "the red one today"
+    if is_number or not (span := _span(phrase, now)):
         return {}
     return {"at_ns": span[0]} if span[0] == span[1] else {"since_ns": span[0], "until_ns": span[1]}
 

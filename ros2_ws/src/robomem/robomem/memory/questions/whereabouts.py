@@ -146,7 +146,7 @@ def missing(context: Context) -> Answer:
 
 def _meant(context: Context) -> list[str]:
     """Of several that fit, those that are gone are not meant, unless the question is about the past."""
-    there = [name for name in context.things if name != TABLE and not context.is_gone(name)]
+    there = [name for name in context.things if not context.is_gone(name)]
     return there if there and context.query.at_ns is None else context.things
 
 
