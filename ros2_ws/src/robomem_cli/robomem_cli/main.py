@@ -1,6 +1,11 @@
 """The `robomem` command of the full install: the library's commands, and those that need ROS."""
 
+from typing import TYPE_CHECKING
+
 from robomem.cli import main as library
+
+if TYPE_CHECKING:
+    from robomem_cli.stack import StackClient
 
 # Each command's module:attribute in `commands`, and its line in the help.
 _COMMANDS = {
@@ -28,4 +33,10 @@ _COMMANDS = {
 
 def main() -> None:
     own = {name: (f"robomem_cli.commands.{where}", summary) for name, (where, summary) in _COMMANDS.items()}
-    library.main({**own, **library.COMMANDS})
+    library.main({**own, **library.COMMANDS}, _connect)
+
+
+def _connect(namespace: str | None) -> "StackClient":
+    from robomem_cli.stack import StackClient  # loads ROS, which a question to a database does not need
+
+    return StackClient() if namespace is None else StackClient(namespace)

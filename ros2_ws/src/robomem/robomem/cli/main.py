@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Mapping
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -13,24 +14,31 @@ from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.files import checked_text
 
+if TYPE_CHECKING:  # SQLAlchemy is slow to load, and `stop` must be quick
+    from robomem.cli.sources import Connect
+
 # Each command's module:attribute, and its line in the help. Only the one that runs is imported.
 Commands = Mapping[str, tuple[str, str]]
 
 COMMANDS: Commands = {
+    "ask": ("robomem.cli.ask:ask", "Answer a question about the table or the past."),
+    "rules": ("robomem.cli.rules:rules", "List, state and withdraw standing rules."),
+    "mcp": ("robomem.cli.mcp:mcp", "Serve the memory to an MCP client."),
     "memory": ("robomem.cli.memory:app", "Fill, question and check a memory database."),
     "perceive": ("robomem.cli.perceive:perceive", "Find the things in saved RGB-D frames."),
     "report": ("robomem.cli.report:report", "Write one HTML page that shows why a run went as it did."),
 }
 
 
-def main(commands: Commands = COMMANDS) -> None:
+def main(commands: Commands = COMMANDS, connect: "Connect | None" = None) -> None:
+    """Run the command line. The full install gives more commands, and a way to reach the running stack."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends the children just as Ctrl-C does
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` would have it ignored
     try:
         for word in sys.argv[1:]:
             if not os.path.lexists(word):  # a file's name may be any bytes
                 checked_text(word, f"the argument {word[:60]!r}")
-        sys.exit(_app(commands, sys.argv[1:2])(prog_name="robomem", standalone_mode=False) or 0)
+        sys.exit(_app(commands, sys.argv[1:2])(prog_name="robomem", standalone_mode=False, obj=connect) or 0)
     except RobomemError as error:
         _refuse(str(error))
     except OSError as error:

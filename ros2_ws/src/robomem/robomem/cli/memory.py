@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from robomem.cli.memory_text import explanation_lines, fact_lines
+from robomem.cli.memory_text import cited_frame_ids, explanation_lines, fact_lines
+from robomem.cli.sources import Json
 from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.memory import Memory, MemoryReader
@@ -15,8 +16,7 @@ from robomem.memory.pruning import prune_file
 app = typer.Typer(help="Fill, question and check a memory database.", no_args_is_help=True)
 
 _Database = Annotated[Path, typer.Option("--db", help="The memory database.")]
-_Rollout = Annotated[str | None, typer.Option(help="Only this rollout, instead of all.")]
-_Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+_Rollout = Annotated[str | None, typer.Option(help="Only this rollout.")]
 
 _MAX_DIFFERENCES_SHOWN = 50
 
@@ -39,28 +39,34 @@ def facts(
     include_inactive: Annotated[bool, typer.Option("--all", help="Fallen records too.")] = False,
     as_of: Annotated[str | None, typer.Option(metavar="EVENT_ID", help="Just after this event.")] = None,
     rollout: _Rollout = None,
-    as_json: _Json = False,
+    as_json: Json = False,
 ) -> None:
-    """List the active facts."""
+    """List what is believed now. With --rollout, --as-of or --all, list each rollout's own facts."""
     with MemoryReader(db) as memory:
-        found = memory.facts(rollout, include_inactive=include_inactive, as_of=as_of)
+        if rollout is None and as_of is None and not include_inactive:
+            found = memory.present_facts()
+        else:
+            found = memory.facts(rollout, include_inactive=include_inactive, as_of=as_of)
+        labels = memory.labels()
     if as_json:
         typer.echo(json.dumps([fact.model_dump(mode="json") for fact in found], indent=2))
     else:
-        typer.echo("\n".join(fact_lines(found)) or "No facts.")
+        typer.echo("\n".join(fact_lines(found, labels)) or "No facts.")
 
 
 @app.command()
 def why(
-    fact_id: Annotated[str, typer.Argument(help="Such as f3.")], db: _Database, as_json: _Json = False
+    fact_id: Annotated[str, typer.Argument(help="Such as f3.")], db: _Database, as_json: Json = False
 ) -> None:
     """Show a fact's support down to its frames and, if it fell, what felled it."""
     with MemoryReader(db) as memory:
         explanation = memory.why(fact_id)
+        labels, dropped = memory.labels(), memory.dropped_frames(cited_frame_ids(explanation))
     if as_json:
-        typer.echo(json.dumps(explanation.model_dump(mode="json"), indent=2))
+        lacking = {"dropped_frame_ids": sorted(dropped)} if dropped else {}
+        typer.echo(json.dumps(explanation.model_dump(mode="json") | lacking, indent=2))
     else:
-        typer.echo("\n".join(explanation_lines(explanation)))
+        typer.echo("\n".join(explanation_lines(explanation, labels, dropped)))
 
 
 @app.command()

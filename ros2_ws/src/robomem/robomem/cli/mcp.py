@@ -1,0 +1,50 @@
+"""`robomem mcp`: an MCP server on standard input and output."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from typing import Annotated
+
+import typer
+
+from robomem.cli import mcp_tools, sources
+from robomem.errors import RobomemError
+from robomem.memory import MemoryReader
+
+
+def mcp(
+    context: typer.Context,
+    db: sources.Database = None,
+    allow_tasks: Annotated[
+        bool, typer.Option("--allow-tasks", help="Let the client give the stack tasks, which move the arm.")
+    ] = False,
+    namespace: sources.Namespace = None,
+) -> None:
+    """Serve the memory to an MCP client on standard input and output. It only reads, unless --allow-tasks."""
+    sources.check_one_source(db, namespace)
+    if db and allow_tasks:
+        raise RobomemError("--allow-tasks needs a running stack; leave out --db")
+    with ExitStack() as opened:
+        if db:
+            MemoryReader(db).close()  # a wrong path is refused now, and not at the first question
+            server = mcp_tools.reading_server(lambda: MemoryReader(db))
+        else:
+            with _stdout_to_stderr():
+                stack = opened.enter_context(sources.open_stack(context, namespace))
+            server = mcp_tools.reading_server(lambda: nullcontext(stack))
+            if allow_tasks:
+                mcp_tools.add_task_tools(server, stack)
+                opened.enter_context(stack.attended())
+        server.run("stdio")
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """DDS prints its warnings on standard output. The SDK diverts them only once it is serving."""
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)

@@ -1,0 +1,46 @@
+"""`robomem-core`, installed from this repository's last commit into an environment with nothing else."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from robomem.cli.main import COMMANDS
+
+ROOT = Path(__file__).parents[2]
+PYTHONS = os.environ.get("ROBOMEM_TEST_PYTHONS", sys._base_executable).split(os.pathsep)
+
+
+@pytest.mark.heavy
+@pytest.mark.timeout(1200)
+@pytest.mark.parametrize("python", PYTHONS)
+def test_the_library_installs_alone_and_runs_its_example_and_commands(tmp_path, python):
+    ros = ("PYTHONPATH", "LD_LIBRARY_PATH", "AMENT_PREFIX_PATH")
+    environment = {name: value for name, value in os.environ.items() if name not in ros}
+    binaries = tmp_path / "venv" / "bin"
+
+    def run(*words, status=0):
+        done = subprocess.run(words, cwd=tmp_path, env=environment, capture_output=True, text=True, input="")
+        assert done.returncode == status, done.stderr
+        return done.stdout + done.stderr
+
+    run(python, "-m", "venv", "venv")
+    url = f"git+{ROOT.as_uri()}#subdirectory=ros2_ws/src/robomem"
+    run(binaries / "pip", "install", "--no-compile", "--only-binary", ":all:", f"robomem-core[gym] @ {url}")
+    installed = run(binaries / "pip", "list", "--format", "freeze").splitlines()
+    assert "robomem-core==0.1.0" in installed
+    assert not [name for name in installed if name.startswith(("ros", "mujoco"))]
+
+    assert "Broken: [('inside'" in run(binaries / "python", ROOT / "examples" / "policy_loop.py", "toy")
+    robomem, db = binaries / "robomem", "toy/episode-1.db"
+    assert "in the blue bowl" in run(robomem, "ask", "Where is the red block?", "--db", db)
+    assert "--db" in run(robomem, "ask", "Where is the red block?", status=2)
+    assert "red block" in run(robomem, "memory", "facts", "--db", db)
+    assert "rule_1" in run(robomem, "rules", "--add", "red things go in the bowl", "--db", db)
+    assert run(robomem, "mcp", "--db", db) == ""
+    assert "color.png" in run(robomem, "perceive", "toy", "--out", "seen", status=2)
+    run(robomem, "report", "--db", db)
+    assert "<script" in (tmp_path / "toy" / "report.html").read_text()
+    assert all(name in run(robomem, "--help") for name in COMMANDS)
