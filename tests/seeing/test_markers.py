@@ -5,7 +5,13 @@ import math
 from std_msgs.msg import Header
 
 from rig import Rig
+from robomem.records import Entity
 from robomem_ros.markers import markers_for
+
+
+def test_a_name_is_shown_above_the_id():
+    mug = Entity(entity_id="object_1", shape="object", name="mug")
+    assert markers_for([mug], Header()).markers[-1].text == "mug\nobject_1"
 
 
 def test_a_hidden_block_is_marked_where_it_is_after_the_shuffle(tmp_path):

@@ -1,5 +1,6 @@
 """The rqt plugin's widget, offscreen."""
 
+import threading
 import time
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 
 from rig import panda
 from robomem.config import SupervisorConfig
+from robomem.memory import MemoryReader
+from robomem.records.queries import QueryResult
 from stack import running, until
 
 pytest.importorskip("PyQt5.QtWidgets", exc_type=ImportError)
@@ -77,6 +80,43 @@ def test_a_file_shows_its_queue_and_why_a_goal_fell(widget, recorded_run):
     assert set(widget.graph.boxes) > now
 
 
+def ask(widget, question):
+    widget.ask.question.setText(question)
+    widget.ask.button.click()
+    wait(lambda: widget.ask.answer.toPlainText() != "Asking…", "the answer")
+    return widget.ask.answer.toPlainText()
+
+
+def test_an_answer_comes_with_its_events_and_frames_and_ids_have_names(widget, recorded_run):
+    widget.open_file(recorded_run)
+    assert "Someone" in ask(widget, "Did anyone else move a block?")
+    assert "no longer in" in widget.ask.events.item(0).text()
+    assert widget.ask.frames.item(0).icon().availableSizes()[0].width() == 320
+    assert ask(widget, " ").startswith("Not answered: the question is empty")
+    assert widget.ask.events.count() == widget.ask.frames.count() == 0
+    goals = wait(lambda: [text for text in column(widget.timeline, 1) if "Goals" in text], "the timeline")
+    assert ' block", bowl_1 "' in goals[0]
+
+
+def test_a_slow_answer_freezes_nothing_and_never_replaces_a_newer_one(widget, ledger, monkeypatch):
+    go_on, ended = threading.Event(), threading.Event()
+
+    def answer(_, question):
+        if question == "slow":
+            go_on.wait(60)
+            ended.set()
+        return QueryResult(answer=f"<b>{question}</b>")
+
+    monkeypatch.setattr(MemoryReader, "ask", answer)
+    widget.open_file(ledger(["pear"]))
+    QTest.keyClicks(widget.ask.question, "slow\r")
+    assert (ask(widget, "quick"), ended.is_set()) == ("<b>quick</b>", False)
+    go_on.set()
+    ended.wait(60)
+    QTest.qWait(200)
+    assert widget.ask.answer.toPlainText() == "<b>quick</b>"
+
+
 def test_text_stays_text(widget, ledger):
     widget.open_file(ledger(["<b>pear</b>"], "<h1>Seen</h1>"))
     wait(lambda: widget.graph.boxes, "a fact")
@@ -119,6 +159,8 @@ def test_the_buttons_drive_a_running_stack(widget, tmp_path):
         wait(lambda: "stopped" in widget.message.text(), "the stop")
         press("continue", "succeeded")
         assert "Picked up" in " ".join(column(widget.timeline, 1))
+        assert "block" in ask(widget, "What are you holding?")
+        assert "Picked up" in widget.ask.events.item(0).text()
         widget.shut_down()
 
 

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from robomem.cli.text import printable
 from robomem.errors import PeerLostError
+from robomem.names import with_names
 from robomem.records import SECOND_NS, Event
 from robomem_ros.client import Client
 
@@ -36,11 +37,14 @@ class Story:
     def __init__(self, *, stderr: bool = False) -> None:
         self.console = Console(stderr=stderr, highlight=False, markup=False, emoji=False, soft_wrap=True)
         self._start_ns = 0
+        self._labels: dict[str, str] = {}
 
     def tell(self, event: Event, client: "Client | MemoryReader") -> None:
         if event.event_type in _UNTOLD:
             return
         self._start_ns = self._start_ns or event.timestamp_ns
+        with suppress(PeerLostError):
+            self._labels |= client.labels()
         surprise = not event.expected
         voice, style = _VOICES.get(event.event_type, ("!", "bold yellow") if surprise else ("", ""))
         clock = f"{(event.timestamp_ns - self._start_ns) / SECOND_NS:6.1f} s"
@@ -57,6 +61,5 @@ class Story:
             self._line("", "falls", ", ".join(names), "yellow")
 
     def _line(self, clock: str, voice: str, text: str, style: str) -> None:
-        self.console.print(
-            Text.assemble((f"{clock:>8}  ", "dim"), (f"{voice:<7}", style), (printable(text), style))
-        )
+        text = printable(with_names(text, self._labels))
+        self.console.print(Text.assemble((f"{clock:>8}  ", "dim"), (f"{voice:<7}", style), (text, style)))

@@ -1,28 +1,41 @@
 """The record of one fact or event, above its evidence frames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PyQt5.QtCore import QSize
 from PyQt5.QtGui import QIcon, QPixmap
 from PyQt5.QtWidgets import QListView, QListWidget, QListWidgetItem, QPlainTextEdit, QVBoxLayout, QWidget
 
+from robomem.names import with_names
 from robomem.records import Event, EvidenceFrame, Fact
 from robomem_rqt import tones
 from robomem_rqt.feed import Snapshot
 
-_MAX_FRAMES = 12  # the newest
+MAX_FRAMES = 12
+
+
+class FrameList(QListWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setViewMode(QListView.IconMode)
+        self.setMovement(QListView.Static)
+        self.setResizeMode(QListView.Adjust)
+        self.setIconSize(QSize(320, 240))
+
+    def show_frames(self, frames: Sequence[EvidenceFrame]) -> None:
+        self.clear()
+        for frame in frames:
+            picture = QPixmap()
+            picture.loadFromData(frame.jpeg)
+            self.addItem(QListWidgetItem(QIcon(picture), frame.frame_id))
 
 
 class Detail(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.record, self.frames = QPlainTextEdit(), QListWidget()
+        self.record, self.frames = QPlainTextEdit(), FrameList()
         self.record.setReadOnly(True)
         self.record.setPlaceholderText("Click a fact or an event.")
-        self.frames.setViewMode(QListView.IconMode)
-        self.frames.setMovement(QListView.Static)
-        self.frames.setResizeMode(QListView.Adjust)
-        self.frames.setIconSize(QSize(320, 240))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.record, 2)
@@ -41,25 +54,21 @@ class Detail(QWidget):
             lines.append(f"felled by: {cause.fact_id} {tones.claim(cause)}")
             lines += [f"when: {event.summary or event.event_id}" for event in felling]
             events += felling
-        return self._show(lines, events)
+        return self._show(lines, events, snapshot.labels)
 
-    def show_event(self, event: Event) -> tuple[str, ...]:
+    def show_event(self, event: Event, labels: Mapping[str, str]) -> tuple[str, ...]:
         fields = {"id": event.event_id, "type": event.event_type, "source": event.source, **event.metadata}
         lines = [event.summary, "", *(f"{delta.fact} is {delta.after}" for delta in event.predicate_deltas)]
-        return self._show([*lines, *(f"{name}: {text}" for name, text in fields.items() if text)], [event])
+        lines += [f"{name}: {text}" for name, text in fields.items() if text]
+        return self._show(lines, [event], labels)
 
     def show_nothing(self) -> tuple[str, ...]:
-        return self._show([], [])
+        return self._show([], [], {})
 
-    def show_frames(self, frames: Sequence[EvidenceFrame]) -> None:
-        self.frames.clear()
-        for frame in frames:
-            picture = QPixmap()
-            picture.loadFromData(frame.jpeg)
-            self.frames.addItem(QListWidgetItem(QIcon(picture), frame.frame_id))
-
-    def _show(self, lines: Sequence[str], events: Sequence[Event]) -> tuple[str, ...]:
-        if (text := "\n".join(lines)) != self.record.toPlainText():
+    def _show(
+        self, lines: Sequence[str], events: Sequence[Event], labels: Mapping[str, str]
+    ) -> tuple[str, ...]:
+        if (text := with_names("\n".join(lines), labels)) != self.record.toPlainText():
             self.record.setPlainText(text)
         cited = dict.fromkeys(name for event in reversed(events) for name in event.evidence_refs)
-        return tuple(cited)[:_MAX_FRAMES]
+        return tuple(cited)[:MAX_FRAMES]  # the newest

@@ -1,7 +1,7 @@
 """Reads a running stack or a database on a thread of its own, and signals what has changed."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -14,6 +14,7 @@ from robomem_ros.client import Client
 
 Source = Client | MemoryReader
 _POLL_S = 0.25
+_SEARCHED_ROLLOUTS = 25
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Snapshot:
     task: Task
     events: Sequence[Event]
     facts: Sequence[Fact]  # all records, as of the wish's event
+    labels: Mapping[str, str]  # by id
 
 
 class Feed(QObject):
@@ -75,7 +77,7 @@ class Feed(QObject):
                     if snapshot != shown:
                         self.changed.emit(snapshot)
                     if wish.frame_ids != granted.frame_ids:
-                        self.framed.emit(wish.frame_ids, _frames(source, wish.frame_ids))
+                        self.framed.emit(wish.frame_ids, stored_frames(source, wish.frame_ids))
                     shown, granted = snapshot, wish
                 except RobomemError as error:
                     self.troubled.emit(str(error))
@@ -93,16 +95,31 @@ def _read(source: Source, wish: Wish, shown: Snapshot | None, *, facts_moved: bo
     else:
         raise RobomemError("the database holds no events yet")
     if shown is None or shown.task.rollout_id != task.rollout_id:
-        shown, facts_moved = Snapshot(rollout_ids, task, [], []), True
+        shown, facts_moved = Snapshot(rollout_ids, task, [], [], {}), True
     new = source.events(task.rollout_id, after=shown.events[-1].event_id if shown.events else None)
     events, facts = [*shown.events, *new] if new else shown.events, shown.facts
     if events and (new or facts_moved):
         as_of = next((event for event in events if event.event_id == wish.as_of), events[-1])
         facts = source.facts(task.rollout_id, include_inactive=True, as_of=as_of.event_id)
-    return Snapshot(rollout_ids, task, events, facts)
+    return Snapshot(rollout_ids, task, events, facts, source.labels())
 
 
-def _frames(source: Source, frame_ids: Sequence[str]) -> list[EvidenceFrame]:
+def events_by_id(source: Source, event_ids: Sequence[str]) -> dict[str, Event]:
+    """Return those of the events that are in one of the latest rollouts."""
+    if isinstance(source, Client):
+        rollout_ids = [*(task.rollout_id for task in source.past().tasks), source.task.rollout_id]
+    else:
+        rollout_ids = source.rollouts()
+    found: dict[str, Event] = {}
+    for rollout_id in dict.fromkeys(reversed(rollout_ids[-_SEARCHED_ROLLOUTS:])):
+        if found.keys() != set(event_ids):
+            found |= {
+                event.event_id: event for event in source.events(rollout_id) if event.event_id in event_ids
+            }
+    return found
+
+
+def stored_frames(source: Source, frame_ids: Sequence[str]) -> list[EvidenceFrame]:
     frames = []
     for frame_id in frame_ids:
         with suppress(RobomemError):  # an imported event's frames are not stored

@@ -1,10 +1,11 @@
 """The event timeline and the queue."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PyQt5.QtCore import pyqtSignal
 from PyQt5.QtWidgets import QTreeWidget, QTreeWidgetItem
 
+from robomem.names import with_names
 from robomem.records import SECOND_NS, Event, Task
 from robomem_rqt import tones
 
@@ -27,13 +28,14 @@ class Timeline(_Table):
         self._events: Sequence[Event] = ()
         self.itemSelectionChanged.connect(self._on_selection)
 
-    def show_events(self, events: Sequence[Event]) -> None:
+    def show_events(self, events: Sequence[Event], labels: Mapping[str, str]) -> None:
         if self._events[:1] != events[:1]:
             self.clear()
         self._events, known = events, self.topLevelItemCount()
         for event in events[known:]:
             elapsed_s = (event.timestamp_ns - events[0].timestamp_ns) / SECOND_NS
-            item = QTreeWidgetItem([f"{elapsed_s:.1f}", " ".join(event.summary.split()) or event.event_type])
+            summary = with_names(" ".join(event.summary.split()), labels)
+            item = QTreeWidgetItem([f"{elapsed_s:.1f}", summary or event.event_type])
             if tone := tones.of_event(event):
                 item.setForeground(1, tone)
             self.addTopLevelItem(item)

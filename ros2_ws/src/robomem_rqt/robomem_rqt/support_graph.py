@@ -1,6 +1,6 @@
 """Facts as boxes, with a line from each to what rests on it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 from PyQt5.QtCore import QPointF, QRectF, Qt, pyqtSignal
@@ -10,7 +10,7 @@ from PyQt5.QtWidgets import QGraphicsScene, QGraphicsSimpleTextItem, QGraphicsVi
 from robomem.records import Fact
 from robomem_rqt import tones
 
-_WIDTH, _HEIGHT, _ACROSS, _DOWN = 180, 38, 240, 46
+_WIDTH, _HEIGHT, _ACROSS, _DOWN = 180, 50, 240, 58
 _MAX_FACTS = 150  # the newest
 
 
@@ -25,12 +25,14 @@ class SupportGraph(QGraphicsView):
         self.setRenderHint(QPainter.Antialiasing)
         self.setAlignment(Qt.Alignment(Qt.AlignmentFlag.AlignLeft) | Qt.AlignmentFlag.AlignTop)
 
-    def draw(self, facts: Sequence[Fact], chosen_id: str, *, all_records: bool) -> None:
+    def draw(
+        self, facts: Sequence[Fact], labels: Mapping[str, str], chosen_id: str, *, all_records: bool
+    ) -> None:
         shown = (facts if all_records else _in_sight(facts, chosen_id))[-_MAX_FACTS:]
         self.boxes = _laid_out(shown)
         self._scene.clear()
         for fact in shown:
-            self._draw_box(fact, chosen=fact.fact_id == chosen_id)
+            self._draw_box(fact, labels, chosen=fact.fact_id == chosen_id)
             for parent_id in self.boxes.keys() & fact.depends_on_fact_ids:
                 self._draw_line(self.boxes[parent_id], self.boxes[fact.fact_id], fact.status == "active")
         self._scene.setSceneRect(self._scene.itemsBoundingRect().adjusted(-8, -8, 8, 8))
@@ -39,16 +41,19 @@ class SupportGraph(QGraphicsView):
         point = self.mapToScene(event.pos()) if event else QPointF()
         self.clicked.emit(next((name for name, box in self.boxes.items() if box.contains(point)), ""))
 
-    def _draw_box(self, fact: Fact, *, chosen: bool) -> None:
+    def _draw_box(self, fact: Fact, labels: Mapping[str, str], *, chosen: bool) -> None:
         box, tone, outline = self.boxes[fact.fact_id], tones.of_fact(fact), QPainterPath()
         wash = QColor(tone)
         wash.setAlpha(90 if chosen else 30)
         outline.addRoundedRect(box, 5, 5)
         self._scene.addPath(outline, QPen(tone, 2.5 if chosen else 1), QBrush(wash))
         heading = f"{fact.fact_id} · {'goal · ' if fact.goal else ''}{fact.status}"
+        names = (labels[name] for name in (fact.goal or fact.proposition).arguments if name in labels)
+        plain = self.palette().text().color()
         for text, size, down, ink in (
             (heading, 10, 3, tone),
-            (tones.claim(fact), 12, 18, self.palette().text().color()),
+            (tones.claim(fact), 12, 17, plain),
+            (", ".join(names), 11, 33, plain),
         ):
             font = QFont(self.font())
             font.setPixelSize(size)

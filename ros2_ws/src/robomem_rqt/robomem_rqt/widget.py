@@ -1,6 +1,7 @@
 """The window: lays the parts out, and keeps them in step with the feed."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from robomem.records import Event, EvidenceFrame
 from robomem_ros.graph import NAMESPACE
 from robomem_ros.viewer import Viewer
 from robomem_rqt import tones
+from robomem_rqt.asking import AskPanel
 from robomem_rqt.buttons import Buttons
 from robomem_rqt.camera import CameraPanel
 from robomem_rqt.detail import Detail
@@ -46,7 +48,7 @@ class MemoryWidget(QWidget):
         self._fact_id, self._troubled = "", False
         self.timeline, self.graph, self.queue = Timeline(), SupportGraph(), QueueList()
         self.detail, self.operator = Detail(), Buttons()
-        self.camera, self.tabs = CameraPanel(), QTabWidget()
+        self.camera, self.ask, self.tabs = CameraPanel(), AskPanel(), QTabWidget()
         self.status, self.headline, self.message = QLabel(), QLabel(), QLabel()
         self.rollouts, self.all_records = QComboBox(), QCheckBox("All records")
         self._namespace = QLineEdit(NAMESPACE)
@@ -75,9 +77,11 @@ class MemoryWidget(QWidget):
 
     def open_file(self, path: Path) -> None:
         self._read(lambda: MemoryReader(path), f"Shows {path}.")
+        self.ask.offer(lambda: MemoryReader(path))  # the feed's own reader belongs to its thread
 
     def shut_down(self) -> None:
         self.camera.offer(None)
+        self.ask.offer(None)
         if self._feed:
             self._feed.close()
         self._feed = self._snapshot = None
@@ -94,6 +98,7 @@ class MemoryWidget(QWidget):
         self.rollouts.setSizeAdjustPolicy(QComboBox.AdjustToContents)
         self.tabs.addTab(self.graph, "Facts")
         self.tabs.addTab(self.camera, "Camera")
+        self.tabs.addTab(self.ask, "Ask")
         top, middle, columns = QHBoxLayout(), QSplitter(Qt.Orientation.Vertical), QSplitter()
         for widget in (self.status, self.headline, *tools):
             top.addWidget(widget, int(widget is self.headline))
@@ -114,9 +119,9 @@ class MemoryWidget(QWidget):
         self.shut_down()
         for part in (self.timeline, self.queue, self.status, self.headline, self.rollouts):
             part.clear()
-        self.graph.draw([], "", all_records=False)
+        self.graph.draw([], {}, "", all_records=False)
         self.detail.show_nothing()
-        self.detail.show_frames([])
+        self.detail.frames.clear()
         self.message.setText(message)
         self._feed = Feed(open_source)
         self._feed.changed.connect(self._on_snapshot)
@@ -153,7 +158,7 @@ class MemoryWidget(QWidget):
         self._troubled = False
         self._show_status(task.status)
         self.headline.setText("\n".join(filter(None, (task.instruction, task.reason))))
-        self.timeline.show_events(snapshot.events)
+        self.timeline.show_events(snapshot.events, snapshot.labels)
         self.queue.show_task(task)
         self._draw()
 
@@ -171,12 +176,15 @@ class MemoryWidget(QWidget):
         stack = source if isinstance(source, Viewer) else None
         self.operator.offer(stack, status)
         self.camera.offer(stack)
+        if stack and not self.ask.question.isEnabled():
+            self.ask.offer(lambda: nullcontext(stack))
 
     def _on_event(self, event: Event) -> None:
         self._fact_id = ""
         self.now.setEnabled(True)
-        if self._feed:
-            self._feed.want(Wish(event.trajectory_id, event.event_id, self.detail.show_event(event)))
+        if self._feed and self._snapshot:
+            frame_ids = self.detail.show_event(event, self._snapshot.labels)
+            self._feed.want(Wish(event.trajectory_id, event.event_id, frame_ids))
 
     def _on_fact(self, fact_id: str) -> None:
         self._fact_id = fact_id
@@ -184,14 +192,14 @@ class MemoryWidget(QWidget):
 
     def _on_frames(self, frame_ids: tuple[str, ...], frames: list[EvidenceFrame]) -> None:
         if self._feed and frame_ids == self._feed.wish.frame_ids:
-            self.detail.show_frames(frames)
+            self.detail.frames.show_frames(frames)
 
     def _draw(self, *_: object) -> None:
-        if self._feed and self._snapshot:
-            self.graph.draw(self._snapshot.facts, self._fact_id, all_records=self.all_records.isChecked())
-            self._feed.want(
-                replace(self._feed.wish, frame_ids=self._show_detail(self._feed.wish, self._snapshot))
+        if self._feed and (snapshot := self._snapshot):
+            self.graph.draw(
+                snapshot.facts, snapshot.labels, self._fact_id, all_records=self.all_records.isChecked()
             )
+            self._feed.want(replace(self._feed.wish, frame_ids=self._show_detail(self._feed.wish, snapshot)))
 
     def _show_detail(self, wish: Wish, snapshot: Snapshot) -> tuple[str, ...]:
         """Of the chosen fact, or else the chosen event, or else the latest event that has frames."""
@@ -200,5 +208,5 @@ class MemoryWidget(QWidget):
                 return self.detail.show_fact(fact, snapshot)
         for event in reversed(snapshot.events):
             if event.event_id == wish.as_of or (event.evidence_refs and not wish.as_of):
-                return self.detail.show_event(event)
+                return self.detail.show_event(event, snapshot.labels)
         return self.detail.show_nothing()
