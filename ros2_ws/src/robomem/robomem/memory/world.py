@@ -24,6 +24,9 @@ from robomem.records.past import (
     Rule,
 )
 
+MOVED = places.c.change == "moved"
+CHANGED = places.c.change != "measured"
+
 _PAST_TASKS, _PAST_MOVES = 20, 200
 # Steps from one id to the next in the index, so it costs the same however long the histories are.
 _LAST_PLACES = text("""
@@ -183,7 +186,7 @@ class World:
         return [rule for rule in stated if rule.rule_id not in withdrawn]
 
     def past(self) -> Past:
-        moved = select(places).where(places.c.change == "moved").order_by(places.c.sequence.desc())
+        moved = select(places).where(MOVED).order_by(places.c.sequence.desc())
         latest = self._places(moved.limit(_PAST_MOVES + 1))
         held = [row for row in self.present.values() if row.predicate == "held_by"]
         tracked = (name for name in self.present if name not in self.retired)

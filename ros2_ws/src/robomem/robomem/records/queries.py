@@ -10,7 +10,7 @@ MAX_QUESTION_CHARACTERS = 500
 
 QueryKind = Literal[
     "where", "is_at", "contents", "count", "did", "how_often", "last_seen", "last_moved", "who_moved",
-    "history", "activity", "changes", "why", "things", "missing", "rules",
+    "history", "activity", "changes", "why", "things", "missing", "beside", "rules", "names",
 ]  # fmt: skip
 Relation = Literal["", "in", "on", "under", "held"]
 Action = Literal["move", "pick", "press", "remove"]
@@ -24,10 +24,11 @@ QUERY_GUIDE = """\
 - contents, count (relation and place, or neither for all; thing as a filter; times as is_at): names, number.
 - last_seen (thing). why (thing; relation, place): the evidence for its place.
 - things (thing as a filter): what is there, with colours and sizes. missing: what is gone or lost.
+- beside (place; thing as a filter): how far each thing is from it now, and on which side.
 - did, how_often (a deed): whether it was done, how many times for each thing, and the latest time.
 - last_moved, who_moved (a deed; order "first"): who did it, when, from where to where, and for which task.
-- history (a deed, or only a thing): lists them all.
-- changes (since, until; thing, mover): each thing that changed, before and after.
+- history (a deed, or only a thing): lists them all. With negated, it and contents name the other things.
+- changes (since, until; thing, place, mover): each thing that changed, before and after.
 - activity (since, until; order): the robot's tasks, their outcomes and reasons. rules: the standing rules.
 A deed is any of: thing, action, relation and place, mover, since, until. The action is "move" (to the \
 place, if given), "remove" (from the place, or away), "pick" or "press". The mover is "robot" or "other".
@@ -46,6 +47,7 @@ class Query(Record):
     action: Action = "move"
     mover: Literal["", "robot", "other"] = ""
     order: Order = ""  # of the places, the moves or the tasks, only this one
+    negated: bool = False  # the things of which it is not so
     at_ns: Stamp | None = None  # None is now
     since_ns: Stamp | None = None
     until_ns: Stamp | None = None
@@ -57,3 +59,4 @@ class QueryResult(Record):
     entity_ids: tuple[str, ...] = ()  # the things that the answer is about
     event_ids: tuple[str, ...] = ()  # its evidence
     frame_ids: tuple[str, ...] = ()  # the stored frames that those events cite
+    wall_ns: int | None = None  # of the happening, if the answer tells of one

@@ -1,12 +1,12 @@
-"""Questions about the table and its past: words become a typed query, and the memory answers that."""
+"""Questions about the table and its past: words become typed queries, and the memory answers those."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from robomem.errors import RobomemError
-from robomem.memory.questions.reader import is_question, readings
+from robomem.memory.questions.clauses import is_question
+from robomem.memory.questions.reader import QuestionReader
 from robomem.records.queries import MAX_QUESTION_CHARACTERS, Query, QueryResult
 
 if TYPE_CHECKING:
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 __all__ = ["ask", "is_question"]
 
-_MOST_READINGS = 4
 _UNREAD = (
     "I can't tell what is asked. Ask, for example, where a thing is or was, what is in or on it, "
     "who moved it, what I did, or what has changed."
@@ -29,15 +28,20 @@ def ask(question: str, run: Callable[[Query], QueryResult], model: "Model | None
         raise RobomemError(
             f"the question has {len(question):,} characters; the limit is {MAX_QUESTION_CHARACTERS}"
         )
-    now, refusals = datetime.now(), []
-    for reading in islice(readings(question, now), _MOST_READINGS):
-        if (result := run(reading)).known or result.entity_ids:
-            return result
-        refusals.append(result)
-    result = refusals[0] if refusals else QueryResult(answer=_UNREAD, known=False)
-    if not model:
-        return result
-    from robomem.memory.questions.model_reader import read_with_model
+    now, names = datetime.now(), run(Query(kind="names")).answer.splitlines()
+    reader = QuestionReader(names, now, lambda query: run(query).wall_ns)
+    results = [run(query) for query in reader.read(question)]
+    if model and not (results and all(result.known or result.entity_ids for result in results)):
+        from robomem.memory.questions.model_reader import ask_with_model
 
-    query = read_with_model(question, now, model, run(Query(kind="things")).answer)
-    return run(query) if query else result
+        results = ask_with_model(question, now, model, run) or results
+    return _joined(results) if results else QueryResult(answer=_UNREAD, known=False)
+
+
+def _joined(results: Sequence[QueryResult]) -> QueryResult:
+    lists = {
+        name: tuple(dict.fromkeys(value for result in results for value in getattr(result, name)))
+        for name in ("entity_ids", "event_ids", "frame_ids")
+    }
+    answer = " ".join(dict.fromkeys(result.answer for result in results))
+    return results[-1].but(answer=answer, known=any(result.known for result in results), **lists)

@@ -1,10 +1,11 @@
 """Answers a typed query from the ledger."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
-from robomem.memory.questions import happenings, whereabouts
-from robomem.memory.questions.context import Answer, CannotTellError, Context
+from robomem.memory.questions import contents, deeds, summaries, whereabouts
+from robomem.memory.questions.context import Answer, CannotTellError, Context, sentence
 from robomem.memory.world import World
 from robomem.records import Event
 from robomem.records.queries import Query, QueryKind, QueryResult
@@ -21,21 +22,23 @@ class _Kind(NamedTuple):
 
 _KINDS: Mapping[QueryKind, _Kind] = {
     "where": _Kind(whereabouts.where, "thing at_ns order"),
-    "is_at": _Kind(whereabouts.is_at, _STATE),
-    "contents": _Kind(whereabouts.contents, _STATE),
-    "count": _Kind(whereabouts.contents, _STATE),
     "last_seen": _Kind(whereabouts.last_seen, "thing"),
-    "why": _Kind(whereabouts.why, "thing relation place at_ns"),
-    "things": _Kind(whereabouts.things, "thing"),
     "missing": _Kind(whereabouts.missing, "thing"),
-    "did": _Kind(happenings.did, _DEED),
-    "how_often": _Kind(happenings.did, _DEED),
-    "last_moved": _Kind(happenings.last_moved, f"{_DEED} order"),
-    "who_moved": _Kind(happenings.last_moved, f"{_DEED} order"),
-    "history": _Kind(happenings.history, f"{_DEED} order"),
-    "changes": _Kind(happenings.changes, "thing mover since_ns until_ns"),
-    "activity": _Kind(happenings.activity, "since_ns until_ns order"),
-    "rules": _Kind(happenings.rules, ""),
+    "beside": _Kind(whereabouts.beside, "thing place"),
+    "is_at": _Kind(contents.is_at, _STATE),
+    "contents": _Kind(contents.contents, f"{_STATE} negated"),
+    "count": _Kind(contents.contents, f"{_STATE} negated"),
+    "why": _Kind(contents.why, "thing relation place at_ns"),
+    "things": _Kind(contents.things, "thing"),
+    "names": _Kind(contents.given_names, ""),
+    "did": _Kind(deeds.did, _DEED),
+    "how_often": _Kind(deeds.did, _DEED),
+    "last_moved": _Kind(deeds.last_moved, f"{_DEED} order"),
+    "who_moved": _Kind(deeds.last_moved, f"{_DEED} order"),
+    "history": _Kind(deeds.history, f"{_DEED} order negated"),
+    "changes": _Kind(summaries.changes, "thing place mover since_ns until_ns"),
+    "activity": _Kind(summaries.activity, "since_ns until_ns order"),
+    "rules": _Kind(summaries.rules, ""),
 }
 
 
@@ -49,7 +52,8 @@ def answer(query: Query, world: World, now_ns: int) -> QueryResult:
             raise CannotTellError(f': a question of the kind "{query.kind}" takes no "{fields}"')
         if max(query.at_ns or 0, query.since_ns or 0) > now_ns:
             raise CannotTellError(": that time is yet to come")
-        found = kind.answer(Context(query, world, now_ns))
+        context = Context(query, world, now_ns)
+        found = _complement(context, kind.answer(context)) if query.negated else kind.answer(context)
     except CannotTellError as error:
         return QueryResult(answer=f"I can't tell{error}.", known=False)
     cited = (
@@ -64,7 +68,18 @@ def answer(query: Query, world: World, now_ns: int) -> QueryResult:
         entity_ids=tuple(dict.fromkeys(found.entity_ids)),
         event_ids=tuple(events),
         frame_ids=tuple(name for name in frame_ids if name in stored),
+        wall_ns=found.wall_ns,
     )
+
+
+def _complement(context: Context, found: Answer) -> Answer:
+    """Name the things that the answer leaves out, if their places are known."""
+    located = (whereabouts.locate(context, name) for name in context.things if [name] != context.holders)
+    placed = [answer.entity_ids[0] for answer in located if answer.known]
+    included = found.entity_ids
+    others = [name for name in placed if name not in included]
+    opening = sentence(context.names(others) or "none")
+    return replace(found, text=f"{opening} As for the rest: {found.text}" if included else opening, entity_ids=others)
 
 
 def _simplified(query: Query) -> Query:

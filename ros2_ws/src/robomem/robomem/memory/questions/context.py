@@ -1,4 +1,4 @@
-"""What all answers share: the things that words refer to, and the words for things, places and times."""
+"""What all answers share: the query's things, and the words for things, places and times."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from functools import cached_property
 
 from robomem.memory.places import PlaceRow
 from robomem.memory.questions.times import age_text, clock_text
-from robomem.memory.schema import places
+from robomem.memory.questions.references import fitting, is_anything
 from robomem.memory.world import Period, World
 from robomem.planning.rules.names import called
 from robomem.planning.rules.spelling import plural, split_words
@@ -19,19 +19,7 @@ from robomem.records.predicates import PREDICATES
 from robomem.records.queries import Query
 
 MOST_LISTED = 12
-MOVED = places.c.change == "moved"
-CHANGED = places.c.change != "measured"
-
-_DETERMINERS = frozenset({"the", "my", "our", "your", "a", "an", "any", "all", "of", "both", "each", "that"})
-_ANYTHING = frozenset({
-    "", "thing", "things", "one", "ones", "object", "objects", "item", "items", "stuff", "anything",
-    "something", "everything",
-})  # fmt: skip
-_QUALIFIED = re.compile(r"(.+?) (?:(?:that|which) is |thats )?(?:in|on|under) (.+)")
 _OWNED = re.compile(r"(my|our|your|\w+['\u2019]s) ", re.IGNORECASE)
-_BY_ORDER = re.compile(
-    r"(?:(first|last) )?(.+?) (?:that )?you (?:(first|last|just) )?(?:moved|touched)(?: (first|last))?"
-)
 
 
 class CannotTellError(Exception):
@@ -44,6 +32,7 @@ class Answer:
     entity_ids: Sequence[str] = ()
     evidence: Sequence[PlaceRow | Event] = ()
     known: bool = True
+    wall_ns: int | None = None  # of the happening that it tells of
 
 
 class Context:
@@ -65,17 +54,13 @@ class Context:
 
     @property
     def is_about_everything(self) -> bool:
-        return (
-            " ".join(word for word in split_words(self.query.thing) if word not in _DETERMINERS) in _ANYTHING
-        )
+        return is_anything(self.query.thing)
 
     def find(self, phrase: str) -> list[str]:
         """Return the ids of the things that the words fit. Raise `CannotTellError` if there is none."""
-        found = [phrase] if phrase in self.world.things else self._fitting(split_words(phrase))
-        if not found and (phrase or self.query.kind not in ("things", "changes", "missing", "history")):
-            raise CannotTellError(
-                f': I know of no thing that fits "{phrase}"' if phrase else ": I have seen nothing yet"
-            )
+        if not (found := fitting(phrase, self.world)) and (phrase or not self.world.things):
+            cause = f'I know of no thing that fits "{phrase}"' if phrase else "I have seen nothing yet"
+            raise CannotTellError(f": {cause}")
         return found
 
     def is_gone(self, entity_id: str) -> bool:
@@ -123,52 +108,6 @@ class Context:
         return Counter(
             thing.label for name, thing in self.world.things.items() if name not in self.world.retired
         )
-
-    def _fitting(self, words: list[str]) -> list[str]:
-        everything = list(self.world.things.values())
-        if whole := self._called(words, everything):  # a name may have any word in it
-            return whole
-        while words and words[0] in _DETERMINERS:
-            words = words[1:]
-        phrase = " ".join(words)
-        if lexicon().get(tuple(words)) == TABLE:
-            return [TABLE]
-        if phrase == "it":
-            return self._moved(self.world.things, "last", by_robot=False)
-        if match := _BY_ORDER.fullmatch(phrase):
-            order = match[1] or match[3] or match[4] or ""
-            return self._moved(self._fitting(match[2].split()), order, by_robot=True)
-        if match := _QUALIFIED.fullmatch(phrase):
-            holders, present = self._fitting(match[2].split()), self.world.present
-            fitting = self._fitting(match[1].split())
-            return [name for name in fitting if name in present and present[name].object_id in holders]
-        if "and" in words[1:-1]:  # in "the red and blue blocks" the noun is said once
-            first, rest = words[: words.index("and")], words[words.index("and") + 1 :]
-            parts = [
-                self._fitting(first + rest[-1:] if first[-1] in COLOR_WORDS else first),
-                self._fitting(rest),
-            ]
-            return list(dict.fromkeys(parts[0] + parts[1])) if all(parts) else []
-        if whole := self._called(words, everything):
-            return whole
-        if words and (colour := lexicon().get((words[0],))) in COLOR_WORDS:
-            everything = [t for t in everything if colour in (t.color, *split_words(t.name))]
-            words = words[1:]
-        if " ".join(words) in _ANYTHING:
-            return [thing.entity_id for thing in everything]
-        return self._called(words, everything)
-
-    def _called(self, words: list[str], things: list[Entity]) -> list[str]:
-        noun = " ".join(words)
-        if noun in _ANYTHING or not (words[0] not in _DETERMINERS and things):
-            return []
-        found = called(noun, things, one=True) or called(noun, things, is_plural=True)
-        return [thing.entity_id for thing in found]
-
-    def _moved(self, among: Iterable[str], order: str, *, by_robot: bool) -> list[str]:
-        only = [MOVED, places.c.actor == "robot"] if by_robot else [MOVED]
-        rows = self.world.rows(among, only=only, limit=1 if order else None, earliest=order == "first")
-        return list(dict.fromkeys(row.entity_id for row in rows))
 
 
 def listed(parts: Sequence[str]) -> str:

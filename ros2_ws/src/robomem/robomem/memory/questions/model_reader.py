@@ -1,38 +1,43 @@
-"""Has a model turn a question into a typed query. The model sees no answer, and gives none."""
+"""Has a model turn a question into typed queries. The answer is their results, never the model's words."""
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from robomem.errors import RobomemError
 from robomem.memory.questions.times import to_ns
 from robomem.models import BadReplyError, Model, Request, parse, schema_of
 from robomem.records import Record
-from robomem.records.queries import QUERY_GUIDE, Action, Order, Query, QueryKind, Relation, Words
+from robomem.records.queries import QUERY_GUIDE, Action, Order, Query, QueryKind, QueryResult, Relation, Words
 
+_MOST_CALLS, _MOST_QUERIES = 3, 3
 _BRIEF = f"""\
-You turn a person's question to a robot arm into one query to the arm's memory. You never answer it yourself.
-"You" in the question is the robot; "I" is a person. Reply with one JSON object that has these fields, and \
-leave empty those that the question does not give:
-kind, thing, relation, place, action, mover, order, at, since, until.
+You turn a person's question to a robot arm into queries to the arm's memory. You never answer it yourself: \
+the person reads the results of your queries, so choose the fewest whose results hold the answer. "You" in \
+the question is the robot, and "I" is a person.
+
+Reply with one JSON object: {{"queries": [...], "final": true}}, with at most {_MOST_QUERIES} queries. With \
+"final": false you are shown the results, as for a time that you need, and asked again. Give no query if \
+none can hold the answer. A query has a kind, and those of these fields that the question gives: thing, \
+relation, place, action, mover, order, negated, at, since, until.
 
 {QUERY_GUIDE}
 
-at, since and until are local times such as 2030-01-31T14:00:00. "Since yesterday" is since 24 hours ago. \
-For "ever", give since as "ever". The person reads the query's result as it is, so choose a query whose \
-result holds the answer. If there is none, or it is no question about the table or the robot's work, the \
-kind is "none"."""
+at, since and until are local times such as 2030-01-31T14:00:05. "Since yesterday" is since 24 hours ago. \
+For "ever", give since as "ever"."""
 
 
 class _Reading(Record):
-    kind: QueryKind | Literal["none"]
+    kind: QueryKind
     thing: Words = ""
     relation: Relation = ""
     place: Words = ""
     action: Action | Literal[""] = ""
     mover: Literal["", "robot", "other"] = ""
     order: Order = ""
+    negated: bool = False
     at: str = ""
     since: str = ""
     until: str = ""
@@ -44,24 +49,35 @@ class _Reading(Record):
         return text
 
 
-def read_with_model(question: str, now: datetime, model: Model, things: str) -> Query | None:
-    """Return None if the model finds no query for it. Raise `RobomemError` if the model fails."""
-    parts = (f"It is {now:%A %Y-%m-%dT%H:%M:%S}. The memory says: {things}", f"The question: {question}")
-    mend: tuple[str, ...] = ()
-    for _ in range(2):
-        reply = model.ask(Request(_BRIEF, parts + mend, schema_of(_Reading)))
-        if reply.fault:
-            raise RobomemError(f"the model could not read the question: {reply.fault}")
+class _Reply(Record):
+    queries: Annotated[tuple[_Reading, ...], Field(max_length=_MOST_QUERIES)]
+    final: bool = True
+
+
+def ask_with_model(
+    question: str, now: datetime, model: Model, run: Callable[[Query], QueryResult]
+) -> list[QueryResult]:
+    """Return the results of the model's last queries. Raise `RobomemError` if the model fails."""
+    things = run(Query(kind="things")).answer
+    parts = [f"It is {now:%A %Y-%m-%dT%H:%M:%S}. The memory says: {things}", f"The question: {question}"]
+    for _ in range(_MOST_CALLS):
+        sent = model.ask(Request(_BRIEF, tuple(parts), schema_of(_Reply)))
+        if sent.fault:
+            raise RobomemError(f"the model could not read the question: {sent.fault}")
         try:
-            return _query(parse(_Reading, reply.text))
+            reply = parse(_Reply, sent.text)
         except BadReplyError as error:
-            mend = (f"Your last reply could not be used: {error}",)
-    return None
+            parts.append(f"Your reply could not be used: {error}")
+            continue
+        results = [run(_query(reading)) for reading in reply.queries]
+        if reply.final and all(result.known or result.entity_ids for result in results):
+            return results
+        for reading, result in zip(reply.queries, results, strict=True):
+            parts.append(f"{reading.model_dump_json(exclude_defaults=True)} gave: {result.answer}")
+    return []
 
 
-def _query(reading: _Reading) -> Query | None:
-    if reading.kind == "none":
-        return None
+def _query(reading: _Reading) -> Query:
     fields = {name: value for name, value in reading if value}
     times = {f"{name}_ns": _stamp(fields.pop(name, "")) for name in ("at", "since", "until")}
     return Query.model_validate(fields | times)

@@ -1,113 +1,229 @@
-"""Reads a question with no model, by the table of wordings.
+"""Reads a question with no model: the meanings that a clause has choose the kind of query.
 
-A wording must match the whole question, and the memory must know every word that is left for a thing.
-So a question with another word that changes its meaning gets no answer, rather than a wrong one.
+The order of the words counts for little. A word that the vocabulary lacks ends up in a thing's description,
+which then fits nothing. So a question with such a word gets no answer, rather than a wrong one.
 """
 
 import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Collection
 from datetime import datetime
-from functools import cache
+from itertools import pairwise
 from typing import Any
 
-from robomem.memory.questions import wordings as words
-from robomem.memory.questions.times import read_times
-from robomem.records.queries import MAX_QUESTION_CHARACTERS, Query
+from robomem.memory.questions import vocabulary as words
+from robomem.memory.questions.clauses import THING, Clause, read_clause, split
+from robomem.memory.questions.references import is_anything
+from robomem.records.queries import Query
 
-_MAX_WORDS = 40  # no wording is so long, and matching a longer text takes its time
-_IMPLIED = {
-    **{word: {"order": word} for word in ("first", "last")},
-    **{word: {"relation": word} for word in ("in", "under", "held")},
-    "remove": {"action": "remove"},
-    "move": {},
-    "it": {"thing": "it"},
-    "past": {},
-}
-
-
-def is_question(text: str) -> bool:
-    """Whether it asks for information. A polite order, such as "can you move it?", does not."""
-    said = re.sub(f"^{words.GREETING}", "", _normalised(text[:MAX_QUESTION_CHARACTERS]))
-    if re.match(rf"({words.ASKING}|{words.OPENERS})\b", said):
-        return True
-    return text.rstrip().endswith("?") and said.startswith(("any ", "anything ", "where "))
+_LINKS = {"in", "on", "under", "to", "from", "near"}
+_VERBS = {"move", "put", "pick", "press", "take", "hide"}
+_MOVERS = {"robot", "me", "other", "anyone"}
+_TIMED = ("at_ns", "since_ns", "until_ns")
+_STATES = ("where", "is_at", "contents", "count")
+# A clause with none of these asks nothing by itself.
+_ASKS = {
+    "where", "who", "when", "duration", "often", "many", "why", "what", "evidence", "change", "history", "rule",
+}  # fmt: skip
+_ANCHOR = re.compile(r"(.+?) (?:right |just )?(when|after|before|since) ((?:you|your|i|someone|the|it) .+)")
+_BOUNDS = {"when": "at_ns", "after": "since_ns", "since": "since_ns", "before": "until_ns"}
+_MAX_CLAUSES, _MAX_WORDS = 6, 40
 
 
-def readings(question: str, now: datetime) -> Iterator[Query]:
-    """Yield the queries that the question may mean, the likeliest first."""
-    said = re.sub(f"^{words.GREETING}(({words.ASKING}) )?", "", _normalised(question))
-    if len(said.split()) > _MAX_WORDS:
-        return
-    said, ever = _without(words.EVER, _without(f"(?<!just )(?<!most )({words.IDLE})", said)[0])
-    rest, times = next(read_times(said.split(), now), (said.split(), {}))
-    plain = said = " ".join(rest)
-    orders = []
-    for order, wordings in words.ORDERS.items():
-        plain, is_said = _without(wordings, plain)
-        orders += [{"order": order}] * is_said
-    # Such a word may belong to a thing, as in "the first aid kit" and "the block that you moved last".
-    texts = [(plain, orders[0]), (said, {})] if len(orders) == 1 else [(said, {})]
-    if re.search(r"\bthe .+ you (\w+ )?(moved|touched)\b", said) and not said.startswith(("what", "when")):
-        texts = texts[-1:]
-    for text, fields in texts:
-        for kind, implied, pattern in _compiled():
-            if (match := pattern.fullmatch(text)) and not _lacks_place(kind, match.groupdict("")):
-                yield _query(kind, implied, {**times, **fields}, match.groupdict(""), ever=ever)
+class QuestionReader:
+    def __init__(self, names: Collection[str], now: datetime, time_of: Callable[[Query], int | None]) -> None:
+        """`time_of` gives the time of the happening that a query finds, as for "since you moved the mug"."""
+        self._names, self._now, self._time_of = [" ".join(split(name)) for name in names], now, time_of
+
+    def read(self, question: str) -> list[Query]:
+        """Return a query for each thing that is asked; none if any part cannot be read."""
+        texts = split(question)
+        if len(texts) > _MAX_CLAUSES or len(" ".join(texts).split()) > _MAX_WORDS:
+            return []
+        clauses = [clause for clause in map(self._clause, texts) if clause.tokens or clause.times]
+        asking = [clause for clause in clauses if _asks(clause)]
+        others = [clause for clause in clauses if not _asks(clause)]
+        if not asking or any(_belongs_to_question(clause) for clause in others):
+            narrowing = [c for c in clauses if re.match("(when|after|before|since) ", c.text) and c in others]
+            joined = [*(c for c in clauses if c not in narrowing and not _is_preamble(c, asking)), *narrowing]
+            asking = [self._clause(" ".join(clause.text for clause in joined))]
+        queries, topic = [], next((said for c in others for said in _things(c)[0][:1] if said != "it"), "")
+        for clause in asking:
+            if not (query := self._anchored(clause.text, topic) or _query(clause, topic)):
+                return []
+            queries.append(query)
+            topic = query.thing or query.place or topic
+        return list(dict.fromkeys(queries))
+
+    def _clause(self, text: str) -> Clause:
+        return read_clause(text, self._names, self._now)
+
+    def _anchored(self, text: str, topic: str) -> Query | None:
+        """Read "where was the mug when you moved the bowl", whose time is that of a happening."""
+        if not (match := _ANCHOR.fullmatch(text)) or self._clause(f"{match[2]} {match[3]}").meanings <= {
+            "before", "first",
+        }:  # fmt: skip
+            return None
+        main, bound = self._clause(match[1]), _BOUNDS[match[2]]
+        own = next(iter(_things(main)[0]), topic)
+        happening = _query(self._clause(f"when did {match[3]}"), own)
+        if main.times or not happening or happening.kind not in ("last_moved", "activity"):
+            return None
+        if not (query := _query(main, topic)) or not (wall_ns := self._time_of(happening)):
+            return None
+        if query.kind in _STATES and bound != "since_ns":
+            is_itself = query.kind == "where" and happening.thing == query.thing
+            return happening if is_itself else query.but(since_ns=None, at_ns=wall_ns - (bound == "until_ns"))
+        return query.but(**{bound: wall_ns + (1 if bound == "since_ns" else -1)})
 
 
-def _query(
-    kind: str, implied: list[str], given: dict[str, Any], said: dict[str, str], *, ever: bool
-) -> Query:
-    fields: dict[str, Any] = {"kind": kind, "thing": said.get("thing", "")}
-    for word in implied:
-        fields |= _IMPLIED[word]
-    fields["place"] = said.get("place") or said.get("source", "")
-    link, verb = (said.get("relation") or "to").split()[0], said.get("action", "")
-    link = "under" if link == "to" and verb.startswith(("hid", "cover")) else link
-    fields.setdefault("relation", words.RELATIONS.get(link, ""))
-    if said.get("source") or said.get("away"):
-        fields["action"] = "remove"
-    elif not said.get("place"):
-        actions = (action for action, stems in words.ACTIONS.items() if verb.startswith(stems))
-        fields.setdefault("action", next(actions, "move"))
-    if (mover := said.get("mover", "")) in ("you", "the robot", "the arm"):
-        fields["mover"] = "robot"
-    elif mover and (said["else"] or mover not in ("anyone", "anybody", "we")):
-        fields["mover"] = "other"
-    if kind == "who_moved":
-        fields.pop("mover", None)
-    if ("past" in implied or ever) and not given and kind in ("where", "is_at", "contents", "count"):
+def _asks(clause: Clause) -> bool:
+    said = re.sub(f"^{words.GREETING}", "", clause.text)
+    if re.match(rf"({words.ASKING})\b", said):
+        return bool(clause.tokens)
+    return bool(clause.meanings & _ASKS) and not re.match(rf"(or|{words.NARROWING})\b", said)
+
+
+def _belongs_to_question(clause: Clause) -> bool:
+    """Whether a clause that asks nothing says more of what is asked, as "the red or the blue one" does."""
+    is_fragment = not clause.meanings & {"is", "was", "not", "me", "robot"} and bool(clause.times)
+    return is_fragment or "or" in clause.meanings or bool(re.match(rf"({words.NARROWING})\b", clause.text))
+
+
+def _is_preamble(clause: Clause, asking: list[Clause]) -> bool:
+    if not asking:
+        return clause.text in ("right", "correct", "yes", "no")
+    return clause not in asking and not _belongs_to_question(clause)
+
+
+def _things(clause: Clause) -> tuple[list[str], list[tuple[str, str]]]:
+    """Return the descriptions of things, and those of places with the link before each."""
+    things: list[str] = []
+    places: list[tuple[str, str]] = []
+    for (before, _), (meaning, said) in pairwise([("", ""), *clause.tokens]):
+        if meaning == THING and before in _LINKS:
+            places.append((before, said))
+        elif meaning == THING and before == "or" and things and not places:
+            things = [f"{things[-1]} and {said}"]
+        elif meaning == THING and before != "or":
+            things.append(said)
+    telling = [said for said in things if said != "it" and not is_anything(said)]
+    return list(dict.fromkeys(telling or things[:1])), places
+
+
+def _query(clause: Clause, topic: str) -> Query | None:
+    has, (things, places) = clause.meanings, _things(clause)
+    if "rule" in has:
+        return Query(kind="rules")
+    things = [topic if said in ("it", "them", "they") and topic else said for said in things]
+    if "near" in has and not places and things:
+        places = [("near", things.pop(0 if "what" not in has and len(things) > 1 else -1))]
+    if "contents" in has and things and not places:
+        link = next((said.split()[0] for meaning, said in clause.tokens if meaning == "contents"), "")
+        holder = things.pop() if not (topic and link in _LINKS) else topic
+        places = [(link if link in ("on", "under") else "in", holder)]
+    elif "contents" in has and not places:
+        places = [("under" if "under it" in clause.text else "in", topic or "it")]
+    if "or" in has and len(places) > 1:
+        places = []  # "in the bowl or on the tray" is answered by where it is
+    if len(things) > 1 or len(places) > 1:
+        return None
+    link, place = places[0] if places else ("", "")
+    fields: dict[str, Any] = {"thing": things[0] if things else "", "place": place, **clause.times}
+    fields["relation"] = link if link in ("in", "on", "under") else ""
+    fields["order"] = "first" if "first" in has else "last" if "last" in has else ""
+    is_passive = "is" in has and not has & {*_MOVERS, "who", "when", "was"} and has & _VERBS <= {"put", "hide"}
+    verbs = set() if is_passive else has & _VERBS
+    kind = _topical(has, fields, topic) or (_deed(has, fields, link, topic) if verbs else _state(clause, fields))
+    if not kind:
+        return None
+    if has & {"not", "unmoved"} and kind not in ("where", "why", "activity", "changes", "missing"):
+        if not (has & {"what", "many"} or fields["thing"].startswith(("a ", "any"))):
+            kind = "last_moved" if verbs else "where"  # with no yes or no, which could be taken either way
+            fields |= {} if verbs else {"relation": "", "place": ""}
+        else:
+            fields["negated"], kind = True, "history" if verbs or "unmoved" in has else "contents"
+    is_past = has & {"was", "ever", "before"} and "duration" not in has and "go" not in has
+    if kind in _STATES and is_past and not fields["order"] and not fields.keys() & _TIMED:
         fields["since_ns"] = 0
-    return Query.model_validate(fields | given)
+    return Query.model_validate({"kind": kind, **fields})
 
 
-def _lacks_place(kind: str, said: dict[str, str]) -> bool:
-    is_placeless = said.get("action", "").startswith(words.NEED_A_PLACE) and not said.get("place")
-    return is_placeless and kind not in ("last_moved", "who_moved")
+def _topical(has: set[str], fields: dict[str, Any], topic: str) -> str:
+    """Return the kind that one word decides, if there is such a word, and fit the fields to it."""
+    is_specific = not is_anything(fields["thing"])
+    if "evidence" in has:
+        fields |= {"relation": "", "place": "", "order": ""} if has & {*_VERBS - {"hide"}, "go", "near"} else {}
+        fields["thing"] = fields["thing"] or ("" if fields["place"] else topic or "it")
+        return "missing" if "not" in has and not is_specific else "why"
+    if "near" in has:
+        return "beside"
+    if has & {"task", "did"} and not is_specific and not fields["place"]:
+        fields |= {"thing": "", "order": "" if "before" in has else fields["order"]}
+        return "activity"
+    if "history" in has or ("did" in has and fields["place"]):
+        fields |= {} if "history" in has else {"thing": fields["place"], "place": "", "mover": "robot"}
+        return "history"
+    if "change" in has or ("unmoved" in has and not has & {"what", "many"}):
+        fields |= {"place": "", "relation": ""} if fields["place"].endswith("table") else {"relation": ""}
+        return "changes"
+    if "unmoved" in has:
+        return "history"
+    if "missing" in has and has & {"when", "who", "duration"}:
+        fields |= {"action": "remove", "order": ""}
+        return "who_moved" if "who" in has else "last_moved"
+    if "missing" in has:
+        fields |= {"place": "", "relation": ""} if fields["place"].endswith("table") else {}
+        return "missing" if "what" in has or not is_specific else "where"
+    return ""
 
 
-def _normalised(text: str) -> str:
-    text = re.sub(r"['`\u2019\ufeff]", "", unicodedata.normalize("NFKC", text).casefold())
-    pieces = re.findall(r"\d{4}-\d\d-\d\d|\d+(?::\d\d)+|\w+", re.sub(r"(?<![a-z])([ap])\.m\b", r"\1m", text))
-    return " ".join(words.CONTRACTIONS.get(piece, piece) for piece in pieces)
+def _deed(has: set[str], fields: dict[str, Any], link: str, topic: str) -> str:
+    fields["thing"] = fields["thing"] or ("" if has & {"what", "many"} else topic)
+    if "hide" in has and (link == "to" or not link):
+        fields["relation"] = "under"
+    if link == "from" or "away" in has or ("take" in has and not link):
+        fields["action"] = "remove"
+    elif not link and has & {"pick", "press"}:
+        fields["action"] = "pick" if "pick" in has else "press"
+    if "who" in has or "me" in has or ("or" in has and has & _MOVERS and "what" not in has):
+        return "who_moved"
+    fields["mover"] = "other" if "other" in has else "robot" if "robot" in has else ""
+    if "often" in has:
+        return "how_often"
+    if has & {"when", "duration", "why", "where"}:
+        return "last_moved"
+    if "put" in has and not link:  # "did you drop it?" asks for more than whether it moved
+        return ""
+    return "history" if has & {"what", "many"} or fields["order"] else "did"
 
 
-def _without(wordings: str, text: str) -> tuple[str, bool]:
-    """Return the text without these words, and whether it had any."""
-    rest, count = re.subn(rf"\b({wordings})\b", "", text)
-    return " ".join(rest.split()), count > 0
-
-
-@cache
-def _compiled() -> list[tuple[str, list[str], re.Pattern[str]]]:
-    names = re.compile("|".join(sorted(words.PARTS, key=len, reverse=True)))
-
-    def expanded(wording: str) -> str:
-        return names.sub(lambda name: f"(?:{expanded(words.PARTS[name[0]])})", wording)
-
-    return [
-        (key.split()[0], key.split()[1:], re.compile(expanded(line.strip())))
-        for key, lines in words.WORDINGS.items()
-        for line in lines.strip().splitlines()
-    ]
+def _state(clause: Clause, fields: dict[str, Any]) -> str:
+    has, thing, place = clause.meanings, fields["thing"], fields["place"]
+    is_open = bool(has & {"what", "many", "describe"}) or is_anything(thing) and "every" not in thing
+    if "who" in has:
+        fields["thing"] = thing or "it"
+        return "who_moved"
+    if "see" in has and thing and has & {"when", "duration", "last", "first"}:
+        fields |= {"relation": "", "place": ""}
+        return "last_seen"
+    if has & {"often", "when", "why", "from", "away"} or ("before" in has and "where" in has):
+        fields |= {"action": "remove"} if has & {"from", "away"} and "where" not in has else {}
+        return "" if "contents" in has else "how_often" if "often" in has else "last_moved"
+    if "held" in has:
+        fields["relation"] = "held"
+        return "contents" if is_open else "is_at"
+    if "where" in has or ("or" in has and not is_open and not place):
+        return "where"
+    if place:
+        return "count" if "many" in has else "contents" if has & {"what", "describe", "contents"} else "is_at"
+    order = [meaning for meaning, _ in clause.tokens if meaning in (THING, "hiding")]
+    if "what" in has and order == [THING, "hiding"]:  # "what is the cup hiding?"
+        relation = "under" if re.search(r"\b(hid|cover)", clause.text) else "in"
+        fields |= {"thing": "", "place": thing, "relation": relation}
+        return "contents"
+    if "hide" in has and is_open:
+        fields["relation"] = "under"
+        return "contents"
+    if has & {*_LINKS, "hiding", "put"} or not is_open:
+        return "where" if thing else ""
+    return "count" if "many" in has and "see" not in has else "things"

@@ -1,7 +1,7 @@
 """Reads the times in a question, and words those in an answer. All are in the computer's time zone."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 
 from robomem.records import SECOND_NS
@@ -19,6 +19,13 @@ _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
 _PARTS_H = {"morning": (0, 12), "afternoon": (12, 18), "evening": (18, 24), "night": (18, 30)}
 _NAMED_H = {"noon": 12, "midday": 12, "lunchtime": 12, "lunch": 12, "midnight": 0}
 
+_SAME_AS = {
+    "all day": "today", "todays": "today", "yesterdays": "yesterday", "overnight": "last night",
+    "since the morning": "since this morning", "from yesterday": "since yesterday",
+    "compared to yesterday": "since yesterday", "than yesterday": "since yesterday",
+    "at the end of yesterday": "today at midnight", "at the start of today": "today at midnight",
+}  # fmt: skip
+
 _COUNT = rf"\d{{1,4}}|{'|'.join(sorted(_NUMBERS, key=len, reverse=True))}"
 _LENGTH = rf"(?:(?P<count>{_COUNT}) ?)?(?P<unit>{'|'.join([*_UNITS_S, *_SHORT_UNITS])})s?"
 _PART = "|".join(_PARTS_H)
@@ -34,17 +41,18 @@ _AT = "(?:at |around |about )*"
 _LONGEST = 12  # words of a time phrase
 
 
-def read_times(words: list[str], now: datetime) -> Iterator[tuple[list[str], dict[str, int]]]:
-    """Yield each way to take a time phrase from an end of the words: the rest, and a query's time fields."""
-    for length in range(min(len(words) - 1, _LONGEST), 0, -1):
-        for phrase, rest in ((words[-length:], words[:-length]), (words[:length], words[length:])):
+def find_time(words: list[str], now: datetime) -> tuple[list[str], dict[str, int]]:
+    """Take the longest time phrase out of the words. Return the rest, and a query's fields for that time."""
+    for length in range(min(len(words), _LONGEST), 0, -1):
+        for start in range(len(words) - length + 1):
             try:
-                fields = _fields(" ".join(phrase), now)
+                fields = _fields(" ".join(words[start : start + length]), now)
                 stamps = {name: to_ns(moment) for name, moment in fields.items()}
             except (ValueError, OverflowError):  # such as 25:00, or 30 February
                 continue
             if stamps:
-                yield rest, stamps
+                return words[:start] + words[start + length :], stamps
+    return words, {}
 
 
 def to_ns(moment: datetime) -> int:
@@ -56,6 +64,7 @@ def to_ns(moment: datetime) -> int:
 def _fields(phrase: str, now: datetime) -> dict[str, datetime]:
     if match := re.fullmatch(rf"(?:(?:in|over|during|within|for) the )?(?:last|past) {_LENGTH}", phrase):
         return {} if phrase == "last week" else {"since_ns": now - _length(match)}
+    phrase = _SAME_AS.get(phrase, phrase)
     if phrase == "this week":
         return {"since_ns": datetime.combine(now.date() - timedelta(now.weekday()), time())}
     if phrase == "since yesterday":  # how things were at this time yesterday
@@ -72,8 +81,8 @@ def _fields(phrase: str, now: datetime) -> dict[str, datetime]:
     word, _, rest = phrase.partition(" ")
     if word in bounds:
         return bounds[word](span) if (span := _span(rest, now)) else {}
-    is_number = re.fullmatch(rf"(?:{_COUNT})(?: (?:on )?{_DAY})?", phrase)  # as in "the red one today"
-    if is_number or not (span := _span(phrase, now)):
+    is_number = re.fullmatch(rf"(?:{_DAY} )?(?:{_COUNT})(?: \D+)?", phrase)  # as in "the red one today"
+    if (is_number and not re.search(r"\b(ago|am|pm|oclock)\b", phrase)) or not (span := _span(phrase, now)):
         return {}
     return {"at_ns": span[0]} if span[0] == span[1] else {"since_ns": span[0], "until_ns": span[1]}
 

@@ -1,0 +1,102 @@
+"""Finds where a thing is at the time of a query, and says so."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from robomem.geometry import gap_between
+from robomem.memory.places import PlaceRow, mover_of
+from robomem.memory.questions.context import MOST_LISTED, Answer, CannotTellError, Context, counted, listed, sentence
+from robomem.memory.schema import places
+from robomem.memory.world import CHANGED, MOVED, Period
+from robomem.planning.rules.names import kind_of
+from robomem.records import SECOND_NS, TABLE, TASK_STARTED, Event
+from robomem.records.past import GONE, UNKNOWN, Mover
+
+_CATCHING_UP_NS = 60 * SECOND_NS  # a change that is noted so soon after a blind spell happened during it
+
+
+def meant(context: Context) -> list[str]:
+    """Of several that fit, those that are gone are not meant, unless the question is about the past."""
+    there = [name for name in context.things if not context.is_gone(name)]
+    return there if there and context.query.at_ns is None else context.things
+
+
+def chain_of(context: Context, entity_id: str) -> list[PlaceRow]:
+    """Return the thing's place, then that of what it is in, on or under, and so on."""
+    chain: dict[str, PlaceRow] = {}
+    while entity_id not in chain and (row := _row(context, entity_id)):
+        chain[entity_id], entity_id = row, row.object_id
+    return list(chain.values())
+
+
+def doubt_of(context: Context, entity_id: str, chain: list[PlaceRow]) -> str:
+    """Return why its place is not known, or nothing if it is."""
+    query, world = context.query, context.world
+    if not chain:
+        return "I have no record of its place" + (" from then" if query.at_ns is not None else "")
+    is_now = query.at_ns is None and not query.order
+    if chain[-1].predicate == GONE or (is_now and context.is_gone(entity_id)):
+        inside = f"{context.place(chain[0])}, which {tense(context)} " if len(chain) > 1 else ""
+        return f"it {tense(context)} {inside}gone"
+    if chain[0].predicate == UNKNOWN or (is_now and world.things[entity_id].state == "unresolved"):
+        return "I lost track of it"
+    if query.at_ns and (spell := world.blind_spell(query.at_ns)) and spell.until_ns:
+        after = Period(spell.until_ns, spell.until_ns + _CATCHING_UP_NS)
+        for row in world.rows([entity_id], after, only=[CHANGED], limit=1, earliest=True):
+            if row.actor != "robot":
+                return (
+                    f"I saw nothing{context.during(spell)}. Before that it was {context.place(chain[0])}, "
+                    f"and afterwards {context.place(row)}"
+                )
+    return ""
+
+
+def arrival_of(context: Context, row: PlaceRow) -> PlaceRow:
+    """Return the row with which the thing came to this place, before any that only measure it again."""
+    only = [CHANGED, places.c.sequence <= row.sequence]
+    return row if row.change != "measured" else context.world.rows([row.entity_id], only=only, limit=1)[0]
+
+
+def is_there(context: Context, row: PlaceRow) -> bool:
+    """Whether the row is at the query's place. People say "in" and "on" alike, of a tray for one."""
+    relation = context.query.relation
+    if relation == "held":
+        return row.predicate == "held_by"
+    if context.holders and row.object_id not in context.holders:
+        return False
+    if not relation:
+        return True
+    return row.predicate == "covered_by" if relation == "under" else row.is_resting
+
+
+def chain_text(context: Context, chain: list[PlaceRow]) -> str:
+    said = [row for row in chain[1:] if row.object_id != TABLE]
+    return f", which {tense(context)} ".join(map(context.place, [chain[0], *said]))
+
+
+def tense(context: Context, count: int = 1) -> str:
+    is_past = context.query.at_ns is not None or context.query.order == "first"
+    return ("was" if count == 1 else "were") if is_past else "is" if count == 1 else "are"
+
+
+def then(context: Context) -> str:
+    if context.query.at_ns is not None:
+        return f" at {context.clock(context.query.at_ns)}"
+    return " at first" if context.query.order == "first" else ""
+
+
+def age_note(context: Context, entity_ids: list[str], rows: list[PlaceRow]) -> str:
+    """Say how old the oldest evidence is."""
+    seen, noted = context.world.seen_ns, {row.entity_id: row.wall_ns for row in rows}
+    times = [wall_ns for name in entity_ids if (wall_ns := seen.get(name) or noted.get(name))]
+    if context.query.at_ns is not None or context.query.order or not times:
+        return ""
+    return f"The oldest evidence is from {context.when(min(times)).removeprefix('at ')}."
+
+
+def _row(context: Context, entity_id: str) -> PlaceRow | None:
+    if context.query.order == "first":
+        return next(iter(context.world.rows([entity_id], limit=1, earliest=True)), None)
+    if context.query.at_ns is not None:
+        return context.world.place_at(entity_id, context.query.at_ns)
+    return context.world.present.get(entity_id)
