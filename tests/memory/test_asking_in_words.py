@@ -12,7 +12,7 @@ from memory_shorthand import event
 from robomem.errors import RobomemError
 from robomem.memory import Memory
 from robomem.memory.questions import is_question
-from robomem.memory.questions.reader import readings
+from robomem.memory.questions.reader import QuestionReader
 from robomem.models import Reply
 from robomem.records.queries import Query
 
@@ -51,6 +51,14 @@ def day(tmp_path_factory):
         ("why did the last task fail", "failed (the mug is gone)", ""),
         ("what changed since yesterday?", "4 things changed", "block_1 block_2 block_3 object_1"),
         ("what changed in the last 5 minutes", "no record of a change", ""),
+        ("which blocks are not in the bowl", "The red block and the blue block,", "block_1 block_3"),
+        ("which blocks haven't you moved?", "The green block and the blue block,", "block_2 block_3"),
+        ("I can't find the blue one, any idea where it went?", "under the purple cup", "block_3 cup_1"),
+        ("where was the red block before you moved it", "it was on the table (x 0.60", "block_1"),
+        ("what is in the cup?", "1 thing is under the purple cup", "block_3"),
+        ("Where's the red block, and who put it there?", "ago). I moved the red block", "block_1 tray_1"),
+        ("What was in the bowl when you pressed the button?", "Nothing that I know of was in", ""),
+        ("where was the green block before you pressed the button", "was on the table", "block_2"),
         ("what is missing", "Anna's mug is gone", "object_1"),
         ("why do you think the red block is in the bowl", "I do not believe that.", "block_1 tray_1"),
     ],
@@ -74,7 +82,7 @@ def test_an_answer_says_how_old_its_evidence_is(day):
     [
         "where is the banana",
         "where is the mug",
-        "which blocks are not in the bowl",
+        "if I lifted the cup, what would I find?",
         "is everything except the red block in the bowl",
         "did you put the red block back",
         "did you drop the red block",
@@ -84,6 +92,7 @@ def test_an_answer_says_how_old_its_evidence_is(day):
         "did you move the red block an hour ago",
         "where is '; DROP TABLE events; --",
         "put the red block in the bowl",
+        "who moved the red block, apart from you?",
     ],
 )
 def test_it_says_that_it_cannot_tell_rather_than_guess(day, question):
@@ -156,7 +165,8 @@ def test_no_query_ends_in_a_traceback(day, data):
     ],
 )
 def test_times_are_read_by_the_clock_on_the_wall(phrase, expected):
-    query = next(readings(f"Where was the red one {phrase}?", datetime(2026, 3, 4, 10, 30)))
+    reader = QuestionReader([], datetime(2026, 3, 4, 10, 30), lambda _: None)
+    (query,) = reader.read(f"Where was the red one {phrase}?")
     times = {name[:-3]: ns for name, ns in query if name.endswith("_ns") and ns is not None}
     assert query.thing == "the red one"
     assert {name: f"{datetime.fromtimestamp(ns / 1e9):%m-%d %H:%M}" for name, ns in times.items()} == expected
@@ -172,12 +182,38 @@ class Scripted:
 
 
 def test_a_model_reads_what_the_table_cannot_and_never_answers(day):
-    model = Scripted({"kind": "where", "answer": "On the moon."}, {"kind": "where", "thing": "block_1"})
+    model = Scripted({"answer": "On the moon."}, {"queries": [{"kind": "where", "thing": "block_1"}]})
     assert day.ask("Where is the red block?", model).known
     assert model.requests == []
     assert day.ask("Wo ist der rote Klotz?", model) == day.ask("Where is the red block?")
     assert "on the grey tray" not in str(model.requests)
-    assert not day.ask("What is the meaning of life?", Scripted({"kind": "none"})).known
+    assert not day.ask("What is the meaning of life?", Scripted({"queries": []})).known
+
+
+def test_a_model_may_look_something_up_before_its_last_query(day):
+    first, last = ({"kind": "where", "thing": name} for name in ("block_1", "block_3"))
+    model = Scripted({"queries": [first], "final": False}, {"queries": [last]})
+    assert day.ask("Et le bleu ?", model) == day.ask("Where is the blue block?")
+    assert "on the grey tray" in model.requests[1].parts[-1]
+
+
+def test_a_name_may_have_words_that_mean_something_else(memory):
+    Diary(memory)
+    names = ("first aid kit", "soup can", "new work glove")
+    memory.commit(
+        now_ns=0, entities=[thing.but(name=name) for thing, name in zip(THINGS, names, strict=False)]
+    )
+    for number, words in enumerate(("first aid kit", "can", "work glove"), start=1):
+        assert memory.ask(f"Can you tell me where the {words} is?").entity_ids == (f"block_{number}",)
+
+
+def test_what_is_beside_a_thing_is_told_from_the_robots_side(memory):
+    Diary(memory)
+    spots = ((0.5, 0, 0), (0.5, 0.3, 0), (0.4, 0, 0))
+    measured = [thing.but(position=xyz, size=(0.04,) * 3) for thing, xyz in zip(THINGS, spots, strict=False)]
+    memory.commit(now_ns=0, entities=measured)
+    told = "the blue block is 10 cm away, nearer me; the green block is 30 cm away, to my left."
+    assert told in memory.ask("What is next to the red block?").answer
 
 
 def test_imported_things_are_asked_for_by_their_ids(memory, tmp_path):

@@ -1,7 +1,6 @@
 """Answers a typed query from the ledger."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from robomem.memory.questions import contents, deeds, summaries, whereabouts
@@ -73,13 +72,12 @@ def answer(query: Query, world: World, now_ns: int) -> QueryResult:
 
 
 def _complement(context: Context, found: Answer) -> Answer:
-    """Name the things that the answer leaves out, if their places are known."""
-    located = (whereabouts.locate(context, name) for name in context.things if [name] != context.holders)
-    placed = [answer.entity_ids[0] for answer in located if answer.known]
-    included = found.entity_ids
-    others = [name for name in placed if name not in included]
-    opening = sentence(context.names(others) or "none")
-    return replace(found, text=f"{opening} As for the rest: {found.text}" if included else opening, entity_ids=others)
+    """Name the things that the answer leaves out, of those whose places are known."""
+    left_out = (name for name in context.things if name not in found.entity_ids and [name] != context.holders)
+    located = [one for name in left_out if (one := whereabouts.locate(context, name)).known]
+    names = [one.entity_ids[0] for one in located]
+    text = sentence(f"{context.names(names) or 'none'}, by my records{context.during()}")
+    return Answer(text, names, [row for one in located for row in one.evidence], found.known)
 
 
 def _simplified(query: Query) -> Query:

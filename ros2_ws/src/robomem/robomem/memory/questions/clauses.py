@@ -16,7 +16,10 @@ THING = "thing"  # the meaning of the words that the vocabulary lacks
 
 _COLOUR = "|".join(sorted(COLOR_WORDS))
 _BREAK = re.compile(r"[,;?!\u2014]|[.:](?!\d)| - |\band (?=(?:what|where|who|when|why|how|is there|did)\b)")
-_MOVED_THING = re.compile(r"the (\w+ ){1,3}?(that )?you ((first|last|just) )?(moved|touched)( first| last)?\b")
+_MOVED_THING = re.compile(
+    r"the ((?!before|after|when|since|until|did|have)\w+ ){1,3}?(that )?you ((first|last|just) )?"
+    r"(moved|touched)( first| last)?\b"
+)
 
 
 @dataclass
@@ -32,11 +35,18 @@ class Clause:
 
 def is_question(text: str) -> bool:
     """Whether it asks for information. A polite order, such as "can you move it?", does not."""
-    clauses = [re.sub(f"^{words.GREETING}", "", one) for one in split(text[:MAX_QUESTION_CHARACTERS])]
-    others = [clause for clause in clauses if not re.match(rf"({words.ASKING})\b", clause)]
-    if any(re.match(rf"({words.ORDERING})\b", clause) for clause in others):
-        return False
-    return len(others) < len(clauses) or text.rstrip().endswith("?")
+    clauses = split(text[:MAX_QUESTION_CHARACTERS])
+    return not any(map(is_order, clauses)) and (
+        any(map(opens_question, clauses)) or text.rstrip().endswith("?")
+    )
+
+
+def opens_question(clause: str) -> bool:
+    return bool(re.match(rf"{words.GREETING}({words.ASKING})\b", clause))
+
+
+def is_order(clause: str) -> bool:
+    return not opens_question(clause) and bool(re.match(rf"{words.GREETING}({words.ORDERING})\b", clause))
 
 
 def split(question: str) -> list[str]:
@@ -75,7 +85,9 @@ def read_clause(text: str, names: Collection[str], now: datetime) -> Clause:
 
 def _starts_another(before: str, word: str) -> bool:
     """Whether a new description begins, as "the" does in "where it was the mug"."""
-    return before == "it" or (word in ("the", "it") and before.split()[-1] not in ("and", "all", "both", "of"))
+    return before == "it" or (
+        word in ("the", "it") and before.split()[-1] not in ("and", "all", "both", "of")
+    )
 
 
 def _longest(rest: list[str]) -> tuple[str, int]:

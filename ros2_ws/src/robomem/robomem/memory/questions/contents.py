@@ -1,29 +1,35 @@
 """Answers about what is at a place, or there at all, and about the evidence for that."""
 
-from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 
-from robomem.geometry import gap_between
-from robomem.memory.places import PlaceRow, mover_of
-from robomem.memory.questions.context import MOST_LISTED, Answer, CannotTellError, Context, counted, listed, sentence
-from robomem.memory.schema import places
-from robomem.memory.world import CHANGED, MOVED, Period
+from robomem.memory.places import PlaceRow
+from robomem.memory.questions.context import (
+    MOST_LISTED,
+    Answer,
+    CannotTellError,
+    Context,
+    counted,
+    listed,
+    sentence,
+)
+from robomem.memory.questions.locating import (
+    age_note,
+    arrival_of,
+    chain_of,
+    chain_text,
+    doubt_of,
+    is_there,
+    meant,
+    tense,
+    then,
+)
+from robomem.memory.questions.whereabouts import absence, joined, locate, where
+from robomem.memory.world import CHANGED, Period
 from robomem.planning.rules.names import kind_of
-from robomem.records import SECOND_NS, TABLE, TASK_STARTED, Event
-from robomem.records.past import GONE, UNKNOWN, Mover
-from robomem.memory.questions.locating import meant
-from robomem.memory.questions.locating import chain_of
-from robomem.memory.questions.locating import doubt_of
-from robomem.memory.questions.locating import arrival_of
-from robomem.memory.questions.locating import is_there
-from robomem.memory.questions.locating import chain_text
-from robomem.memory.questions.locating import tense
-from robomem.memory.questions.locating import then
-from robomem.memory.questions.locating import age_note
-from robomem.memory.questions.whereabouts import where
-from robomem.memory.questions.whereabouts import locate
-from robomem.memory.questions.whereabouts import absence
-from robomem.memory.questions.whereabouts import joined
+from robomem.records import TABLE
+from robomem.records.past import GONE
+from robomem.records.predicates import PREDICATES
 
 _DEFINITE = ("the ", "my ", "all ", "both ", "every", "each ")
 
@@ -41,8 +47,8 @@ def is_at(context: Context) -> Answer:
         return replace(joined(answers), known=False)
     depths = {_depth(context, name) for name in names}
     verdict = {0: "Yes", 1: "Not directly", None: "No"}[depths.pop()] if len(depths) == 1 else "Not all"
-    joined = joined([a if a.known else absence(context, a.entity_ids[0]) for a in answers])
-    return replace(joined, text=f"{verdict}. {joined.text}")
+    told = joined([a if a.known else absence(context, a.entity_ids[0]) for a in answers])
+    return replace(told, text=f"{verdict}. {told.text}")
 
 
 def contents(context: Context) -> Answer:
@@ -58,7 +64,10 @@ def contents(context: Context) -> Answer:
     direct, indirect = ([name for name in depths if depths[name] == depth] for depth in (0, 1))
     unsure = [name for name in doubts if chains[name] and chains[name][-1].predicate != GONE]
     unsure = [name for name in unsure if context.query.at_ns or not context.is_gone(name)]
-    verb, there = tense(context, len(direct)), _there(context) + then(context)
+    verb, there = (
+        tense(context, len(direct)),
+        _there(context, (chains[name][0] for name in direct)) + then(context),
+    )
     if direct:
         parts = [f"{_tally(context, direct)} {verb} {there}: {_members(context, direct, chains)}"]
     else:
@@ -122,7 +131,9 @@ def _depth(context: Context, entity_id: str) -> int | None:
         or (context.query.at_ns is None and context.is_gone(entity_id))
     ):
         return None
-    if relation == "under" and any(r.object_id == entity_id for h in holders for r in chain_of(context, h)[:1]):
+    if relation == "under" and any(
+        r.object_id == entity_id for h in holders for r in chain_of(context, h)[:1]
+    ):
         return 0
     if is_there(context, chain[0]):
         return 0
@@ -136,7 +147,7 @@ def _visitors(context: Context) -> Answer:
     earlier = [context.world.place_at(name, since_ns) for name in names] if since_ns else []
     rows = [*filter(None, earlier), *context.world.rows(names, context.period, only=[CHANGED])]
     visits = {row.entity_id: row for row in rows if row.predicate != GONE and is_there(context, row)}
-    there = _there(context) + context.during()
+    there = _there(context, visits.values()) + context.during()
     if not visits:
         return Answer(f"I have no record of {'anything' if context.is_about_everything else 'that'} {there}.")
     parts = [
@@ -167,13 +178,13 @@ def _members(context: Context, names: list[str], chains: dict[str, list[PlaceRow
     return listed([f"{context.name(name)} {context.place(chains[name][0])}" for name in names])
 
 
-def _there(context: Context) -> str:
+def _there(context: Context, rows: Iterable[PlaceRow]) -> str:
+    """Return the query's place in words, with the relation that the things there really have."""
     relation = context.query.relation
     if not context.holders:
         return {"held": "in my hand", "under": "hidden", "": "there"}.get(relation) or _no_place()
-    holder = context.world.things.get(context.holders[0])
-    is_open = holder and holder.appearance and relation != "under"
-    word = ("in" if holder and holder.is_container else "on") if is_open else relation or "at"
+    wordings = {PREDICATES[row.predicate].wording for row in rows if row.object_id in context.holders}
+    word = wordings.pop() if len(wordings) == 1 else relation or "at"
     return f"{word} {' or '.join(map(context.name, context.holders[:MOST_LISTED]))}"
 
 

@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from robomem.memory.places import PlaceRow
-from robomem.memory.questions.times import age_text, clock_text
 from robomem.memory.questions.references import fitting, is_anything
+from robomem.memory.questions.times import age_text, clock_text
 from robomem.memory.world import Period, World
-from robomem.planning.rules.names import called
-from robomem.planning.rules.spelling import plural, split_words
-from robomem.planning.rules.vocabulary import COLOR_WORDS, lexicon
-from robomem.records import ARM, TABLE, Entity, Event
+from robomem.planning.rules.spelling import plural
+from robomem.records import ARM, TABLE, Event
 from robomem.records.past import GONE, UNKNOWN
 from robomem.records.predicates import PREDICATES
 from robomem.records.queries import Query

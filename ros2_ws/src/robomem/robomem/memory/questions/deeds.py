@@ -1,17 +1,21 @@
 """Answers about what was done to things: moves, picks and presses."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from robomem.geometry import gap_between
 from robomem.memory.places import PlaceRow, mover_of
-from robomem.memory.questions.context import MOST_LISTED, Answer, CannotTellError, Context, counted, listed, sentence
-from robomem.memory.schema import places
-from robomem.memory.world import CHANGED, MOVED, Period
-from robomem.planning.rules.names import kind_of
-from robomem.records import SECOND_NS, TABLE, TASK_STARTED, Event
-from robomem.records.past import GONE, UNKNOWN, Mover
+from robomem.memory.questions.context import (
+    MOST_LISTED,
+    Answer,
+    Context,
+    counted,
+    sentence,
+)
 from robomem.memory.questions.locating import is_there
+from robomem.memory.schema import places
+from robomem.memory.world import CHANGED, MOVED
+from robomem.records import TABLE, Event
+from robomem.records.past import GONE, UNKNOWN, Mover
 
 MOVERS = {"robot": "I", "other": "someone else", "unknown": "someone or something"}
 
@@ -62,11 +66,8 @@ def last_moved(context: Context) -> Answer:
 def history(context: Context) -> Answer:
     """List the deeds. A plain history also has the first sight, and what was hidden or lost."""
     query = context.query
-    if query.negated:
-        moved = _by_mover(context, _deeds(context))
-        names = list(dict.fromkeys(deed.entity_id for deed in moved))
-        text = f"I have a record of that for {context.names(names)}{context.during()}."
-        return Answer(text, names, [deed.evidence for deed in moved])
+    if query.negated:  # only the things count
+        return Answer("", [deed.entity_id for deed in _by_mover(context, _deeds(context))])
     if query.order:
         return last_moved(context)
     if query.mover or query.place or query.relation or query.action != "move" or context.is_about_everything:

@@ -1,16 +1,13 @@
 """Finds where a thing is at the time of a query, and says so."""
 
-from collections import Counter
-from dataclasses import dataclass, replace
-
-from robomem.geometry import gap_between
-from robomem.memory.places import PlaceRow, mover_of
-from robomem.memory.questions.context import MOST_LISTED, Answer, CannotTellError, Context, counted, listed, sentence
+from robomem.memory.places import PlaceRow
+from robomem.memory.questions.context import (
+    Context,
+)
 from robomem.memory.schema import places
-from robomem.memory.world import CHANGED, MOVED, Period
-from robomem.planning.rules.names import kind_of
-from robomem.records import SECOND_NS, TABLE, TASK_STARTED, Event
-from robomem.records.past import GONE, UNKNOWN, Mover
+from robomem.memory.world import CHANGED, Period
+from robomem.records import SECOND_NS, TABLE
+from robomem.records.past import GONE, UNKNOWN
 
 _CATCHING_UP_NS = 60 * SECOND_NS  # a change that is noted so soon after a blind spell happened during it
 
@@ -58,7 +55,7 @@ def arrival_of(context: Context, row: PlaceRow) -> PlaceRow:
 
 
 def is_there(context: Context, row: PlaceRow) -> bool:
-    """Whether the row is at the query's place. People say "in" and "on" alike, of a tray for one."""
+    """Whether the row is at the query's place. People say "in" of a tray too, and of a cup that covers."""
     relation = context.query.relation
     if relation == "held":
         return row.predicate == "held_by"
@@ -66,7 +63,7 @@ def is_there(context: Context, row: PlaceRow) -> bool:
         return False
     if not relation:
         return True
-    return row.predicate == "covered_by" if relation == "under" else row.is_resting
+    return relation != "on" if row.predicate == "covered_by" else relation != "under" and row.is_resting
 
 
 def chain_text(context: Context, chain: list[PlaceRow]) -> str:

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from robomem.memory.questions import vocabulary as words
-from robomem.memory.questions.clauses import THING, Clause, read_clause, split
+from robomem.memory.questions.clauses import THING, Clause, is_order, opens_question, read_clause, split
 from robomem.memory.questions.references import is_anything
 from robomem.records.queries import Query
 
@@ -22,9 +22,12 @@ _TIMED = ("at_ns", "since_ns", "until_ns")
 _STATES = ("where", "is_at", "contents", "count")
 # A clause with none of these asks nothing by itself.
 _ASKS = {
-    "where", "who", "when", "duration", "often", "many", "why", "what", "evidence", "change", "history", "rule",
+    "where", "who", "when", "duration", "often", "many", "why", "what", "evidence", "change", "history",
+    "rule", "task",
 }  # fmt: skip
-_ANCHOR = re.compile(r"(.+?) (?:right |just )?(when|after|before|since) ((?:you|your|i|someone|the|it) .+)")
+_ANCHOR = re.compile(
+    r"(.+?) (?:right |just )?(?<!since )(when|after|before|since) ((?:you|your|i|someone|the|it) .+)"
+)
 _BOUNDS = {"when": "at_ns", "after": "since_ns", "since": "since_ns", "before": "until_ns"}
 _MAX_CLAUSES, _MAX_WORDS = 6, 40
 
@@ -42,6 +45,10 @@ class QuestionReader:
         clauses = [clause for clause in map(self._clause, texts) if clause.tokens or clause.times]
         asking = [clause for clause in clauses if _asks(clause)]
         others = [clause for clause in clauses if not _asks(clause)]
+        if any(
+            re.search(words.SUPPOSING, one.text) or (is_order(one.text) and one in others) for one in clauses
+        ):
+            return []
         if not asking or any(_belongs_to_question(clause) for clause in others):
             narrowing = [c for c in clauses if re.match("(when|after|before|since) ", c.text) and c in others]
             joined = [*(c for c in clauses if c not in narrowing and not _is_preamble(c, asking)), *narrowing]
@@ -68,8 +75,10 @@ class QuestionReader:
         happening = _query(self._clause(f"when did {match[3]}"), own)
         if main.times or not happening or happening.kind not in ("last_moved", "activity"):
             return None
-        if not (query := _query(main, topic)) or not (wall_ns := self._time_of(happening)):
+        if not (query := _query(main, topic)):
             return None
+        if not (wall_ns := self._time_of(happening)):
+            return happening  # its answer says that there is no record of it
         if query.kind in _STATES and bound != "since_ns":
             is_itself = query.kind == "where" and happening.thing == query.thing
             return happening if is_itself else query.but(since_ns=None, at_ns=wall_ns - (bound == "until_ns"))
@@ -77,16 +86,19 @@ class QuestionReader:
 
 
 def _asks(clause: Clause) -> bool:
-    said = re.sub(f"^{words.GREETING}", "", clause.text)
-    if re.match(rf"({words.ASKING})\b", said):
+    if opens_question(clause.text):
         return bool(clause.tokens)
-    return bool(clause.meanings & _ASKS) and not re.match(rf"(or|{words.NARROWING})\b", said)
+    return bool(clause.meanings & _ASKS) and not _narrows(clause)
+
+
+def _narrows(clause: Clause) -> bool:
+    return bool(re.match(rf"{words.GREETING}(or|{words.NARROWING})\b", clause.text))
 
 
 def _belongs_to_question(clause: Clause) -> bool:
     """Whether a clause that asks nothing says more of what is asked, as "the red or the blue one" does."""
     is_fragment = not clause.meanings & {"is", "was", "not", "me", "robot"} and bool(clause.times)
-    return is_fragment or "or" in clause.meanings or bool(re.match(rf"({words.NARROWING})\b", clause.text))
+    return is_fragment or "or" in clause.meanings or _narrows(clause)
 
 
 def _is_preamble(clause: Clause, asking: list[Clause]) -> bool:
@@ -130,10 +142,21 @@ def _query(clause: Clause, topic: str) -> Query | None:
     link, place = places[0] if places else ("", "")
     fields: dict[str, Any] = {"thing": things[0] if things else "", "place": place, **clause.times}
     fields["relation"] = link if link in ("in", "on", "under") else ""
-    fields["order"] = "first" if "first" in has else "last" if "last" in has else ""
-    is_passive = "is" in has and not has & {*_MOVERS, "who", "when", "was"} and has & _VERBS <= {"put", "hide"}
+    fields["order"] = (
+        "first" if "first" in has else "last" if "last" in has or " just " in clause.text else ""
+    )
+    is_passive = has & _VERBS <= {"put", "hide"} and not has & {
+        *_MOVERS,
+        "who",
+        "when",
+        "why",
+        "often",
+        "was",
+    }
     verbs = set() if is_passive else has & _VERBS
-    kind = _topical(has, fields, topic) or (_deed(has, fields, link, topic) if verbs else _state(clause, fields))
+    kind = _topical(has, fields, topic) or (
+        _deed(has, fields, link, topic) if verbs else _state(clause, fields, topic)
+    )
     if not kind:
         return None
     if has & {"not", "unmoved"} and kind not in ("where", "why", "activity", "changes", "missing"):
@@ -152,18 +175,21 @@ def _topical(has: set[str], fields: dict[str, Any], topic: str) -> str:
     """Return the kind that one word decides, if there is such a word, and fit the fields to it."""
     is_specific = not is_anything(fields["thing"])
     if "evidence" in has:
-        fields |= {"relation": "", "place": "", "order": ""} if has & {*_VERBS - {"hide"}, "go", "near"} else {}
+        fields |= (
+            {"relation": "", "place": "", "order": ""} if has & {*_VERBS - {"hide"}, "go", "near"} else {}
+        )
         fields["thing"] = fields["thing"] or ("" if fields["place"] else topic or "it")
         return "missing" if "not" in has and not is_specific else "why"
     if "near" in has:
         return "beside"
-    if has & {"task", "did"} and not is_specific and not fields["place"]:
-        fields |= {"thing": "", "order": "" if "before" in has else fields["order"]}
+    if "task" in has or ("did" in has and not is_specific and not fields["place"]):
+        is_one = not (is_specific or fields["place"] or "before" in has)  # else all are listed
+        fields |= {"thing": "", "relation": "", "place": "", "order": fields["order"] if is_one else ""}
         return "activity"
     if "history" in has or ("did" in has and fields["place"]):
         fields |= {} if "history" in has else {"thing": fields["place"], "place": "", "mover": "robot"}
         return "history"
-    if "change" in has or ("unmoved" in has and not has & {"what", "many"}):
+    if ("change" in has and not has & _VERBS) or ("unmoved" in has and not has & {"what", "many"}):
         fields |= {"place": "", "relation": ""} if fields["place"].endswith("table") else {"relation": ""}
         return "changes"
     if "unmoved" in has:
@@ -197,11 +223,11 @@ def _deed(has: set[str], fields: dict[str, Any], link: str, topic: str) -> str:
     return "history" if has & {"what", "many"} or fields["order"] else "did"
 
 
-def _state(clause: Clause, fields: dict[str, Any]) -> str:
+def _state(clause: Clause, fields: dict[str, Any], topic: str) -> str:
     has, thing, place = clause.meanings, fields["thing"], fields["place"]
-    is_open = bool(has & {"what", "many", "describe"}) or is_anything(thing) and "every" not in thing
+    is_open = bool(has & {"what", "many", "describe"}) or (is_anything(thing) and "every" not in thing)
     if "who" in has:
-        fields["thing"] = thing or "it"
+        fields["thing"] = thing or topic or "it"
         return "who_moved"
     if "see" in has and thing and has & {"when", "duration", "last", "first"}:
         fields |= {"relation": "", "place": ""}
@@ -213,7 +239,8 @@ def _state(clause: Clause, fields: dict[str, Any]) -> str:
         fields["relation"] = "held"
         return "contents" if is_open else "is_at"
     if "where" in has or ("or" in has and not is_open and not place):
-        return "where"
+        fields["thing"] = thing or topic
+        return "where" if fields["thing"] else ""
     if place:
         return "count" if "many" in has else "contents" if has & {"what", "describe", "contents"} else "is_at"
     order = [meaning for meaning, _ in clause.tokens if meaning in (THING, "hiding")]

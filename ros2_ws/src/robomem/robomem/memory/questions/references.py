@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 
 from robomem.memory.questions.vocabulary import ANYTHING, DETERMINERS
-from robomem.memory.world import MOVED, World
 from robomem.memory.schema import places
+from robomem.memory.world import MOVED, World
 from robomem.planning.rules.names import called
 from robomem.planning.rules.spelling import split_words
-from robomem.planning.rules.vocabulary import COLOR_WORDS, lexicon
+from robomem.planning.rules.vocabulary import COLOR_WORDS, FORMS, lexicon
 from robomem.records import TABLE, Entity
 
 _QUALIFIED = re.compile(r"(.+?) (?:in|on|under) (.+)")
@@ -50,6 +50,8 @@ def _fitting(words: list[str], world: World) -> list[str]:
         shares_noun = first[-1] in COLOR_WORDS and rest[-1] not in COLOR_WORDS  # "the red and blue blocks"
         parts = [_fitting(first + rest[-1:] if shares_noun else first, world), _fitting(rest, world)]
         return list(dict.fromkeys(parts[0] + parts[1])) if all(parts) else []
+    if words and (form := FORMS.get(lexicon().get((words[0],), ""))) and not form.degree:
+        return only if len(only := _fitting(words[1:], world)) == 1 else []  # "the little blue cube"
     if words and (colour := lexicon().get((words[0],))) in COLOR_WORDS:
         things, words = [t for t in things if colour in (t.color, *split_words(t.name))], words[1:]
     return [thing.entity_id for thing in things] if " ".join(words) in ANYTHING else _called(words, things)

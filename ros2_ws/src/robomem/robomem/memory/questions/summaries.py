@@ -1,20 +1,19 @@
 """Answers that sum up: what has changed, the tasks, and the standing rules."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
 
-from robomem.geometry import gap_between
-from robomem.memory.places import PlaceRow, mover_of
-from robomem.memory.questions.context import MOST_LISTED, Answer, CannotTellError, Context, counted, listed, sentence
+from robomem.memory.places import PlaceRow
+from robomem.memory.questions.context import (
+    MOST_LISTED,
+    Answer,
+    Context,
+    counted,
+    sentence,
+)
+from robomem.memory.questions.deeds import MOVERS, deed_of, times_text, told
 from robomem.memory.schema import places
 from robomem.memory.world import CHANGED, MOVED, Period
-from robomem.planning.rules.names import kind_of
-from robomem.records import SECOND_NS, TABLE, TASK_STARTED, Event
-from robomem.records.past import GONE, UNKNOWN, Mover
-from robomem.memory.questions.deeds import MOVERS
-from robomem.memory.questions.deeds import deed_of
-from robomem.memory.questions.deeds import told
-from robomem.memory.questions.deeds import times_text
+from robomem.records import SECOND_NS, TASK_STARTED, Event
 
 _DAY_NS = 86_400 * SECOND_NS
 

@@ -26,6 +26,7 @@ MEANINGS = {
         "tasks?|jobs?|instructions?|commands?|requests?|(i )?(ask|asked|tell|told) you( to do| for)?"
         "|work(ed|ing on)?|summary|summari[sz]e|rundown|recap|up to|accomplish(ed)?|activity|busy"
         "|fail(ed|ures?)?|succeed(ed)?|successful(ly)?|finish(ed)?|completed?|(go|went|gone) wrong"
+        "|(get|got) done"
     ),
     "did": "you( ever| just| been| all| get| got)* (do|did|done|doing)",
     "rule": (
@@ -89,9 +90,10 @@ MEANINGS = {
         "|at all|so far|again|please|in total|total|altogether|all told|anywhere|for me|thanks|thank you"
         "|lately|recently|yet|already|anyway|roughly|sit|sits|sitting|lying|standing|resting|located|kept"
         "|hey|hi|hello|ok|okay|so|um|uh|hmm|robot|or not( yet)?|else|a (short|quick|brief)|then|even|now then"
-        "|((can|could|would|will) you |would you mind )?(please )?(tell(ing)? me|remind me|let me know|show me"
-        "|give me|check|confirm|say|explain)|(do|can|could) you (happen to )?(know( of| about)?|remember|recall"
-        "|think)|any idea|(i (want|need|would like)|id like) to know|i wonder|i was wondering|i forgot"
+        "|((can|could|would|will) you |would you mind )?(please )?(tell(ing)? me|remind me|let me know"
+        "|show me|give me|check|confirm|say|explain)"
+        "|(do|can|could) you (happen to )?(know( of| about)?|remember|recall|think)"
+        "|any idea|(i (want|need|would like)|id like) to know|i wonder|i was wondering|i forgot"
         "|(while|when) (i was|we were|you were|you werent) (away|out|gone|not looking|looking|at lunch)"
         "|since i (left|was away)"
     ),
@@ -112,7 +114,8 @@ ANYTHING = frozenset({
 # A clause that opens so is a question, or an order.
 ASKING = (
     "(what|which|who|how|why)(?! about| not| dont| if)|(is|are)(?! it possible| you able)|isnt|arent|was|were"
-    "|(where|when|since when) (is|are|was|were|did|has|had|have|can|do)|did|didnt|does|has|have (you|i|any\\w*)"
+    "|(where|when|since when) (is|are|was|were|did|has|had|have|can|do)|did|didnt|does|has"
+    "|have (you|i|any\\w*)"
     "|do you(?! mind| think you)|list|count|any idea|i wonder|(i (want|need|would like)|id like) to know"
     "|((can|could|would|will) you |would you mind )?(please )?(tell(ing)? me|remind me|let me know)"
     "|(can|could) you (see|remember|recall|list)"
@@ -123,8 +126,9 @@ ORDERING = (
     "|clear|tidy|undo|build|drop|set|bring|lift|hold|do (it|that|the)|dont|remember|forget|from now|always"
 )
 GREETING = "((hey|hi|hello|ok|okay|so|and|um|uh|hmm|now|then|robot|please|sorry) )*"
+SUPPOSING = r"^(if|suppose|what if)\b|\bwould (i|we|happen)\b"
 # A clause that opens so narrows the question, and may not be passed over.
 NARROWING = (
-    "before|after|when|if|while|since|until|unless|except|apart|aside|besides|other|not|excluding|ignoring"
-    "|only|without|during|suppose"
+    "before|after|when|while|since|until|unless|except|apart|aside|besides|other|not|excluding|ignoring"
+    "|only|without|during"
 )

@@ -1,24 +1,28 @@
 """Answers about one thing after another: where it is, when it was seen, and what is beside it."""
 
-from collections import Counter
-from dataclasses import dataclass, replace
+import math
 
-from robomem.geometry import gap_between
-from robomem.memory.places import PlaceRow, mover_of
-from robomem.memory.questions.context import MOST_LISTED, Answer, CannotTellError, Context, counted, listed, sentence
+from robomem.memory.questions.context import (
+    MOST_LISTED,
+    Answer,
+    CannotTellError,
+    Context,
+    sentence,
+)
+from robomem.memory.questions.locating import (
+    age_note,
+    arrival_of,
+    chain_of,
+    chain_text,
+    doubt_of,
+    meant,
+    tense,
+    then,
+)
 from robomem.memory.schema import places
-from robomem.memory.world import CHANGED, MOVED, Period
-from robomem.planning.rules.names import kind_of
-from robomem.records import SECOND_NS, TABLE, TASK_STARTED, Event
-from robomem.records.past import GONE, UNKNOWN, Mover
-from robomem.memory.questions.locating import meant
-from robomem.memory.questions.locating import chain_of
-from robomem.memory.questions.locating import doubt_of
-from robomem.memory.questions.locating import arrival_of
-from robomem.memory.questions.locating import chain_text
-from robomem.memory.questions.locating import tense
-from robomem.memory.questions.locating import then
-from robomem.memory.questions.locating import age_note
+from robomem.records import TABLE, Entity
+from robomem.records.past import GONE, UNKNOWN
+
 
 def where(context: Context) -> Answer:
     return joined([locate(context, name) for name in meant(context)])
@@ -73,19 +77,20 @@ def beside(context: Context) -> Answer:
     others = [measured[name] for name in context.things if name in measured and name != middle.entity_id]
     if not others:
         raise CannotTellError(": I do not know where the other things are")
-    parts = []
-    for gap_m, name in sorted((gap_between(thing, middle), thing.entity_id) for thing in others):
-        ahead_m, left_m = (measured[name].position[axis] - middle.position[axis] for axis in (0, 1))
-        sides = [
-            words[offset_m > 0]
-            for offset_m, words in ((left_m, ("to my right", "to my left")), (ahead_m, ("nearer me", "farther from me")))
-            if abs(offset_m) > max(abs(ahead_m), abs(left_m), 0.03) / 3
-        ]
-        parts.append(", ".join([f"{context.name(name)} is {max(gap_m, 0) * 100:.0f} cm away", *sides]))
+    others.sort(key=lambda thing: math.dist(thing.position[:2], middle.position[:2]))
+    parts = [f"{context.name(thing.entity_id)} is {_offset_text(thing, middle)}" for thing in others]
     names = [thing.entity_id for thing in others]
     rows = [context.world.present[name] for name in (middle.entity_id, *names)]
-    text = f"From {context.name(middle.entity_id)}: {'; '.join(parts[:MOST_LISTED])}."
+    text = f"From the middle of {context.name(middle.entity_id)}: {'; '.join(parts[:MOST_LISTED])}."
     return Answer(f"{text} {age_note(context, [middle.entity_id, *names], rows)}".strip(), names, rows)
+
+
+def _offset_text(thing: Entity, origin: Entity) -> str:
+    ahead_m, left_m = (thing.position[axis] - origin.position[axis] for axis in (0, 1))
+    sides = ((left_m, "to my left", "to my right"), (ahead_m, "farther from me", "nearer me"))
+    least_m = max(abs(ahead_m), abs(left_m), 0.03) / 3
+    words = [plus if offset_m > 0 else minus for offset_m, plus, minus in sides if abs(offset_m) > least_m]
+    return ", ".join([f"{math.hypot(ahead_m, left_m) * 100:.0f} cm away", *words])
 
 
 def absence(context: Context, entity_id: str) -> Answer:
