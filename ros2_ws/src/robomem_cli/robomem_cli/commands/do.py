@@ -9,8 +9,10 @@ from typing import Annotated
 
 import typer
 
+from robomem.cli.ask import ask
 from robomem.cli.text import printable
 from robomem.errors import RobomemError
+from robomem.memory.questions import is_question
 from robomem_cli import options
 from robomem_cli.story import Story
 from robomem_ros.client import Client
@@ -26,6 +28,7 @@ _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 def do(
+    context: typer.Context,
     instruction: Annotated[str, typer.Argument(help='Such as "put the red block in the bowl".')],
     watch_first: Annotated[
         bool, typer.Option("--watch-first", help="Keep still and record until you say go.")
@@ -41,7 +44,14 @@ def do(
     bag_topic: Annotated[str | None, typer.Option(help="The bag's colour topic, if it has several.")] = None,
     namespace: options.Namespace = NAMESPACE,
 ) -> None:
-    """Give a running stack a task, and follow it. Ctrl-C stops the arm. Exit 0 only on success."""
+    """Give a running stack a task, and follow it. Ctrl-C stops the arm. Exit 0 only on success.
+
+    A question is answered as by `ask`, and moves nothing.
+    """
+    if is_question(instruction):
+        if watch_first or fresh or demonstration is not None or bag_topic:
+            raise RobomemError("that is a question, and the options are for a task; leave them out")
+        return ask(context, instruction, namespace=namespace)
     story, go, told = Story(), threading.Event(), threading.Event()
     if bag_topic and demonstration is None:
         raise RobomemError("--bag-topic needs a bag, given with --demonstration")
