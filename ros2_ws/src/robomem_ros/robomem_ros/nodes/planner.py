@@ -25,9 +25,10 @@ class PlannerNode(StackNode):
         super().__init__("planner", config)
         self._rules = RulesPlanner(config.planner.memory != "none", config.planner.patience_s)
         self._memory = RemoteMemory(self)
-        self._vlm, question_model = (
-            self._with_model(run_folder) if config.planner.kind == "vlm" else (None, None)
-        )
+        self._vlm: Decide | None = None
+        question_model = None
+        if config.planner.kind == "vlm":
+            self._vlm, question_model = self._with_model(run_folder)
         AskServer(self, self._memory.query, question_model)
         self._thought: Thought | None = None
         self._published: Decision | None = None
