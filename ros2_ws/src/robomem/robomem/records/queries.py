@@ -1,8 +1,9 @@
 """Typed questions to the memory, and its answers."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from robomem.records.base import Record, Stamp
 
@@ -53,6 +54,33 @@ class Query(Record):
     until_ns: Stamp | None = None
 
 
+class ModelQuery(Record):
+    """A query as a model writes it: its times are local ISO times, and any field may be empty."""
+
+    kind: QueryKind
+    thing: Words = ""
+    relation: Relation = ""
+    place: Words = ""
+    action: Action | Literal[""] = ""
+    mover: Literal["", "robot", "other"] = ""
+    order: Order = ""
+    negated: bool = False
+    at: str = ""
+    since: str = ""
+    until: str = ""
+
+    @field_validator("at", "since", "until")
+    @classmethod
+    def _is_a_time(cls, text: str) -> str:
+        _stamp(text)
+        return text
+
+    def to_query(self) -> Query:
+        fields = {name: value for name, value in self if value}
+        times = {f"{name}_ns": _stamp(fields.pop(name, "")) for name in ("at", "since", "until")}
+        return Query.model_validate(fields | times)
+
+
 class QueryResult(Record):
     answer: str
     known: bool = True  # false if the memory cannot tell
@@ -60,3 +88,13 @@ class QueryResult(Record):
     event_ids: tuple[str, ...] = ()  # its evidence
     frame_ids: tuple[str, ...] = ()  # the stored frames that those events cite
     wall_ns: int | None = None  # of the happening, if the answer tells of one
+
+
+def to_ns(moment: datetime) -> int:
+    if not 1970 < moment.year < 2262:
+        raise ValueError(f"the year {moment.year} is out of range")
+    return round(moment.timestamp() * 1e6) * 1000
+
+
+def _stamp(text: str) -> int | None:
+    return None if not text else 0 if text == "ever" else to_ns(datetime.fromisoformat(text))

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from robomem.errors import RobomemError
-from robomem.memory.questions.times import to_ns
 from robomem.models import BadReplyError, Model, Request, parse, schema_of
 from robomem.records import Record
-from robomem.records.queries import QUERY_GUIDE, Action, Order, Query, QueryKind, QueryResult, Relation, Words
+from robomem.records.queries import QUERY_GUIDE, ModelQuery, Query, QueryResult
 
 _MOST_CALLS, _MOST_QUERIES = 3, 3
 _BRIEF = f"""\
@@ -29,28 +28,8 @@ at, since and until are local times such as 2030-01-31T14:00:05. "Since yesterda
 For "ever", give since as "ever"."""
 
 
-class _Reading(Record):
-    kind: QueryKind
-    thing: Words = ""
-    relation: Relation = ""
-    place: Words = ""
-    action: Action | Literal[""] = ""
-    mover: Literal["", "robot", "other"] = ""
-    order: Order = ""
-    negated: bool = False
-    at: str = ""
-    since: str = ""
-    until: str = ""
-
-    @field_validator("at", "since", "until")
-    @classmethod
-    def _is_a_time(cls, text: str) -> str:
-        _stamp(text)
-        return text
-
-
 class _Reply(Record):
-    queries: Annotated[tuple[_Reading, ...], Field(max_length=_MOST_QUERIES)]
+    queries: Annotated[tuple[ModelQuery, ...], Field(max_length=_MOST_QUERIES)]
     final: bool = True
 
 
@@ -69,19 +48,9 @@ def ask_with_model(
         except BadReplyError as error:
             parts.append(f"Your reply could not be used: {error}")
             continue
-        results = [run(_query(reading)) for reading in reply.queries]
+        results = [run(reading.to_query()) for reading in reply.queries]
         if reply.final and all(result.known or result.entity_ids for result in results):
             return results
         for reading, result in zip(reply.queries, results, strict=True):
             parts.append(f"{reading.model_dump_json(exclude_defaults=True)} gave: {result.answer}")
     return []
-
-
-def _query(reading: _Reading) -> Query:
-    fields = {name: value for name, value in reading if value}
-    times = {f"{name}_ns": _stamp(fields.pop(name, "")) for name in ("at", "since", "until")}
-    return Query.model_validate(fields | times)
-
-
-def _stamp(text: str) -> int | None:
-    return None if not text else 0 if text == "ever" else to_ns(datetime.fromisoformat(text))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 
 from robomem.records import SECOND_NS
+from robomem.records.queries import to_ns
 
 Span = tuple[datetime, datetime]  # a moment has no length
 
@@ -53,12 +54,6 @@ def find_time(words: list[str], now: datetime) -> tuple[list[str], dict[str, int
             if stamps:
                 return words[:start] + words[start + length :], stamps
     return words, {}
-
-
-def to_ns(moment: datetime) -> int:
-    if not 1970 < moment.year < 2262:
-        raise ValueError(f"the year {moment.year} is out of range")
-    return round(moment.timestamp() * 1e6) * 1000
 
 
 def _fields(phrase: str, now: datetime) -> dict[str, datetime]:
