@@ -39,6 +39,23 @@ def test_a_counted_placement_that_is_undone_is_put_back_only_when_an_operator_sa
     rig.assert_success()
 
 
+def test_a_drop_onto_the_target_of_a_count_goes_to_review(table):
+    rig = table("red tray", instruction="Put the red block on the tray twice.", goal=[["on", "red", "tray"]])
+    execute, gripper = rig.execute, rig.config.robot.gripper
+
+    def drop_on_the_way_back(attempt, keep_going):
+        if attempt.skill.kind == "place" and attempt.skill.target.entity_id == "table":
+            rig.execute = execute
+            rig.driver.grip(gripper.open_position, 0.05)
+            for _ in range(10):
+                rig.driver.wait()
+        return execute(attempt, keep_going)
+
+    rig.execute = drop_on_the_way_back
+    task = rig.run()
+    assert (task.status, task.reason.split(":")[0]) == ("review", "an accident may have added to a count")
+
+
 @pytest.mark.parametrize("has_wrist_camera", [True, False])
 def test_all_means_also_what_the_fixed_camera_cannot_see(tmp_path, has_wrist_camera):
     objects = [BOWL, block("near", "red", 0.5, 0.1), block("far", "red", 0.66, 0.4)]

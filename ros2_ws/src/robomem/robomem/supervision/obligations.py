@@ -74,6 +74,17 @@ def unseen(task: Task, scene: Scene, retracted_ns: int) -> list[str]:
     return lacking
 
 
+def accidental_counts(task: Task, events: Iterable[Event]) -> list[Event]:
+    """Return the arm's mishaps that brought about what the task counts, such as a drop onto the target."""
+    counted = {goal for subgoal in task.subgoals if subgoal.counted for goal in subgoal.postconditions}
+    return [
+        event
+        for event in events
+        if event.event_type == "unexpected_outcome"
+        and any(d.fact in counted and d.after == "true" != d.before for d in event.predicate_deltas)
+    ]
+
+
 def mistakable(task: Task, scene: Scene, events: Iterable[Event]) -> str:
     """Name a thing that turned up while the plan ran, and may be the one that a goal is about.
 

@@ -6,7 +6,7 @@ from queue import SimpleQueue
 
 from robomem.config import PlannerConfig, SupervisorConfig
 from robomem.errors import RobomemError
-from robomem.records import ENDED, TASK_STARTED, Scene, SkillError, Subgoal, Task, new_id
+from robomem.records import ENDED, TASK_STARTED, Event, Scene, SkillError, Subgoal, Task, new_id
 from robomem.records.decisions import DRAW_BACK, SURVEY, UNIVERSAL_GOALS
 from robomem.supervision import obligations, queue
 from robomem.supervision.coach import Coach
@@ -43,7 +43,7 @@ class Supervisor:
         self._must_look = True  # before anything moves, after a start, an interruption or a wait
         self._in_step = False
         self._waiting_for, self._waiting_since_ns = "", 0
-        self._questioned: set[str] = set()  # repeated subgoals that an operator has been asked about
+        self._questioned: set[str] = set()  # subgoals and mishaps that an operator has been asked about
         self._offered: Subgoal | None = None  # whose next skill awaits approval
         if self.busy:
             self._journal.record("task_resumed", "Takes the task up again from the database")
@@ -126,10 +126,19 @@ class Supervisor:
         elif self._motions.retracted_ns is None:
             self._motions.retract()
             self._must_look = True
+        elif subgoal and (mishap := self._unasked_mishap()):
+            self._questioned.add(mishap.event_id)
+            self._journal.set_status("review", f"an accident may have added to a count: {mishap.summary}")
         elif subgoal:
             self._begin(subgoal)
         elif not self._consultation.ask_again():
             self._finish(self._motions.retracted_ns)
+
+    def _unasked_mishap(self) -> Event | None:
+        if not any(subgoal.counted for subgoal in self.task.subgoals):
+            return None
+        mishaps = obligations.accidental_counts(self.task, self._peers.events(self.task.rollout_id))
+        return next((event for event in mishaps if event.event_id not in self._questioned), None)
 
     def _begin(self, subgoal: Subgoal) -> None:
         task, state = self.task, self._peers.state()
