@@ -50,10 +50,10 @@ def plan(situation, instruction, remember=True):
     decision = decide(situation, instruction, remember)
     if decision.outcome != "act":
         return f"{decision.outcome}: {decision.note}"
-    return " ".join(map(_brief, decision.subgoals))
+    return " ".join(map(brief, decision.subgoals))
 
 
-def _brief(subgoal):
+def brief(subgoal):
     last = subgoal.skills[-1]
     if last.kind == "press":
         return f"!{last.subject_id}"

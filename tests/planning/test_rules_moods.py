@@ -20,7 +20,7 @@ NO_MOTION = [
         put the red block on the tray. blue block in the bowl? | question
         red block still in the bowl | what is so
         the blue block, already on the tray | what is so
-        the red block belongs in the bowl | what is so
+        the red block belongs in the bowl? | question
         moved the red block to the tray | what is so
         ok, putting the red block in the bowl | what is so
         pressed the button | what is so

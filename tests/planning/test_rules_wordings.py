@@ -159,9 +159,9 @@ REFUSALS = [
         put the banana in the bowl | "banana"
         put the red blok in the bowl | did you mean "block"
         put the big red block in the bowl | "big"
-        put the red block next to the bowl | next
-        put the red block in the bowl if it is empty | "if"
-        put the red block to the left of the bowl | to the left of
+        put the red block between the bowl and the tray | "between"
+        put the red block in the bowl if it is clean | "clean"
+        put the red block in the middle of the tray | in the middle of
         put the red or the blue block in the bowl | "or"
         put the first block in the bowl | first
         put the orange block in the bowl | "the orange block"
@@ -177,7 +177,7 @@ REFUSALS = [
         put the red and blue blocks on the green block | Only one thing
         when the red block is in the bowl, press the button | cannot wait
         put the red block on the tray, then move the bowl | where the white bowl
-        remember that green must stay. Put the blocks in the bowl | "must"
+        remember that green must stay. Put the blocks in the bowl | say each alone
         stop putting the red block in the bowl | "stop"
         put the 0 blocks in the bowl | names nothing
         press the red block | only buttons

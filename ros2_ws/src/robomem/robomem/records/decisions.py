@@ -14,7 +14,8 @@ from robomem.records.skills import Target
 from robomem.records.tasks import Subgoal
 
 DRAW_BACK = "draw_back"  # in the memo of an `inspect`: the arm itself may be in the way
-UNIVERSAL_GOALS = "universal_goals"  # in the memo of an `act`: ask the planner again on the final scene
+# In the memo of an `act`: ask the planner again on the final scene. Released databases hold this key.
+FINAL_CHECK = "universal_goals"
 SURVEY = "survey"  # beside that: look at the whole workspace first
 # In the memo of any decision but an `ask` or a `refuse`. The supervisor writes their events, and a task whose
 # decision is `done` with no subgoals then succeeds.

@@ -7,6 +7,7 @@ from robomem.records.entities import ARM
 from robomem.records.events import Proposition
 
 LOOK = "look"  # grounding turns this skill into a `move` that shows its target, or what is yet unseen
+AT_SPOT_M = 0.025  # a thing whose middle is measured this near to a spot is there
 
 
 class Target(Record):

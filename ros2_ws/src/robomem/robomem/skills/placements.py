@@ -24,7 +24,7 @@ _OPENING_M = 0.018  # by which the fingers part to let go
 _ROOMY_ON_TABLE_M = 0.05
 _WRIST_RAD = math.pi / 2 + 0.1  # either way from a spot's own bearing, which varies over the table
 _TABLE_EDGE_M = 0.15  # between the workspace's edge and what is put on the table
-_AROUND_POINT_M = 0.06  # how far from a given point it may be put, if that is taken
+_AROUND_POINT_M = 0.012  # how far from a given point it may be put, along each axis, to find room
 
 
 def place(
@@ -50,7 +50,8 @@ def place(
             if target and not covers:
                 z = max(z, _highest_under(scene, target, held, spot) + hanging_m)
             return Reach([*tool.tolist(), z], yaw, scene.posture.gripper_width_m + _OPENING_M)
-    raise GroundingError(f"there is no room for the {held.label} at the {target.label if target else TABLE}")
+    where = target.label if target else TABLE if point is None else "given spot"
+    raise GroundingError(f"there is no room for the {held.label} at the {where}")
 
 
 def _in_the_way(scene: GraspScene, target: Entity | None, floor_z: float, covers: bool) -> list[Entity]:
@@ -128,7 +129,7 @@ def _table_spots(scene: GraspScene, held: Entity, point: Array | None) -> tuple[
         margin = np.minimum(_TABLE_EDGE_M + held.radius_m, (high - low) / 2)
         spots = _grid(low + margin, high - margin, 0.02)
     else:
-        spots = _grid(point - _AROUND_POINT_M, point + _AROUND_POINT_M, 0.01)
+        spots = _grid(point - _AROUND_POINT_M, point + _AROUND_POINT_M, 0.006)
     return spots, -0.02 * np.hypot(*(spots - held.position[:2]).T)
 
 

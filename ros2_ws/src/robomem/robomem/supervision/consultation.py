@@ -1,7 +1,7 @@
 """When the planner is asked, and what its decision does to the task.
 
-The rules planner is asked once, and again on the final scene if the instruction has universal goals. A model
-is asked whenever its queue has run out or failed, until it claims that the task is done.
+The rules planner is asked once, and again on the final scene if it has goals that no fact can show. A
+model is asked whenever its queue has run out or failed, until it claims that the task is done.
 """
 
 from collections.abc import Callable, Container, Sequence

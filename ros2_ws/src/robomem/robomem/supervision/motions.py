@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from robomem.records import (
     OBJECTION,
+    TABLE,
     Attempt,
     EvidenceFrame,
     Grounding,
@@ -19,7 +20,7 @@ from robomem.records import (
     new_id,
 )
 from robomem.records.skills import LOOK
-from robomem.supervision import queue
+from robomem.supervision import obligations, queue
 from robomem.supervision.coach import Coach, Course
 from robomem.supervision.journal import Journal
 from robomem.supervision.peers import Peers
@@ -123,9 +124,13 @@ class Motions:
         proposal, scene = self._verify()
         if course and _outcome(proposal) == "failure":
             return self._go_on(subgoal, attempt, course, scene, _reason(proposal))
-        receipt = self._journal.submit(proposal, queue.advance(self._journal.task, subgoal))
+        # In or on a thing, a spot gives way to what is there. On the table it is all that was asked for.
+        task, planned = self._journal.task, subgoal.skills[subgoal.skills_done]
+        missed = obligations.off_spot(planned, scene.entities) if planned.target.entity_id == TABLE else ""
+        retried = queue.restart(task, subgoal, failures=subgoal.failures)
+        receipt = self._journal.submit(proposal, retried if missed else queue.advance(task, subgoal))
         if receipt.outcome != "rejected":
-            return "success", ""
+            return "failure" if missed else "success", missed
         if objection := proposal.event.metadata.get(OBJECTION):
             said = proposal.event.metadata  # what it cost must reach the ledger, though the verdict does not
             self._journal.record("verdict_disputed", objection, None, proposal.frames, metadata=said)

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable
 from itertools import dropwhile, product
 
-from robomem.records import GOALS_SET, Entity, Event, MemoryState, Proposition, Scene, Subgoal, Task
+from robomem.records import GOALS_SET, Entity, Event, MemoryState, Proposition, Scene, Skill, Subgoal, Task
 from robomem.records.predicates import ENCLOSURES
+from robomem.records.skills import AT_SPOT_M
 
 CONFIRM_NS = 500_000_000
 _SAME_SIZE = 0.3
@@ -83,6 +84,15 @@ def accidental_counts(task: Task, events: Iterable[Event]) -> list[Event]:
         if event.event_type == "unexpected_outcome"
         and any(d.fact in counted and d.after == "true" != d.before for d in event.predicate_deltas)
     ]
+
+
+def off_spot(skill: Skill, entities: Iterable[Entity]) -> str:
+    """Say how far a thing is from the spot that this skill, as planned, is to put it at; empty if near."""
+    carried = next((entity for entity in entities if entity.entity_id == skill.carried_id), None)
+    if not (carried and skill.target.pose):
+        return ""
+    miss_m = math.dist(carried.position[:2], skill.target.pose.position[:2])
+    return f"the {carried.label} is {miss_m * 1000:.0f} mm from its spot" if miss_m > AT_SPOT_M else ""
 
 
 def mistakable(task: Task, scene: Scene, events: Iterable[Event]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from robomem.errors import RobomemError
 from robomem.files import suggest
 from robomem.records import ENDED, Delta, Event, Proposal, Proposition, Record, Situation, Task
+from robomem.records.past import PastTask
 from robomem.supervision import obligations, queue
 from robomem.supervision.consultation import Consultation
 from robomem.supervision.journal import Journal
@@ -81,12 +82,14 @@ class Operator:
 
     def _amend(self, answer: Answer) -> str:
         task, state = self._journal.task, self._peers.state()
+        past = self._peers.past()
+        so_far = PastTask(rollout_id=task.rollout_id, instruction=task.instruction, status=task.status)
         situation = Situation(
             rollout_id=task.rollout_id,
             instruction=answer.instruction,
             entities=state.entities,
             facts=state.facts,
-            past=self._peers.past(),
+            past=past.but(tasks=(*past.tasks, so_far)),  # which is what "it" looks back to
         )
         decision = self._peers.decide(situation)
         assert decision, "the rules planner answers at once"
@@ -94,7 +97,8 @@ class Operator:
             raise RobomemError(decision.note)
         self._rulebook.follow(decision.memo, answer.operator_name)
         if decision.subgoals:
-            self._note(answer, f"amends the task: {answer.instruction}", task, **decision.memo)
+            moved = tuple(dict.fromkeys(subgoal.skills[0].subject_id for subgoal in decision.subgoals))
+            self._note(answer, f"amends the task: {answer.instruction}", task, moved, **decision.memo)
             self._journal.set_queue(queue.amend(task, decision.subgoals))
         return decision.note
 
@@ -158,7 +162,9 @@ class Operator:
         if receipt.outcome == "rejected":
             raise RobomemError(receipt.reason)
 
-    def _note(self, answer: Answer, what: str, task: Task, **memo: str) -> None:
+    def _note(
+        self, answer: Answer, what: str, task: Task, about: tuple[str, ...] = (), /, **memo: str
+    ) -> None:
         self._journal.record(
             "operator_answer",
             f"The operator {what}",
@@ -166,6 +172,7 @@ class Operator:
             action_type=answer.answer,
             actor="operator",
             source="operator",
+            entity_ids=about,
             metadata={"operator": answer.operator_name, **memo},
         )
 

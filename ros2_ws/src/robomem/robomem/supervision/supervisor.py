@@ -7,7 +7,7 @@ from queue import SimpleQueue
 from robomem.config import PlannerConfig, SupervisorConfig
 from robomem.errors import RobomemError
 from robomem.records import ENDED, TASK_STARTED, Event, Scene, SkillError, Subgoal, Task, new_id
-from robomem.records.decisions import DRAW_BACK, SURVEY, UNIVERSAL_GOALS
+from robomem.records.decisions import DRAW_BACK, FINAL_CHECK, SURVEY
 from robomem.supervision import obligations, queue
 from robomem.supervision.coach import Coach
 from robomem.supervision.consultation import Consultation
@@ -146,6 +146,7 @@ class Supervisor:
         repeats = sum(s.origin != "nominal" and s.skills == subgoal.skills for s in task.subgoals)
         is_repair = subgoal.origin == "repair"
         must_move = (subgoal.counted and not is_repair) or subgoal.origin == "clearing"
+        must_move |= bool(obligations.off_spot(subgoal.skills[-1], self._peers.look(0).entities))
         unasked = subgoal.subgoal_id not in self._questioned
         if not must_move and state.beliefs.issuperset(subgoal.postconditions):
             done = queue.update(task, subgoal.but(status="done"))
@@ -218,16 +219,16 @@ class Supervisor:
             self._journal.set_status("failed", f"all is done but what the operator skipped: {skipped[0]}")
         elif doubt := self._consultation.doubt():
             self._journal.set_status("review", doubt, scene.frames)
-        elif not self._universal_goals_hold(scene):
+        elif not self._passes_final_check(scene):
             return
         elif doubt := obligations.mistakable(self.task, scene, self._peers.events(self.task.rollout_id)):
             self._journal.set_status("review", doubt, scene.frames)
         else:
             self._journal.set_status("succeeded", "every goal has support", first.frames + scene.frames)
 
-    def _universal_goals_hold(self, scene: Scene) -> bool:
-        """If it is not yet known that they do, this looks around, queues what is left, or asks."""
-        if not self._consultation.asks_for(UNIVERSAL_GOALS):
+    def _passes_final_check(self, scene: Scene) -> bool:
+        """If it is not yet known that the scene does, this looks around, queues what is left, or asks."""
+        if not self._consultation.asks_for(FINAL_CHECK):
             return True
         unseen = ""
         if self._consultation.asks_for(SURVEY):

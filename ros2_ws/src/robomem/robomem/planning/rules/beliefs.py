@@ -1,12 +1,16 @@
 """What the planner takes to be so: the entities, where each is, and the cues that were shown."""
 
+import copy
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
-from robomem.planning.rules.affordances import can_cover, is_fixture, is_upturned
+from robomem.planning.rules.affordances import can_cover, is_fixture, is_receptacle, is_surface, is_upturned
 from robomem.planning.rules.objections import CannotError, UnsureError
+from robomem.planning.rules.recall import History
 from robomem.planning.rules.spelling import plural
-from robomem.records import ARM, TABLE, Entity, Proposition, Situation
+from robomem.records import ARM, TABLE, Entity, Proposition, Situation, Vector
+from robomem.records.past import Past
 from robomem.records.predicates import SUPPORTS
 
 THE_TABLE = Entity(entity_id=TABLE, shape=TABLE)
@@ -19,12 +23,16 @@ class Beliefs:
     def __init__(self, situation: Situation, remember: bool) -> None:
         self.remember = remember
         self._situation = situation
+        self.history = History(situation.past if remember else Past())
+        self.rules = situation.past.rules
         states = ("visible", "hidden", "unresolved") if remember else ("visible",)
         known = [e for e in situation.entities if e.state in states and e.entity_id not in (TABLE, ARM)]
         self.entities = sorted(known, key=lambda e: (-e.position[1], e.position[0]))  # left to right
         self.movable = [entity for entity in self.entities if not is_fixture(entity)]
         self.absent = [e for e in situation.entities if e.name and e.state not in states]
         self._by_id = {entity.entity_id: entity for entity in (*known, THE_TABLE)}
+        self.held: Entity | None = None
+        self._positions = {entity.entity_id: entity.position for entity in known}
         self._holders: dict[str, Entity] = {}
         self._covers: dict[str, Entity] = {}
         self._doubted: set[str] = set()  # things with an unresolved cover
@@ -36,15 +44,40 @@ class Beliefs:
             elif fact.value == "unresolved" and fact.predicate == "covered_by" and remember:
                 self._doubted.add(fact.subject_entity_id)
 
+    def copy(self) -> "Beliefs":
+        """Return beliefs in which moves can be tried out."""
+        other = copy.copy(self)
+        other._positions, other._holders = dict(self._positions), dict(self._holders)
+        other._covers, other._doubted = dict(self._covers), set(self._doubted)
+        return other
+
+    def by_id(self, entity_id: str) -> Entity | None:
+        return self._by_id.get(entity_id)
+
     def assume(self, relation: Proposition) -> None:
-        if other := self._by_id.get(relation.object or ""):
+        if relation.predicate == "held_by":
+            self.held = self._by_id[relation.subject]
+            self._positions.pop(relation.subject, None)
+        elif other := self._by_id.get(relation.object or ""):
             if relation.predicate == "covered_by":
                 self._covers[relation.subject] = other
             elif relation.predicate in SUPPORTS:
                 self._holders[relation.subject] = other
 
-    def move(self, thing: Entity, outcome: Proposition | None) -> None:
-        name = thing.entity_id
+    def move(self, thing: Entity, outcome: Proposition | None, spot: Vector | None = None) -> None:
+        """With no outcome the thing is in the hand. With no spot, its position is no longer known."""
+        name, start = thing.entity_id, self._positions.pop(thing.entity_id, None)
+        for rider in (entity for entity in self.entities if thing in self.below(entity)):
+            at = self._positions.pop(rider.entity_id, None)
+            if at and start and spot:
+                self._positions[rider.entity_id] = (
+                    at[0] + spot[0] - start[0],
+                    at[1] + spot[1] - start[1],
+                    at[2],
+                )
+        if spot:
+            self._positions[name] = spot
+        self.held = None if outcome else thing
         self._holders.pop(name, None)
         self._doubted.discard(name)
         self._covers = {
@@ -56,6 +89,11 @@ class Beliefs:
     def holds(self, relation: Proposition) -> bool:
         found = (self._covers if relation.predicate == "covered_by" else self._holders).get(relation.subject)
         return found is not None and found.entity_id == relation.object
+
+    def located(self, thing: Entity) -> Entity | None:
+        """Return the thing as the plan so far leaves it, or None if its position is not known."""
+        position = self._positions.get(thing.entity_id)
+        return thing.but(position=position) if position else None
 
     def is_placed(self, thing: Entity) -> bool:
         return thing.entity_id in self._holders
@@ -70,6 +108,19 @@ class Beliefs:
             if thing == THE_TABLE:
                 return
             yield thing
+
+    def is_stacked(self, thing: Entity) -> bool:
+        """Whether it is on a thing that is not made to hold others."""
+        holder = self.holder(thing)
+        return not (is_receptacle(holder) or is_surface(holder))
+
+    def towers(self) -> list[list[Entity]]:
+        """Return each stack of two or more things, from the top down."""
+        bearers = [self.holder(entity) for entity in self.entities]
+        chains = [
+            [top, *self.below(top)] for top in self.entities if self.is_stacked(top) and top not in bearers
+        ]
+        return [[chain[0], *map(self.holder, takewhile(self.is_stacked, chain))] for chain in chains]
 
     def cover(self, thing: Entity) -> Entity | None:
         return self._covers.get(thing.entity_id)

@@ -66,7 +66,7 @@ def split_clauses(tokens: list[Token], names: Names) -> list[Clause]:
 
 def _starts_clause(lead: list[str], clause: Clause) -> bool:
     """Whether these words start a clause though no verb follows. A list of moves is one clause."""
-    is_move = clause.verb in ("put", "drop", "fill", "") and "not" not in clause.lead
+    is_move = clause.verb in ("put", "drop", "fill", "stack", "") and "not" not in clause.lead
     return bool({"before", "after"} & set(lead) or (not is_move and {"then", "."} & set(lead)))
 
 
@@ -92,6 +92,7 @@ def _open(clauses: list[Clause], lead: set[str], tokens: list[Token], at: int) -
     clause.tokens = tokens[at:end] + clause.tokens
     if clause.verb == "watch":
         _check_waiting(clause.tokens)
+    if clause.verb in ("watch", "otherwise"):
         clauses.append(Clause())
     return end
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Relation(NamedTuple):
-    link: str  # in, on, under, over, to, from, hiding, holding, of, or a comparative such as taller
+    link: str  # a place or goal link, from, hiding, holding, of, or a comparative such as taller
     phrase: "Phrase"
     is_goal: bool = False  # the wording, such as "onto", cannot tell where a thing is now
 
@@ -15,22 +15,24 @@ class Phrase:
     """A description of one or more entities."""
 
     text: str
-    pronoun: str = ""  # it, them, there
+    pronoun: str = ""  # it, them, there, tower
     noun: str = ""  # as typed; empty if it is left out, or is one of the two below
     is_thing: bool = False  # "thing", "everything"
     is_table: bool = False
     color: str = ""
     forms: tuple[str, ...] = ()  # words of size and form: tall, round, biggest
     side: str = ""
+    level: str = ""  # where it is to be in a tower: bottom, middle, top
     plural: bool = False
     count: int | None = None
     definite: bool = False  # "the two blocks" are all that there are; "two blocks" are any two
+    pointed: bool = False  # "that block": one that was spoken of
     echoes: bool = False  # "the blue one": of the kind that was last spoken of
     other: bool = False
     hidden: bool = False
-    history: str = ""  # what has been seen to happen to it: lifted, highlighted
+    history: str = ""  # what has been seen to happen to it: lifted, highlighted, held, moved, shifted
     visited: str = ""  # a place where the thing has been: ever, or before or after a press
-    nth: int = 0  # of those places, from 1; the last is -1
+    nth: int = 0  # of those places, or of the things moved, from 1; the last is -1
     matching: bool = False  # has the colour of the thing that goes there
     relations: list[Relation] = field(default_factory=list)
     rival: "Phrase | None" = None  # another way to read it: "orange" may be short for "the orange block"
@@ -39,6 +41,18 @@ class Phrase:
     def is_described(self) -> bool:
         """Whether more than a noun and a colour tells which is meant."""
         return bool(self.forms or self.side or self.relations or self.other or self.hidden or self.history)
+
+
+@dataclass(eq=False)
+class Condition:
+    """That the things are at the place. With no place, that there are such things."""
+
+    text: str
+    things: list[Phrase]
+    place: Relation | None = None
+    some: bool = False  # one of the things is enough, and there may be none
+    negated: bool = False
+    required: bool = False  # "when", unlike "if", leaves no choice
 
 
 @dataclass
@@ -54,4 +68,6 @@ class Command:
     shared: list[Relation] = field(default_factory=list)
     particles: set[str] = field(default_factory=set)  # up, down, out, back, order, more and the like
     times: int | None = None
+    condition: Condition | None = None
+    otherwise: bool = False  # it is for when the condition is not met
     turn: int = 0  # its place in the order of doing, which may not be the order of saying

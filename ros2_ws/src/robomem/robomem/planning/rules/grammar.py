@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from robomem.planning.rules.clauses import Clause, split_clauses
 from robomem.planning.rules.commands import Command, Phrase, Relation
+from robomem.planning.rules.conditions import attach_conditions
 from robomem.planning.rules.cursor import Cursor
 from robomem.planning.rules.moods import check_mood
 from robomem.planning.rules.names import Names
@@ -16,43 +17,60 @@ from robomem.planning.rules.phrases import (
     starts_count,
     starts_phrase,
 )
-from robomem.planning.rules.tokens import quote, tokenize
+from robomem.planning.rules.spelling import split_words
+from robomem.planning.rules.tokens import Token, quote, tokenize
+from robomem.planning.rules.towers import with_levels
 from robomem.planning.rules.vocabulary import (
     COLOR_WORDS,
+    CONDITIONS,
     GOAL_LINKS,
+    HOLDER_LINKS,
     NOUNS,
     PARTICLES,
     PLACE_LINKS,
+    RETURNS,
     SEPARATORS,
+    VERBS,
 )
 
 # After these verbs "in the bowl" may be a destination; after the others it only describes.
-_MOVES = frozenset({"put", "drop", "stack", "cover", "fill", "leave", "given"})
-_PARTICLES = PARTICLES | {"order", "recalled", "reversed", "matching", "assorted"}
+_MOVES = frozenset({"put", "drop", "stack", "cover", "fill", "leave", "ensure", "same"})
+_NEED_NO_THING = frozenset({"repeat", "undo", "tidy", "unstack"})
+_PARTICLES = PARTICLES | {"order", "recalled", "reversed", "matching", "assorted", "away"}
 
 
 def parse(instruction: str, names: Names) -> list[Command]:
     """The commands in the order of saying."""
     check_mood(instruction, names)
-    commands: list[Command] = []
+    said: list[tuple[Clause, list[Command]]] = []
     verb, watched = "put", False
-    for clause in split_clauses(tokenize(instruction, names), names):
-        if clause.verb == "watch":
-            watched = True
-            commands += _watched_thing(clause)
+    for clause in split_clauses(_with_verb(instruction, tokenize(instruction, names)), names):
+        if clause.verb in ("watch", "otherwise", *CONDITIONS):
+            watched |= clause.verb == "watch"
+            said.append((clause, _watched_thing(clause) if clause.verb == "watch" else []))
             continue
-        parsed = _ClauseParser(clause, clause.verb or verb, follows=bool(commands)).parse()
+        follows = any(commands for _, commands in said)
+        parsed = _ClauseParser(clause, clause.verb or verb, follows).parse()
         for command in parsed:
             if watched and "order" in command.particles:
                 command.particles.add("recalled")
-        commands += parsed
+        said.append((clause, parsed))
         # A clause with no verb has the last one's, unless that one forbade something.
-        verb = (
-            "put"
-            if parsed[-1].negated or parsed[-1].verb in ("leave", "repeat", "given")
-            else parsed[-1].verb
-        )
-    return commands
+        last = parsed[-1]
+        verb = "put" if last.negated or last.verb in ("leave", "repeat", "undo", "tidy") else last.verb
+    attach_conditions(said)
+    return [command for _, commands in said for command in commands]
+
+
+def _with_verb(instruction: str, tokens: list[Token]) -> list[Token]:
+    """Supply the verb of a reply to the last task: "again", "twice more", "now the blue one"."""
+    pieces, said = split_words(instruction), [token.word for token in tokens if token.word not in SEPARATORS]
+    if (not said and "again" in pieces) or said[1:] in (["more", "times"], ["times", "more"]):
+        return [Token("repeat", "" if said else "again"), *(t for t in tokens if t.word not in SEPARATORS)]
+    goes_on = "too" in said or {"now", "and", "next", "then"} & set(pieces[:3])
+    if said and goes_on and not set(said) & {*VERBS, *PLACE_LINKS, *GOAL_LINKS, *(_PARTICLES - {"too"})}:
+        return [Token("same", ""), *tokens]
+    return tokens
 
 
 def _watched_thing(clause: Clause) -> list[Command]:
@@ -72,7 +90,7 @@ class _ClauseParser:
         self._clause = clause
         self._verb = verb
         self._follows = follows
-        self._cursor = Cursor(clause.tokens, verb)
+        self._cursor = Cursor(with_levels(clause.tokens) if verb == "stack" else clause.tokens, verb)
         self._cursor.at = int(bool(clause.verb))
         self._commands: list[Command] = []
         self._excepting = False
@@ -108,9 +126,15 @@ class _ClauseParser:
         forbids = command.negated or command.verb == "leave" or self._excepting
         if "or" in joints and not forbids:
             raise CannotError(f'I cannot choose between the two sides of "or" in "{command.text}".')
-        if not cursor.peek() or (command.verb == "given" and cursor.take("is")):
+        if not cursor.peek() or (command.verb == "ensure" and cursor.take("is")):
             return
-        if starts_count(cursor):
+        if command.verb == "ensure" and not command.tail and cursor.take("vacant"):
+            command.verb = "empty"
+        elif command.verb == "swap" and command.things and cursor.take("with"):
+            self._parse_thing({"and"})
+        elif command.things and cursor.take("level"):
+            command.things[-1].level = cursor.take(cursor.peek())
+        elif starts_count(cursor):
             self._parse_count()
         elif cursor.take("except", "not") or ("but" in joints and starts_phrase(cursor)):
             self._parse_exception()
@@ -119,10 +143,10 @@ class _ClauseParser:
         elif cursor.peek() in PLACE_LINKS or cursor.peek() in GOAL_LINKS or cursor.peek() == "with":
             self._parse_link(joints)
         elif cursor.peek() in _PARTICLES and not (cursor.peek() == "matching" and not command.things):
-            if cursor.peek() in ("back", "down", "out") and joints & {"and", "then"} and command.things:
+            if cursor.peek() in (*RETURNS, "down", "out") and joints & {"and", "then"} and command.things:
                 self._begin_with_same_things()
             self._command.particles.add(cursor.take_from(_PARTICLES))
-        elif starts_phrase(cursor) and command.verb != "repeat":
+        elif starts_phrase(cursor) and command.verb not in ("repeat", "undo"):
             self._parse_thing(joints)
         else:
             raise cursor.stuck()
@@ -133,15 +157,15 @@ class _ClauseParser:
             raise cursor.stuck()
         number = cursor.take(cursor.peek())
         self._command.times = 1 if number == "one" else int(number)
-        if cursor.take("more"):
+        if cursor.take("more") or (cursor.take("times") and cursor.take("more")):
             self._command.particles.add("more")
         cursor.take("times")
 
     def _parse_exception(self) -> None:
         cursor = self._cursor
-        if self._command.tail and cursor.take_from(PLACE_LINKS | GOAL_LINKS.keys()):
+        if self._command.tail and cursor.take_from(HOLDER_LINKS | {"into", "onto", "to"}):
             parse_phrase(cursor)  # "in the bowl, not on the tray" adds nothing
-        elif self._command.things:
+        elif self._command.things or self._command.verb == "tidy":
             self._excepting = True
             self._command.excepted.append(parse_phrase(cursor))
         else:
@@ -171,10 +195,13 @@ class _ClauseParser:
         if not command.things or (word == "with" and command.verb not in ("cover", "fill")):
             raise cursor.stuck()
         cursor.at += 1
+        if cursor.take("side"):
+            command.particles.add("side")
         if cursor.peek() == "to" and cursor.peek(1) == "there":
             cursor.at += 1
         ends = cursor.peek() in ("", *SEPARATORS, *PARTICLES)
         phrase = Phrase("it", pronoun="it") if ends and word == "in" else parse_phrase(cursor)
+        cursor.take("was")
         relation = Relation(GOAL_LINKS.get(word, word), phrase, is_goal=word not in PLACE_LINKS)
         if word == "with" and command.verb != "cover":  # "fill the bowl with" names the destination first
             if len(command.things) > 1 or command.tail:
@@ -214,8 +241,14 @@ class _ClauseParser:
         self._command.things.append(Phrase("it", pronoun="same"))
 
     def _complete(self, command: Command) -> None:
-        if not command.things and command.verb != "repeat":
-            if not command.particles & {"down", "back"}:
+        if command.verb == "ensure":
+            command.verb = "put"
+        if "away" in command.particles:
+            if command.verb not in ("put", "tidy") or command.tail:
+                raise CannotError(f'I cannot follow "{command.text}"; say "put it away", or name the place.')
+            command.verb = "tidy"
+        if not command.things and command.verb not in _NEED_NO_THING:
+            if not command.particles & {"down", *RETURNS}:
                 raise CannotError(f'"{command.text}" does not say which thing is meant.')
             command.things.append(Phrase("it", pronoun="same"))
         if "assorted" in command.particles and "order" not in command.particles:
@@ -223,7 +256,9 @@ class _ClauseParser:
         for phrases in (command.things, command.excepted):
             _share_nouns(phrases)
         for phrase in command.excepted:
-            if phrase.noun in COLOR_WORDS and command.things[0].noun:  # "the blocks except the orange"
+            if (
+                phrase.noun in COLOR_WORDS and command.things and command.things[0].noun
+            ):  # "the blocks except the orange"
                 phrase.rival = replace(command.things[0], color=phrase.noun)
 
 

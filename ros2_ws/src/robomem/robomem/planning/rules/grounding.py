@@ -1,47 +1,103 @@
 """Turns commands into steps on the entities of the scene."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
 
 from robomem.planning.rules import universals
-from robomem.planning.rules.affordances import has_room, is_fixture, is_receptacle
+from robomem.planning.rules.actions import Actions
+from robomem.planning.rules.affordances import is_fixture, is_receptacle
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
-from robomem.planning.rules.commands import Command, Phrase, Relation
-from robomem.planning.rules.names import kind_of
+from robomem.planning.rules.commands import Command, Condition, Phrase, Relation
+from robomem.planning.rules.final_check import Goal
 from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.readings import Reading, read
-from robomem.planning.rules.references import References
+from robomem.planning.rules.references import Context, References
+from robomem.planning.rules.returns import undone_places
+from robomem.planning.rules.schedule import schedule
 from robomem.planning.rules.scopes import subject_scopes
-from robomem.planning.rules.steps import Step, move
+from robomem.planning.rules.spots import is_beside
+from robomem.planning.rules.steps import Step
+from robomem.planning.rules.tidying import by_the_rules
+from robomem.planning.rules.vocabulary import BEARINGS, RETURNS
 from robomem.records import Entity
+
+_THERE = Relation("on", Phrase("there", pronoun="there"), is_goal=True)
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: list[Step]
+    goals: list[Goal]  # to be checked on the final scene
+    remarks: list[str]  # why a part of the instruction needs no step
+    context: Context  # as the instruction leaves it
 
 
 class Grounder:
-    def __init__(self, beliefs: Beliefs) -> None:
-        self._beliefs = beliefs
-        self._references = References(beliefs)
-        self._context = self._references.context
-        self._homes = {entity: beliefs.holder(entity) for entity in beliefs.entities}
+    def __init__(self, beliefs: Beliefs, context: Context) -> None:
+        self._beliefs, self._start = beliefs, beliefs.copy()
+        self._references, self._context = References(beliefs, context), context
+        self._actions = Actions(self._references)
         self._banned: list[tuple[Entity, Entity]] = []  # a thing, and where it must not go
-        self._moved: set[Entity] = set()  # by the steps so far
-        self.universal_goals: list[universals.UniversalGoal] = []
+        self._universal_goals: list[universals.UniversalGoal] = []
+        self._met: dict[Condition, bool] = {}
 
-    @property
-    def guessed(self) -> bool:
-        return self._context.guessed
-
-    def ground(self, commands: list[Command]) -> list[tuple[Command, list[Step]]]:
-        """Each command with its steps, in the order of doing."""
+    def plan(self, commands: list[Command]) -> Plan:
         for command in commands:
             self._spare_ahead(command)
         # "It" looks back in the order of saying, but "the others" are what is left in the order of doing.
         if any(phrase.other for command in commands for phrase in command.things):
             commands = sorted(commands, key=lambda command: command.turn)
-        grounded = [(command, self._steps(command)) for command in commands]
+        due = (self._in_full(command) for command in commands if self._is_due(command))
+        grounded = [(command, self._steps(command)) for command in due]
         allowed = [(command, self._allowed(command, steps)) for command, steps in grounded]
-        return sorted(allowed, key=lambda pair: pair[0].turn)
+        steps = schedule(sorted(allowed, key=lambda pair: pair[0].turn), self._start)
+        actions = self._actions
+        if not (steps or actions.remarks):
+            raise CannotError("The instruction asks for no motion.")
+        context = self._context if grounded else Context()
+        return Plan(steps, [*self._universal_goals, *actions.spot_goals], actions.remarks, context)
+
+    def _is_due(self, command: Command) -> bool:
+        """Whether its condition lets the command run. If not, "it" still means what the command names."""
+        if not (condition := command.condition):
+            return True
+        if condition not in self._met:
+            self._met[condition] = self._references.is_met(condition)
+            if not self._met[condition] and condition.required:
+                raise CannotError(f'I cannot wait for "{condition.text}": no earlier step brings that about.')
+            if not self._met[condition]:
+                self._actions.remarks.append(f'The condition "{condition.text}" is not met')
+        if self._met[condition] != command.otherwise:
+            return True
+        context = self._context
+        try:
+            context.subjects = read(command, self._references).things
+        except CannotError:
+            context.subjects = []
+        context.recent = context.subjects[:1] + context.recent if context.subjects else []
+        return False
+
+    def _in_full(self, command: Command) -> Command:
+        """Spell out "the same with the blue one"."""
+        last, place = self._context.last, self._context.place
+        if command.verb != "same":
+            return command
+        if command.tail:
+            return replace(command, verb="put")
+        if not last or last.verb == "undo":
+            raise CannotError(f'I cannot tell what is to be done in "{command.text}".')
+        is_narrow = last.tail and place and not (is_receptacle(place) or is_fixture(place))
+        if is_narrow and (self._context.link not in BEARINGS or len(command.things) > 1):
+            raise CannotError(f'I cannot tell where "{command.text}" is to put it; name the place.')
+        particles = last.particles - {"first", "last", "order", "recalled", "reversed"}
+        return replace(
+            command,
+            verb=last.verb,
+            tail=last.tail,
+            particles=particles | command.particles - {"too"},
+            times=command.times or last.times,
+        )
 
     def _allowed(self, command: Command, steps: list[Step]) -> list[Step]:
         """A ban makes an exception to "the blocks", but contradicts "the red block"."""
@@ -56,12 +112,19 @@ class Grounder:
             return
         if any(phrase.pronoun or phrase.other or _is_everything(phrase) for phrase in command.things):
             return
+        if command.condition and not command.condition.required:
+            raise CannotError(f'I cannot follow "{command.text}" under a condition.')
         if not command.tail:
             self._spare(command)
         elif not any(relation.phrase.pronoun for relation in command.tail) and not command.negated:
             reading = read(command, self._references)
-            if all(self._beliefs.holder(thing) == place for thing, place in reading.pairs):
+            if all(self._is_at(thing, reading.link, place) for thing, place in reading.pairs):
                 self._context.spared += reading.things
+
+    def _is_at(self, thing: Entity, link: str, place: Entity) -> bool:
+        if link in BEARINGS:
+            return is_beside(thing, link, place, self._beliefs)
+        return self._beliefs.holder(thing) == place
 
     def _spare(self, command: Command) -> list[Entity]:
         references = self._references
@@ -77,13 +140,13 @@ class Grounder:
         return spared
 
     def _steps(self, command: Command) -> list[Step]:
+        if command.negated and command.verb in ("repeat", "undo", "tidy", "swap", "unstack"):
+            raise CannotError(f'I cannot follow the negation of "{command.text}".')
         if command.verb == "repeat":
-            if command.negated:
-                raise CannotError(f'I cannot follow the negation of "{command.text}".')
             return []
         if command.verb == "watch":
             with suppress(CannotError):  # with no memory, a covered block is unknown
-                self._remember(read(command, self._references), command.verb)
+                self._remember(read(command, self._references), command)
             return []
         stays = not command.tail or command.tail[0].phrase.pronoun == "there"
         if (command.negated and not command.tail) or (command.verb == "leave" and stays):
@@ -97,74 +160,59 @@ class Grounder:
             return []
         if command.verb == "touch":
             raise CannotError(f'I cannot do "{command.text}"; I can put, pick up and press things.')
-        command = _plain(command)
-        reading = read(command, self._references)
-        scopes = universals.scopes_of(command, self._references)
-        self._remember(reading, command.verb)
-        if command.negated:
-            self._banned += reading.pairs
-            return []
-        steps = self._steps_for(command, reading)
+        if command.verb == "undo":
+            wanted = undone_places(self._start)
+            self._remember(Reading([thing for thing in wanted if not self._start.cover(thing)]), command)
+            return self._taken(self._actions.arrange(wanted))
+        if command.verb == "tidy":
+            return self._tidy(command)
+        if command.particles & {"down", *RETURNS} and not self._context.mentioned:
+            self._context.mentioned += self._context.subjects  # "put the block back" is about that one
+        reading = read(plain := _plain(command), self._references)
+        scopes = universals.scopes_of(plain, self._references)
+        self._remember(reading, command)
+        if not command.negated:
+            return self._follow(plain, reading, scopes)
+        if reading.link in (*BEARINGS, "formerly"):
+            raise CannotError(f'I cannot follow the negation of "{command.text}".')
+        self._banned += reading.pairs
+        return []
+
+    def _follow(self, command: Command, reading: Reading, scopes: list[universals.Scope]) -> list[Step]:
+        steps = self._actions.steps_for(command, reading)
         for scope in scopes if steps else ():
-            self.universal_goals.append(universals.goal_for(scope, command, steps, self._context.spared))
-        self._moved.update(step.thing for step in steps)
-        for step in steps:
-            self._check(step)
-            if step.kind != "press":
-                self._beliefs.move(step.thing, step.outcome if step.kind == "move" else None)
+            self._universal_goals.append(universals.goal_for(scope, command, steps, self._context.spared))
+        return self._taken(steps)
+
+    def _tidy(self, command: Command) -> list[Step]:
+        if (
+            command.tail
+            or command.times
+            or command.particles - {"up", "away", "back", "too", "first", "last"}
+        ):
+            raise CannotError(f'I cannot follow "{command.text}"; tidying puts things where the rules say.')
+        is_all = all(_is_everything(phrase) and not phrase.is_described for phrase in command.things)
+        wanted = None if is_all else read(command, self._references).things
+        spared = [*self._context.spared, *(e for p in command.excepted for e in self._references.find(p))]
+        applied, unread = by_the_rules(wanted, spared, self._beliefs)
+        if unread:
+            self._actions.remarks.append(f"I cannot act on {', '.join(unread)}")
+        if not applied:
+            self._actions.remarks.append("The rules are about nothing that is here")
+        steps = []
+        for rule, reading in applied:
+            self._remember(reading, rule)
+            steps += self._follow(
+                rule, reading, universals.scopes_of(rule, self._references) if is_all else []
+            )
+        self._context.last = None if is_all else command
         return steps
 
-    def _steps_for(self, command: Command, reading: Reading) -> list[Step]:
-        verb, particles, things = command.verb, command.particles, reading.things
-        if verb == "given" and not (
-            reading.pairs and all(p in self._beliefs.below(t) for t, p in reading.pairs)
-        ):
-            raise CannotError(f'I cannot wait for "{command.text}": no earlier step brings that about.')
-        if verb == "given" or (verb == "find" and not command.tail):
-            return []
-        if verb == "press":
-            if command.tail or any("button" not in (thing.shape, kind_of(thing)) for thing in things):
-                raise CannotError(f'I can press only buttons, so I cannot do "{command.text}".')
-            return [Step("press", thing) for thing in things]
-        if verb == "stack" and (not reading.pairs or not reading.pairs[0][1].is_container):
-            if not reading.pairs and len(things) < 2:
-                raise CannotError(f'"{command.text}" does not say what to stack it on.')
-            tower = [*(place for _, place in reading.pairs[:1]), *things]
-            link = reading.link or "on"
-            return [self._move(top, link, base) for base, top in pairwise(tower)]
-        if reading.pairs:
-            for _, place in reading.pairs:
-                if not has_room(place, [thing for thing, other in reading.pairs if other == place]):
-                    raise CannotError(f'Only one thing fits on the {place.label}; say "stack" for a tower.')
-            pairs = reading.pairs
-            if verb == "leave":
-                pairs = [
-                    (thing, place) for thing, place in pairs if self._beliefs.holder(thing) != place
-                ] or [pair for pair in pairs if pair[0] not in self._context.spared]
-            return [self._move(thing, reading.link, place) for thing, place in pairs]
-        if "back" in particles:
-            return [self._move_back(thing, "out" in particles) for thing in things]
-        if verb in ("lift", "uncover") or (verb == "take" and "out" not in particles):
-            return [replace(self._move(thing), kind="pick", passing=True, lifted=True) for thing in things]
-        if verb in ("remove", "take") or "out" in particles:
-            steps = [self._move(thing) for thing in things]
-            return [replace(step, passing=True, lifted=bool(step.reveals_id)) for step in steps]
-        if verb == "drop" or "down" in particles:
-            return [replace(self._move(thing), lifted="up" in particles) for thing in things]
-        raise CannotError(f'"{command.text}" does not say where the {things[0].label} is to go.')
-
-    def _move_back(self, thing: Entity, is_taken_out: bool) -> Step:
-        """Move it to where it was when the task began, unless it is to be taken "back out" of that."""
-        home = self._homes.get(thing, THE_TABLE)
-        if is_taken_out and home == self._beliefs.holder(thing):
-            return self._move(thing)
-        if thing not in self._moved:
-            raise CannotError(f"I do not know where the {thing.label} was before this task; name the place.")
-        return replace(self._move(thing, "on", home), spot=thing.position if home == THE_TABLE else None)
-
-    def _move(self, thing: Entity, link: str = "on", place: Entity = THE_TABLE) -> Step:
-        step = move(thing, link, place, self._beliefs)
-        return replace(step, reveals_id=self._context.reveals.pop(thing.entity_id, ""))
+    def _taken(self, steps: list[Step]) -> list[Step]:
+        for step in steps:
+            self._check(step)
+            step.take(self._beliefs)
+        return steps
 
     def _check(self, step: Step) -> None:
         beliefs, thing = self._beliefs, step.thing
@@ -178,10 +226,13 @@ class Grounder:
         beliefs.check_identity(thing)
         beliefs.check_identity(step.place)
 
-    def _remember(self, reading: Reading, verb: str) -> None:
-        context, things = self._context, reading.things
+    def _remember(self, reading: Reading, command: Command) -> None:
+        context, things, verb = self._context, reading.things, command.verb
+        if verb not in ("watch", "find") and not command.negated:
+            tail = [_THERE] if any(relation.phrase.pronoun for relation in reading.tail) else reading.tail
+            context.last = replace(command, tail=tail)
         # A pressed button, or a tray that was only looked at, is not what a later "it" means.
-        if verb == "press" or (verb in ("watch", "find", "given") and is_fixture(things[0])):
+        if verb == "press" or (verb in ("watch", "find") and is_fixture(things[0])):
             context.mentioned += things
             return
         places = list(dict.fromkeys(place for _, place in reading.pairs))
@@ -189,12 +240,14 @@ class Grounder:
         # After "uncover the block", "it" is the block though the cup was moved.
         subjects = things if reading.spoken_of is None else reading.spoken_of
         singles = [group[0] for group in (subjects, places, list(sources)) if len(group) == 1]
-        context.recent = singles + context.recent
-        context.subjects = subjects
+        context.recent = singles + (context.recent if context.mentioned else [])
+        context.subjects, context.is_mass = subjects, False
         context.handled += [entity for entity in subjects if entity not in context.handled]
         context.mentioned += [*things, *places]
-        if len(places) == 1:
-            context.place = places[0]
+        if len(places) == 1 and reading.link != "formerly":
+            context.place, context.link = places[0], reading.link if reading.link in BEARINGS else "on"
+        elif places:
+            context.place = None
 
 
 def _is_everything(phrase: Phrase) -> bool:
@@ -207,6 +260,8 @@ def _plain(command: Command) -> Command:
         sources = [Relation("from", phrase) for phrase in command.things]
         things = [Phrase("anything", is_thing=True, plural=True, relations=[source]) for source in sources]
         return replace(command, verb="remove", things=things)
+    if command.verb == "unstack" and not command.things:
+        return replace(command, things=[Phrase("the tower", pronoun="tower")])
     if command.verb == "empty":  # "clear the blocks off the tray"
         return replace(command, verb="remove")
     return command

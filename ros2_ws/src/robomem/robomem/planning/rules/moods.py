@@ -13,13 +13,13 @@ from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.spelling import split_words
 from robomem.planning.rules.tokens import Token, tokenize
 
-_SENTENCE = re.compile(r".+?(?:[.!?;…]+(?!\d)|$)", re.DOTALL)
+SENTENCE = re.compile(r".+?(?:[.!?;…]+(?!\d)|$)", re.DOTALL)
 _QUOTED = 60  # characters
 
 
 def check_mood(instruction: str, names: Names) -> None:
     """Raise `CannotError` unless each sentence is an order that can be begun now."""
-    for index, sentence in enumerate(_SENTENCE.findall(instruction)):
+    for index, sentence in enumerate(SENTENCE.findall(instruction)):
         pieces = [piece for piece in split_words(sentence) if piece != "."]
         if objection := next(_objections(sentence, pieces, tokenize(sentence, names), not index), None):
             raise CannotError(f'"{" ".join(sentence.split())[:_QUOTED]}" {objection}.')

@@ -8,6 +8,9 @@ from robomem.planning.rules.vocabulary import (
     DETERMINERS,
     FORMS,
     HISTORIES,
+    HOLDER_LINKS,
+    LEVELS,
+    MOVERS,
     NOUNS,
     PLACE_LINKS,
     QUALITIES,
@@ -18,8 +21,8 @@ from robomem.records import TABLE
 
 MAX_NESTING = 4
 
-_ADJECTIVES = frozenset({*QUALITIES, *HISTORIES, "hidden", "matching"})
-_STARTS = frozenset({*_ADJECTIVES, *DETERMINERS, *NOUNS, "it", "them", "there", "one", "ones"})
+_ADJECTIVES = frozenset({*QUALITIES, "lifted", "highlighted", "hidden", "matching"})
+_STARTS = frozenset({*_ADJECTIVES, *DETERMINERS, *NOUNS, "it", "them", "there", "tower", "one", "ones"})
 
 
 def starts_phrase(cursor: Cursor) -> bool:
@@ -41,8 +44,8 @@ def parse_phrase(cursor: Cursor, depth: int = 0) -> Phrase:
         raise CannotError(f"A description may be nested at most {MAX_NESTING} deep.")
     start = cursor.at
     phrase = Phrase("")
-    if pronoun := cursor.take("it", "there"):
-        phrase.pronoun = pronoun
+    if pronoun := cursor.take("it", "there", "tower"):
+        phrase.pronoun, phrase.plural = pronoun, pronoun == "tower"
     else:
         _parse_head(cursor, phrase)
         _parse_modifiers(cursor, phrase, depth)
@@ -92,6 +95,7 @@ def _parse_head(cursor: Cursor, phrase: Phrase) -> None:
         phrase.echoes = True
     else:
         raise cursor.stuck()
+    phrase.pointed = bool(said & {"that", "them"})
     phrase.plural = plural or bool(said & {"all", "them"})
     # In "both the red and the blue block" the word counts the list, not this phrase.
     if "both" in said and (plural or phrase.pronoun):
@@ -133,6 +137,8 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
             phrase.side = cursor.take_from(SIDES)
         elif history := cursor.take_from(HISTORIES):
             phrase.history = history
+            if history in MOVERS and cursor.take("nth"):
+                phrase.nth = int(cursor.take(cursor.peek()))
         elif visit := cursor.take_from(VISITS):
             phrase.visited = VISITS[visit]
         elif cursor.take("matching"):
@@ -145,11 +151,16 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
             phrase.forms += (form,)
         elif relative and not phrase.color and (color := cursor.take_from(COLOR_WORDS)):
             phrase.color = color
-        elif (phrase.forms or phrase.side) and phrase.echoes and cursor.take("of"):
+        elif phrase.is_thing and _is_bare_color(cursor) and not phrase.color:  # "everything red"
+            phrase.color = cursor.take_from(COLOR_WORDS)
+        elif (phrase.side in LEVELS or ((phrase.forms or phrase.side) and phrase.echoes)) and cursor.take(
+            "of"
+        ):
             phrase.relations.append(Relation("of", parse_phrase(cursor, depth + 1)))
         elif relative and cursor.take("left"):
             phrase.other = True
         elif relative and (link := cursor.take_from(PLACE_LINKS)):
+            cursor.take("side")
             phrase.relations.append(Relation(link, parse_phrase(cursor, depth + 1)))
         elif link := cursor.take("hiding", "holding"):
             phrase.relations.append(Relation(link, parse_phrase(cursor, depth + 1)))
@@ -161,9 +172,13 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
             return
 
 
+def _is_bare_color(cursor: Cursor) -> bool:
+    return cursor.peek() in COLOR_WORDS and cursor.peek(1) not in (*NOUNS, "one", "ones")
+
+
 def _parse_contents(cursor: Cursor, depth: int) -> Relation | None:
     """Parses "with the block under it" and "that the block is in"."""
-    if cursor.verb in ("cover", "fill"):  # "fill the bowl with" is a command
+    if cursor.verb in ("cover", "fill", "swap"):  # "fill the bowl with" is a command
         return None
     has = cursor.take("with")
     if not has:
@@ -176,7 +191,7 @@ def _parse_contents(cursor: Cursor, depth: int) -> Relation | None:
     if not has and not cursor.take("is"):
         return None
     # In "the bowl with the block on the tray" the link is not this phrase's.
-    link = cursor.take_from(PLACE_LINKS)
+    link = cursor.take_from(HOLDER_LINKS)
     if link and not cursor.take("it", "them") and starts_phrase(cursor):
         link, cursor.at = "", cursor.at - 1
     return Relation("hiding" if link == "under" else "holding", contents)

@@ -1,12 +1,10 @@
 """The rules planner: decides from a grammar and the memory, with no model."""
 
-from robomem.planning.rules import universals
+from robomem.planning.rules import conversation, final_check
 from robomem.planning.rules.beliefs import Beliefs, describe
-from robomem.planning.rules.grammar import parse
-from robomem.planning.rules.grounding import Grounder
 from robomem.planning.rules.names import Names
 from robomem.planning.rules.objections import MAX_CHARACTERS, CannotError, MissingError, UnsureError
-from robomem.planning.rules.schedule import schedule
+from robomem.planning.rules.standing import rule_changes
 from robomem.records import SECOND_NS, Decision, Situation, Subgoal
 from robomem.records.decisions import DRAW_BACK
 
@@ -29,9 +27,8 @@ class RulesPlanner:
             note="",
         )
         try:
-            if goals := universals.stated_in(situation.events):
-                return self._check(goals, situation, decision)
-            subgoals, grounder = self._plan(situation)
+            is_planned = final_check.is_due(situation.events)
+            return self._check(situation, decision) if is_planned else self._plan(situation, decision)
         except CannotError as error:
             if isinstance(error, MissingError) and self._patience_s:
                 if _waited_s(situation) < self._patience_s:
@@ -42,31 +39,37 @@ class RulesPlanner:
             return decision.but(note=f"{error} {_inventory(Beliefs(situation, self._remember))}")
         except UnsureError as error:
             return decision.but(outcome="ask", note=str(error))
-        note, memo = _summary(subgoals, grounder.guessed), universals.memo_for(grounder.universal_goals)
-        return decision.but(outcome="act", note=note, subgoals=subgoals, memo=memo)
 
-    def _check(
-        self, goals: list[universals.UniversalGoal], situation: Situation, blank: Decision
-    ) -> Decision:
-        """Once the plan has run: repair what the final scene leaves of its universal goals."""
+    def _check(self, situation: Situation, blank: Decision) -> Decision:
+        """Once the plan has run: see to what the final scene leaves of its goals."""
         try:
-            steps = universals.steps_left(goals, situation, self._remember)
+            subgoals = final_check.work_left(situation, self._remember)
         except CannotError as error:
             return blank.but(outcome="ask", note=str(error))
-        if not steps:
-            return blank.but(outcome="done", note=f'Nothing is left to do for "{goals[-1].text}".')
-        repairs = tuple(step.subgoal().but(origin="repair") for step in steps)
-        return blank.but(outcome="act", note=f"That is not all. {_summary(repairs, False)}", subgoals=repairs)
+        if not subgoals:
+            return blank.but(outcome="done", note="The final scene leaves nothing to do.")
+        return blank.but(
+            outcome="act", note=f"That is not all. {_summary(subgoals, False)}", subgoals=subgoals
+        )
 
-    def _plan(self, situation: Situation) -> tuple[tuple[Subgoal, ...], Grounder]:
+    def _plan(self, situation: Situation, blank: Decision) -> Decision:
         if (length := len(situation.instruction)) > MAX_CHARACTERS:
             raise CannotError(f"The instruction has {length:,} characters; the limit is {MAX_CHARACTERS:,}.")
-        grounder = Grounder(Beliefs(situation, self._remember))
-        commands = parse(situation.instruction, Names(situation.entities))
-        steps = schedule(grounder.ground(commands), Beliefs(situation, self._remember))
-        if not steps:
-            raise CannotError("The instruction asks for no motion.")
-        return tuple(step.subgoal() for step in steps), grounder
+        past = situation.past
+        rules = rule_changes(situation.instruction, Names(situation.entities), past)
+        remarks, memo = [f"{remark}." for remark in rules.remarks], rules.memo
+        if remarks and not rules.order:
+            return blank.but(outcome="done", note=" ".join(remarks), memo=memo)
+        situation = situation.but(past=past.but(rules=rules.in_force(past.rules)))
+        plan = conversation.plan(rules.order, situation, self._remember)
+        remarks += [f"{remark}." for remark in plan.remarks]
+        if not plan.steps:
+            return blank.but(outcome="done", note=" ".join([*remarks, "I move nothing."]), memo=memo)
+        subgoals = tuple(step.subgoal() for step in plan.steps)
+        note = " ".join([*remarks, _summary(subgoals, plan.context.guessed)])
+        return blank.but(
+            outcome="act", note=note, subgoals=subgoals, memo=memo | final_check.memo_for(plan.goals)
+        )
 
 
 def _waited_s(situation: Situation) -> float:

@@ -3,13 +3,14 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from robomem.planning.rules.affordances import can_cover, fits_in, is_fixture, is_receptacle
+from robomem.planning.rules.affordances import can_cover, fits_in, is_fixture, is_receptacle, is_surface
 from robomem.planning.rules.commands import Command, Phrase, Relation
 from robomem.planning.rules.names import called, kind_of
 from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.references import References
 from robomem.planning.rules.scopes import place_scopes, subject_scopes
 from robomem.planning.rules.visits import visited
+from robomem.planning.rules.vocabulary import BEARINGS, MOVERS, RETURNS
 from robomem.records import Entity
 
 
@@ -19,6 +20,8 @@ class Reading:
     link: str = ""
     pairs: list[tuple[Entity, Entity]] = field(default_factory=list)  # each thing with its destination
     spoken_of: list[Entity] | None = None  # if not the things that move
+    holder: Entity | None = None  # in "on the tray next to the cup", the tray
+    tail: list[Relation] = field(default_factory=list, compare=False)  # the words for the destination
 
 
 def read(command: Command, references: References) -> Reading:
@@ -40,7 +43,7 @@ def read(command: Command, references: References) -> Reading:
             readings.append(_read_cut(command, tail, cut, references))
         except CannotError as error:
             errors.append(error)
-    if len(readings) > 1:
+    if any(replace(reading, holder=None) != replace(readings[0], holder=None) for reading in readings):
         raise CannotError(f'"{command.text}" is ambiguous; mark the destination with "into" or "onto".')
     if not readings:
         raise errors[-1]
@@ -48,7 +51,12 @@ def read(command: Command, references: References) -> Reading:
 
 
 def _implied_destination(command: Command, references: References) -> list[Relation]:
-    if command.verb not in ("put", "drop", "fill") or command.particles & {"down", "back", "out"}:
+    if command.verb not in ("put", "drop", "fill") or command.particles & {
+        "down",
+        "out",
+        "adjacent",
+        *RETURNS,
+    }:
         return []
     if command.particles & {"likewise", "too"} and references.context.place:
         return [Relation("on", Phrase("there", pronoun="there"), is_goal=True)]
@@ -74,10 +82,11 @@ def _read_cut(command: Command, tail: list[Relation], cut: int, references: Refe
         command = replace(command, excepted=_describe_last(command.excepted, tail[:cut]))
     else:
         command = replace(command, things=_describe_last(command.things, tail[:cut]))
-    link, phrase, _ = tail[cut]
-    phrase = _describe_last([phrase], tail[cut + 1 :])[0]
+    holder, said = _surface(tail[cut:], references), tail[cut:]
+    link, phrase, _ = said[bool(holder)]
+    phrase = _describe_last([phrase], said[bool(holder) + 1 :])[0]
     phrase.matching |= "matching" in command.particles
-    if "too" in command.particles and phrase.pronoun:
+    if "too" in command.particles and phrase.pronoun == "it" and link not in BEARINGS:
         phrase.pronoun = "there"
     things = _things(command, references, phrase)
     covers = link in ("with", "under") or command.verb == "cover"
@@ -88,10 +97,22 @@ def _read_cut(command: Command, tail: list[Relation], cut: int, references: Refe
         lids = references.find(phrase, [[e for e in movable if can_cover(e, things[0])], movable], things)
         if len(lids) != len(things):
             raise CannotError(f'"{command.text}" needs one cover for each thing.')
-        return Reading(lids, "over", list(zip(lids, things, strict=True)), spoken_of=things)
+        return Reading(lids, "over", list(zip(lids, things, strict=True)), things, tail=said)
     place = None if phrase.matching else _place(phrase, link, things, references)
     pairs = [(t, place or _place(replace(phrase, color=t.color), link, [t], references)) for t in things]
-    return Reading(things, "on" if phrase.pronoun == "there" else link, pairs)
+    link = references.context.link if phrase.pronoun == "there" else link
+    return Reading(things, link, pairs, holder=holder, tail=said)
+
+
+def _surface(tail: list[Relation], references: References) -> Entity | None:
+    """Return the tray of "on the tray next to the cup", if the cup is on it and so cannot describe it."""
+    if len(tail) < 2 or tail[0].link not in ("on", "in") or tail[1].link not in BEARINGS:
+        return None
+    for surface in filter(is_surface, _only_match(tail[0].phrase, references)):
+        bearers = [references.beliefs.holder(anchor) for anchor in _only_match(tail[1].phrase, references)]
+        if tail[0].phrase.is_table or surface in bearers:
+            return surface
+    return None
 
 
 def _describe_last(phrases: list[Phrase], relations: list[Relation]) -> list[Phrase]:
@@ -110,9 +131,11 @@ def _things(command: Command, references: References, destination: Phrase | None
     excepted = [e for phrase in command.excepted for e in _all_meant(phrase, command, references)]
     things: list[Entity] = []
     for phrase in command.things:
-        previous = things or context.subjects
+        previous = things or context.own_subjects
         scopes = subject_scopes(phrase, command.verb, beliefs, previous)
         scopes = [[entity for entity in scope if entity not in named] for scope in scopes]
+        if phrase.pronoun == "tower" and command.verb != "unstack":
+            raise CannotError(f'I cannot move "{phrase.text}" as a whole; say "unstack", or name a thing.')
         if phrase.pronoun == "it":
             found = _it(phrase, command, references)
         elif _follows_cues(command):
@@ -125,7 +148,7 @@ def _things(command: Command, references: References, destination: Phrase | None
             raise CannotError(
                 f'"{phrase.text}" may be the {found[0].label} again; say what kind of thing it is.'
             )
-        if phrase.is_thing and phrase.plural:
+        if phrase.is_thing and phrase.plural and (destination or not _sorts(command)):
             found = _loads([e for e in found if e not in excepted], named, references)
         things += [entity for entity in found if entity not in (*things, *excepted)]
     if _follows_cues(command):
@@ -133,6 +156,11 @@ def _things(command: Command, references: References, destination: Phrase | None
     if not things:
         raise CannotError(f'Nothing is left to move in "{command.text}".')
     return things[::-1] if "reversed" in command.particles else things
+
+
+def _sorts(command: Command) -> bool:
+    """Whether each thing has a place of its own, so that a container does not stand for its contents."""
+    return command.verb == "tidy" or bool(command.particles & RETURNS)
 
 
 def _loads(everything: list[Entity], destination: list[Entity], references: References) -> list[Entity]:
@@ -165,8 +193,10 @@ def _only_match(phrase: Phrase | None, references: References) -> list[Entity]:
 def _it(phrase: Phrase, command: Command, references: References) -> list[Entity]:
     context = references.context
     if command.verb == "press":
-        found = [e for e in context.mentioned if "button" in (e.shape, kind_of(e))][-1:]
-    elif len(context.subjects) <= 1:
+        found = [
+            e for e in context.earlier_mentioned + context.mentioned if "button" in (e.shape, kind_of(e))
+        ][-1:]
+    elif len(context.subjects) <= 1 or command.verb == "unstack" or context.is_mass:
         found = context.subjects
     else:  # "put the blocks in the bowl and move it"
         found = [
@@ -180,18 +210,21 @@ def _it(phrase: Phrase, command: Command, references: References) -> list[Entity
 
 def _place(phrase: Phrase, link: str, things: list[Entity], references: References) -> Entity:
     context = references.context
+    if phrase.pronoun == "tower":
+        return references.matches(phrase)[-1 if link in BEARINGS else 0]
     if phrase.pronoun:
         stacks = link != "in" and len(things) == 1 and not things[0].is_container
         places = [e for e in context.recent if is_receptacle(e) or (stacks and not is_fixture(e))]
+        places = context.recent if link in (*BEARINGS, "formerly") else places
         found = [entity for entity in places if entity not in things][:1]
         if phrase.pronoun == "there" and context.place:
             found = [context.place]
         if not found or phrase.pronoun == "them":
             raise CannotError(f'I cannot tell which place "{phrase.text}" refers to.')
         return found[0]
-    previous = [entity for entity in (context.place, things[-1]) if entity]
+    previous = [entity for entity in (context.mentioned and context.place, things[-1]) if entity]
     scopes = place_scopes(phrase, link, references.beliefs, previous)
-    if phrase.visited or phrase.nth:
+    if phrase.visited or (phrase.nth and phrase.history not in MOVERS):
         places = references.matches(replace(phrase, visited="", nth=0), scopes)
         return visited(phrase, things[0], places, references.beliefs.story())
     found = references.find(replace(phrase, plural=False) if phrase.matching else phrase, scopes, things)

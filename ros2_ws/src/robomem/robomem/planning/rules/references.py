@@ -1,16 +1,18 @@
 """Finds the entities that a phrase refers to, given the scene and what has been said."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from robomem.planning.rules.affordances import is_fixture, is_receptacle, is_upturned
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs, ambiguous, describe
-from robomem.planning.rules.commands import Phrase, Relation
+from robomem.planning.rules.commands import Command, Condition, Phrase, Relation
 from robomem.planning.rules.forms import by_comparison, by_forms
 from robomem.planning.rules.names import called, words_of
 from robomem.planning.rules.objections import HOW_TO_NAME, CannotError, MissingError
-from robomem.planning.rules.scopes import Scopes
-from robomem.planning.rules.vocabulary import FORMS
+from robomem.planning.rules.scopes import Scopes, subject_scopes
+from robomem.planning.rules.spots import is_beside
+from robomem.planning.rules.vocabulary import BEARINGS, FORMS, LEVELS, MOVERS
 from robomem.records import Entity
 
 SIDE_MARGIN_M = 0.01  # closer than this, neither of two things is to the left of the other
@@ -22,24 +24,36 @@ class Context:
 
     subjects: list[Entity] = field(default_factory=list)  # of the last command
     place: Entity | None = None  # the last destination
+    link: str = "on"  # how things go there: on, or a bearing such as beside
+    last: Command | None = None  # what "the same" does
     recent: list[Entity] = field(default_factory=list)  # what "it" may mean, likeliest first
     handled: list[Entity] = field(default_factory=list)  # every subject
     mentioned: list[Entity] = field(default_factory=list)
     spared: list[Entity] = field(default_factory=list)  # to be left alone
     reveals: dict[str, str] = field(default_factory=dict)  # cover: the thing that it was chosen for
+    earlier: list[Entity] = field(default_factory=list)  # every subject of the task before
+    earlier_mentioned: list[Entity] = field(default_factory=list)
+    is_mass: bool = False  # the subjects are "anything", so "it" is all of them
     guessed: bool = False
+
+    @property
+    def own_subjects(self) -> list[Entity]:
+        """Those of the last command, unless that was another task's."""
+        return self.subjects if self.mentioned else []
 
 
 class References:
-    def __init__(self, beliefs: Beliefs) -> None:
+    def __init__(self, beliefs: Beliefs, context: Context | None = None) -> None:
         self.beliefs = beliefs
-        self.context = Context()
+        self.context = context or Context()
 
     def find(self, phrase: Phrase, scopes: Scopes = (), avoid: Sequence[Entity] = ()) -> list[Entity]:
         """Return the entities meant. `scopes` stand in for a noun; `avoid` yields where there is a choice."""
         if phrase.count == 0:
             raise CannotError(f'"{phrase.text}" names nothing.')
         found = self.matches(phrase, scopes)
+        if phrase.side in LEVELS:
+            return self._by_level(phrase, found)
         if phrase.side:
             return _by_side(phrase, found)
         if phrase.count is not None and not phrase.definite:
@@ -58,7 +72,7 @@ class References:
 
     def matches(self, phrase: Phrase, scopes: Scopes = ()) -> list[Entity]:
         """All that fit the description, from left to right; at least one."""
-        if phrase.visited or phrase.nth:
+        if phrase.visited or (phrase.nth and phrase.history not in MOVERS):
             raise CannotError(f'I can follow "{phrase.text}" only as a place to put something.')
         found = self._antecedents(phrase, scopes) if phrase.pronoun else self._by_looks(phrase, scopes)
         if not found and phrase.noun:
@@ -66,15 +80,13 @@ class References:
         if phrase.rival and (rivals := [e for e in self._by_looks(phrase.rival, ()) if e not in found]):
             raise ambiguous(phrase.text, found + rivals)
         if phrase.other:
-            spoken_of = [*self.context.mentioned, *self.context.spared]
-            found = [entity for entity in found if entity not in spoken_of]
-            if not spoken_of:  # then what remains is what has not been put anywhere
-                found = [entity for entity in found if self.beliefs.holder(entity) == THE_TABLE]
+            found = self._others(found)
+        elif phrase.pointed and not (phrase.is_described or phrase.pronoun or self.context.mentioned):
+            found = [entity for entity in found if entity in self.context.earlier_mentioned] or found
         if phrase.hidden:
             found = [entity for entity in found if self._is_hidden(entity)]
         if phrase.history:
-            seen = self.beliefs.seen(phrase.history)
-            found = [entity for entity in found if entity.entity_id in seen]
+            found = self._by_history(phrase, found)
         for relation in phrase.relations:
             found = self._related(found, relation) if found else found
         if not found:
@@ -85,6 +97,65 @@ class References:
             return found
         kind = called(phrase.noun, self.beliefs.entities, is_plural=phrase.plural) if phrase.noun else []
         return by_forms(phrase, found, kind if len(kind) > 1 else self.beliefs.entities)
+
+    def is_met(self, condition: Condition) -> bool:
+        """Judge the condition by the plan so far. Its things become what "it" and "them" mean."""
+        things, (link, phrase, _) = [], condition.place or Relation("", Phrase(""))
+        for said in condition.things:
+            scopes = [self.beliefs.entities] if said.is_thing else subject_scopes(said, "", self.beliefs)
+            with suppress(*([MissingError] if condition.some else [])):
+                things += (self.matches if condition.some else self.find)(said, scopes)
+        places = self._places(link, phrase, things) if link else []
+        there = [e for e in things if not link or any(self._is_at(e, link, place) for place in places)]
+        for thing in things:
+            self.beliefs.check_identity(thing)
+        if condition.some:
+            things, holds = there, len(there) >= (condition.things[0].count or 1)
+        else:
+            holds = there == things
+        context = self.context
+        context.is_mass = condition.things[0].is_thing and condition.things[0].plural
+        context.subjects = things or places[:1]
+        context.recent = [*things, *places] if len(things) < 2 or context.is_mass else []
+        context.mentioned += [*things, *places]
+        return holds != condition.negated
+
+    def _places(self, link: str, phrase: Phrase, things: Sequence[Entity]) -> list[Entity]:
+        if not phrase.pronoun:
+            return self.find(phrase)
+        recent = [e for e in self.context.recent if is_receptacle(e) or (link != "in" and e not in things)]
+        if not recent:
+            raise CannotError(f'I cannot tell which place "{phrase.text}" refers to.')
+        return recent[:1]
+
+    def _others(self, found: list[Entity]) -> list[Entity]:
+        context, holder = self.context, self.beliefs.holder
+        if spoken_of := [*context.mentioned, *context.spared]:
+            return [entity for entity in found if entity not in spoken_of]
+        if set(found) & {*context.earlier_mentioned, *context.earlier}:
+            found = [e for e in found if e not in (*context.earlier_mentioned, *context.earlier)]
+            return [e for e in found if holder(e) == THE_TABLE or holder(e) != context.place] or found
+        return [entity for entity in found if holder(entity) == THE_TABLE]  # it has not been put anywhere
+
+    def _by_history(self, phrase: Phrase, found: list[Entity]) -> list[Entity]:
+        if phrase.history == "held":
+            return [entity for entity in found if entity == self.beliefs.held]
+        if phrase.history not in MOVERS:
+            return [entity for entity in found if entity.entity_id in self.beliefs.seen(phrase.history)]
+        if phrase.nth and (phrase.count or (phrase.plural and phrase.nth > 0)):
+            raise CannotError(f'I cannot count "{phrase.text}"; name the things.')
+        among = [entity.entity_id for entity in found] if phrase.noun or phrase.color else None
+        ids = self.beliefs.history.moved_ids(MOVERS[phrase.history], among, phrase.nth, several=phrase.plural)
+        return [entity for entity in found if entity.entity_id in ids]
+
+    def _by_level(self, phrase: Phrase, found: list[Entity]) -> list[Entity]:
+        ends = dict.fromkeys(tower[0 if phrase.side == "top" else -1] for tower in self.beliefs.towers())
+        found = [entity for entity in ends if entity in found]
+        if not found:
+            raise MissingError(f'I see no stack with "{phrase.text}".')
+        if len(found) != (phrase.count or 1) or (phrase.plural and not phrase.count):
+            raise ambiguous(phrase.text, found)
+        return found
 
     def _covers(self, candidates: list[Entity], phrase: Phrase) -> list[Entity]:
         """Return the candidates that cover what the phrase names."""
@@ -149,10 +220,22 @@ class References:
         if phrase.pronoun == "same":
             found = context.subjects
         elif phrase.pronoun == "them":
-            found = context.subjects if len(context.subjects) > 1 else context.handled
+            found = context.subjects if len(context.own_subjects) > 1 else context.handled or context.earlier
+            if (
+                len(found) == 1
+                and context.place
+                and not (is_receptacle(context.place) or is_fixture(context.place))
+            ):
+                found = [*found, context.place]  # "put red on blue, then swap them"
             if not found and phrase.count:  # "both", with nothing said before
                 found = self._by_looks(phrase, scopes)
             found = found if len(found) > 1 else []
+        elif phrase.pronoun == "tower":
+            towers = self.beliefs.towers()
+            towers = [tower for tower in towers if set(tower) & set(context.subjects)] or towers
+            if len(towers) != 1:
+                raise CannotError(f"I see {len(towers) or 'no'} towers; name the things.")
+            found = towers[0]
         else:
             found = context.recent[:1]
         if not found:
@@ -178,7 +261,8 @@ class References:
             others = [
                 other
                 for other in self.context.recent
-                if is_receptacle(other) or any(self._is_at(entity, link, other) for entity in candidates)
+                if (is_receptacle(other) and link not in BEARINGS)
+                or any(self._is_at(entity, link, other) for entity in candidates)
             ][:1]
         else:
             others = self.find(phrase) if phrase.side else self.matches(phrase)
@@ -195,6 +279,8 @@ class References:
 
     def _is_at(self, thing: Entity, link: str, other: Entity) -> bool:
         beliefs = self.beliefs
+        if link in BEARINGS:
+            return is_beside(thing, link, other, beliefs)
         if link != "on" and beliefs.cover(thing) == other:
             return True
         if link == "under":

@@ -33,7 +33,7 @@ def _take_over(earlier: list[Step], steps: list[Step]) -> list[Step]:
     joined = []
     for step in steps:
         for index in reversed(range(len(earlier))):
-            if not earlier[index].passing or step.kind != "move":
+            if not earlier[index].passing or step.kind == "press":
                 break
             if earlier[index].thing == step.thing:
                 pick = earlier.pop(index)
@@ -79,6 +79,6 @@ def _make_room(steps: list[Step], beliefs: Beliefs) -> list[Step]:
                 raise CannotError(f"The {step.thing.label} is on the table; say where it is to go.")
             elif step.counted and step.place != THE_TABLE and beliefs.holds(step.outcome):
                 plan.append(Step("move", step.thing))
-            beliefs.move(step.thing, step.outcome)
+            step.take(beliefs)
         plan.append(step)
     return plan

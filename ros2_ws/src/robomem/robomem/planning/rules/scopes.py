@@ -6,6 +6,7 @@ from robomem.planning.rules.affordances import is_fixture, is_receptacle
 from robomem.planning.rules.beliefs import Beliefs
 from robomem.planning.rules.commands import Phrase
 from robomem.planning.rules.names import called, kind_of
+from robomem.planning.rules.vocabulary import MOVERS
 from robomem.records import SHAPES, Entity
 
 Scopes = Sequence[Sequence[Entity]]  # likeliest first; the first that has something of the colour is taken
@@ -15,6 +16,8 @@ def subject_scopes(phrase: Phrase, verb: str, beliefs: Beliefs, previous: Sequen
     """Return the scopes of a thing that the verb acts on. "The blue one" is first sought like `previous`."""
     if verb == "press":
         return [called("button", beliefs.entities)]
+    if phrase.history in ("held", *MOVERS):
+        return [beliefs.entities]
     if any(relation.link in ("hiding", "holding", "of") for relation in phrase.relations):
         return [beliefs.movable]
     kin = _kin(previous[-1:], phrase, beliefs)

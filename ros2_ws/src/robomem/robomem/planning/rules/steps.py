@@ -16,7 +16,8 @@ class Step:
     place: Entity = THE_TABLE
     covers: bool = False  # the thing goes over the place, and hides it
     reveals_id: str = ""
-    spot: Vector | None = None  # on the table, if it is to be there and not just anywhere
+    spot: Vector | None = None  # if it is to be there and not just anywhere
+    where: str = ""  # that spot in words, such as "next to the bowl"
     passing: bool = False  # no place was named, so a move of the same thing that follows takes it over
     counted: bool = False
     lifted: bool = False  # picking it up was asked for, so it is done even if the thing is there already
@@ -28,6 +29,13 @@ class Step:
             return Proposition.of("covered_by", place, thing)
         return Proposition.of("inside" if self.place.is_container else "on", thing, place)
 
+    def take(self, beliefs: Beliefs) -> None:
+        """Make the beliefs follow this step."""
+        if self.kind != "press":
+            base = beliefs.located(self.place) if not affordances.is_surface(self.place) else None
+            spot = self.spot or (base.position if base else None)
+            beliefs.move(self.thing, *((self.outcome, spot) if self.kind == "move" else (None, None)))
+
     def subgoal(self) -> Subgoal:
         name, label = self.thing.entity_id, self.thing.label
         skills: tuple[Skill, ...]
@@ -36,7 +44,8 @@ class Step:
         elif self.kind == "pick":
             text, skills = f"Pick up the {label}", (Skill.pick(name),)
         else:
-            text = f"Put the {label} {PREDICATES[self.outcome.predicate].placing} the {self.place.label}"
+            where = self.where or f"{PREDICATES[self.outcome.predicate].placing} the {self.place.label}"
+            text = f"Put the {label} {where}"
             place = Skill.place(name, self.place.entity_id, self.outcome)
             if self.spot:
                 place = place.but(target=place.target.but(pose=Pose(position=self.spot)))

@@ -8,6 +8,7 @@ from robomem.planning.rules.names import Mention, Names
 from robomem.planning.rules.spelling import split_words
 from robomem.planning.rules.vocabulary import lexicon
 
+_ACTIONS = words.VERBS - words.CONDITIONS - {"otherwise"}
 _BEFORE_NOUN = words.DETERMINERS | words.QUALITIES
 _BEFORE_BARE_NOUN = frozenset({*words.VERBS, *words.PLACE_LINKS, *words.GOAL_LINKS, "up", "and", ",", "one"})
 _IN_PHRASE = frozenset({*words.NOUNS, *words.COLOR_WORDS, *words.FORMS, "one", "ones"})
@@ -23,7 +24,7 @@ def tokenize(text: str, names: Names) -> list[Token]:
     """Words that are not known stay, as `UNKNOWN`, so that the grammar refuses them where they matter."""
     pieces = split_words(text)
     tokens: list[Token] = []
-    at = 0
+    at = _after_openers(pieces, names)
     while at < len(pieces):
         length, meaning = _read(pieces, at, tokens[-1].word if tokens else "", names)
         first, *others = meaning.split() or [""]
@@ -32,11 +33,41 @@ def tokenize(text: str, names: Names) -> list[Token]:
         at += length
     while tokens and tokens[-1].word in (*words.SEPARATORS, "stop"):  # anywhere else, "stop" means something
         tokens.pop()
-    return tokens
+    return _with_former_places(tokens)
 
 
 def quote(tokens: list[Token]) -> str:
     return " ".join(token.typed for token in tokens if token.typed not in ("", ",", "."))
+
+
+def _after_openers(pieces: list[str], names: Names) -> int:
+    """Return how many pieces are idle talk, as in "no, wait," and "okay, great"."""
+    end = 0
+    for at, piece in enumerate(pieces):
+        is_retraction = piece in words.RETRACTIONS and pieces[at + 1 : at + 2] in ([","], ["."], ["wait"])
+        if piece in names.words:
+            break
+        if piece in words.OPENERS or is_retraction:
+            end = at + 1
+        elif piece not in (",", ".") and lexicon().get((piece,)) != "":
+            break
+    return end
+
+
+def _with_former_places(tokens: list[Token]) -> list[Token]:
+    """Read "put it where the block was" with a link. After another verb, "where" tells of a cover."""
+    read: list[Token] = []
+    verb, where = "", None
+    for token in tokens:
+        if token.word in words.VERBS:
+            verb, where = token.word, None
+        elif token.typed == "where" and verb in ("put", "drop"):
+            where = len(read)
+        elif token.word == "is" and token.typed in words.FORMERLY and where is not None:
+            read[where], where = Token("formerly", "where"), None
+            token = Token("was", token.typed)
+        read.append(token)
+    return read
 
 
 def _read(pieces: list[str], at: int, before: str, names: Names) -> tuple[int, str]:
@@ -54,7 +85,7 @@ def _read(pieces: list[str], at: int, before: str, names: Names) -> tuple[int, s
         return 1, "the"  # but "my mug" need not be "Anna's mug"
     # "The red watch" and "the apple watch" are things with no name yet, not a thing and then a command.
     is_noun = before in _BEFORE_NOUN or (before in words.NOUNS and meaning == "watch")
-    if is_noun and length == 1 and (meaning in words.VERBS or pieces[at] == "robot"):
+    if is_noun and length == 1 and (meaning in _ACTIONS or pieces[at] == "robot"):
         return 1, meaning if _is_object(after) and before not in ("the", "a") else words.UNKNOWN
     return length, meaning
 

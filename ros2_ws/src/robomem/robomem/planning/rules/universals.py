@@ -8,8 +8,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
-
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs, listed
 from robomem.planning.rules.commands import Command, Phrase
 from robomem.planning.rules.objections import HOW_TO_NAME, CannotError, UnsureError
@@ -17,7 +15,6 @@ from robomem.planning.rules.references import References
 from robomem.planning.rules.scopes import subject_scopes
 from robomem.planning.rules.steps import Step, move
 from robomem.records import GOALS_SET, OBJECT, TABLE, Entity, Event, Record, Situation
-from robomem.records.decisions import SURVEY, UNIVERSAL_GOALS
 
 
 class UniversalGoal(Record):
@@ -40,14 +37,18 @@ class Scope(NamedTuple):
     members: list[Entity]
 
 
-_GOALS = TypeAdapter(list[UniversalGoal])
-
-
 def scopes_of(command: Command, references: References) -> list[Scope]:
     """Return the command's phrases that mean all things of a kind. Call it before their steps are taken."""
     scopes = []
     for phrase in command.things if not command.particles & {"order", "recalled"} else ():
-        if not phrase.plural or phrase.count or phrase.pronoun or phrase.history or phrase.side:
+        if (
+            not phrase.plural
+            or phrase.count
+            or phrase.pronoun
+            or phrase.history
+            or phrase.side
+            or phrase.pointed
+        ):
             continue
         if phrase.hidden or any(link not in ("from", "in", "on") for link, *_ in phrase.relations):
             continue
@@ -65,7 +66,9 @@ def goal_for(
 ) -> UniversalGoal:
     phrase, moved = scope.phrase, [step.thing for step in steps]
     places = {step.place for step in steps}
-    is_plain = all(step.kind == "move" and not step.covers for step in steps) and len(places) == 1
+    is_plain = (
+        all(step.kind == "move" and not (step.covers or step.spot) for step in steps) and len(places) == 1
+    )
     is_plain &= not (
         phrase.forms or command.times or command.verb == "stack" or "matching" in command.particles
     )
@@ -83,17 +86,6 @@ def goal_for(
     )
 
 
-def memo_for(goals: list[UniversalGoal]) -> dict[str, str]:
-    """Return what a decision must carry, so that the supervisor has these goals checked at the end."""
-    memo = {UNIVERSAL_GOALS: _GOALS.dump_json(goals).decode()} if goals else {}
-    return memo | ({SURVEY: "true"} if any(goal.source_id in ("", TABLE) for goal in goals) else {})
-
-
-def stated_in(events: Iterable[Event]) -> list[UniversalGoal]:
-    stated = (event.metadata[UNIVERSAL_GOALS] for event in events if UNIVERSAL_GOALS in event.metadata)
-    return [goal for text in stated for goal in _GOALS.validate_json(text)]
-
-
 def steps_left(goals: Sequence[UniversalGoal], situation: Situation, remember: bool) -> list[Step]:
     """Return the moves that the goals still call for. Raise `UnsureError` where that is not clear."""
     now, references = Beliefs(situation, remember), References(Beliefs(situation, remember))
@@ -108,7 +100,7 @@ def steps_left(goals: Sequence[UniversalGoal], situation: Situation, remember: b
                 raise _unsure(goal, [thing], ".")
             now.check_identity(thing)
             steps[thing] = move(thing, "on", place, references.beliefs)
-            references.beliefs.move(thing, steps[thing].outcome)
+            steps[thing].take(references.beliefs)
     return [step for step in steps.values() if not now.holds(step.outcome)]
 
 

@@ -10,14 +10,18 @@ from robomem.records import COLORS, SHAPES, TABLE
 UNKNOWN = "?"
 NAME, NAMES = "<name>", "<names>"  # what an id, a given name or a part of one is read as
 
+CONDITIONS = frozenset({"if", "unless", "given"})  # the last must be met; the others need not
 VERBS = frozenset({
     "put", "drop", "stack", "lift", "take", "remove", "empty", "fill", "cover", "uncover", "press",
-    "leave", "touch", "repeat", "watch", "find", "given",
+    "leave", "touch", "repeat", "watch", "find", "swap", "unstack", "tidy", "undo", "same", "ensure",
+    "otherwise", *CONDITIONS,
 })  # fmt: skip
 SEPARATORS = frozenset({",", ".", "and", "then", "but", "or", "plus"})
-HISTORIES = frozenset({"lifted", "highlighted"})
+MOVERS = {"moved": "robot", "shifted": "other"}
+HISTORIES = frozenset({"lifted", "highlighted", "held", *MOVERS})
 VISITS = {"visited": "ever", "prepress": "before", "postpress": "after"}
-SIDES = frozenset({"left", "right", "middle"})
+LEVELS = frozenset({"top", "bottom"})
+SIDES = frozenset({"left", "right", "middle", *LEVELS})
 COLOR_WORDS = frozenset({*COLORS, "brown", "pink"})
 _SHAPE_WORDS = (*SHAPES, "box", "container", "thing")
 NOUNS = {
@@ -46,10 +50,28 @@ FORMS = {
 DETERMINERS = frozenset({"the", "that", "a", "all", "both"})
 QUALITIES = frozenset({*COLOR_WORDS, *FORMS, *SIDES, "other"})
 
+
+class Bearing(NamedTuple):
+    wording: str
+    direction: tuple[int, int] | None  # x, y in the robot's base frame; None for any
+
+
+BEARINGS = {
+    "beside": Bearing("next to", None),
+    "leftof": Bearing("to the left of", (0, 1)),
+    "rightof": Bearing("to the right of", (0, -1)),
+    "ahead": Bearing("in front of", (-1, 0)),
+    "behind": Bearing("behind", (1, 0)),
+}
+
 # These may tell where a thing is now as well as where it is to go; the other links only the latter.
-PLACE_LINKS = frozenset({"in", "on", "under", "over"})
-GOAL_LINKS = {"into": "in", "onto": "on", "to": "to"}
-PARTICLES = frozenset({"up", "down", "out", "back", "alone", "too", "first", "last", "earlier"})
+HOLDER_LINKS = frozenset({"in", "on", "under", "over"})
+PLACE_LINKS = HOLDER_LINKS | BEARINGS.keys()
+GOAL_LINKS = {"into": "in", "onto": "on", "to": "to", "formerly": "formerly"}
+FORMERLY = frozenset({"was", "was before", "was earlier", "used to be"})
+# "Home" is where a thing was before it was last moved, and "origin" where it first was.
+RETURNS = frozenset({"back", "home", "origin"})
+PARTICLES = frozenset({*RETURNS, "up", "down", "out", "alone", "too", "first", "last", "earlier", "adjacent"})
 
 _UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -80,27 +102,67 @@ WORDINGS = {
         one after another, one after the other, together, when you get a chance,
         thats all|it, that is all, goes|go|belongs|belong, should|must go|be, needs|need|has|have to go|be,
         should|must end up, should|must be put|placed|moved, instead, again, somewhere, anywhere,
-        whole, entire, repeatedly, in any order, and|with its contents, with everything in it""",
-    UNKNOWN: """
-        next to, on|at|to the left|right of, in front of, in the middle|center|centre of,
-        the next|empty""",
+        whole, entire, repeatedly, in any order, and|with its contents, with everything in it,
+        um|uh|er|erm|hmm|umm|oh|ah|oops|whoops|yeah|yep|yes|alright|actually|maybe|perhaps|sorry|yo|pal|mate,
+        real|really quick|quickly, for now, for a moment|second|sec|bit|minute, this time, if you please,
+        if you wouldnt mind, do me a favor|favour and?, id appreciate it if you could|would?,
+        can|could|shall we,
+        it would be great|nice if you could|would?, do you think you can|could, why dont you, how about you,
+        i was wondering if you could, is it possible to, time to, its time to, we need to, to be|go,
+        a little bit,
+        otherwise|else do nothing, if not do nothing, so i can see it,
+        when you have a moment|second|minute""",
+    UNKNOWN: "in the middle|center|centre of, the next|empty",
     "put": """
         put|puts|putting, place|placing|placed, move|moving|moved, transfer|transferring|transferred,
         carry|carrying|carried, bring|bringing|brought, set|setting, add|adding|added,
         lay, stick, pop, toss, throw, deposit, insert, position, shift, relocate, deliver, transport, pack,
-        gather, collect, sort, arrange, i want|need, id like, i would like, pick up? and place""",
+        gather, collect, sort, arrange, slide, scoot, chuck, plop, plonk, send, store, stash, tuck, dump,
+        i want|need, id like, i would like, pick up? and place""",
     "put up down": "pick|lift up? and put|place|set down",
-    "put back": "return|returning|returned",
+    "ensure": "make sure that?, ensure that?",
+    "put back": "return|returning|returned, restore|reset",
+    "put all things back": "reset|restore the table|scene|workspace",
     "drop": "drop|dropping|dropped, release, lower, let go of",
-    "stack": "stack|stacking|stacked|pile, build|make a tower|stack|pile with|of|from|using",
+    "drop the thing held": """
+        let go, let it|that go, let go of it|that, release it|that, open your|the hand|gripper|fingers""",
+    "stack": """
+        stack|stacking|stacked|pile, build|make|create|form me? a tower|stack|pile with|of|from|using?,
+        build|make|create|form me? a tower|stack|pile out of, build|make the tower|stack""",
+    "unstack": "unstack|unstacking|unstacked, dismantle|disassemble, take|pull|break apart",
+    "unstack tower": """
+        take|knock|break|tear|pull the|that|this tower|stack|pile down|apart|over,
+        take|knock|break|tear down|over the|that|this tower|stack|pile, undo|topple the|that tower|stack""",
+    "unstack it": "take|knock|break|tear|pull it|that apart, knock|break|tear it|that down|over",
+    "unstack them": "take|pull|break them|those apart",
+    "swap": """
+        swap|swapping|swapped|switch|exchange|interchange,
+        swap|switch|exchange|trade the? places|positions|spots|locations of?""",
+    "swap them": """
+        swap|switch|exchange|trade their places|positions|spots|locations,
+        swap|switch them around|over|round""",
+    "undo": """
+        undo|revert it|that|this?, reverse that|this, undo|revert|reverse what you just? did,
+        undo|revert|reverse the|your|my|that last|previous task|instruction|command|action|one|thing|change,
+        undo|revert|reverse the last thing you did, take that back""",
+    "put the thing moved nth -1 home": "undo|revert|reverse the|your|that last|previous move|step",
+    "tidy": """
+        tidy|tidying|clean|straighten things|everything? up, tidy, clear up,
+        tidy|clean up? the table|desk up?,
+        apply|follow the|my|your|our standing? rules""",
+    "away": """
+        away, back? where it belongs|goes|lives, back? where they belong|go|live,
+        back? where it|they should be|go,
+        back? where it|they is|are supposed to be|go, according to the|my|your rule|rules""",
     "lift": """
         pick|picking|picked, lift|lifting|lifted, raise, grab|grabbing|grabbed, grasp, hold, fetch|fetching,
-        retrieve, bring|give|hand|get|fetch|pass me, choose, select""",
+        retrieve, bring|give|hand|get|fetch|pass me, choose, select, hold on to?, hold onto, keep holding,
+        keep hold of, hang on to, hang onto, grip, snag""",
     "take": "take|taking|taken, get|getting, pull",
-    "remove": "remove|removing|removed, unload, unstack",
-    "empty": "empty|emptying|emptied, clear|clearing|cleared",
+    "remove": "remove|removing|removed, unload, fish",
+    "empty": "empty|emptying|emptied, clear|clearing|cleared, dump|clean out",
     "fill": "fill|filling|filled, load|loading|loaded",
-    "cover": "cover|covered, hide",
+    "cover": "cover|covered, hide, conceal",
     "uncover": "uncover|uncovering|uncovered, reveal|revealing|revealed, expose, show me",
     "press": "press|pressing|pressed, push|pushing|pushed, hit, tap, click, press|push|tap|click down? on",
     "leave": "leave|leaving, keep|keeping",
@@ -111,7 +173,27 @@ WORDINGS = {
         be|make sure not to, be|make sure you dont, be|make sure to not, instead of, rather than""",
     "stop": "to? stop, youre done",
     "find": "find|locate|identify, look for",
-    **{f"then given {word}": f"once|when {word}, wait until|till {word}" for word in ("the", "both", "all")},
+    "if": "only? if, provided that?, as|so long as",
+    "unless": "unless, except if",
+    "otherwise": "otherwise, or? else, if not, or otherwise",
+    "isnt": "is|are not, isnt|arent",
+    "it is": "its",
+    "it isnt": "its not",
+    "them is": "they are, theyre",
+    "them isnt": "they are not, theyre not, they arent",
+    "vacant": "is|are still|already|now? empty|clear",
+    "occupied": "is|are not empty|clear, isnt|arent empty|clear",
+    "it vacant": "its still|already|now? empty|clear",
+    "it occupied": "its not empty|clear",
+    "exists": "there is|are, theres, you can? see",
+    "exists no": "there is|are not, there isnt|arent, theres not",
+    "no things": "nothing",
+    "has": "has|have, contains|holds",
+    "if carrying": "if youre|your still? holding|carrying, if you are still? holding|carrying",
+    **{
+        f"then given {meaning}": f"once|when {word}, wait until|till {word}, as soon as {word}"
+        for word, meaning in (("the", "the"), ("both", "both"), ("all", "all"), ("there is|are", "exists"))
+    },
     "then given it": "once|when|after it is, once|when|after its, wait until|till it is",
     "then given them": "once|when|after they are, once|when|after theyre, wait until|till they are",
     "order recalled": """
@@ -120,15 +202,19 @@ WORDINGS = {
     "assorted": "of each color|colour",
     "repeat": """
         repeat|repeating it|this|that?, repeat|repeating this|that|the action|step|steps|process|motion|cycle,
-        do|doing it|this|that|so""",
-    "repeat 1 more times": "do it|this|that again, repeat it|this|that? again",
+        do|doing it|this|that|so, redo it|this|that?, do|repeat the same thing?, do|repeat what you just? did,
+        do|repeat|redo the|your|my last|previous task|instruction|command|action""",
+    "repeat 1 more times": """
+        do it|this|that again, repeat it|this|that? again, try it|this|that? again, the? same thing? again""",
     "watch": """
         watch|watching|watched, remember, observe|observing, memorize|memorise, look at, pay close? attention,
         keep track, keep an|your eye|eyes, wait for|until|while, follow, track, i will|am, ill,
         the cups will be|get shuffled|moved|swapped|mixed, the cups are|get shuffled|swapped|mixed,
         after|once|when the shuffle|shuffling|cups|cues|colours|colors|cards|demonstration|demo,
         wait until|till the shuffle|shuffling|cups|cues|colours|colors|cards|demonstration|demo""",
-    "then too put": "do the same thing? with|for|to, the? same goes? for|with, likewise for?",
+    "then same": """
+        do the? same thing? again? with|for|to, the? same thing? again|goes? for|with, likewise for?,
+        do|repeat it|this|that again? with|for, repeat with|for, again with|for""",
     "then": """
         then, next, after that|this|which, afterwards|afterward, finally, lastly, later, subsequently, second,
         secondly, third, thirdly, followed by, last of all, at|in the end, finish|end by, to finish,
@@ -158,9 +244,37 @@ WORDINGS = {
     "under": "under, underneath, beneath, hidden under|underneath|beneath|by, covered by",
     "over": "over, over the? top of",
     "from": "from, out of, off of, from inside|within|on, from the? top of, from out|off of",
+    "beside": """
+        right? next to, right? beside|alongside|by|near, right? close|near|adjacent to, over next to,
+        over beside|by|near, nearby""",
+    "adjacent": "side by side, next|close to each other, beside|near each other, next to one another",
+    **{f"{side}of": f"{side} of, over? to the {side} of" for side in ("left", "right")},
+    # These may also mean a part of the thing's own surface.
+    **{
+        f"{side}of side": f"on|at the {side} of, on|at|to the {side} hand? side of"
+        for side in ("left", "right")
+    },
+    **{f"{side}of it": f"to|on its {side}" for side in ("left", "right")},
+    "ahead": "right? in front of",
+    "behind": "right? behind, in back of",
     "out": "out, off",
     "down": "down, aside",
-    "back": "back, back? where it was, back? where they were, back to|in its|their original? place|spot",
+    "back": "back",
+    "home": """
+        to? where|how it|they was|were just? before|earlier|previously?, to? where it|they just was|were,
+        to? where it|they came from, to? where you got|took|found it|them from?, to? where it|they used to be,
+        the way it|they was|were before?,
+        to|in|into its|their previous|old|last? place|spot|position|location,
+        to|in|into their previous|old? places|spots|positions|locations,
+        to? where it|they was|were before that""",
+    "origin": """
+        to? where|how it|they was|were originally|initially, to? where it|they originally|first was|were,
+        to? where it|they originally? started|began off|out|from?, to? where it|they was|were at first,
+        to? where|how it|they was|were at|in the very? start|beginning,
+        to? where it|they was|were to begin with,
+        the way it|they was|were at|in the very? start|beginning,
+        to|in|into|at its|their|the original|starting|initial|start place|spot|position|location,
+        to|in|into|at their|the original|starting|initial places|spots|positions|locations""",
     "alone": """
         alone, be, untouched, where it is, where they are, as it? is, as they are, in place, unmoved""",
     "which": "that|which is|are sitting|lying?, thats, sitting, lying, resting",
@@ -173,6 +287,30 @@ WORDINGS = {
     "lifted": """
         that|which was|were previously|just? picked|lifted up? before|earlier?,
         that? i|you|we previously|just? picked|lifted up before|earlier, previously picked|lifted up?""",
+    "held": """
+        that|which? youre|your holding|carrying, that|which? you are holding|carrying,
+        that|which? is? in your hand|gripper""",
+    "the thing held": """
+        what|whatever youre|your holding|carrying, what|whatever you are holding|carrying,
+        whats|whatevers in your hand|gripper, what|whatever is in your hand|gripper""",
+    **{
+        f"{mover}{nth}": wordings.format(who=who, verb="moved|touched|handled|used")
+        for mover, who in (("moved", "that|which? you"), ("shifted", "that|which? i"))
+        for nth, wordings in (
+            ("", "{who} have? {verb} earlier|today?"),
+            (
+                " nth 1",
+                "{who} {verb} first, {who} first {verb}, {who} picked up first, {who} {verb} at the start",
+            ),
+            (" nth 2", "{who} {verb} second"),
+            (
+                " nth -1",
+                """{who} {verb} last, {who} just|last {verb}, {who} {verb} most recently,
+                {who} {verb} just now, {who} picked up last, {who} just|last picked up""",
+            ),
+            (" which", "{who} just? put|placed"),
+        )
+    },
     "highlighted": """
         that|which is|are|was|were highlighted|marked|lit up?, highlighted|marked|lit,
         that|which has|have|had been highlighted|highlighteted|marked|lit up?,
@@ -193,11 +331,11 @@ WORDINGS = {
     },
     "holding": "that|which? holds|contains, that|which? is? holding|containing",
     "with": "with, using, that|which has, having",
-    "is": "is|are hidden|hiding?, was hidden|placed?",
+    "is": "is|are hidden|hiding?, was hidden|placed|before|earlier?, used to be",
     "all": "all, every single?, each",
     "all things": "everything",
     "other things": "everything|anything else",
-    "things": "things|objects|items, anything, whatever is?, whats, what is",
+    "things": "things|objects|items|stuff, anything|something, whatever is?, whats, what is",
     "thing": "thing|object|item",
     "a": "a|an|any|either, a single",
     "a other": "another, 1|one more",
@@ -205,12 +343,19 @@ WORDINGS = {
     "other ones": "others, rest, remainder",
     "other of": "rest|remainder of",
     "the": "the, the same|filled|full|loaded",
-    "that": "that|this",
+    "that": "that|this, that|this same",
+    "tower": "the|that|this whole? tower|stack|pile",
     "them": "them|those|these",
     "2": "a? pair|couple of",
     "left": "left|leftmost, left most|hand, far left",
     "right": "right|rightmost, right most|hand, far right",
     "middle": "middle|center|centre|central",
+    "top": "top|topmost|upper|uppermost",
+    "bottom": "bottom|lowest",
+    "at top": "at the very? top",
+    "at bottom": "on|at the very? bottom, at|as the base|bottom, on bottom",
+    "up": "up, from? bottom to top, from? the? bottom up, in the air",
+    "reversed": "from? top to bottom",
     "at left": "on|at the|your far? left hand? side?, furthest|farthest to? the? left",
     "at right": "on|at the|your far? right hand? side?, furthest|farthest to? the? right",
     "at middle": "in the middle|center|centre",
@@ -247,8 +392,14 @@ WORDINGS = {
 }
 PLAIN = frozenset({
     *COLOR_WORDS, *FORMS, *(NOUNS.keys() - {NAME, NAMES}), ",", ".", "but", "of", "it", "one", "ones", "both",
-    "up", "last", "more", "hidden", "than",
+    "last", "more", "hidden", "than", "no",
 })  # fmt: skip
+
+# These mean nothing at the start of a sentence; those of the second set only before a comma.
+OPENERS = frozenset(
+    {"so", "well", "good", "great", "nice", "perfect", "cool", "awesome", "excellent", "fine"}
+)
+RETRACTIONS = frozenset({"no", "nope", "wait", "right", "job", "work", "done"})
 
 # These tell a sentence's mood.
 INTERJECTIONS = frozenset(
