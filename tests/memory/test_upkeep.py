@@ -73,6 +73,9 @@ def test_check_finds_a_history_that_differs_from_the_ledger(db):
         assert {"history", "index"} <= set(" ".join(memory.check()).split())
 
 
+PARTS = ("-2", "", "-3")  # of a task's film, newest first
+
+
 @pytest.fixture
 def filmed(memory, tmp_path):
     """Three videos of 1 MB, and 200 kB of frames for each of: a fallen fact, a fact that has just fallen,
@@ -88,25 +91,25 @@ def filmed(memory, tmp_path):
         wall_ns = time.time_ns() - hours_ago * 60 * MINUTE_NS
         memory.commit(now_ns=ns(second + 1), entities=ENTITIES, proposal=seen, wall_ns=wall_ns)
     (videos := tmp_path / "videos").mkdir()
-    for age, name in enumerate("cab"):
+    for age, name in enumerate((*(f"{memory.rollouts()[0]}{part}" for part in PARTS), "the user's own")):
         (videos / f"{name}.mp4").write_bytes(bytes(1_000_000))
         os.utime(videos / f"{name}.mp4", (1000 - age, 1000 - age))
-    (videos / "notes.txt").touch()
     return videos
 
 
 @pytest.mark.parametrize(
     ("budget_mb", "videos", "dropped"),
-    [(None, "abc", []), (5, "abc", []), (3.5, "ac", []), (0.1, "c", ["front_2", "front_2.5"])],
+    [(None, 3, []), (4.5, 3, []), (3.5, 2, []), (0.1, 1, ["front_2", "front_2.5"])],
 )
 def test_a_budget_drops_old_videos_and_then_the_frames_of_long_fallen_facts(
     memory, filmed, budget_mb, videos, dropped
 ):
     before = memory.events()
     recorded = memory.keep_within(StorageConfig(budget_mb=budget_mb), now_ns=ns(9), videos=filmed)
-    assert sorted(path.stem for path in filmed.iterdir()) == [*videos, "notes"]
+    kept = {f"{memory.rollouts()[0]}{part}" for part in PARTS[:videos]}
+    assert {path.stem for path in filmed.iterdir()} == {*kept, "the user's own"}
     assert memory.events() == [*before, *recorded]
-    assert len(recorded) == (videos != "abc") + bool(dropped)
+    assert len(recorded) == (videos < 3) + bool(dropped)
     cited = [name for one in before for name in one.evidence_refs]
     assert sorted(memory.dropped_frames(cited)) == dropped
     assert all(memory.frame(name).jpeg for name in cited if name not in dropped)

@@ -1,5 +1,6 @@
 """Chooses the videos and frames to drop when a memory has outgrown its disk budget."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -28,9 +29,13 @@ def oldest(sized: Iterable[tuple[ItemT, int]], excess_bytes: int) -> dict[ItemT,
     return taken
 
 
-def videos_in(folder: Path | None) -> list[tuple[Path, int]]:
-    """Return the videos with their sizes, oldest first."""
-    found = [(path, path.stat()) for path in (folder.glob("*.mp4") if folder else ())]
+def videos_in(folder: Path | None, rollout_ids: Collection[str]) -> list[tuple[Path, int]]:
+    """Return the videos of these rollouts with their sizes, oldest first. A later part ends in `-2`, `-3`."""
+    found = [
+        (path, path.stat())
+        for path in (folder.glob("*.mp4") if folder else ())
+        if path.stem in rollout_ids or re.sub(r"-\d+$", "", path.stem) in rollout_ids
+    ]
     return [(path, stat.st_size) for path, stat in sorted(found, key=lambda pair: pair[1].st_mtime_ns)]
 
 

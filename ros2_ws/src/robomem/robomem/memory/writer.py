@@ -135,9 +135,10 @@ class Memory(MemoryReader):
 
         Nothing goes while a task is under way.
         """
-        task, films, wall_ns = self._current_task(), budget.videos_in(videos), time.time_ns()
+        task, wall_ns = self._current_task(), time.time_ns()
         if storage.budget_mb is None or task.status not in ("idle", *ENDED):
             return ()
+        films = budget.videos_in(videos, set(self.rollouts()))
         excess = budget.used_bytes(self._database) + sum(dict(films).values()) - int(storage.budget_mb * 1e6)
         old_films = budget.oldest(films[:-1], excess)  # the newest may still be open
         names = [path.name for path in old_films]
