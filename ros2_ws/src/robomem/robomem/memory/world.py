@@ -130,6 +130,10 @@ class World:
         """Return where the thing last rested before this place."""
         return self._places(select(places).where(places.c.sequence == row.origin))[0] if row.origin else None
 
+    def has_event_until(self, wall_ns: int) -> bool:
+        """Whether the ledger had begun by then."""
+        return bool(self._run(select(events.c.position).where(events.c.wall_ns <= wall_ns).limit(1)).first())
+
     def event(self, position: int) -> Event:
         stored = self._run(select(events.c.record).where(events.c.position == position)).scalar_one()
         return self._decode(Event, stored)

@@ -52,6 +52,8 @@ def answer(query: Query, world: World, now_ns: int) -> QueryResult:
         if max(query.at_ns or 0, query.since_ns or 0) > now_ns:
             raise CannotTellError(": that time is yet to come")
         context = Context(query, world, now_ns)
+        if query.until_ns is not None and not world.has_event_until(query.until_ns):
+            raise CannotTellError(f": my record has nothing from before {context.clock(query.until_ns)}")
         found = _complement(context, kind.answer(context)) if query.negated else kind.answer(context)
     except CannotTellError as error:
         return QueryResult(answer=f"I can't tell{error}.", known=False)

@@ -16,6 +16,7 @@ THING = "thing"  # the meaning of the words that the vocabulary lacks
 
 _COLOUR = "|".join(sorted(COLOR_WORDS))
 _BREAK = re.compile(r"[,;?!\u2014]|[.:](?!\d)| - |\band (?=(?:what|where|who|when|why|how|is there|did)\b)")
+_GERUND = re.compile(rf"\b(after|before|since|when) ({'|'.join(words.GERUNDS)})\b")
 _MOVED_THING = re.compile(
     r"the ((?!before|after|when|since|until|did|have)\w+ ){1,3}?(that )?you ((first|last|just) )?"
     r"(moved|touched)( first| last)?\b"
@@ -55,6 +56,7 @@ def split(question: str) -> list[str]:
     text = re.sub(rf"\b({_COLOUR}|block|one|cube)['\u2019]s\b", r"\1 is", text)
     text = re.sub(rf"\b({_COLOUR}), (?=(?:the )?(?:{_COLOUR})\b)", r"\1 and ", text)
     text = re.sub(r"(?<![a-z])([ap])\.m\b\.?", r"\1m", re.sub(r"['`\u2019\ufeff]", "", text))
+    text = _GERUND.sub(lambda match: f"{match[1]} you {words.GERUNDS[match[2]]}", text)
     pieces = (re.findall(r"\d{4}-\d\d-\d\d|\d+(?::\d\d)+|\w+", part) for part in _BREAK.split(text))
     return [" ".join(words.SPELLINGS.get(word, word) for word in clause) for clause in pieces if clause]
 
@@ -68,7 +70,11 @@ def read_clause(text: str, names: Collection[str], now: datetime) -> Clause:
         last_meaning, last_words = clause.tokens[-1] if clause.tokens else ("", "")
         follows_thing = last_meaning == THING
         whole = (len(name.split()) for name in names if rest[: len(name.split())] == name.split())
-        moved = _MOVED_THING.match(" ".join(rest)) if not text.startswith(("what was", "when")) else None
+        moved = (
+            _MOVED_THING.match(" ".join(rest))
+            if not text.startswith(("what was", "what is the last", "what is the first", "when"))
+            else None
+        )
         if moved or (name_length := max(whole, default=0)) > length:
             meaning, length = THING, len(moved[0].split()) if moved else name_length
         elif length == 1 and follows_thing and rest[0] in named - {"in", "on", "to", "for", "with"}:

@@ -149,7 +149,10 @@ def _visitors(context: Context) -> Answer:
     visits = {row.entity_id: row for row in rows if row.predicate != GONE and is_there(context, row)}
     there = _there(context, visits.values()) + context.during()
     if not visits:
-        return Answer(f"I have no record of {'anything' if context.is_about_everything else 'that'} {there}.")
+        which = (
+            "anything" if context.is_about_everything else " or ".join(map(context.name, names[:MOST_LISTED]))
+        )
+        return Answer(f"I have no record of {which or 'that'} {there}.")
     parts = [
         f"{context.name(name)}, last noted there {context.when(row.wall_ns)}" for name, row in visits.items()
     ]

@@ -51,16 +51,23 @@ def last_moved(context: Context) -> Answer:
     event = deed.evidence if isinstance(deed.evidence, Event) else context.world.event(deed.evidence.position)
     if deed.mover == "robot" and (task := context.world.task(event.trajectory_id)) and task.instruction:
         parts.append(f'that was for the task "{task.instruction.rstrip(".")}"')
-    evidence, now = [deed.evidence], context.world.present.get(deed.entity_id)
+    told_of = [deed]
+    if context.query.kind == "who_moved" and not context.query.order:
+        told_of += [one for one in deeds if one.mover != deed.mover][-1:]
+        parts += [f"before that, {told(context, one)}" for one in told_of[1:]]
+    evidence, now = [one.evidence for one in told_of], context.world.present.get(deed.entity_id)
     if isinstance(deed.evidence, PlaceRow) and now:
         only = [CHANGED, places.c.sequence > deed.evidence.sequence]
         if context.world.rows([deed.entity_id], only=only, limit=1):
             parts.append(f"it is now {context.place(now)}")
             evidence.append(now)
+    if context.query.kind == "who_moved" and any(one.mover == "other" for one in told_of):
+        parts.append("I cannot tell one person from another")
     if is_open := deed.mover == "unknown" and context.query.kind == "who_moved":
         parts.insert(0, "I can't tell who it was")
     text = " ".join([*map(sentence, parts), _carried(context, deed.entity_id)])
-    return Answer(text.strip(), [deed.entity_id], evidence, known=not is_open, wall_ns=deed.wall_ns)
+    names = [one.entity_id for one in told_of]
+    return Answer(text.strip(), names, evidence, known=not is_open, wall_ns=deed.wall_ns)
 
 
 def history(context: Context) -> Answer:

@@ -66,9 +66,10 @@ class QuestionReader:
 
     def _anchored(self, text: str, topic: str) -> Query | None:
         """Read "where was the mug when you moved the bowl", whose time is that of a happening."""
-        if not (match := _ANCHOR.fullmatch(text)) or self._clause(f"{match[2]} {match[3]}").meanings <= {
-            "before", "first",
-        }:  # fmt: skip
+        if not (match := _ANCHOR.fullmatch(text)):
+            return None
+        said = self._clause(f"{match[2]} {match[3]}").meanings
+        if said <= {"before", "first"} or not said & {*_VERBS, *_LINKS, "go", "task", "missing", "before"}:
             return None
         main, bound = self._clause(match[1]), _BOUNDS[match[2]]
         own = next(iter(_things(main)[0]), topic)
@@ -186,7 +187,7 @@ def _topical(has: set[str], fields: dict[str, Any], topic: str) -> str:
         is_one = not (is_specific or fields["place"] or "before" in has)  # else all are listed
         fields |= {"thing": "", "relation": "", "place": "", "order": fields["order"] if is_one else ""}
         return "activity"
-    if "history" in has or ("did" in has and fields["place"]):
+    if "history" in has or ("did" in has and fields["place"] and not is_specific):
         fields |= {} if "history" in has else {"thing": fields["place"], "place": "", "mover": "robot"}
         return "history"
     if ("change" in has and not has & _VERBS) or ("unmoved" in has and not has & {"what", "many"}):

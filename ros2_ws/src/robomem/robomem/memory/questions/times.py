@@ -39,6 +39,7 @@ _CLOCK = (
     r"(?::(?P<second>\d\d))?(?: ?(?P<half>am|pm))?(?: oclock)?"
 )
 _AT = "(?:at |around |about )*"
+_ALL_ALONG = "(since|from|compared to) (the (very )?(start|beginning)|(you|we) (started|began))"
 _LONGEST = 12  # words of a time phrase
 
 
@@ -46,8 +47,11 @@ def find_time(words: list[str], now: datetime) -> tuple[list[str], dict[str, int
     """Take the longest time phrase out of the words. Return the rest, and a query's fields for that time."""
     for length in range(min(len(words), _LONGEST), 0, -1):
         for start in range(len(words) - length + 1):
+            phrase = " ".join(words[start : start + length])
+            if re.fullmatch(_ALL_ALONG, phrase):
+                return words[:start] + words[start + length :], {"since_ns": 0}
             try:
-                fields = _fields(" ".join(words[start : start + length]), now)
+                fields = _fields(phrase, now)
                 stamps = {name: to_ns(moment) for name, moment in fields.items()}
             except (ValueError, OverflowError):  # such as 25:00, or 30 February
                 continue

@@ -104,6 +104,11 @@ SPELLINGS = {
     "its": "it is", "ive": "i have", "u": "you", "ya": "you", "r": "are", "ur": "your", "teh": "the",
     "wat": "what", "wich": "which", "wher": "where", "pls": "please", "plz": "please", "rn": "now",
 }  # fmt: skip
+# "After putting it there" is read as "after you put it there".
+GERUNDS = {
+    "putting": "put", "placing": "placed", "stacking": "stacked", "moving": "moved", "taking": "took",
+    "picking": "picked", "pressing": "pressed", "hiding": "hid", "covering": "covered",
+}  # fmt: skip
 
 DETERMINERS = frozenset({"the", "my", "our", "your", "a", "an", "any", "all", "of", "both", "each", "every"})
 ANYTHING = frozenset({
