@@ -1,5 +1,6 @@
 """Whole episodes through the VLM planner, over HTTP, against scripts that see only the request."""
 
+import math
 import re
 
 import pytest
@@ -128,3 +129,27 @@ def test_a_claim_to_be_done_is_checked_against_the_scene(served, scenario_file):
     rig = served(never_looks_back, scenario_file("red blue bowl", **TWO_BLOCKS), memory="loglook")
     assert rig.run().status == "failed"
     assert "nothing supports inside" in rig.task.reason
+
+
+def test_a_rule_is_applied_and_the_thing_goes_back_to_a_place_from_a_query(served):
+    def script(asked):
+        task, block = re.match(r"Task: (.*)", asked.text)[1], listed(asked.text, "red block")[0]
+        if "belong" in task:
+            return reply("done", new_rules=[task])
+        if task == "Tidy up.":
+            place = re.search(r'rule_1: ".* in the (.+)"', asked.text)[1]
+            return reply("done", put(block, listed(asked.text, place)[0]))
+        if not re.search("Answer 1: .*I moved the red block", asked.text):
+            return reply("inspect", queries=[{"kind": "history", "thing": block}])
+        return reply("done", {"skill": "put_back", "moves": [{"target": block, "to": f"{block}@1"}]})
+
+    rig = served(script)
+    start = rig.world.bodies()["red"].middle[:2]
+    assert rig.run("Red things belong in the yellow bowl").status == "succeeded"
+    assert rig.task.subgoals == ()
+    rig.run("Tidy up.")
+    rig.assert_success()
+    assert rig.run("Put it back.").status == "succeeded"
+    assert math.dist(rig.world.bodies()["red"].middle[:2], start) < 0.03
+    assert [event.source for event in rig.history("note")] == ["vlm", "vlm", "rules"]
+    assert rig.memory.check() == []

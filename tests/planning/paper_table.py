@@ -27,6 +27,7 @@ class PaperTable:
         self.places = {name: _place(name, "on", "table", xy) for name, (*_, xy) in THINGS.items()}
         self.past = Past(first_places=tuple(self.places.values()))
         self.events, self.note, self._rules_stated = (), "", 0
+        self.planner = RulesPlanner()
 
     def xy(self, name):
         return self.places[name].position[:2]
@@ -34,10 +35,10 @@ class PaperTable:
     def do(self, instruction, meanwhile=lambda: None):
         """Return the steps in brief, or else the outcome. `meanwhile` is called before the final check."""
         self.events = ()
-        said = [self._follow(instruction)]
+        said = [self.follow(instruction)]
         meanwhile()
         while said[-1] not in ("done", "ask", "refuse") and FINAL_CHECK in self.events[0].metadata:
-            said.append(self._follow(instruction))
+            said.append(self.follow(instruction))
         task = PastTask(rollout_id=self._rollout_id, instruction=instruction, status="")
         self.past = self.past.but(tasks=(*self.past.tasks, task))
         return " ".join(said).removesuffix(" done")
@@ -58,7 +59,7 @@ class PaperTable:
         situation = scene(facts=facts).but(
             rollout_id=self._rollout_id, entities=entities, events=self.events, past=self.past
         )
-        return RulesPlanner().decide(situation.but(instruction=instruction))
+        return self.planner.decide(situation.but(instruction=instruction))
 
     def move(self, name, predicate, holder, xy=None, mover="other"):
         origin, moves = self.places[name], self.past.moves
@@ -76,11 +77,11 @@ class PaperTable:
     def _rollout_id(self):
         return f"r{len(self.past.tasks)}"
 
-    def _follow(self, instruction):
+    def follow(self, instruction):
         decision = self.decide(instruction)
-        self.note = decision.note
+        self.note, said = decision.note, decision.memo | {"outcome": decision.outcome}
         self.events += (
-            Event.new("r", "note", "", source="rules", metadata=decision.memo),
+            Event.new("r", "note", "", source=decision.planner, metadata=said),
             *([] if self.events else [Event.new("r", GOALS_SET, "", goals=goals_of(decision.subgoals))]),
         )
         withdrawn = decision.memo.get(WITHDRAW_RULES, "").split()

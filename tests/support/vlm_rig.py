@@ -19,7 +19,9 @@ class VlmRig(Rig):
         self.driver.listeners.append(self._record)
         self.pauses_s = []
         model = model or model_for(config, "planner", folder)
-        self.planner = VlmPlanner(config, model, self.recording, self._point, self.pauses_s.append)
+        self.planner = VlmPlanner(
+            config, model, self.recording, self._point, self.memory.query, self.pauses_s.append
+        )
 
     def _record(self, frames):
         self.recording.follow_task(self.task.rollout_id, watching=self.task.status == "watching")

@@ -50,7 +50,7 @@ class PlannerNode(StackNode):
         from robomem_ros.pointing import Pointer
 
         model = model_for(self.config, "planner", run_folder)
-        planner = VlmPlanner(self.config, model, RemoteFootage(self), Pointer(self).point)
+        planner = VlmPlanner(self.config, model, RemoteFootage(self), Pointer(self).point, self._memory.query)
         return planner.decide, model_for_questions(self.config, run_folder)
 
     def _decide(self, request: Any, response: Any) -> Any:

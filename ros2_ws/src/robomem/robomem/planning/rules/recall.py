@@ -11,7 +11,7 @@ from robomem.records.skills import AT_SPOT_M
 class History:
     def __init__(self, past: Past) -> None:
         self._past = past
-        self._moves = [move for move in past.moves if _displaces(move)]
+        self._moves = [move for move in past.moves if displaces(move)]
 
     def moved_ids(self, mover: str, among: Container[str] | None, nth: int, *, several: bool) -> list[str]:
         """Return which of these things the mover has moved; with `nth`, the nth thing, or for -1 the last.
@@ -69,7 +69,7 @@ def _ids(moves: Sequence[Move]) -> list[str]:
     return list(dict.fromkeys(move.destination.entity_id for move in moves))
 
 
-def _displaces(move: Move) -> bool:
+def displaces(move: Move) -> bool:
     """Whether the thing itself moved, and was not just covered, uncovered or seen for the first time."""
     origin, destination = move.origin, move.destination
     if not origin or destination.predicate in ("covered_by", "unknown"):

@@ -20,7 +20,7 @@ def former_places(
     """Return where the things go back to. The task began with the beliefs `start`, and has `moved` some."""
     history, ids = start.history, [thing.entity_id for thing in things]
     if any(thing in moved and thing != start.held for thing in things):
-        return _with_covers({thing: present_place(thing, _BACK, start) for thing in things}, start)
+        return with_covers({thing: present_place(thing, _BACK, start) for thing in things}, start)
     is_all = any(p.plural and not (p.pronoun or p.pointed or p.history or p.count) for p in command.things)
     is_everything = is_all and any(phrase.is_thing and not phrase.color for phrase in command.things)
     were_together = len(set(ids) & set(history.moved_in_last_task())) > is_all
@@ -63,10 +63,10 @@ def _remembered(
     places: Mapping[Entity, Place | None], where: str, beliefs: Beliefs
 ) -> dict[Entity, Destination]:
     wanted = {thing: remembered_place(thing, place, where, beliefs) for thing, place in places.items()}
-    return _with_covers(wanted, beliefs)
+    return with_covers(wanted, beliefs)
 
 
-def _with_covers(wanted: dict[Entity, Destination], beliefs: Beliefs) -> dict[Entity, Destination]:
+def with_covers(wanted: dict[Entity, Destination], beliefs: Beliefs) -> dict[Entity, Destination]:
     """A cover goes back over the thing that it hid, if that is to be at the cover's spot."""
     covering = {}
     for cover, to in wanted.items():

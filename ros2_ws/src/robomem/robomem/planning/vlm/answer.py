@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, NonNegativeInt, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, NonNegativeInt, Tag, model_validator
 
 from robomem.records import Record
+from robomem.records.queries import ModelQuery
 
-_MAX_SKILLS, _MAX_POINTS = 200, 16
+_MAX_SKILLS, _MAX_POINTS, _MAX_QUERIES = 200, 16, 4
 
 
 class _Part(Record):
@@ -54,6 +55,29 @@ class Place(_Part):
     counted: bool = False
 
 
+class Return(_Part):
+    target: Aim
+    to: str  # a remembered place, such as block_1@first
+
+
+class PutBack(_Part):
+    skill: Literal["put_back"]
+    moves: Annotated[tuple[Return, ...], Field(min_length=1, max_length=_MAX_SKILLS)]
+
+
+class Swap(_Part):
+    skill: Literal["swap"]
+    target: Aim
+    other: Aim
+
+
+class PutBeside(_Part):
+    skill: Literal["put_beside"]
+    target: Aim
+    side: Literal["next_to", "left_of", "right_of", "in_front_of", "behind"]
+    other: Aim
+
+
 class Press(_Part):
     skill: Literal["press"]
     target: Aim
@@ -95,13 +119,17 @@ class Instruct(_Part):
 
 
 Command = Annotated[
-    Pick | Place | Press | Push | Move | Gripper | Wait | Instruct, Field(discriminator="skill")
+    Pick | Place | PutBack | Swap | PutBeside | Press | Push | Move | Gripper | Wait | Instruct,
+    Field(discriminator="skill"),
 ]
 
 
 class Range(_Part):
     first: NonNegativeInt
     last: NonNegativeInt
+
+
+RuleText = Annotated[str, Field(max_length=500), AfterValidator(lambda text: " ".join(text.split()))]
 
 
 class Answer(_Part):
@@ -111,6 +139,9 @@ class Answer(_Part):
     watch: Annotated[tuple[Aim, ...], Field(max_length=_MAX_POINTS)] = ()
     ranges: Annotated[tuple[Range, ...], Field(max_length=_MAX_POINTS)] = ()  # of the demonstration
     pictures: tuple[int, ...] = ()  # shown earlier
+    queries: Annotated[tuple[ModelQuery, ...], Field(max_length=_MAX_QUERIES)] = ()  # to the memory
+    new_rules: Annotated[tuple[RuleText, ...], Field(max_length=_MAX_POINTS)] = ()
+    withdrawn_rules: tuple[str, ...] = ()  # their ids
 
     @model_validator(mode="after")
     def _fits_its_outcome(self) -> Self:
@@ -118,6 +149,10 @@ class Answer(_Part):
             raise ValueError('"act" needs at least one skill')
         if self.skills and self.outcome not in ("act", "done"):
             raise ValueError(f'"{self.outcome}" takes no skills')
-        if (self.outcome == "inspect") != bool(self.ranges or self.pictures):
+        if (self.outcome == "inspect") != bool(self.ranges or self.pictures or self.queries):
             raise ValueError('"inspect" needs something to look at, and no other outcome takes that')
+        if (self.new_rules or self.withdrawn_rules) and self.outcome not in ("act", "done"):
+            raise ValueError(f'"{self.outcome}" changes no rules')
+        if not all(self.new_rules):
+            raise ValueError("a new rule is empty")
         return self

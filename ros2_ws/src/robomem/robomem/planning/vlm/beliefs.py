@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from robomem.planning.rules.affordances import is_upturned
 from robomem.planning.vlm.views import Views
 from robomem.records import ARM, GOALS_SET, TABLE, Entity, Proposition, Situation, Vector
 from robomem.records.predicates import OWN_PLACEMENTS
@@ -15,7 +16,8 @@ def beliefs(situation: Situation, views: Views) -> str:
     met = met_goals(situation)
     goals = next((e.goals for e in reversed(situation.events) if e.event_type == GOALS_SET), ())
     lines = [
-        f"Known things, with points in the {views.lead.camera} view. Others need a point of yours:",
+        f"Known things, with points in the {views.lead.camera} view, metres ahead of the robot (x) and "
+        "to its left (y), and length, width and height. Others need a point of yours:",
         *(_thing(entity, views) for entity in things),
         _listed("Facts", (fact.proposition for fact in facts if fact.value == "true")),
         _listed("No longer certain", (fact.proposition for fact in facts if fact.value == "unresolved")),
@@ -40,9 +42,10 @@ def top_of(entity: Entity) -> Vector:
 def _thing(entity: Entity, views: Views) -> str:
     point = views.point_of(top_of(entity))
     where = f"at {point[0]:.0f}, {point[1]:.0f}" if point else "outside the view"
-    return f"{entity.entity_id}: {entity.label} {where}" + (
-        f", {_STATES[entity.state]}" if entity.state in _STATES else ""
-    )
+    state = f", {_STATES[entity.state]}" if entity.state in _STATES else ""
+    state += ", upside down" if is_upturned(entity) else ""
+    (x, y, _), size = entity.position, "x".join(f"{side_m * 100:.0f}" for side_m in entity.size)
+    return f"{entity.entity_id}: {entity.label} {where}{state} (x {x:.2f}, y {y:.2f}; {size} cm)"
 
 
 def _listed(title: str, relations: Iterable[Proposition]) -> str:

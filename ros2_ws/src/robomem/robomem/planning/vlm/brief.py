@@ -32,6 +32,15 @@ and place it on "table" in between.
 fingertips that high over T's top; at tilt 0 they point down.
 - {"skill": "gripper", "width_m": 0}: from 0 to %(open_m)g; opening drops what is held.
 - {"skill": "wait", "duration_s": 2}"""
+_POSITIONS = """\
+What covers or tops a listed thing that a skill needs is first put on the table for you.
+These three do their own picks, and put a thing aside for a moment where the order of moves needs it:
+- {"skill": "put_beside", "target": T, "side": "next_to"|"left_of"|"right_of"|"in_front_of"|"behind", \
+"other": T}
+- {"skill": "swap", "target": T, "other": T}
+- {"skill": "put_back", "moves": [{"target": T, "to": "block_1@3"}]}: to an @ place, which may be another \
+thing's. ID@start is where it was as this task began, and ID@first where it was first seen; the earlier \
+moves name the others. Give all that goes back in one put_back, in any order."""
 _INSTRUCT = '- {"skill": "instruct", "text": "wipe the plate", "expect": [E]}: for a learned policy.'
 
 _TARGETS = """\
@@ -41,6 +50,17 @@ for the thing that is there now, wherever your skills move it; the grasp is foun
 E is what should hold afterwards: {"subject": T, "relation": "inside"|"on"|"covered_by", "object": T}.
 The "%(lead)s" camera is fixed; others may face another way. The arm draws back, with what it holds, before \
 you are asked again."""
+
+_WORDINGS = """\
+Left and right are the robot's, whatever a picture shows. "It", "again" and "undo" look back to the last \
+task; "undo" and "back" mean a thing's first @ place in it. If words could mean several things or places, \
+"ask". Give skills also for what is already so: that is checked, and moves nothing. Where you move \
+nothing, as for an "if" that is not met, "refuse" and say why. For a "when" that may yet come, "act" with \
+a wait, and "ask" after a minute.
+Only words such as "always", "from now on", "belongs" or "remember" state a standing rule or a note, which \
+moves nothing: reply "done" with "new_rules": ["in the operator's words, with names for pronouns"]. To \
+forget one, give "withdrawn_rules": ["rule_1"]. "Tidy up" applies the rules, of which the newest wins; \
+with none, ask."""
 
 
 def has_policy(config: Config) -> bool:
@@ -58,7 +78,10 @@ def brief(config: Config, *, thousandths: bool) -> str:
     skills = _SKILLS % {"open_m": config.robot.gripper.open_width_m}
     if has_policy(config):
         skills += f"\n{_INSTRUCT}"
-    return "\n\n".join([role, f"{skills}\n{_TARGETS % targets}", _memory(config.planner)])
+    if full:
+        skills += f"\n{_POSITIONS}"
+    wordings = [_WORDINGS] if full else []
+    return "\n\n".join([role, f"{skills}\n{_TARGETS % targets}", *wordings, _memory(config.planner)])
 
 
 def _inspecting(planner: PlannerConfig) -> list[str]:

@@ -78,6 +78,8 @@ def _log_line(event: Event, *, full: bool) -> str:
             return "verified" if event.predicate_deltas else ""
         case "subgoal_met" | "skill_failed" | "plan_dropped" | "operator_answer":
             return event.summary
+        case "note" | "rule_stated" | "rule_withdrawn":  # the note is of the final check, and not the model's
+            return event.summary
         case kind if full and kind in _BELIEFS:
             return f"{event.summary}{ids}"
     return ""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from robomem.records import Event, Vector
+from robomem.records.queries import Query
 
 _SEEN = "seen_until_ns"
 
@@ -15,6 +16,7 @@ class Memo:
     watches: tuple[Vector, ...] = ()
     indices: tuple[int, ...] = ()  # of the demonstration, asked for
     pictures: tuple[int, ...] = ()  # asked for again
+    queries: tuple[Query, ...] = ()  # to the memory
 
     @classmethod
     def of(cls, event: Event) -> "Memo | None":
@@ -29,6 +31,7 @@ class Memo:
             watches=tuple((x, y, z) for x, y, z in points),
             indices=tuple(map(int, said["inspect_frames"].split())),
             pictures=tuple(map(int, said["inspect_pictures"].split())),
+            queries=tuple(map(Query.model_validate_json, filter(None, said.get("queries", "").split("\n")))),
         )
 
     @property
@@ -39,6 +42,7 @@ class Memo:
             "watches_m": "\n".join(f"{x:.4f} {y:.4f} {z:.4f}" for x, y, z in self.watches),
             "inspect_frames": " ".join(map(str, self.indices)),
             "inspect_pictures": " ".join(map(str, self.pictures)),
+            "queries": "\n".join(query.model_dump_json(exclude_defaults=True) for query in self.queries),
         }
 
 

@@ -6,22 +6,26 @@ from itertools import takewhile
 
 from robomem.config import Config
 from robomem.errors import PeerLostError, RobomemError
-from robomem.models import Exchange, Model, Request, parse
+from robomem.models import BadReplyError, Exchange, Model, Request, parse
 from robomem.models.choice import model_name
 from robomem.models.transcript import shown_in
+from robomem.planning.vlm import queries
 from robomem.planning.vlm.aims import Aims, Pointer
 from robomem.planning.vlm.answer import Answer
 from robomem.planning.vlm.looks import Looks
 from robomem.planning.vlm.memo import Memo
+from robomem.planning.vlm.past import PastView
+from robomem.planning.vlm.positions import Positions, checked_end
 from robomem.planning.vlm.prompt import prompt_for
 from robomem.planning.vlm.steps import Steps
 from robomem.planning.vlm.views import Views
 from robomem.recording.footage import Footage
 from robomem.records import Decision, Pose, Situation, Target, Usage
+from robomem.records.decisions import STATE_RULE, WITHDRAW_RULES
 
 
 class VlmPlanner:
-    """It holds no state: all that it remembers is in the situation's events and in the footage."""
+    """It holds no state: all that it remembers is in the situation, the footage and the memory."""
 
     def __init__(
         self,
@@ -29,10 +33,11 @@ class VlmPlanner:
         model: Model,
         footage: Footage,
         pointer: Pointer,
+        run_query: queries.RunQuery,
         sleep: Callable[[float], object] = time.sleep,
     ) -> None:
         self._config, self._model, self._footage, self._pointer = config, model, footage, pointer
-        self._sleep = sleep
+        self._run_query, self._sleep = run_query, sleep
         points = config.planner.points
         self._thousandths = points == "thousandths" or (
             points == "auto" and "qwen3" in model_name(config.planner.model).lower()
@@ -40,6 +45,8 @@ class VlmPlanner:
 
     def decide(self, situation: Situation, wanted: Callable[[], bool] = lambda: True) -> Decision:
         """`wanted` is asked before each call to the model. Whatever goes wrong, the outcome is `ask`."""
+        if checked := checked_end(situation):
+            return checked
         exchange = Exchange(self._model, self._config.planner.max_retries, self._sleep)
         try:
             decision = self._decide(situation, wanted, exchange)
@@ -55,7 +62,8 @@ class VlmPlanner:
             raise PeerLostError("the cameras have given no picture to show the model")
         views = Views(frames, settings.image_width, self._thousandths)
         looks = Looks(settings, self._footage, situation)
-        prompt = prompt_for(self._config, situation, views, looks)
+        answers = queries.answers(situation, PastView(situation), self._run_query)
+        prompt = prompt_for(self._config, situation, views, looks, answers)
         looks.earlier_ids += prompt.frame_ids
 
         def accept(text: str) -> Decision:
@@ -73,6 +81,8 @@ class VlmPlanner:
         self, answer: Answer, situation: Situation, views: Views, looks: Looks, frame_ids: tuple[str, ...]
     ) -> Decision:
         config, full = self._config, self._config.planner.memory == "full"
+        if not full and (answer.queries or answer.new_rules or answer.withdrawn_rules):
+            raise BadReplyError("this memory takes no queries and keeps no rules")
         entities = {entity.entity_id: entity for entity in situation.entities}
         aims = Aims(entities, views, self._pointer, config.robot.workspace, by_id=full)
         memo = Memo(
@@ -81,8 +91,11 @@ class VlmPlanner:
             watches=tuple(map(aims.position, answer.watch)) if config.planner.has("watches") else (),
             indices=looks.indices_for(answer),
             pictures=tuple(dict.fromkeys(answer.pictures)),
+            queries=tuple(query.to_query() for query in answer.queries),
         )
-        subgoals = Steps(config, situation, aims).of(answer.skills)
+        queries.check_limit(memo.queries, situation)
+        positions = Positions(situation, aims)
+        subgoals = Steps(config, situation, aims, positions).of(answer.skills)
         # Only the model can judge a step that has nothing to verify, or one that nobody would repair.
         must_look = any(not (full and subgoal.postconditions) for subgoal in subgoals)
         return Decision(
@@ -93,7 +106,7 @@ class VlmPlanner:
             subgoals=subgoals,
             watches=tuple(Target(pose=Pose(position=p)) for p in (*memo.watches, *looks.standing_watches())),
             shown_frame_ids=frame_ids,
-            memo=memo.metadata,
+            memo=memo.metadata | positions.memo | _rule_changes(answer, situation),
         )
 
     def _check_budget(self, situation: Situation, further: Usage) -> None:
@@ -108,3 +121,15 @@ class VlmPlanner:
                 raise RobomemError(
                     f"the budget of {limit:,} model {unit} is used up; `retry` grants it again"
                 )
+
+
+def _rule_changes(answer: Answer, situation: Situation) -> dict[str, str]:
+    """Return the memo by which the supervisor states and withdraws the answer's rules."""
+    in_force = [rule.rule_id for rule in situation.past.rules]
+    for rule_id in answer.withdrawn_rules:
+        if rule_id not in in_force:
+            raise BadReplyError(
+                f"there is no rule '{rule_id:.40}'; in force: {', '.join(in_force) or 'none'}"
+            )
+    changes = {STATE_RULE: "\n".join(answer.new_rules), WITHDRAW_RULES: " ".join(answer.withdrawn_rules)}
+    return {key: text for key, text in changes.items() if text}

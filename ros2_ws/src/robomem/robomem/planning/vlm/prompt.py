@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from robomem.config import Config
 from robomem.models import Picture, Request, schema_of
+from robomem.planning.vlm import queries
 from robomem.planning.vlm.answer import Answer
 from robomem.planning.vlm.beliefs import beliefs
 from robomem.planning.vlm.brief import brief
 from robomem.planning.vlm.history import clock, history
 from robomem.planning.vlm.looks import Looks
+from robomem.planning.vlm.past import PastView
 from robomem.planning.vlm.views import Views
 from robomem.recording.evidence import from_jpeg
 from robomem.records import Situation
@@ -20,12 +22,15 @@ class Prompt:
     frame_ids: tuple[str, ...]  # of its pictures
 
 
-def prompt_for(config: Config, situation: Situation, views: Views, looks: Looks) -> Prompt:
+def prompt_for(config: Config, situation: Situation, views: Views, looks: Looks, answers: str = "") -> Prompt:
+    """`answers` are the memory's, to the queries of the last reply."""
     planner, full = config.planner, config.planner.memory == "full"
     task = f"Task: {situation.instruction}" + (
         f"\nTask note: {planner.task_note}" if planner.task_note else ""
     )
-    parts: list[str | Picture] = [f"{block}\n" for block in (task, *history(situation.events, planner))]
+    past = PastView(situation)
+    blocks = (task, past.earlier_tasks() if full else "", *history(situation.events, planner))
+    parts: list[str | Picture] = [f"{block}\n" for block in blocks if block]
     stable_parts = len(parts)
     frame_ids: list[str] = []
 
@@ -45,6 +50,12 @@ def prompt_for(config: Config, situation: Situation, views: Views, looks: Looks)
         size = "" if views.thousandths else f", {picture.width} by {picture.height}"
         show(f'view "{frame.camera}"{size}', frame.frame_id, picture)
     if full:
-        parts.append(beliefs(situation, views))
+        latest = (
+            beliefs(situation, views),
+            past.present(),
+            answers,
+            "" if past.is_empty else queries.offer(),
+        )
+        parts.append("\n".join(filter(None, latest)))
     system = brief(config, thousandths=views.thousandths)
     return Prompt(Request(system, tuple(parts), schema_of(Answer), stable_parts), tuple(frame_ids))

@@ -7,10 +7,12 @@ from scipy.spatial.transform import Rotation
 
 from robomem.config import Config
 from robomem.models import BadReplyError
+from robomem.planning.rules.steps import Step
 from robomem.planning.vlm import answer
 from robomem.planning.vlm.aims import THE_TABLE, Aims
 from robomem.planning.vlm.beliefs import believed
 from robomem.planning.vlm.brief import has_policy
+from robomem.planning.vlm.positions import Positions
 from robomem.records import ARM, Entity, Pose, Proposition, Situation, Skill, Subgoal, Target
 from robomem.records.predicates import PREDICATES
 from robomem.robot.transforms import pointing_down
@@ -19,8 +21,8 @@ from robomem.robot.transforms import pointing_down
 class Steps:
     """The arm draws back between subgoals. So one runs from a pick to its place, or over free motions."""
 
-    def __init__(self, config: Config, situation: Situation, aims: Aims) -> None:
-        self._config, self._aims = config, aims
+    def __init__(self, config: Config, situation: Situation, aims: Aims, positions: Positions) -> None:
+        self._config, self._aims, self._positions = config, aims, positions
         self._hidden_by = {fact.object: fact.subject for fact in believed(situation, "covered_by")}
         self._held = next((aims.entities.get(fact.subject) for fact in believed(situation, "held_by")), None)
         self._subgoals: list[Subgoal] = []
@@ -48,6 +50,11 @@ class Steps:
                 self._pick(aims.thing(command.target))
             case answer.Place():
                 self._place(command)
+            case answer.PutBack() | answer.Swap() | answer.PutBeside():
+                for step in self._positions.steps(command):
+                    self._hidden_by.pop(step.thing.entity_id, None)
+                    self._subgoals.append(step.subgoal())
+                self._held, self._open = None, False
             case answer.Press():
                 button = aims.thing(command.target)
                 skill = Skill.press(button.entity_id).but(target=self._target(button, command.target))
@@ -61,6 +68,7 @@ class Steps:
                     postconditions=self._expected(command.expect),
                 )
                 self._begin(f"Push the {thing.label}", skill)
+                self._positions.follow(Step("move", thing, spot=end))
             case answer.Instruct():
                 if not has_policy(self._config):
                     raise BadReplyError("this robot has no learned policy; use the other skills")
@@ -68,6 +76,7 @@ class Steps:
                 target = Target(entity_id=expected[0].subject if expected else "")
                 skill = Skill(kind="instruct", text=command.text, target=target, postconditions=expected)
                 self._begin(command.text, skill)
+                self._positions.lose_track()
                 self._held = next((aims.entities.get(p.subject) for p in expected if p.object == ARM), None)
             case answer.Move():
                 waypoints = tuple(map(self._waypoint, command.waypoints))
@@ -90,6 +99,7 @@ class Steps:
         start, *ends = (Pose(position=self._aims.reachable(self._aims.position(spot))) for spot in spots)
         text = "{} at {:.2f} {:.2f} m".format(command.skill, *start.position[:2])
         self._join(text, Skill(kind=command.skill, target=Target(pose=start), waypoints=tuple(ends)))
+        self._positions.lose_track()
         if command.skill == "place":
             self._held = None
 
@@ -99,6 +109,7 @@ class Steps:
         reveals_id = self._hidden_by.pop(thing.entity_id, "")
         self._begin(f"Pick up the {thing.label}", Skill.pick(thing.entity_id), reveals_id=reveals_id)
         self._held, self._open = thing, True
+        self._positions.follow(Step("pick", thing))
 
     def _place(self, command: answer.Place) -> None:
         if not (thing := self._held):
@@ -113,6 +124,7 @@ class Steps:
         if not self._open or self._subgoals[-1].skills[0].kind != "pick":
             self._pick(thing)  # left out while the thing is in the hand, but a repair needs it
         skill = Skill.place(thing.entity_id, place.entity_id, outcome)
+        self._positions.follow(Step("move", thing, place, covers=outcome.predicate == "covered_by"))
         last = self._subgoals[-1]
         self._subgoals[-1] = last.but(
             text=f"Put the {thing.label} {PREDICATES[outcome.predicate].placing} the {place.label}",
