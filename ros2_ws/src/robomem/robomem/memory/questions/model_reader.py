@@ -18,9 +18,9 @@ the person reads the results of your queries, so choose the fewest whose results
 the question is the robot, and "I" is a person.
 
 Reply with one JSON object: {{"queries": [...], "final": true}}, with at most {_MOST_QUERIES} queries. With \
-"final": false you are shown the results, as for a time that you need, and asked again. Give no query if \
-none can hold the answer. A query has a kind, and those of these fields that the question gives: thing, \
-relation, place, action, mover, order, negated, at, since, until.
+"final": false you are shown the results, as for a time that you need, and asked again; reply {_MOST_CALLS} \
+must be final. Give no query if none can hold the answer. A query has a kind, and those of these fields \
+that the question gives: thing, relation, place, action, mover, order, negated, at, since, until.
 
 {QUERY_GUIDE}
 
