@@ -92,7 +92,7 @@ class PaperTable:
         self.past = self.past.but(rules=tuple(rules))
         for subgoal in decision.subgoals:
             self._carry_out(subgoal.skills[-1])
-        return " ".join(map(brief, decision.subgoals)) or decision.outcome
+        return " ".join(map(_brief, decision.subgoals)) or decision.outcome
 
     def _carry_out(self, skill):
         (outcome,), pose = skill.postconditions, skill.target.pose
@@ -111,6 +111,11 @@ class PaperTable:
         x, y = self.xy(name if holder == "arm" else holder)
         spots = [(x + dx, y + dy) for dx, dy in _ON_TRAY if holder == "tray"]
         return next((spot for spot in spots if spot not in taken), (x, y))
+
+
+def _brief(subgoal):
+    """`@` marks a move to a chosen spot."""
+    return brief(subgoal) + "@" * bool(subgoal.skills[-1].target.pose)
 
 
 def _place(name, predicate, holder, xy):

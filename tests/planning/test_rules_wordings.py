@@ -157,7 +157,7 @@ REFUSALS = [
         don't put the red block in the bowl | no motion
         never press the button | no motion
         put the banana in the bowl | "banana"
-        put the red blok in the bowl | did you mean "block"
+        put the red bloch in the bowl | did you mean "block"
         put the big red block in the bowl | "big"
         put the red block between the bowl and the tray | "between"
         put the red block in the bowl if it is clean | "clean"

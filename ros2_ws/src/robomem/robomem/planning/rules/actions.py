@@ -17,7 +17,7 @@ from robomem.planning.rules.returns import former_places, swapped_places
 from robomem.planning.rules.scopes import subject_scopes
 from robomem.planning.rules.spot_goals import SpotGoal, steps_beside
 from robomem.planning.rules.steps import Step, move
-from robomem.planning.rules.vocabulary import BEARINGS, RETURNS
+from robomem.planning.rules.vocabulary import BEARINGS, RETURNS, THROWING
 from robomem.records import Entity
 
 
@@ -55,6 +55,8 @@ class Actions:
         verb, particles, things = command.verb, command.particles, reading.things
         if verb == "find" and not command.tail:
             return []
+        if command.verb_typed in THROWING and verb == "put" and any(thing.is_container for thing in things):
+            raise CannotError(f'I cannot pour or throw, so not "{command.text}"; say "empty" or "put".')
         if verb == "press":
             if command.tail or any("button" not in (thing.shape, kind_of(thing)) for thing in things):
                 raise CannotError(f'I can press only buttons, so I cannot do "{command.text}".')
@@ -72,9 +74,7 @@ class Actions:
         if reading.pairs:
             return self._put(command, reading)
         if particles & RETURNS and not ("out" in particles and self._are_as_at_start(things)):
-            return self._arrange(
-                former_places(command, self._with_surfaces(command, things), self._moved, self._start)
-            )
+            return self._arrange(self._former_places(command, self._with_surfaces(command, things)))
         if verb == "unstack":
             return self._unstack(things)
         if (
@@ -90,6 +90,8 @@ class Actions:
             steps = [self._move(thing) for thing in things]
             return [replace(s, passing=True, lifted=bool(s.reveals_id) or s.thing in covers) for s in steps]
         if verb == "drop" or "down" in particles:
+            if "up" not in particles and not any(map(self._is_aloft, things)):
+                raise CannotError(f"I am not holding the {things[0].label}; say where it is to go.")
             return [replace(self._move(thing), lifted="up" in particles) for thing in things]
         raise CannotError(f'"{command.text}" does not say where the {things[0].label} is to go.')
 
@@ -105,10 +107,10 @@ class Actions:
             if len(pairs) > 1:
                 raise CannotError(f'"{command.text}" names one spot for several things.')
             ((thing, other),) = pairs
-            (to,) = former_places(replace(command, things=[]), [other], self._moved, self._start).values()
+            (to,) = self._former_places(replace(command, things=[]), [other]).values()
             return self._arrange({thing: replace(to, where=f"where the {other.label} was")})
         if particles & {"home", "origin"}:
-            wanted = former_places(command, reading.things, self._moved, self._start)
+            wanted = self._former_places(command, reading.things)
             if any(thing not in wanted or wanted[thing].holder != place for thing, place in pairs):
                 raise CannotError(f'That is not where I remember it, so I cannot follow "{command.text}".')
             return self._arrange(wanted)
@@ -120,6 +122,10 @@ class Actions:
                 pair for pair in pairs if pair[0] not in self._context.spared
             ]
         return [self._move(thing, link, place) for thing, place in pairs]
+
+    def _former_places(self, command: Command, things: list[Entity]) -> dict[Entity, Destination]:
+        older = set(self._context.earlier) - set(self._context.earlier_mentioned)
+        return former_places(command, things, self._moved, older, self._start)
 
     def _beside(
         self, link: str, pairs: list[tuple[Entity, Entity]], holder: Entity | None = None
@@ -183,6 +189,9 @@ class Actions:
         if not upper:
             raise CannotError(f"The {things[0].label} is in no stack.")
         return [replace(self._move(thing), passing=True) for thing in upper]
+
+    def _is_aloft(self, thing: Entity) -> bool:
+        return thing in (*self._moved, self._beliefs.held) or self._beliefs.is_stacked(thing)
 
     def _are_as_at_start(self, things: list[Entity]) -> bool:
         """Then "take it back out" is no way back to where the task found them."""

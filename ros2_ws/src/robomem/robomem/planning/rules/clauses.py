@@ -7,6 +7,7 @@ from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.tokens import Token, quote
 from robomem.planning.rules.unknown_words import check_words
 from robomem.planning.rules.vocabulary import (
+    CONDITIONS,
     GOAL_LINKS,
     PLACE_LINKS,
     SEPARATORS,
@@ -66,6 +67,8 @@ def split_clauses(tokens: list[Token], names: Names) -> list[Clause]:
 
 def _starts_clause(lead: list[str], clause: Clause) -> bool:
     """Whether these words start a clause though no verb follows. A list of moves is one clause."""
+    if clause.verb in CONDITIONS and lead == [","]:
+        return any(token.word in ("is", "isnt", "vacant", "occupied") for token in clause.tokens)
     is_move = clause.verb in ("put", "drop", "fill", "stack", "") and "not" not in clause.lead
     return bool({"before", "after"} & set(lead) or (not is_move and {"then", "."} & set(lead)))
 

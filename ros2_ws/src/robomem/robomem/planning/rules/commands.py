@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Relation(NamedTuple):
-    link: str  # a place or goal link, from, hiding, holding, of, or a comparative such as taller
+    link: str  # a place or goal link, from, hiding, holding, of, nearest, furthest, or a comparative
     phrase: "Phrase"
     is_goal: bool = False  # the wording, such as "onto", cannot tell where a thing is now
 
@@ -30,7 +30,7 @@ class Phrase:
     echoes: bool = False  # "the blue one": of the kind that was last spoken of
     other: bool = False
     hidden: bool = False
-    history: str = ""  # what has been seen to happen to it: lifted, highlighted, held, moved, shifted
+    history: str = ""  # what has been seen to happen to it: one of the vocabulary's HISTORIES
     visited: str = ""  # a place where the thing has been: ever, or before or after a press
     nth: int = 0  # of those places, or of the things moved, from 1; the last is -1
     matching: bool = False  # has the colour of the thing that goes there
@@ -71,3 +71,7 @@ class Command:
     condition: Condition | None = None
     otherwise: bool = False  # it is for when the condition is not met
     turn: int = 0  # its place in the order of doing, which may not be the order of saying
+
+    @property
+    def verb_typed(self) -> str:
+        return self.text.partition(" ")[0]

@@ -14,6 +14,7 @@ from robomem.planning.rules.names import Names
 from robomem.planning.rules.objections import CannotError, UnsureError
 from robomem.planning.rules.recall import History
 from robomem.planning.rules.references import Context
+from robomem.planning.rules.spelling import split_words
 from robomem.planning.rules.standing import rule_changes
 from robomem.records import ARM, Entity, Proposition, Situation
 from robomem.records.past import Past
@@ -46,7 +47,17 @@ def plan(order: str, situation: Situation, remember: bool) -> Plan:
         except (CannotError, UnsureError):
             context = _only(moved, beliefs)
     beliefs = Beliefs(situation, remember)
-    return _plan(_Turn(order, context, beliefs.history), turn, beliefs, names)[0]
+    read = _plan(_Turn(order, context, beliefs.history), turn, beliefs, names)[0]
+    if "instead" in split_words(order):
+        _check_replacement(context, read.context, beliefs)
+    return read
+
+
+def _check_replacement(before: Context, after: Context, beliefs: Beliefs) -> None:
+    """Refuse "the blue one instead" if it leaves the last task's thing at the place that both were given."""
+    left = [thing for thing in _found(_ids(before.subjects), beliefs) if thing not in after.handled]
+    if left and after.place not in (None, THE_TABLE) and _ids([before.place]) == _ids([after.place]):
+        raise CannotError(f'"instead" does not say where the {left[0].label} is to go; say "undo" first.')
 
 
 def _plan(turn: _Turn, previous: _Turn | None, beliefs: Beliefs, names: Names) -> tuple[Plan, _Turn]:

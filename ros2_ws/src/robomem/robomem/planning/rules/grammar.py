@@ -17,8 +17,8 @@ from robomem.planning.rules.phrases import (
     starts_count,
     starts_phrase,
 )
-from robomem.planning.rules.spelling import split_words
-from robomem.planning.rules.tokens import Token, quote, tokenize
+from robomem.planning.rules.rewording import reworded
+from robomem.planning.rules.tokens import quote, tokenize
 from robomem.planning.rules.towers import with_levels
 from robomem.planning.rules.vocabulary import (
     COLOR_WORDS,
@@ -30,7 +30,7 @@ from robomem.planning.rules.vocabulary import (
     PLACE_LINKS,
     RETURNS,
     SEPARATORS,
-    VERBS,
+    THROWING,
 )
 
 # After these verbs "in the bowl" may be a destination; after the others it only describes.
@@ -44,7 +44,7 @@ def parse(instruction: str, names: Names) -> list[Command]:
     check_mood(instruction, names)
     said: list[tuple[Clause, list[Command]]] = []
     verb, watched = "put", False
-    for clause in split_clauses(_with_verb(instruction, tokenize(instruction, names)), names):
+    for clause in split_clauses(reworded(instruction, tokenize(instruction, names)), names):
         if clause.verb in ("watch", "otherwise", *CONDITIONS):
             watched |= clause.verb == "watch"
             said.append((clause, _watched_thing(clause) if clause.verb == "watch" else []))
@@ -60,17 +60,6 @@ def parse(instruction: str, names: Names) -> list[Command]:
         verb = "put" if last.negated or last.verb in ("leave", "repeat", "undo", "tidy") else last.verb
     attach_conditions(said)
     return [command for _, commands in said for command in commands]
-
-
-def _with_verb(instruction: str, tokens: list[Token]) -> list[Token]:
-    """Supply the verb of a reply to the last task: "again", "twice more", "now the blue one"."""
-    pieces, said = split_words(instruction), [token.word for token in tokens if token.word not in SEPARATORS]
-    if (not said and "again" in pieces) or said[1:] in (["more", "times"], ["times", "more"]):
-        return [Token("repeat", "" if said else "again"), *(t for t in tokens if t.word not in SEPARATORS)]
-    goes_on = "too" in said or {"now", "and", "next", "then"} & set(pieces[:3])
-    if said and goes_on and not set(said) & {*VERBS, *PLACE_LINKS, *GOAL_LINKS, *(_PARTICLES - {"too"})}:
-        return [Token("same", ""), *tokens]
-    return tokens
 
 
 def _watched_thing(clause: Clause) -> list[Command]:
@@ -130,7 +119,7 @@ class _ClauseParser:
             return
         if command.verb == "ensure" and not command.tail and cursor.take("vacant"):
             command.verb = "empty"
-        elif command.verb == "swap" and command.things and cursor.take("with"):
+        elif command.verb == "swap" and command.things and cursor.take("with", "for"):
             self._parse_thing({"and"})
         elif command.things and cursor.take("level"):
             command.things[-1].level = cursor.take(cursor.peek())
@@ -145,6 +134,8 @@ class _ClauseParser:
         elif cursor.peek() in _PARTICLES and not (cursor.peek() == "matching" and not command.things):
             if cursor.peek() in (*RETURNS, "down", "out") and joints & {"and", "then"} and command.things:
                 self._begin_with_same_things()
+            elif cursor.peek() in ("back", "away") and not joints:
+                _describe_by_tail(command)
             self._command.particles.add(cursor.take_from(_PARTICLES))
         elif starts_phrase(cursor) and command.verb not in ("repeat", "undo"):
             self._parse_thing(joints)
@@ -180,9 +171,12 @@ class _ClauseParser:
             return False
         cursor.take("under")
         source = Relation("from", parse_phrase(cursor))
-        for phrase in command.excepted[-1:] if self._excepting and command.tail else command.things:
-            if all(relation.link != "from" for relation in phrase.relations):
-                phrase.relations.append(source)
+        phrases = command.excepted[-1:] if self._excepting and command.tail else command.things
+        sourceless = [p for p in phrases if all(relation.link != "from" for relation in p.relations)]
+        if phrases and not sourceless:
+            raise CannotError(f'"{command.text}" names two places to take from; name the things of each.')
+        for phrase in sourceless:
+            phrase.relations.append(source)
         self._excepting &= bool(command.tail)
         return True
 
@@ -244,13 +238,17 @@ class _ClauseParser:
         if command.verb == "ensure":
             command.verb = "put"
         if "away" in command.particles:
-            if command.verb not in ("put", "tidy") or command.tail:
+            if command.verb not in ("put", "tidy") or command.tail or command.verb_typed in THROWING:
                 raise CannotError(f'I cannot follow "{command.text}"; say "put it away", or name the place.')
             command.verb = "tidy"
+        if command.verb == "drop" and not (command.things or command.particles):
+            command.things.append(Phrase("what is held", is_thing=True, history="held"))
+        for phrase in command.things if command.particles & RETURNS else ():
+            phrase.history = phrase.history or ("moved" if phrase.nth else "")  # "put the first one back"
         if not command.things and command.verb not in _NEED_NO_THING:
             if not command.particles & {"down", *RETURNS}:
                 raise CannotError(f'"{command.text}" does not say which thing is meant.')
-            command.things.append(Phrase("it", pronoun="same"))
+            command.things.append(Phrase("it", pronoun="same", plural=command.verb == "swap"))
         if "assorted" in command.particles and "order" not in command.particles:
             raise CannotError(f'I cannot follow "of each colour" in "{command.text}"; list the colours.')
         for phrases in (command.things, command.excepted):
@@ -260,6 +258,12 @@ class _ClauseParser:
                 phrase.noun in COLOR_WORDS and command.things and command.things[0].noun
             ):  # "the blocks except the orange"
                 phrase.rival = replace(command.things[0], color=phrase.noun)
+
+
+def _describe_by_tail(command: Command) -> None:
+    """In "put the block in the bowl back" the bowl is where the block is now."""
+    if len(command.tail) == 1 and not (command.things[-1].pronoun or command.tail[0].phrase.is_table):
+        command.things[-1].relations.append(command.tail.pop()._replace(is_goal=False))
 
 
 def _share_nouns(phrases: list[Phrase]) -> None:

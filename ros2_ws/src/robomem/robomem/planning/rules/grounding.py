@@ -161,6 +161,10 @@ class Grounder:
         if command.verb == "touch":
             raise CannotError(f'I cannot do "{command.text}"; I can put, pick up and press things.')
         if command.verb == "undo":
+            if self._context.handled or command.times not in (None, 1):
+                raise CannotError(
+                    f'I can undo only the last task, so not "{command.text}"; say "put it back".'
+                )
             wanted = undone_places(self._start)
             self._remember(Reading([thing for thing in wanted if not self._start.cover(thing)]), command)
             return self._taken(self._actions.arrange(wanted))
@@ -168,7 +172,12 @@ class Grounder:
             return self._tidy(command)
         if command.particles & {"down", *RETURNS} and not self._context.mentioned:
             self._context.mentioned += self._context.subjects  # "put the block back" is about that one
-        reading = read(plain := _plain(command), self._references)
+        if sources := self._empty_sources(plain := _plain(command)):
+            self._actions.remarks += [f"The {source.label} is empty already" for source in sources]
+            self._context.subjects, self._context.recent = [], sources
+            self._context.mentioned += sources
+            return []
+        reading = read(plain, self._references)
         scopes = universals.scopes_of(plain, self._references)
         self._remember(reading, command)
         if not command.negated:
@@ -177,6 +186,17 @@ class Grounder:
             raise CannotError(f'I cannot follow the negation of "{command.text}".')
         self._banned += reading.pairs
         return []
+
+    def _empty_sources(self, command: Command) -> list[Entity]:
+        """Return what everything is to be taken out of, if that is in sight and holds nothing."""
+        sources = []
+        for phrase in command.things:
+            if not (_is_everything(phrase) and [r.link for r in phrase.relations] == ["from"]):
+                return []
+            sources += self._references.find(phrase.relations[0].phrase)
+        holders = {self._beliefs.holder(entity) for entity in self._beliefs.entities}
+        is_empty = all(is_receptacle(e) and e.state == "visible" and e not in holders for e in sources)
+        return sources if is_empty and not command.negated else []
 
     def _follow(self, command: Command, reading: Reading, scopes: list[universals.Scope]) -> list[Step]:
         steps = self._actions.steps_for(command, reading)

@@ -51,7 +51,7 @@ def _objections(sentence: str, pieces: list[str], tokens: list[Token], is_first:
 
 def _is_participle(word: str, verb: Token) -> bool:
     """Whether the sentence opens as "moved the block" and "moving the block" do."""
-    is_verb = verb.word not in ("watch", "leave") and verb.typed.split()[:1] == [word]
+    is_verb = verb.word not in ("watch", "leave", "if") and verb.typed.split()[:1] == [word]
     return is_verb and (word.endswith(("ed", "ing")) or word in ("puts", "brought", "taken"))
 
 

@@ -141,8 +141,10 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
                 phrase.nth = int(cursor.take(cursor.peek()))
         elif visit := cursor.take_from(VISITS):
             phrase.visited = VISITS[visit]
-        elif cursor.take("matching"):
-            phrase.matching = True
+        elif word := cursor.take("matching", "hidden"):
+            setattr(phrase, word, True)
+        elif phrase.history in MOVERS and phrase.relations and cursor.take("ago"):
+            continue
         elif cursor.peek() in FORMS and FORMS[cursor.peek()].degree == 1 and cursor.peek(1) == "than":
             comparative = cursor.take_from(FORMS)
             cursor.take("than")
@@ -162,7 +164,7 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
         elif relative and (link := cursor.take_from(PLACE_LINKS)):
             cursor.take("side")
             phrase.relations.append(Relation(link, parse_phrase(cursor, depth + 1)))
-        elif link := cursor.take("hiding", "holding"):
+        elif link := cursor.take("hiding", "holding", "nearest", "furthest"):
             phrase.relations.append(Relation(link, parse_phrase(cursor, depth + 1)))
             cursor.take("is")
         elif relation := _parse_contents(cursor, depth):

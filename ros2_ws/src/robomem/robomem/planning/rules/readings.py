@@ -4,13 +4,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from robomem.planning.rules.affordances import can_cover, fits_in, is_fixture, is_receptacle, is_surface
+from robomem.planning.rules.beliefs import THE_TABLE, listed
 from robomem.planning.rules.commands import Command, Phrase, Relation
 from robomem.planning.rules.names import called, kind_of
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.objections import CannotError, MissingError, UnsureError
 from robomem.planning.rules.references import References
 from robomem.planning.rules.scopes import place_scopes, subject_scopes
 from robomem.planning.rules.visits import visited
-from robomem.planning.rules.vocabulary import BEARINGS, MOVERS, RETURNS
+from robomem.planning.rules.vocabulary import BEARINGS, LEVELS, MOVERS, RETURNS
 from robomem.records import Entity
 
 
@@ -28,6 +29,8 @@ def read(command: Command, references: References) -> Reading:
     """There are two ways to cut "the block in the bowl on the tray"; the scene must allow just one."""
     if command.verb == "uncover":
         return _read_uncovering(command, references)
+    if command.verb_typed == "get" and (moving := _as_move(command, references)):
+        command = moving
     tail = command.tail or _implied_destination(command, references)
     if tail and command.shared and not any(relation.is_goal for relation in tail):
         with suppress(CannotError):  # it is not there now, so that is where it is to go
@@ -50,7 +53,22 @@ def read(command: Command, references: References) -> Reading:
     return readings[0]
 
 
+def _as_move(command: Command, references: References) -> Command | None:
+    """Read "get the block in the bowl" as a move, if no such thing is there to be fetched."""
+    phrase = command.things[-1]
+    if command.tail or command.particles or [r.link for r in phrase.relations] not in (["in"], ["on"]):
+        return None
+    with suppress(MissingError):
+        references.matches(phrase)
+        return None
+    return replace(
+        command, things=[*command.things[:-1], replace(phrase, relations=[])], tail=phrase.relations
+    )
+
+
 def _implied_destination(command: Command, references: References) -> list[Relation]:
+    if command.verb == "cover":
+        return [Relation("with", Phrase("what to cover it with"), is_goal=True)]
     if command.verb not in ("put", "drop", "fill") or command.particles & {
         "down",
         "out",
@@ -58,7 +76,7 @@ def _implied_destination(command: Command, references: References) -> list[Relat
         *RETURNS,
     }:
         return []
-    if command.particles & {"likewise", "too"} and references.context.place:
+    if (command.particles & {"likewise", "too"} or command.verb_typed == "add") and references.context.place:
         return [Relation("on", Phrase("there", pronoun="there"), is_goal=True)]
     if _follows_cues(command):
         return [Relation("in", Phrase("the bowl or tray to put them in"), is_goal=True)]
@@ -86,7 +104,11 @@ def _read_cut(command: Command, tail: list[Relation], cut: int, references: Refe
     link, phrase, _ = said[bool(holder)]
     phrase = _describe_last([phrase], said[bool(holder) + 1 :])[0]
     phrase.matching |= "matching" in command.particles
-    if "too" in command.particles and phrase.pronoun == "it" and link not in BEARINGS:
+    if (
+        "too" in command.particles
+        and phrase.pronoun == "it"
+        and (link not in BEARINGS or link == references.context.link)
+    ):
         phrase.pronoun = "there"
     things = _things(command, references, phrase)
     covers = link in ("with", "under") or command.verb == "cover"
@@ -101,6 +123,7 @@ def _read_cut(command: Command, tail: list[Relation], cut: int, references: Refe
     place = None if phrase.matching else _place(phrase, link, things, references)
     pairs = [(t, place or _place(replace(phrase, color=t.color), link, [t], references)) for t in things]
     link = references.context.link if phrase.pronoun == "there" else link
+    _check_vessels(command, [thing for thing, to in pairs if references.beliefs.holder(thing) != to])
     return Reading(things, link, pairs, holder=holder, tail=said)
 
 
@@ -136,6 +159,8 @@ def _things(command: Command, references: References, destination: Phrase | None
         scopes = [[entity for entity in scope if entity not in named] for scope in scopes]
         if phrase.pronoun == "tower" and command.verb != "unstack":
             raise CannotError(f'I cannot move "{phrase.text}" as a whole; say "unstack", or name a thing.')
+        if phrase.text == "anything" and not (phrase.relations or command.negated):
+            raise CannotError('"anything" may be one thing or all; say "something" or "everything".')
         if phrase.pronoun == "it":
             found = _it(phrase, command, references)
         elif _follows_cues(command):
@@ -148,7 +173,9 @@ def _things(command: Command, references: References, destination: Phrase | None
             raise CannotError(
                 f'"{phrase.text}" may be the {found[0].label} again; say what kind of thing it is.'
             )
-        if phrase.is_thing and phrase.plural and (destination or not _sorts(command)):
+        if phrase.plural and "out" in command.particles and not (phrase.relations or destination):
+            found = _in_one_place(found, references)
+        elif phrase.is_thing and phrase.plural and (destination or not _sorts(command)):
             found = _loads([e for e in found if e not in excepted], named, references)
         things += [entity for entity in found if entity not in (*things, *excepted)]
     if _follows_cues(command):
@@ -163,13 +190,32 @@ def _sorts(command: Command) -> bool:
     return command.verb == "tidy" or bool(command.particles & RETURNS)
 
 
+def _check_vessels(command: Command, found: list[Entity]) -> None:
+    """Ask whether "everything" means the bowls and cups too, which may be there only to put things in."""
+    vessels = [entity for entity in found if entity.shape in ("bowl", "cup") and not entity.name]
+    (phrase, *others) = command.things
+    is_all = phrase.is_thing and phrase.plural and not (phrase.color or phrase.forms or phrase.history)
+    if is_all and not (others or phrase.relations) and 0 < len(vessels) < len(found):
+        raise UnsureError(
+            f'Does "{phrase.text}" also mean {listed(vessels)}? Answer `robomem review abort`, '
+            'and name the kinds, as in "all the blocks and the cup".'
+        )
+
+
+def _in_one_place(found: list[Entity], references: References) -> list[Entity]:
+    """Narrow "take the blocks out" to those that are in something, if just one thing holds any."""
+    holder = references.beliefs.holder
+    holders = {holder(entity) for entity in found} - {THE_TABLE}
+    return [entity for entity in found if holder(entity) in holders] if len(holders) == 1 else found
+
+
 def _loads(everything: list[Entity], destination: list[Entity], references: References) -> list[Entity]:
     """Return what must be carried. A container takes its contents along, or is emptied if it does not fit."""
     too_large = [
         e for e in everything for d in destination if e.is_container and d.is_container and not fits_in(e, d)
     ]
     carried = [entity for entity in everything if entity not in too_large]
-    carriers = [entity for entity in carried if is_receptacle(entity)]
+    carriers = [entity for entity in carried if is_receptacle(entity) and destination != [THE_TABLE]]
     return [entity for entity in carried if references.beliefs.holder(entity) not in carriers]
 
 
@@ -213,17 +259,25 @@ def _place(phrase: Phrase, link: str, things: list[Entity], references: Referenc
     if phrase.pronoun == "tower":
         return references.matches(phrase)[-1 if link in BEARINGS else 0]
     if phrase.pronoun:
-        stacks = link != "in" and len(things) == 1 and not things[0].is_container
+        stacks = link not in ("in", "to") and len(things) == 1 and not things[0].is_container
         places = [e for e in context.recent if is_receptacle(e) or (stacks and not is_fixture(e))]
         places = context.recent if link in (*BEARINGS, "formerly") else places
         found = [entity for entity in places if entity not in things][:1]
         if phrase.pronoun == "there" and context.place:
             found = [context.place]
+        elif link in BEARINGS and context.link not in ("on", link) and found != [context.place]:
+            found = []  # after "to the left of the cup", "to its right" may be about either thing
+        if (link == "on" and not found) or phrase.pronoun == "there":
+            found = _top(found or context.subjects, things, phrase, references) or found
         if not found or phrase.pronoun == "them":
             raise CannotError(f'I cannot tell which place "{phrase.text}" refers to.')
         return found[0]
+    if phrase.side and phrase.side not in LEVELS and phrase.text.split()[-1] != "one" and phrase.echoes:
+        raise CannotError(f'"{phrase.text}" is no place; say "to the left of" a thing, or "the left one".')
     previous = [entity for entity in (context.mentioned and context.place, things[-1]) if entity]
     scopes = place_scopes(phrase, link, references.beliefs, previous)
+    if link in BEARINGS and phrase.side and len(references.matches(phrase, scopes)) == 1:
+        raise CannotError(f'I cannot follow "{phrase.text}"; say "to the left of" or "to the right of".')
     if phrase.visited or (phrase.nth and phrase.history not in MOVERS):
         places = references.matches(replace(phrase, visited="", nth=0), scopes)
         return visited(phrase, things[0], places, references.beliefs.story())
@@ -231,6 +285,14 @@ def _place(phrase: Phrase, link: str, things: list[Entity], references: Referenc
     if len(found) > 1:
         raise CannotError(f'"{phrase.text}" is more than one place; name one.')
     return found[0]
+
+
+def _top(meant: list[Entity], things: list[Entity], phrase: Phrase, references: References) -> list[Entity]:
+    """Return the top of the tower that was just built, which is where "on top" and "there" now are."""
+    if phrase.pronoun == "there" and references.context.link in BEARINGS:
+        return []
+    towers = [t for t in references.beliefs.towers() if set(meant) <= set(t) and not set(things) & set(t)]
+    return towers[0][:1] if meant and towers else []
 
 
 def _follows_cues(command: Command) -> bool:

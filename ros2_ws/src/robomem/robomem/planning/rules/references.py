@@ -11,7 +11,7 @@ from robomem.planning.rules.forms import by_comparison, by_forms
 from robomem.planning.rules.names import called, words_of
 from robomem.planning.rules.objections import HOW_TO_NAME, CannotError, MissingError
 from robomem.planning.rules.scopes import Scopes, subject_scopes
-from robomem.planning.rules.spots import is_beside
+from robomem.planning.rules.spots import gap_m, is_beside
 from robomem.planning.rules.vocabulary import BEARINGS, FORMS, LEVELS, MOVERS
 from robomem.records import Entity
 
@@ -114,7 +114,7 @@ class References:
         else:
             holds = there == things
         context = self.context
-        context.is_mass = condition.things[0].is_thing and condition.things[0].plural
+        context.is_mass = condition.things[0].is_thing and (condition.some or condition.things[0].plural)
         context.subjects = things or places[:1]
         context.recent = [*things, *places] if len(things) < 2 or context.is_mass else []
         context.mentioned += [*things, *places]
@@ -140,6 +140,9 @@ class References:
     def _by_history(self, phrase: Phrase, found: list[Entity]) -> list[Entity]:
         if phrase.history == "held":
             return [entity for entity in found if entity == self.beliefs.held]
+        if phrase.history == "unmoved":
+            moved = self.beliefs.history.moved_ids("robot", None, 0, several=True)
+            return [e for e in found if e.entity_id not in moved and e not in self.context.handled]
         if phrase.history not in MOVERS:
             return [entity for entity in found if entity.entity_id in self.beliefs.seen(phrase.history)]
         if phrase.nth and (phrase.count or (phrase.plural and phrase.nth > 0)):
@@ -251,6 +254,8 @@ class References:
             return self._covers(candidates, phrase)
         if link in FORMS:
             return by_comparison(FORMS[link].word, candidates, self.find(replace(phrase, plural=False))[0])
+        if link in ("nearest", "furthest"):
+            return [self._by_distance(candidates, link, phrase)]
         if link == "of":
             group = self.find(phrase)
             return [entity for entity in candidates if entity in group]
@@ -276,6 +281,19 @@ class References:
             if len(used) > 1:
                 raise ambiguous(phrase.text, used)
         return found
+
+    def _by_distance(self, candidates: list[Entity], link: str, phrase: Phrase) -> Entity:
+        located = self.beliefs.located
+        anchor = self.find(replace(phrase, plural=False))[0]
+        there, candidates = located(anchor), [entity for entity in candidates if entity != anchor]
+        gaps = {e: gap_m(here, there) for e in candidates if there and (here := located(e))}
+        if not gaps or len(gaps) < len(candidates) or min(gaps.values()) < -SIDE_MARGIN_M:
+            raise CannotError(f'I cannot compare the distances from "{phrase.text}"; name the thing.')
+        best = (min if link == "nearest" else max)(gaps.values())
+        found = [entity for entity, gap in gaps.items() if abs(gap - best) < SIDE_MARGIN_M]
+        if len(found) > 1:
+            raise ambiguous(link, found)
+        return found[0]
 
     def _is_at(self, thing: Entity, link: str, other: Entity) -> bool:
         beliefs = self.beliefs

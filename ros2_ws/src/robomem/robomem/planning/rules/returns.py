@@ -15,19 +15,31 @@ _BACK, _FIRST = "back where it was", "back where it first was"
 
 
 def former_places(
-    command: Command, things: list[Entity], moved: Collection[Entity], start: Beliefs
+    command: Command,
+    things: list[Entity],
+    moved: Collection[Entity],
+    older: Collection[Entity],
+    start: Beliefs,
 ) -> dict[Entity, Destination]:
-    """Return where the things go back to. The task began with the beliefs `start`, and has `moved` some."""
+    """Return where the things go back to.
+
+    The task began with the beliefs `start`, and has `moved` some. "Them" takes in the `older` things,
+    which tasks before the last one moved.
+    """
     history, ids = start.history, [thing.entity_id for thing in things]
     if any(thing in moved and thing != start.held for thing in things):
         return with_covers({thing: present_place(thing, _BACK, start) for thing in things}, start)
     is_all = any(p.plural and not (p.pronoun or p.pointed or p.history or p.count) for p in command.things)
     is_everything = is_all and any(phrase.is_thing and not phrase.color for phrase in command.things)
-    were_together = len(set(ids) & set(history.moved_in_last_task())) > is_all
+    last = set(history.moved_in_last_task())
+    were_together = len(set(ids) & last) > is_all
+    if is_all and any(history.previous_place(name) for name in set(ids) - last):
+        were_together = False
     if "origin" in command.particles or is_everything or (is_all and not were_together):
         return _remembered({thing: history.first_place(thing.entity_id) for thing in things}, _FIRST, start)
     if len(things) > 1 and were_together and (is_all or any(phrase.pronoun for phrase in command.things)):
-        before = history.places_before_last_task()
+        before = {thing.entity_id: history.previous_place(thing.entity_id) for thing in older}
+        before |= history.places_before_last_task()
         return _remembered({t: before[t.entity_id] for t in things if t.entity_id in before}, _BACK, start)
     return _remembered({thing: history.previous_place(thing.entity_id) for thing in things}, _BACK, start)
 

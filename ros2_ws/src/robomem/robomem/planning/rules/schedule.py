@@ -23,9 +23,18 @@ def schedule(grounded: list[tuple[Command, list[Step]]], beliefs: Beliefs) -> li
             fixed += free[:start] + _unroll(free[start:] + steps, command)
             free = []
         check_length(len(fixed) + len(free))
+    if [step.kind for step in free[-2:]] == ["pick", "pick"] and _lists_at_once(last := grounded[-1][0]):
+        raise CannotError(f'I have one hand, so I cannot do "{last.text}"; say "then" between them.')
     plan = _make_room(fixed + free, beliefs)
     check_length(len(plan))
     return plan
+
+
+def _lists_at_once(command: Command) -> bool:
+    said = command.text.split()
+    return (
+        len(command.things) > 1 and "and" in said and "then" not in said and "order" not in command.particles
+    )
 
 
 def _take_over(earlier: list[Step], steps: list[Step]) -> list[Step]:

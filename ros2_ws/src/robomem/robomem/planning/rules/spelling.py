@@ -31,3 +31,13 @@ def plural(noun: str) -> str:
         if re.search(ending, noun):
             return re.sub(ending, replacement, noun)
     return f"{noun}s"
+
+
+def slips(word: str) -> set[str]:
+    """Return the word with two letters exchanged, one doubled, or an inner one of a long word left out."""
+    inner = range(1, len(word) - 1) if len(word) > 4 else ()
+    return {
+        *(word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)),
+        *(word[: at + 1] + word[at:] for at in range(len(word))),
+        *(word[:at] + word[at + 1 :] for at in inner),
+    }

@@ -17,14 +17,24 @@ from robomem.records.past import Past, Rule
 
 _SENTENCE = re.compile(r".+?(?:[.!?…]+(?!\d)|[,;](?=(?: and| so| then| now)* tidy\b)|$)", re.DOTALL)
 # These read a sentence's words in lower case, with a space between each two.
-_STANDING = re.compile(r"\b(?:always|from now on|belongs?)\b")
+_FOR_GOOD = (
+    r"\b(?:always|from (?:now|here) on(?:wards?| out)?|in (?:the )?future|going forward|henceforth"
+    r"|as a (?:general )?rule)\b|^(?:heres )?(?:a )?(?:new |standing |house )?rule ,"
+    r"|(?<=[,.] )remember (?:that|this)$"
+)
+_BELONG = r"\b(?:belongs?|lives?)\b"
+_STANDING = re.compile(f"{_FOR_GOOD}|{_BELONG}")
 _REMEMBER = re.compile(
-    r"(?P<lead>.*?)\b(?:remember|(?:dont|do not) forget(?= that))(?P<that> that| this ,| ,)? "
-    r"(?!to |not |sequence|order|pattern)(?P<rest>.+)"
+    r"(?P<lead>.*?)\b(?:remember|(?:keep|bear) in mind|(?:note|dont forget|do not forget)(?= that| ,))"
+    r"(?P<that> that| this ,| ,)? (?!to |not |sequence|order|pattern)(?P<rest>.+)"
 )
 _FORGET = re.compile(
     r"(?P<lead>.*?)\b(?:forget|(?:cancel|delete|remove|drop|withdraw|scrap|clear)(?=.* rules?(?:\b|_)))\b"
     r"(?P<rest>.*)"
+)
+_NO_LONGER = re.compile(
+    r"(?P<what>.+) (?:no longer|(?:dont|doesnt|do not|does not)(?=.* any ?more$)) "
+    r"(?:belongs?|lives?|goes|go) (?P<where>.+?)(?: any ?more)?"
 )
 _IDLE = frozenset({"the", "a", "all", "that", "put", "is", "of", "leave", *SEPARATORS})
 
@@ -53,6 +63,8 @@ def rule_changes(instruction: str, names: Names, past: Past) -> RuleChanges:
     changes, orders, has_note = RuleChanges(instruction), [], False
     for sentence in _SENTENCE.findall(instruction):
         said, text = _plain(sentence), " ".join(sentence.strip(",;").split())
+        if ended := _NO_LONGER.fullmatch(said):
+            said = f"forget {ended['what']} {ended['where']}"
         if forget := _led(_FORGET, said, names):
             rules = _to_forget(forget["rest"], names, past)
             changes.withdrawn += rules
@@ -78,10 +90,8 @@ def placements(rule: str, names: Names) -> list[Command]:
     said = _plain(rule)
     if remember := _led(_REMEMBER, said, names):
         said = remember["rest"]
-    said = re.sub(r"\b(?:belongs?|lives?)\b", "go", said)
-    said = re.sub(
-        r"\b(?:always|from now on)\b|^anything\b", lambda m: "everything" * (m[0] == "anything"), said
-    )
+    said = re.sub(_FOR_GOOD, "", re.sub(_BELONG, "go", said))
+    said = re.sub(r"^[ ,]*anything\b", "everything", said)
     commands = parse(said + "?" * rule.rstrip().endswith("?") * (not remember), names)
     is_mixed = not _has_verb(commands[0].text, names) and _has_verb(said, names) if commands else True
     for command in commands:
@@ -154,7 +164,7 @@ def _to_forget(said: str, names: Names, past: Past) -> list[Rule]:
 
 def _gist(text: str, names: Names) -> set[str]:
     """Return the words that tell one rule from another, whatever their wording or number."""
-    said = re.sub(r"\b(?:always|from now on|remember|belongs?|lives?)\b", "", _plain(text))
+    said = re.sub(r"\bremember\b", "", _STANDING.sub("", _plain(text)))
     words = {typed if word[0] in "?<" else word for word, typed in tokenize(said, names) if word not in _IDLE}
     return {
         word if word.endswith("s") else plural(word) for word in (w.removesuffix("to") or w for w in words)

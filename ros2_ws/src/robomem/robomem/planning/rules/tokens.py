@@ -13,6 +13,7 @@ _BEFORE_NOUN = words.DETERMINERS | words.QUALITIES
 _BEFORE_BARE_NOUN = frozenset({*words.VERBS, *words.PLACE_LINKS, *words.GOAL_LINKS, "up", "and", ",", "one"})
 _IN_PHRASE = frozenset({*words.NOUNS, *words.COLOR_WORDS, *words.FORMS, "one", "ones"})
 _AFTER_VERB = frozenset({*_BEFORE_NOUN, *_IN_PHRASE, *words.PARTICLES, "it", "them"})
+_IDLE = ("", words.CORRECTION, words.HESITATION)
 
 
 class Token(NamedTuple):
@@ -22,18 +23,21 @@ class Token(NamedTuple):
 
 def tokenize(text: str, names: Names) -> list[Token]:
     """Words that are not known stay, as `UNKNOWN`, so that the grammar refuses them where they matter."""
-    pieces = split_words(text)
+    pieces = [p if p in names.words else words.misspellings().get(p, p) for p in split_words(text)]
     tokens: list[Token] = []
     at = _after_openers(pieces, names)
     while at < len(pieces):
         length, meaning = _read(pieces, at, tokens[-1].word if tokens else "", names)
         first, *others = meaning.split() or [""]
+        if first == words.CORRECTION:
+            first = words.UNKNOWN if any(token.word not in words.SEPARATORS for token in tokens) else ""
+        typed = first if others and first in words.NOUNS else " ".join(pieces[at : at + length])
         if first:
-            tokens += [Token(first, " ".join(pieces[at : at + length])), *(Token(w, "") for w in others)]
+            tokens += [Token(first, typed), *(Token(word, "") for word in others)]
         at += length
     while tokens and tokens[-1].word in (*words.SEPARATORS, "stop"):  # anywhere else, "stop" means something
         tokens.pop()
-    return _with_former_places(tokens)
+    return _with_former_places(_without_hesitations(tokens))
 
 
 def quote(tokens: list[Token]) -> str:
@@ -49,9 +53,29 @@ def _after_openers(pieces: list[str], names: Names) -> int:
             break
         if piece in words.OPENERS or is_retraction:
             end = at + 1
-        elif piece not in (",", ".") and lexicon().get((piece,)) != "":
+        elif piece not in (",", ".") and lexicon().get((piece,)) not in _IDLE:
             break
     return end
+
+
+def _without_hesitations(tokens: list[Token]) -> list[Token]:
+    """Drop each "uh". In "the red, uh, the blue block" it may be a correction, so there it is unknown."""
+    read: list[Token] = []
+    pause: list[Token] = []
+    for token in tokens:
+        if token.word in (",", words.HESITATION):
+            pause.append(token)
+            continue
+        before = read[-1].word if read else ""
+        if not (said := [t.typed for t in pause if t.word != ","]):
+            read += pause
+        elif before in (*_IN_PHRASE, "it") and token.word in (*_BEFORE_NOUN, *_IN_PHRASE):
+            read.append(Token(words.UNKNOWN, said[0]))
+        elif before in (*_IN_PHRASE, "it", "them", "there", *words.PARTICLES):
+            read += [t for t in pause if t.word == ","][:1]
+        read.append(token)
+        pause = []
+    return read
 
 
 def _with_former_places(tokens: list[Token]) -> list[Token]:
@@ -92,9 +116,10 @@ def _read(pieces: list[str], at: int, before: str, names: Names) -> tuple[int, s
 
 def _wordings(pieces: list[str], at: int) -> Iterator[tuple[int, str]]:
     """Yield the length and meaning of each wording that starts here, longest first."""
-    if order := _read_order(pieces, at):
-        yield order
-    for length in range(min(12, len(pieces) - at), 0, -1):
+    order = _read_order(pieces, at)
+    for length in range(min(16, len(pieces) - at), 0, -1):
+        if order and order[0] == length:
+            yield order
         if (meaning := lexicon().get(tuple(pieces[at : at + length]))) is not None:
             yield length, meaning
     yield 1, pieces[at] if pieces[at].isascii() and pieces[at].isdigit() else words.UNKNOWN
@@ -125,7 +150,7 @@ def _takes_from_phrase(pieces: list[str], at: int, length: int, meaning: str, na
 
 def _is_name(mention: Mention, length: int, meaning: str, before: str, after: str) -> bool:
     """Settle whether words that are both a name and a wording of this length are meant as the name."""
-    word = meaning.partition(" ")[0]
+    word = "" if meaning in _IDLE else meaning.partition(" ")[0]
     if word in ("the", "a") and before not in words.DETERMINERS:  # "a can" is any can, whatever its name
         return False
     if mention.length > length:

@@ -4,10 +4,12 @@ import itertools
 from functools import cache
 from typing import NamedTuple
 
-from robomem.planning.rules.spelling import plural
+from robomem.planning.rules.spelling import plural, slips
 from robomem.records import COLORS, SHAPES, TABLE
 
 UNKNOWN = "?"
+CORRECTION = "<correction>"  # idle at the start; later on it may take back what was said
+HESITATION = "<hesitation>"  # idle, unless it stands between two things
 NAME, NAMES = "<name>", "<names>"  # what an id, a given name or a part of one is read as
 
 CONDITIONS = frozenset({"if", "unless", "given"})  # the last must be met; the others need not
@@ -18,7 +20,7 @@ VERBS = frozenset({
 })  # fmt: skip
 SEPARATORS = frozenset({",", ".", "and", "then", "but", "or", "plus"})
 MOVERS = {"moved": "robot", "shifted": "other"}
-HISTORIES = frozenset({"lifted", "highlighted", "held", *MOVERS})
+HISTORIES = frozenset({"lifted", "highlighted", "held", "unmoved", *MOVERS})
 VISITS = {"visited": "ever", "prepress": "before", "postpress": "after"}
 LEVELS = frozenset({"top", "bottom"})
 SIDES = frozenset({"left", "right", "middle", *LEVELS})
@@ -103,40 +105,56 @@ WORDINGS = {
         thats all|it, that is all, goes|go|belongs|belong, should|must go|be, needs|need|has|have to go|be,
         should|must end up, should|must be put|placed|moved, instead, again, somewhere, anywhere,
         whole, entire, repeatedly, in any order, and|with its contents, with everything in it,
-        um|uh|er|erm|hmm|umm|oh|ah|oops|whoops|yeah|yep|yes|alright|actually|maybe|perhaps|sorry|yo|pal|mate,
+        yeah|yep|yes|yo|pal|mate|buddy|dude|asap|immediately|nicely|safely|softly|thanx|ty|okey, come on,
+        can|could|would|will u|ya, you can|could|may, feel free to, as soon as possible, as soon as you can,
+        would you be able to, are you able to, any chance you can|could, when|whenever youre ready,
+        when you can, when you get a moment|second|sec|minute, good morning|afternoon|evening, hey|hi there,
+        be a dear and, for a while, thanks|thank you? so|very much, thanks in advance,
+        so that? it is, so that? its,
+        is|are supposed to be|go,
         real|really quick|quickly, for now, for a moment|second|sec|bit|minute, this time, if you please,
         if you wouldnt mind, do me a favor|favour and?, id appreciate it if you could|would?,
         can|could|shall we,
         it would be great|nice if you could|would?, do you think you can|could, why dont you, how about you,
         i was wondering if you could, is it possible to, time to, its time to, we need to, to be|go,
-        a little bit,
         otherwise|else do nothing, if not do nothing, so i can see it,
         when you have a moment|second|minute""",
+    CORRECTION: """
+        oops|whoops|actually|maybe|perhaps|sorry|wanna|like|nevermind, never mind, scratch that,
+        my bad|mistake,
+        i|ive? changed my mind, change of plan|plans, on second thought|thoughts, wrong one, thats wrong,
+        all right, thats good|great|perfect|fine|nice|better, looks good|great, whatever you do""",
+    HESITATION: "um|uh|er|erm|hmm|umm|uhh|uhm|hm|oh|ah, you know",
     UNKNOWN: "in the middle|center|centre of, the next|empty",
     "put": """
         put|puts|putting, place|placing|placed, move|moving|moved, transfer|transferring|transferred,
         carry|carrying|carried, bring|bringing|brought, set|setting, add|adding|added,
         lay, stick, pop, toss, throw, deposit, insert, position, shift, relocate, deliver, transport, pack,
         gather, collect, sort, arrange, slide, scoot, chuck, plop, plonk, send, store, stash, tuck, dump,
-        i want|need, id like, i would like, pick up? and place""",
+        shove|balance|plunk|park|nudge|drag, i want|need, id like, i would like, pick up? and place,
+        lets have, can|could|may i have|get""",
+    "put the": "rest|sit the",
     "put up down": "pick|lift up? and put|place|set down",
-    "ensure": "make sure that?, ensure that?",
+    "ensure": "make sure that?, ensure that?, make",
     "put back": "return|returning|returned, restore|reset",
-    "put all things back": "reset|restore the table|scene|workspace",
+    "put all things back": """
+        reset|restore the table|scene|workspace, undo everything, undo everything you did""",
     "drop": "drop|dropping|dropped, release, lower, let go of",
     "drop the thing held": """
         let go, let it|that go, let go of it|that, release it|that, open your|the hand|gripper|fingers""",
     "stack": """
         stack|stacking|stacked|pile, build|make|create|form me? a tower|stack|pile with|of|from|using?,
         build|make|create|form me? a tower|stack|pile out of, build|make the tower|stack""",
-    "unstack": "unstack|unstacking|unstacked, dismantle|disassemble, take|pull|break apart",
+    "unstack": "unstack|unstacking|unstacked, dismantle|disassemble|separate, take|pull|break apart",
     "unstack tower": """
         take|knock|break|tear|pull the|that|this tower|stack|pile down|apart|over,
-        take|knock|break|tear down|over the|that|this tower|stack|pile, undo|topple the|that tower|stack""",
+        take|knock|break|tear down|over the|that|this tower|stack|pile,
+        undo|topple|destroy|demolish|collapse|unbuild the|that tower|stack""",
     "unstack it": "take|knock|break|tear|pull it|that apart, knock|break|tear it|that down|over",
     "unstack them": "take|pull|break them|those apart",
     "swap": """
         swap|swapping|swapped|switch|exchange|interchange,
+        should|must swap|switch|exchange|trade places|positions|spots,
         swap|switch|exchange|trade the? places|positions|spots|locations of?""",
     "swap them": """
         swap|switch|exchange|trade their places|positions|spots|locations,
@@ -148,7 +166,8 @@ WORDINGS = {
     "put the thing moved nth -1 home": "undo|revert|reverse the|your|that last|previous move|step",
     "tidy": """
         tidy|tidying|clean|straighten things|everything? up, tidy, clear up,
-        tidy|clean up? the table|desk up?,
+        tidy|clean up? the table|desk up?, tidy|clean|clear up this|the|that mess, sort everything|things out,
+        tidy|clean things? up a bit|little, do a|the|some quick? tidy|tidying|cleanup up?, cleanup,
         apply|follow the|my|your|our standing? rules""",
     "away": """
         away, back? where it belongs|goes|lives, back? where they belong|go|live,
@@ -157,10 +176,11 @@ WORDINGS = {
     "lift": """
         pick|picking|picked, lift|lifting|lifted, raise, grab|grabbing|grabbed, grasp, hold, fetch|fetching,
         retrieve, bring|give|hand|get|fetch|pass me, choose, select, hold on to?, hold onto, keep holding,
-        keep hold of, hang on to, hang onto, grip, snag""",
+        keep hold of, hang on to, hang onto, grip, snag, scoop up""",
+    "lift it": "give|hand|bring|pass it|that to me, hold it up? there|still|steady",
     "take": "take|taking|taken, get|getting, pull",
     "remove": "remove|removing|removed, unload, fish",
-    "empty": "empty|emptying|emptied, clear|clearing|cleared, dump|clean out",
+    "empty": "empty|emptying|emptied, clear|clearing|cleared, dump|clean|tip out",
     "fill": "fill|filling|filled, load|loading|loaded",
     "cover": "cover|covered, hide, conceal",
     "uncover": "uncover|uncovering|uncovered, reveal|revealing|revealed, expose, show me",
@@ -173,7 +193,8 @@ WORDINGS = {
         be|make sure not to, be|make sure you dont, be|make sure to not, instead of, rather than""",
     "stop": "to? stop, youre done",
     "find": "find|locate|identify, look for",
-    "if": "only? if, provided that?, as|so long as",
+    "if": "only? if, provided that?, as|so long as, check|see if|whether, assuming that?",
+    ",": "if so",
     "unless": "unless, except if",
     "otherwise": "otherwise, or? else, if not, or otherwise",
     "isnt": "is|are not, isnt|arent",
@@ -181,9 +202,10 @@ WORDINGS = {
     "it isnt": "its not",
     "them is": "they are, theyre",
     "them isnt": "they are not, theyre not, they arent",
-    "vacant": "is|are still|already|now? empty|clear",
-    "occupied": "is|are not empty|clear, isnt|arent empty|clear",
-    "it vacant": "its still|already|now? empty|clear",
+    "vacant": "is|are still|already|now? empty|clear|free",
+    "occupied": "is|are not empty|clear|free, isnt|arent empty|clear|free, is occupied",
+    **{f"{shape} vacant": f"{shape}s empty|clear" for shape in ("bowl", "tray")},
+    "it vacant": "its still|already|now? empty|clear|free",
     "it occupied": "its not empty|clear",
     "exists": "there is|are, theres, you can? see",
     "exists no": "there is|are not, there isnt|arent, theres not",
@@ -213,8 +235,10 @@ WORDINGS = {
         after|once|when the shuffle|shuffling|cups|cues|colours|colors|cards|demonstration|demo,
         wait until|till the shuffle|shuffling|cups|cues|colours|colors|cards|demonstration|demo""",
     "then same": """
-        do the? same thing? again? with|for|to, the? same thing? again|goes? for|with, likewise for?,
-        do|repeat it|this|that again? with|for, repeat with|for, again with|for""",
+        do the? same thing? again? but? with|for|to, the? same thing|deal? again|goes? but? for|with,
+        likewise|ditto for?, do|repeat it|this|that again? but? with|for, repeat with|for,
+        again but? with|for""",
+    "then same the": "do the",
     "then": """
         then, next, after that|this|which, afterwards|afterward, finally, lastly, later, subsequently, second,
         secondly, third, thirdly, followed by, last of all, at|in the end, finish|end by, to finish,
@@ -235,18 +259,21 @@ WORDINGS = {
     "except ones which in": "that|which is|are not already? in, that|which isnt|arent already? in",
     "except ones which on": "that|which is|are not already? on, that|which isnt|arent already? on",
     "in": "in, inside of?, within",
-    "into": "into, in to",
-    "on": "on, on the? top of, upon, atop",
+    "into": "right? into, in to, right in",
+    "on": "on, right? on the? top of, upon, atop",
     "on it": "on top",
     "onto": "onto, on to, onto the? top of",
     "to": "to, over|across to, ->, →",
-    "to there": "in|on|into? there, in|into|on|onto|to the same place",
+    "to there": "in|on|into? there, in|into|on|onto|to the same place, in with it|them",
     "under": "under, underneath, beneath, hidden under|underneath|beneath|by, covered by",
     "over": "over, over the? top of",
     "from": "from, out of, off of, from inside|within|on, from the? top of, from out|off of",
+    "from it": "out|off of there, from there",
     "beside": """
         right? next to, right? beside|alongside|by|near, right? close|near|adjacent to, over next to,
-        over beside|by|near, nearby""",
+        over beside|by|near, nearby, closer|nearer to""",
+    "nearest": "nearest|closest to?",
+    "furthest": "furthest|farthest away? from",
     "adjacent": "side by side, next|close to each other, beside|near each other, next to one another",
     **{f"{side}of": f"{side} of, over? to the {side} of" for side in ("left", "right")},
     # These may also mean a part of the thing's own surface.
@@ -259,7 +286,7 @@ WORDINGS = {
     "behind": "right? behind, in back of",
     "out": "out, off",
     "down": "down, aside",
-    "back": "back",
+    "back": "right? back",
     "home": """
         to? where|how it|they was|were just? before|earlier|previously?, to? where it|they just was|were,
         to? where it|they came from, to? where you got|took|found it|them from?, to? where it|they used to be,
@@ -297,7 +324,7 @@ WORDINGS = {
         f"{mover}{nth}": wordings.format(who=who, verb="moved|touched|handled|used")
         for mover, who in (("moved", "that|which? you"), ("shifted", "that|which? i"))
         for nth, wordings in (
-            ("", "{who} have? {verb} earlier|today?"),
+            ("", "{who} have? {verb} earlier|today?, {who}ve {verb}, {who} {verb} a moment|minute ago"),
             (
                 " nth 1",
                 "{who} {verb} first, {who} first {verb}, {who} picked up first, {who} {verb} at the start",
@@ -306,11 +333,17 @@ WORDINGS = {
             (
                 " nth -1",
                 """{who} {verb} last, {who} just|last {verb}, {who} {verb} most recently,
-                {who} {verb} just now, {who} picked up last, {who} just|last picked up""",
+                {who} {verb} just now, {who} picked up last, {who} just|last picked up,
+                {who} just put|set down""",
             ),
             (" which", "{who} just? put|placed"),
         )
     },
+    "unmoved": """
+        that|which? you havent|didnt moved|touched|move|touch yet?, that|which? you never moved|touched,
+        that|which? you have not moved|touched yet?, that|which hasnt|havent been? moved|touched yet?""",
+    "ago": "earlier, a moment|minute|while ago",
+    "hidden": "hidden, that|which? you just? hid|covered earlier?",
     "highlighted": """
         that|which is|are|was|were highlighted|marked|lit up?, highlighted|marked|lit,
         that|which has|have|had been highlighted|highlighteted|marked|lit up?,
@@ -334,16 +367,18 @@ WORDINGS = {
     "is": "is|are hidden|hiding?, was hidden|placed|before|earlier?, used to be",
     "all": "all, every single?, each",
     "all things": "everything",
+    "all things which in": "the contents of",
     "other things": "everything|anything else",
-    "things": "things|objects|items|stuff, anything|something, whatever is?, whats, what is",
+    "things": "things|objects|items|stuff, anything, whatever is?, whatevers, whats, what is",
     "thing": "thing|object|item",
     "a": "a|an|any|either, a single",
+    "a thing": "something",
     "a other": "another, 1|one more",
     "other": "other, remaining, leftover",
     "other ones": "others, rest, remainder",
     "other of": "rest|remainder of",
-    "the": "the, the same|filled|full|loaded",
-    "that": "that|this, that|this same",
+    "the": "the, the filled|full|loaded",
+    "that": "that|this, that|this|the same",
     "tower": "the|that|this whole? tower|stack|pile",
     "them": "them|those|these",
     "2": "a? pair|couple of",
@@ -392,7 +427,7 @@ WORDINGS = {
 }
 PLAIN = frozenset({
     *COLOR_WORDS, *FORMS, *(NOUNS.keys() - {NAME, NAMES}), ",", ".", "but", "of", "it", "one", "ones", "both",
-    "last", "more", "hidden", "than", "no",
+    "last", "more", "than", "no", "for",
 })  # fmt: skip
 
 # These mean nothing at the start of a sentence; those of the second set only before a comma.
@@ -400,6 +435,8 @@ OPENERS = frozenset(
     {"so", "well", "good", "great", "nice", "perfect", "cool", "awesome", "excellent", "fine"}
 )
 RETRACTIONS = frozenset({"no", "nope", "wait", "right", "job", "work", "done"})
+
+THROWING = frozenset({"throw", "toss", "chuck", "dump"})  # these may also mean to discard, or to pour out
 
 # These tell a sentence's mood.
 INTERJECTIONS = frozenset(
@@ -434,6 +471,11 @@ ORDER_GLUE = frozenset({
     "exact", "exactly", "correct", "right", "given",
 })  # fmt: skip
 
+_OFTEN_TYPED = (
+    "the and put move place pick take stack swap into onto block blocks cube bowl tray table please"
+)
+_NO_SLIPS = "sack pace tale reed dan nad brow"
+
 
 @cache
 def lexicon() -> dict[tuple[str, ...], str]:
@@ -445,3 +487,14 @@ def lexicon() -> dict[tuple[str, ...], str]:
             slots = [slot.replace("?", "|").split("|") for slot in wording.split()]
             table |= {tuple(filter(None, choice)): meaning for choice in itertools.product(*slots)}
     return table
+
+
+@cache
+def misspellings() -> dict[str, str]:
+    """Return the slips of the keyboard that can stand for only one common word, each with that word."""
+    meant: dict[str, set[str]] = {}
+    for word in (*COLOR_WORDS, *_OFTEN_TYPED.split()):
+        for slip in slips(word):
+            meant.setdefault(slip, set()).add(word)
+    known = {*itertools.chain(*lexicon()), *_NO_SLIPS.split()}
+    return {slip: words.pop() for slip, words in meant.items() if len(words) == 1 and slip not in known}
