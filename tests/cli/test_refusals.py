@@ -53,6 +53,12 @@ PANDA = config_dir() / "panda_sim.yaml"
         ("name block_1 the Table", "the table itself"),
         (f"name block_1 {'m' * 61}", "the limit is 60"),
         ("memory facts --db nowhere.db", "nowhere.db"),
+        ("memory", "Missing command"),
+        ("policy", "Missing command"),
+        ("memori", "'? See --help."),
+        (f"memory import {'m' * 300} --db new.db", "File name too long"),
+        (f"perceive {'m' * 300} --out seen", "File name too long"),
+        ("report --db .", "not a file"),
     ],
 )
 def test_a_bad_command_line(words, cause, monkeypatch, tmp_path, capsys):

@@ -42,12 +42,15 @@ def main(commands: Commands = COMMANDS, connect: "Connect | None" = None) -> Non
     except RobomemError as error:
         _refuse(str(error))
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            sys.stdout = None  # or Python would try to write the rest again as it exits
+            _refuse(f"cannot write {error.filename or 'the output'}: {error.strerror}; make room")
+        if error.filename is None:
             raise
-        sys.stdout = None  # or Python would try to write the rest again as it exits
-        _refuse(f"cannot write {error.filename or 'the output'}: {error.strerror}; make room")
+        _refuse(f"{error.filename}: {error.strerror}; check the path")
     except typer.TyperException as error:
-        _refuse(f"{error.format_message().removesuffix('.')}. See --help.")
+        message = error.format_message()
+        _refuse(f"{message}{'' if message.endswith(('.', '?')) else '.'} See --help.")
     except (typer.Abort, KeyboardInterrupt):
         sys.exit(130)
 

@@ -13,7 +13,7 @@ from robomem.errors import RobomemError
 from robomem.memory import Memory, MemoryReader
 from robomem.memory.pruning import prune_file
 
-app = typer.Typer(help="Fill, question and check a memory database.", no_args_is_help=True)
+app = typer.Typer(help="Fill, question and check a memory database.")
 
 _Database = Annotated[Path, typer.Option("--db", help="The memory database.")]
 _Rollout = Annotated[str | None, typer.Option(help="Only this rollout.")]

@@ -14,6 +14,6 @@ def report(
     out: Annotated[Path | None, typer.Option(help="[default: report.html beside the database]")] = None,
 ) -> None:
     """Write one self-contained HTML page that shows why each task went as it did."""
-    out = out or database.with_name("report.html")
+    out = out or database.parent / "report.html"
     write_report(database, out)
     typer.echo(printable(f"Wrote {out}."))

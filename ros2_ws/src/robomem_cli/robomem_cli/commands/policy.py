@@ -11,7 +11,7 @@ from robomem.config.policy import checked_url
 from robomem.errors import RobomemError
 from robomem.execution import policy
 
-app = typer.Typer(help="Try a policy server.", no_args_is_help=True)
+app = typer.Typer(help="Try a policy server.")
 
 
 @app.command()
