@@ -9,22 +9,13 @@ import cv2
 import numpy as np
 import pytest
 
-from labelled_frames import Score, score
+from labelled_frames import Score, save, score
 from robomem.models import weights
 from robomem.recording.frame_folder import read_frame
 from robomem_cli import main
 from robomem_eval.benchmarks.tabletop import CLUTTER, Solid, draw
 
 drawn = cache(draw)
-
-
-def save(folder, frame):
-    folder.mkdir(parents=True)
-    cv2.imwrite(str(folder / "color.png"), frame.rgb[..., ::-1])
-    cv2.imwrite(str(folder / "depth.png"), np.rint(frame.depth_m * 1000).astype(np.uint16))
-    intrinsics = dict(zip(("fx", "fy", "cx", "cy"), frame.intrinsics, strict=True))
-    (folder / "camera.json").write_text(json.dumps(intrinsics))
-    return folder
 
 
 @pytest.fixture

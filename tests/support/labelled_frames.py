@@ -1,5 +1,6 @@
 """Real frames with labels, from the folder that ROBOMEM_TEST_FRAMES names, and the score against them."""
 
+import json
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -49,3 +50,13 @@ def score(labels: np.ndarray, numbers: np.ndarray) -> Score:
 def total_score(segmenter, folders: list[Path]) -> Score:
     scores = [score(labels_in(folder), numbers_of(segmenter, read_frame(folder))) for folder in folders]
     return Score(*map(sum, zip(*scores, strict=True)))
+
+
+def save(folder, frame):
+    """Write a frame as `perceive` reads it."""
+    folder.mkdir(parents=True)
+    cv2.imwrite(str(folder / "color.png"), frame.rgb[..., ::-1])
+    cv2.imwrite(str(folder / "depth.png"), np.rint(frame.depth_m * 1000).astype(np.uint16))
+    intrinsics = dict(zip(("fx", "fy", "cx", "cy"), frame.intrinsics, strict=True))
+    (folder / "camera.json").write_text(json.dumps(intrinsics))
+    return folder
