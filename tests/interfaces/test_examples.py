@@ -1,5 +1,6 @@
 """The examples, run as their readers would."""
 
+import math
 import subprocess
 import sys
 import tomllib
@@ -13,6 +14,8 @@ from robomem.errors import RobomemError
 from robomem.execution import Executor
 from robomem.files import validate
 from robomem.models.choice import check_settings
+from robomem.records import Decision, Subgoal
+from robomem.skills.registry import definitions
 from stack import Command, running
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -40,6 +43,9 @@ def plugins(tmp_path, monkeypatch):
     (metadata / "entry_points.txt").write_text("\n".join(lines))
     monkeypatch.syspath_prepend(metadata.parent)
     monkeypatch.syspath_prepend(EXAMPLES / "plugins")
+    definitions.cache_clear()
+    yield
+    definitions.cache_clear()
 
 
 def test_the_memory_alone_loads_no_ros(tmp_path):
@@ -74,6 +80,32 @@ def test_a_back_end_by_entry_point(tmp_path, plugins):
         assert rig.run("put the block on the tray").status == "succeeded"
         pick, _, place, placed = (e.timestamp_ns for e in rig.history("skill_started", "skill_ended")[-5:-1])
         assert pick < place < placed - 3_200_000_000
+
+
+def test_a_skill_by_entry_point_is_verified_and_repaired(tmp_path, plugins):
+    def turn_box(angle):
+        pose = rig.world._data.qpos[-7:]
+        pose[3:] = math.cos(angle / 2), 0, 0, math.sin(angle / 2)
+
+    def plan(situation):
+        skill = definitions()["align"].on(situation.entities[0].entity_id)
+        steps = [Subgoal(text="Align the box", skills=[skill])]
+        return Decision(
+            rollout_id=situation.rollout_id, planner="test", outcome="act", note="", subgoals=steps
+        )
+
+    (scenario := tmp_path / "scenario.yaml").write_text(CEREAL)
+    with Rig(tmp_path, scenario) as rig:
+        rig.decide = plan
+        turn_box(0.8)
+        rig.start("Align the box.")
+        rig.play(until=lambda: rig.history("skill_completed"))
+        turn_box(-0.7)
+        assert rig.play().status == "succeeded", rig.task.reason
+        told = [event.summary for event in rig.history("skill_completed", "external_disturbance")]
+        assert [text.split()[-1] for text in told] == ["object", "aligned", "object"], told
+        assert abs(rig.world._data.qpos[-7:][6]) < 0.09  # the sine of half of 10 degrees
+        assert rig.memory.check() == []
 
 
 def test_a_back_end_that_is_not_installed_is_refused_with_the_nearest(plugins):

@@ -1,11 +1,11 @@
-"""Detectors and back ends that other packages offer as entry points."""
+"""Skills, detectors and back ends that other packages offer as entry points."""
 
 from importlib.metadata import entry_points
 from typing import Any
 
 from robomem.errors import RobomemError
 
-BACK_ENDS, DETECTORS = "robomem.back_ends", "robomem.detectors"
+SKILLS, BACK_ENDS, DETECTORS = "robomem.skills", "robomem.back_ends", "robomem.detectors"
 
 
 def names(group: str) -> list[str]:

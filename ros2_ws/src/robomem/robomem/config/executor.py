@@ -1,7 +1,8 @@
 """Which back end runs each skill, and how MoveIt is asked."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
@@ -12,16 +13,17 @@ from robomem.files import suggest
 from robomem.records import Name, Record
 
 BUILT_IN = ("direct", "moveit", "moveit_py", "openpi", "g05", "benchmark")
+BUILT_IN_SKILLS = ("pick", "place", "press", "push", "move", "gripper", "retract", "wait", "instruct")
 
 
-def _installed(name: str) -> str:
-    if name not in BUILT_IN and name not in (others := plugins.names(plugins.BACK_ENDS)):
-        raise ValueError(f"there is no back end '{name}'; {suggest(name, (*BUILT_IN, *others))}")
+def _installed(what: str, built_in: tuple[str, ...], group: str, name: str) -> str:
+    if name not in built_in and name not in (others := plugins.names(group)):
+        raise ValueError(f"there is no {what} '{name}'; {suggest(name, (*built_in, *others))}")
     return name
 
 
-BackEndName = Annotated[str, AfterValidator(_installed)]
-SkillKind = Literal["pick", "place", "press", "push", "move", "gripper", "retract", "wait", "instruct"]
+BackEndName = Annotated[str, AfterValidator(partial(_installed, "back end", BUILT_IN, plugins.BACK_ENDS))]
+SkillKind = Annotated[str, AfterValidator(partial(_installed, "skill", BUILT_IN_SKILLS, plugins.SKILLS))]
 
 POLICIES = ("openpi", "g05")
 _EXACT_SKILLS = ("wait", "retract", "move", "gripper", "push")  # a policy cannot be told these in words
@@ -49,7 +51,7 @@ class ExecutorConfig(Record):
         return self
 
     def back_end_for(self, skill_kind: str) -> BackEndName:
-        name = next((name for kind, name in self.skills.items() if kind == skill_kind), self.kind)
+        name = self.skills.get(skill_kind, self.kind)
         return "direct" if name in POLICIES and skill_kind in _EXACT_SKILLS else name
 
     @property

@@ -23,6 +23,7 @@ from robomem.records import (
     Verdict,
 )
 from robomem.records.predicates import ENCLOSURES, PREDICATES
+from robomem.skills.registry import by_predicate
 
 _OPERATOR = "operator"
 
@@ -102,11 +103,12 @@ def _resolved(case: Case) -> str | None:
 
 def _allowed(case: Case) -> str | None:
     for relation in (delta.fact for delta in case.deltas):
-        if not (row := PREDICATES.get(relation.predicate)):
-            return f"'{relation.predicate}' is not one of {', '.join(sorted(PREDICATES))}"
-        if len(relation.arguments) != row.arity:
-            arity = "two entities" if row.arity == 2 else "one entity"
-            return f"{relation}: '{relation.predicate}' takes {arity}"
+        if not (row := PREDICATES.get(relation.predicate)) and relation.predicate not in by_predicate():
+            return f"'{relation.predicate}' is not one of {', '.join(sorted({*PREDICATES, *by_predicate()}))}"
+        if len(relation.arguments) != (arity := row.arity if row else 1):
+            return (
+                f"{relation}: '{relation.predicate}' takes {'two entities' if arity == 2 else 'one entity'}"
+            )
     return None
 
 

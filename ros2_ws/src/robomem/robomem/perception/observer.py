@@ -1,13 +1,14 @@
 """The observer: owns the scene, and is all that the rest of the stack sees of perception."""
 
 import math
+from itertools import chain
 
 import numpy as np
 
 from robomem.config import RobotConfig
 from robomem.errors import RobomemError
 from robomem.names import MAX_NAME_CHARACTERS, checked_name
-from robomem.perception import changes, presses, verifier
+from robomem.perception import changes, skill_facts, verifier
 from robomem.perception.claims import deltas_for, sightings, with_positions
 from robomem.perception.findings import AttemptCheck
 from robomem.perception.lookout import Lookout
@@ -16,7 +17,6 @@ from robomem.perception.opinion import SecondOpinion
 from robomem.perception.pointing import track_at, track_at_pixel, with_entity
 from robomem.perception.recent import Moment, Recent
 from robomem.perception.relations import covers
-from robomem.perception.relations.buttons import Buttons
 from robomem.perception.relations.hand import Hand
 from robomem.perception.relations.highlights import Highlights
 from robomem.perception.segmenting.geometric import GeometricSegmenter
@@ -47,8 +47,9 @@ from robomem.records import (
 from robomem.records.predicates import SUPPORTS
 from robomem.records.skills import LOOK
 from robomem.robot.body import Body
+from robomem.skills.definition import Contact
 from robomem.skills.grasp_scene import GraspScene
-from robomem.skills.grounding import ground
+from robomem.skills.registry import definitions
 
 _MAX_GAP_NS = 600_000_000  # between frames; covers can be swapped in a longer one
 _FIRST_LOOK_NS = 300_000_000
@@ -76,7 +77,9 @@ class Observer:
         self._viewer = Viewer(robot.workspace if robot else None)
         self._health = CameraHealth(robot.workspace.min[2] if robot else 0.0)
         self._hand = Hand(robot.gripper if robot else None)
-        self._buttons = Buttons(robot.gripper.fingertip_m if robot else 0.0)
+        self._monitors = {
+            kind: monitor for kind, one in definitions().items() if robot and (monitor := one.monitor(robot))
+        }
         self._tracks = Tracks(self._hand)
         self._tracker = Tracker(self._tracks, GeometricSegmenter(), refiner)
         self._memory: MemoryState | None = None
@@ -154,7 +157,9 @@ class Observer:
         self._read(frames)
 
     def _has_news(self) -> bool:
-        return bool(self._health.is_in_doubt or self._tracker.is_undecided or self._changed())
+        return bool(
+            self._health.is_in_doubt or self._tracker.is_undecided or self._changed() or self._undone()
+        )
 
     def _read(self, frames: FrameSet, *, watched: bool = False) -> None:
         """`watched`: the frames since the last that were read have shown no change."""
@@ -180,7 +185,11 @@ class Observer:
         self._recent.add(Moment(frames, posture, views[0].table), after_gap=after_gap)
         if posture:
             self._hand.update(self._tracks.values(), posture, frames, self._grasped_unseen(after_gap))
-            self._buttons.update(self._tracks.free, posture, views, frames)
+            standing = [track.entity for track in self._tracks.free if track.is_present]
+            for kind, monitor in self._monitors.items():
+                for name, measurements in monitor.update(standing, posture, views).items():
+                    self._tracks[name].contacts[kind] = Contact(frames, measurements)
+                    self._tracks[name].handled = True
             before = last.posture if last and last.posture else posture
             if np.abs(posture.tool_to_base - before.tool_to_base).max() < _AT_REST:
                 self._hand.confirm(views, frames)
@@ -266,16 +275,16 @@ class Observer:
                 return lost
         commanded = self._memory.task.status not in ("idle", "watching")
         if not commanded and (
-            press := presses.propose(self._tracks.values(), self._latest.frames, rollout_id)
+            contact := skill_facts.propose_contact(self._tracks.values(), self._latest.frames, rollout_id)
         ):
-            return press
+            return contact
         change = changes.propose(
             self._changed(), self._tracks, self._beliefs, rollout_id, commanded=commanded
         )
         shifts = (changes.propose_shift(track, rollout_id) for track in self._shifted())
-        return (
-            change or next(filter(None, shifts), None) or self._highlights.propose(self._beliefs, rollout_id)
-        )
+        falls = (skill_facts.propose_undone(b, self._tracks[b.subject], rollout_id) for b in self._undone())
+        other = next(filter(None, chain([change], shifts, falls)), None)
+        return other or self._highlights.propose(self._beliefs, rollout_id)
 
     def entities_outdated(self) -> bool:
         """Whether the scene has come to rest otherwise than the memory has it stored."""
@@ -311,7 +320,7 @@ class Observer:
         frames = self._latest.frames
         now_ns, tracks = frames.stamp_ns, self._tracks.values()
         moving = any(track.is_restless(now_ns) for track in tracks)
-        moving |= bool(self._highlights.changed(self._beliefs))
+        moving |= bool(self._highlights.changed(self._beliefs) or self._undone())
         unsure = now_ns - self._watching_since_ns < _FIRST_LOOK_NS or self._health.is_in_doubt
         return Scene(
             stamp_ns=now_ns,
@@ -331,9 +340,13 @@ class Observer:
             return Grounding(
                 reason=f"the {target.entity.label} {_LOST[target.entity.state]}", stamp_ns=frames.stamp_ns
             )
+        aimed = {kind: one for kind, one in definitions().items() if one.is_aimed}
+        if skill.kind not in aimed:
+            reason = f"'{skill.kind}' is not one of {', '.join(aimed)}"
+            return Grounding(reason=reason, stamp_ns=frames.stamp_ns)
         try:
             skill = with_entity(skill, self._tracks, self._latest)
-            grounded = ground(self._grasp_scene(self._latest), skill)
+            grounded = aimed[skill.kind].ground(self._grasp_scene(self._latest), skill)
         except RobomemError as error:
             return Grounding(reason=str(error), stamp_ns=frames.stamp_ns)
         return Grounding(skill=grounded, stamp_ns=frames.stamp_ns, frames=self._before_views(self._latest))
@@ -371,7 +384,16 @@ class Observer:
         return [track for track in at_rest if changes.is_shifted(track, self._beliefs)]
 
     def _changed(self) -> list[Track]:
-        """Entities that are seen otherwise than believed, apart from those that a skill is to account for."""
+        """Return the things that are seen otherwise than believed."""
+        return [track for track in self._unaccounted() if deltas_for(track, self._beliefs)]
+
+    def _undone(self) -> list[Proposition]:
+        now_ns = self._latest.frames.stamp_ns if self._latest else 0
+        seen = (track for track in self._unaccounted() if track.entity.state == "visible")
+        return skill_facts.undone({t.id: t for t in seen if not t.is_restless(now_ns)}, self._beliefs)
+
+    def _unaccounted(self) -> list[Track]:
+        """Return the things that have a current reading, apart from those that a skill is to account for."""
         attempt = self._memory and self._memory.task.attempt
         busy = (
             {attempt.skill.subject_id, *(p.subject for p in attempt.skill.postconditions)}
@@ -379,5 +401,4 @@ class Observer:
             else set()
         )
         now_ns = self._latest.frames.stamp_ns if self._latest else 0
-        current = [track for track in self._tracks.values() if track.id not in busy and track.read_at(now_ns)]
-        return [track for track in current if deltas_for(track, self._beliefs)]
+        return [track for track in self._tracks.values() if track.id not in busy and track.read_at(now_ns)]

@@ -11,7 +11,6 @@ from robomem.perception.tracking.track import Track
 from robomem.perception.tracking.tracks import Tracks
 from robomem.records import Entity, Skill, Vector
 from robomem.robot.pinhole import is_inside, point_at
-from robomem.skills.grounding import AIMED
 from robomem.volumes import distance_to
 
 _NEAR_PX = 1.5  # of a view, by which a click may miss
@@ -24,7 +23,7 @@ class BareTableError(RobomemError):
 def with_entity(skill: Skill, tracks: Tracks, moment: Moment) -> Skill:
     """Add the entity that is at the skill's target, if that is only a point."""
     target = skill.target
-    if target.entity_id or not target.pose or skill.kind not in AIMED:
+    if target.entity_id or not target.pose:
         return skill
     try:
         track = track_at(target.pose.position, tracks, moment)

@@ -7,8 +7,8 @@ from robomem.perception.findings import AttemptCheck
 from robomem.perception.tracking.track import Track
 from robomem.records import Event, Proposal, Skill, Task, Verdict
 from robomem.records.predicates import SUPPORTS
+from robomem.skills.registry import definitions
 
-_VERBS = {"pick": "Picked up", "place": "Put", "press": "Pressed", "push": "Pushed"}
 _WORST_FIRST = ("failure", "ambiguous", "success")
 
 
@@ -19,7 +19,7 @@ def verify(task: Task, check: AttemptCheck) -> Proposal:
     if skill.kind == "place":
         findings.insert(0, check.release())
     if skill.kind == "push":
-        findings.append(check.push())
+        findings.append(check.judged_by(definitions()[skill.kind], skill.target.entity_id))
     worst = min(findings, key=lambda finding: _WORST_FIRST.index(finding.outcome))
     if worst.outcome != "success":
         findings = [worst]
@@ -56,11 +56,11 @@ def verify(task: Task, check: AttemptCheck) -> Proposal:
 
 
 def _summary(skill: Skill, tracks: Mapping[str, Track]) -> str:
-    acted_on = tracks.get(skill.subject_id)
+    acted_on, definition = tracks.get(skill.subject_id), definitions().get(skill.kind)
     if skill.kind == "instruct":
         return f"Had the policy do: {skill.text}"
     what = f"the {acted_on.entity.label}" if acted_on else "what was pointed at"
-    summary = f"{_VERBS.get(skill.kind, skill.kind)} {what}"
+    summary = f"{((definition and definition.past_tense) or skill.kind).capitalize()} {what}"
     if skill.kind != "place":
         return summary
     for outcome in skill.postconditions:

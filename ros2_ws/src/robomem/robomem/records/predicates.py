@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 class Predicate(NamedTuple):
     arity: int
-    measured_by: Literal["support", "cover", "hand", "carrier", "presence", "travel", "brightness"]
+    measured_by: Literal["support", "cover", "hand", "carrier", "presence", "skill", "brightness"]
     wording: str  # of the state: "the block is under the cup"
     placing: str = ""  # of the move that brings it about: "put the cup over the block"
     is_placement: bool = False  # a thing has one place, so a new one excludes those before it
@@ -20,7 +20,7 @@ PREDICATES: Mapping[str, Predicate] = {
     "held_by": Predicate(2, "hand", "held by", is_placement=True),
     "at": Predicate(2, "carrier", "at", is_placement=True),
     "present": Predicate(1, "presence", "present"),
-    "pressed": Predicate(1, "travel", "pressed"),
+    "pressed": Predicate(1, "skill", "pressed"),
     "highlighted": Predicate(1, "brightness", "highlighted"),
 }
 

@@ -20,7 +20,7 @@ class Target(Record):
 
 
 class Skill(Record):
-    kind: str  # pick, place, press, push, move, gripper, retract, wait, instruct
+    kind: str  # such as pick or place; each has a module in `robomem.skills.kinds`, or is a plugin's
     arm: str = ARM
     target: Target = Target()  # what to pick or press, or where to place
     carried_id: str = ""  # what a place puts down

@@ -1,1 +1,1 @@
-"""Turns a skill into poses for the tool: grasps, placements and pushes, from measured points."""
+"""What the arm can do. `kinds/` has one module for each skill, and a plugin can add another."""

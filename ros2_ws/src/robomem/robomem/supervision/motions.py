@@ -20,6 +20,7 @@ from robomem.records import (
     new_id,
 )
 from robomem.records.skills import LOOK
+from robomem.skills.registry import needs_grounding
 from robomem.supervision import obligations, queue
 from robomem.supervision.coach import Coach, Course
 from robomem.supervision.journal import Journal
@@ -28,7 +29,6 @@ from robomem.supervision.peers import Peers
 _GLANCE_S = 0.4  # long enough for two observations
 _MAX_GLANCES = 8
 _PATIENT_GLANCES, _BRIEF_GLANCES = 20, 3
-NEED_NO_POSES = ("instruct", "move", "gripper", "wait")
 _OUTCOMES = (SkillError.NONE, SkillError.UNREACHABLE, SkillError.NOT_REACHED)  # the cameras judge these
 
 
@@ -84,7 +84,7 @@ class Motions:
     def attempt(self, subgoal: Subgoal) -> str | None:
         """Grounds, commits and runs the subgoal's next skill; returns why it could not be done, if so."""
         skill, self._course = subgoal.skills[subgoal.skills_done], None
-        if skill.kind in NEED_NO_POSES:
+        if not needs_grounding(skill.kind):
             scene = self._peers.look(self.now_ns, with_frames=True)
             grounding = Grounding(skill=skill, stamp_ns=scene.stamp_ns, frames=scene.frames)
         else:

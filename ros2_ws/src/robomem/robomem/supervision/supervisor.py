@@ -8,11 +8,12 @@ from robomem.config import PlannerConfig, SupervisorConfig
 from robomem.errors import RobomemError
 from robomem.records import ENDED, TASK_STARTED, Event, Scene, SkillError, Subgoal, Task, new_id
 from robomem.records.decisions import DRAW_BACK, FINAL_CHECK, SURVEY
+from robomem.skills.registry import needs_grounding
 from robomem.supervision import obligations, queue
 from robomem.supervision.coach import Coach
 from robomem.supervision.consultation import Consultation
 from robomem.supervision.journal import DeposedError, Journal
-from robomem.supervision.motions import NEED_NO_POSES, InterruptionError, Motions
+from robomem.supervision.motions import InterruptionError, Motions
 from robomem.supervision.operator import Answer, Operator
 from robomem.supervision.peers import Peers
 
@@ -117,7 +118,7 @@ class Supervisor:
         subgoal = queue.current(self.task)
         if self._must_look:
             ahead = subgoal.skills[subgoal.skills_done :] if subgoal else ()
-            self._motions.look(patient=not (ahead and ahead[0].kind in NEED_NO_POSES))
+            self._motions.look(patient=not ahead or needs_grounding(ahead[0].kind))
             self._must_look = False
         elif subgoal and self.task.attempt:
             self._judge(subgoal)

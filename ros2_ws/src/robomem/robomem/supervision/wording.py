@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from robomem.config.policy import Wording
 from robomem.records import Entity, Proposition, Skill
 from robomem.records.predicates import PREDICATES
+from robomem.skills.registry import needs_grounding
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _LEVEL_M = 0.03  # things that are closer than this from side to side have no left and right
@@ -19,7 +20,8 @@ def words_for(
 ) -> str:
     """For one skill, or for a pick and its place. A skill that has its own text keeps it."""
     skill = skills[-1]
-    template = wording.pick_and_place if len(skills) > 1 else wording.model_dump().get(skill.kind)
+    plain = f"{skill.kind} the {{object}}" if needs_grounding(skill.kind) else None
+    template = wording.pick_and_place if len(skills) > 1 else wording.model_dump().get(skill.kind, plain)
     if skill.text or not template:
         return skill.text
     # What is in the hand needs no telling apart, and nobody would fetch a look-alike that is already there.
@@ -30,7 +32,8 @@ def words_for(
         template,
         object=_name(skill.subject_id, rivals, wording, entities),
         target=_name(skill.target.entity_id, places, wording, entities),
-        preposition=next((PREDICATES[p.predicate].placing for p in skill.postconditions), "") or "on",
+        preposition=next((PREDICATES[p.predicate].placing for p in skill.postconditions if p.object), "")
+        or "on",
     )
 
 

@@ -1,25 +1,22 @@
 """Runs a policy's chunks on the arm, and ends the round where the policy itself would go on."""
 
-import math
-
 import numpy as np
 
 from robomem.config import GripperConfig
 from robomem.execution.arm import GuardedArm
 from robomem.execution.policy.actions import Chunk, timed
 from robomem.records import Skill
-from robomem.robot.transforms import Array
+from robomem.robot.transforms import Array, vector
+from robomem.skills.registry import definitions
 
 _NEW_OPENING = 0.1  # of the gripper's travel; a smaller change is not passed on
 _HELD_APART_M = 0.002  # fingers that stop this far short of their target have something between them
 _LET_GO_M = 0.015  # the least that a release opens by
 _LIFTED_M = 0.05
-_AT_BUTTON_M = (0.04, 0.008)  # beside and above the pose at which it is fully pressed
-_RISEN_M = 0.002
 
 
 class Round:
-    """Over once the hand lets something go, a pick has lifted something, or a press is on its way back up."""
+    """Over once the hand lets something go, a pick has lifted something, or the skill says to stop."""
 
     def __init__(self, skill: Skill, arm: GuardedArm, gripper: GripperConfig, rate_hz: float) -> None:
         self._skill = skill
@@ -27,11 +24,12 @@ class Round:
         self._open_m = gripper.open_width_m
         self._rate_hz = rate_hz
         self._grasped_z: float | None = None
-        self._lowest_z = math.inf  # of the tool over the button
+        definition = definitions().get(skill.kind)
+        self._must_stop = definition.policy_stop(skill) if definition else None
         self.over = False
 
     def run(self, chunk: Chunk) -> None:
-        path = chunk.path[: self._steps_of_one_press(chunk.path)]
+        path = chunk.path[: self._steps_until_stop(chunk.path)]
         done = 0
         for count, opening in enumerate(chunk.openings[: len(path)], start=1):
             if opening is not None and self._is_new(width_m := opening * self._open_m):
@@ -70,17 +68,11 @@ class Round:
         self._grasped_z = min(heights if self._grasped_z is None else [*heights, self._grasped_z])
         return bool(heights[-1] - self._grasped_z > _LIFTED_M)
 
-    def _steps_of_one_press(self, path: Array) -> int:
-        """A press has no release to stop at, and a second one cannot be undone."""
-        if self._skill.kind == "press" and (pressed := self._skill.target.pose):
-            for index, q in enumerate(path):
-                tool = self._tool(q)
-                if tool[2] > self._lowest_z + _RISEN_M:
-                    self.over = True
-                    return index
-                beside_m, above_m = math.dist(tool[:2], pressed.position[:2]), tool[2] - pressed.position[2]
-                if beside_m < _AT_BUTTON_M[0] and above_m < _AT_BUTTON_M[1]:
-                    self._lowest_z = min(self._lowest_z, tool[2])
+    def _steps_until_stop(self, path: Array) -> int:
+        for index, q in enumerate(path):
+            if self._must_stop and self._must_stop(vector(self._tool(q))):
+                self.over = True
+                return index
         return len(path)
 
     def _tool(self, q: Array) -> Array:

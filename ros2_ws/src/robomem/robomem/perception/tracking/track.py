@@ -4,7 +4,6 @@ import math
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +23,7 @@ from robomem.records import (
 )
 from robomem.records.predicates import SUPPORTS
 from robomem.robot.transforms import Array, vector
+from robomem.skills.definition import Contact
 from robomem.volumes import edge_points, is_hollow, on_material, surface_z
 
 GONE = "gone"  # the predicate of the reading that an entity's place was seen empty
@@ -34,12 +34,6 @@ _COAST_S, _LOST_S = 0.3, 0.6
 _BETWEEN_SLIDES_NS = 1_000_000_000  # one who shuffles things pauses between two swaps
 _STREAK_GAP_NS = 450_000_000
 _KEPT_NS = 700_000_000
-
-
-class Press(NamedTuple):
-    frames: FrameSet
-    depth_m: float  # of the fingertips, under where the thing's top was
-    travel_m: float | None  # by which a camera saw that top sink; None if none could see it
 
 
 @dataclass(eq=False)
@@ -56,7 +50,7 @@ class Track:
     covered_ns: int = 0  # when that cover came to its place
     restless_until_ns: int = 0  # it has moved, and may not be done
     handled: bool = False  # the arm has touched it since it was last seen at rest where it is believed to be
-    pressed: Press | None = None  # the last time
+    contacts: dict[str, Contact] = field(default_factory=dict)  # the last of each kind of skill
     reported_at: Vector | None = None  # where it was when the memory last heard of it
     imprints: dict[str, Imprint] = field(default_factory=dict)  # by camera
     fading: bool = False  # much less of it shows than a frame ago; it may be sliding under a hand

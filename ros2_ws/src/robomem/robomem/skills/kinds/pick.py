@@ -1,11 +1,13 @@
-"""Chooses the grasp that leaves the fingers the most room."""
+"""`pick`: lifts a thing, by the grasp that leaves the fingers the most room."""
 
 import math
 
 import numpy as np
 
 from robomem.geometry import WALL_M, outside_by
-from robomem.records import Entity
+from robomem.records import Entity, Skill
+from robomem.skills.aiming import aim_empty_hand, blind_reach, from_above
+from robomem.skills.definition import REACHED_M, Script, SkillDefinition
 from robomem.skills.grasp_scene import ROOMY_M, TIGHTEST_M, GraspScene, GroundingError, Reach, bearing, yaws
 from robomem.skills.grasps import grasps_of
 
@@ -13,7 +15,29 @@ from robomem.skills.grasps import grasps_of
 _OPENINGS_M = ((0.012, 0.0), (0.0, 0.003), (-0.007, 0.009))
 
 
-def pick(scene: GraspScene, entity: Entity) -> Reach:
+class Pick(SkillDefinition):
+    kind = "pick"
+    past_tense = "picked up"
+
+    def on(self, entity_id: str) -> Skill:
+        return Skill.pick(entity_id)
+
+    def ground(self, scene: GraspScene, skill: Skill) -> Skill:
+        entity, spot = aim_empty_hand(scene, skill)
+        if not entity:
+            return from_above(scene, skill, blind_reach(scene, spot), None)
+        reach = best_grasp(scene, entity)
+        return from_above(scene, skill, reach, entity, reach.position[2] - entity.position[2])
+
+    def script(self, arm: Script, skill: Skill) -> None:
+        assert skill.target.pose
+        arm.reach(skill.waypoints, [skill.target.pose], skill.width_m)
+        arm.settle(skill.target.pose, REACHED_M)
+        arm.grip(0.0)
+        arm.shift_to(skill.waypoints[-1].position)
+
+
+def best_grasp(scene: GraspScene, entity: Entity) -> Reach:
     if entity.state != "visible":
         raise GroundingError(f"the {entity.label} is out of sight")
     grasps = grasps_of(entity, scene.points[entity.entity_id], scene.robot.gripper)

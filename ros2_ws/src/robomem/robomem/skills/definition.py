@@ -1,0 +1,121 @@
+"""What defines a skill: its words, and how it is grounded, scripted and verified."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple, Protocol
+
+from robomem.config import RobotConfig
+from robomem.records import Entity, FrameSet, Measurement, Pose, Proposition, Skill, Target, Vector
+from robomem.robot.body import Posture
+from robomem.skills.depth_view import DepthView
+from robomem.skills.grasp_scene import GraspScene, GroundingError
+
+__all__ = ["GIVE_M", "Aftermath", "GraspScene", "GroundingError", "Judgement", "Script", "SkillDefinition"]
+
+Outcome = Literal["success", "failure", "ambiguous"]
+REACHED_M = 0.004
+GIVE_M = 0.012  # how far short of its target the tool may be stopped by what it meets
+
+
+class Script(Protocol):
+    """The steps that a skill's script is made of. Each passes the guard, and ends the skill if it fails."""
+
+    def reach(self, waypoints: Sequence[Pose], line: Sequence[Pose], width_m: float | None = None) -> None:
+        """Go freely through the waypoints while the fingers take their width, then straight along `line`."""
+
+    def move(self, poses: Sequence[Pose], *, touching: bool = False) -> None:
+        """Go through the poses in straight lines. `touching`: the hand is meant to be in contact."""
+
+    def shift_to(self, position: Vector) -> None:
+        """Go straight there, and keep the tool's orientation."""
+
+    def settle(self, pose: Pose, within_m: float) -> None:
+        """Wait until the tool is this near to the pose."""
+
+    def grip(self, width_m: float) -> None: ...
+
+    def hold(self, duration_s: float) -> None: ...
+
+    def retract(self) -> None:
+        """Rise clear of the table, and go to the home pose."""
+
+
+class Monitor(Protocol):
+    """Measures what a skill does to a thing while it lasts, if that leaves no trace."""
+
+    def update(
+        self, entities: Sequence[Entity], posture: Posture, views: Sequence[DepthView]
+    ) -> Mapping[str, tuple[Measurement, ...]]:
+        """Return, by id, what these views measure of each thing that the hand is acting on."""
+
+
+class Contact(NamedTuple):
+    """The last frames in which a monitor saw the hand act on a thing, and what it measured."""
+
+    frames: FrameSet
+    measurements: tuple[Measurement, ...]
+
+
+class Aftermath(NamedTuple):
+    """A thing that the cameras show clearly after an attempt."""
+
+    skill: Skill  # as it was grounded
+    entity: Entity
+    contact: Contact | None  # during the attempt
+    watched_throughout: bool
+
+
+@dataclass(frozen=True)
+class Judgement:
+    outcome: Outcome
+    reason: str = ""
+    measurements: tuple[Measurement, ...] = ()
+
+
+class SkillDefinition:
+    """One kind of skill. A plugin's entry point in `robomem.skills` names a subclass."""
+
+    kind: ClassVar[str]
+    past_tense: ClassVar[str] = ""  # as in "pressed the button"
+    predicate: ClassVar[str] = ""  # its own, which it makes true of its target, such as "pressed"
+    is_aimed: ClassVar[bool] = True  # it has a target, for which `ground` finds the poses
+    is_counted: ClassVar[bool] = False  # doing it twice is an error, so it is never repeated in doubt
+
+    def on(self, entity_id: str) -> Skill:
+        """Return this skill, aimed at a thing."""
+        outcomes = (Proposition.of(self.predicate, entity_id),) if self.predicate else ()
+        return Skill(kind=self.kind, target=Target(entity_id=entity_id), postconditions=outcomes)
+
+    def ground(self, scene: GraspScene, skill: Skill) -> Skill:
+        """Return the skill with the tool's poses, or raise `GroundingError`."""
+        return skill
+
+    def has_poses(self, skill: Skill) -> bool:
+        """Whether the skill has all the poses that `script` needs."""
+        return not self.is_aimed or bool(skill.waypoints and skill.target.pose)
+
+    def script(self, arm: Script, skill: Skill) -> None:
+        """Carry the grounded skill out. One that only a learned policy can do leaves this out."""
+        raise NotImplementedError
+
+    def policy_stop(self, skill: Skill) -> Callable[[Vector], bool] | None:
+        """Return a test of each position that a policy asks of the tool: true where it must be stopped."""
+        return None
+
+    def holds(self, entity: Entity) -> bool | None:
+        """Whether the predicate is true of a thing that is seen at rest; None if that does not show.
+
+        A belief in it falls as soon as this is false.
+        """
+        return None
+
+    def monitor(self, robot: RobotConfig) -> Monitor | None:
+        return None
+
+    def judge(self, seen: Aftermath) -> Judgement:
+        """Say whether the skill did its work: by default, whether its predicate now holds."""
+        if (holds := self.holds(seen.entity)) is None:
+            return Judgement("ambiguous", f"the cameras cannot tell whether it has {self.past_tense} it")
+        if holds:
+            return Judgement("success")
+        return Judgement("failure", f"the {seen.entity.label} is not {self.predicate}")

@@ -1,0 +1,1 @@
+"""The built-in skills. Each module has one `SkillDefinition`, named as its kind."""
