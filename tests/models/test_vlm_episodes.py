@@ -153,3 +153,20 @@ def test_a_rule_is_applied_and_the_thing_goes_back_to_a_place_from_a_query(serve
     assert math.dist(rig.world.bodies()["red"].middle[:2], start) < 0.03
     assert [event.source for event in rig.history("note")] == ["vlm", "vlm", "rules"]
     assert rig.memory.check() == []
+
+
+@pytest.mark.heavy
+def test_a_thing_that_is_taken_from_its_spot_goes_there_again(served, scenario_file):
+    def script(asked):
+        red, bowl = (listed(asked.text, label)[0] for label in ("red block", "yellow bowl"))
+        skill = {"skill": "put_beside", "target": red, "side": "next_to", "other": bowl}
+        return reply("done") if "Your note" in asked.text else reply("done", skill)
+
+    goal = ["next_to", "red", "bowl"]
+    disturbance = {"when": goal, "move": "red", "to": "table"}
+    rig = served(script, scenario_file(goal=[goal], disturbances=[disturbance]))
+    rig.run("Put the red block next to the yellow bowl.")
+    rig.assert_success()
+    assert [subgoal.text for subgoal in rig.task.subgoals] == [
+        "Put the red block next to the yellow bowl"
+    ] * 2
