@@ -183,7 +183,7 @@ def test_a_server_that_is_down_is_named(served):
         assert "cannot be reached; check OPENAI_BASE_URL" in rig.run().reason
 
 
-@pytest.mark.parametrize(("budget", "calls"), [({"max_calls": 2}, 2), ({"max_tokens": 2000}, 1)])
+@pytest.mark.parametrize(("budget", "calls"), [({"max_calls": 2}, 2), ({"max_tokens": 3000}, 1)])
 def test_the_budget_ends_in_review_and_an_operator_renews_it(served, budget, calls):
     rig = served([reply("inspect", pictures=[1])], **budget)
     assert "budget" in rig.run().reason
