@@ -203,6 +203,12 @@ def test_a_model_may_look_something_up_before_its_last_query(day):
     assert "on the grey tray" in model.requests[1].parts[-1]
 
 
+def test_a_model_gets_one_chance_to_mend_a_query_that_finds_nothing(day):
+    model = Scripted(*[{"queries": [{"kind": "where", "thing": "keys"}]}] * 3)
+    assert 'no thing that fits "keys"' in day.ask("Wo sind meine Schluessel?", model).answer
+    assert len(model.requests) == 2
+
+
 def test_a_name_may_have_words_that_mean_something_else(memory):
     Diary(memory)
     names = ("first aid kit", "soup can", "new work glove")

@@ -39,6 +39,7 @@ def ask_with_model(
     """Return the results of the model's last queries. Raise `RobomemError` if the model fails."""
     things = run(Query(kind="things")).answer
     parts = [f"It is {now:%A %Y-%m-%dT%H:%M:%S}. The memory says: {things}", f"The question: {question}"]
+    unanswered: list[QueryResult] = []
     for _ in range(_MOST_CALLS):
         sent = model.ask(Request(_BRIEF, tuple(parts), schema_of(_Reply)))
         if sent.fault:
@@ -49,8 +50,11 @@ def ask_with_model(
             parts.append(f"Your reply could not be used: {error}")
             continue
         results = [run(reading.to_query()) for reading in reply.queries]
-        if reply.final and all(result.known or result.entity_ids for result in results):
+        if reply.final and (results == unanswered or all(r.known or r.entity_ids for r in results)):
             return results
         for reading, result in zip(reply.queries, results, strict=True):
             parts.append(f"{reading.model_dump_json(exclude_defaults=True)} gave: {result.answer}")
-    return []
+        if reply.final:
+            unanswered = results
+            parts.append("That found nothing. Mend the queries, or repeat them if that is the answer.")
+    return unanswered
