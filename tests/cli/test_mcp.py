@@ -1,15 +1,22 @@
 """`robomem mcp` on a database, questioned by the SDK's own client."""
 
 import asyncio
+import json
 import os
+import subprocess
 import sys
 from base64 import b64decode
+from contextlib import contextmanager
+from subprocess import PIPE
+from types import SimpleNamespace
 
 from mcp import Client, StdioServerParameters
+from mcp.server.mcpserver import MCPServer
 
 import kitchen
+from robomem.cli.mcp_tools import task_tools
 from robomem.memory import Memory
-from robomem.records import Delta, Event, Proposition
+from robomem.records import Delta, Event, Proposition, Task
 
 LIBRARY_COMMAND = ["-c", "from robomem.cli.main import main; main()"]
 
@@ -62,3 +69,31 @@ def test_a_client_questions_a_database_that_is_being_written(tmp_path):
 
     asyncio.run(talk())
     assert garbled == []
+
+
+def test_a_signal_ends_the_server_while_its_client_stays(tmp_path):
+    words = [sys.executable, *LIBRARY_COMMAND, "mcp", "--db", kitchen.fill(tmp_path / "kitchen.db")]
+    with subprocess.Popen(words, stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True) as server:
+        print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"}), file=server.stdin, flush=True)
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.terminate()
+        assert (server.wait(60), server.stdout.read(), server.stderr.read()) == (130, "", "")
+
+
+def test_no_task_starts_once_the_server_is_ending():
+    calls, server = [], MCPServer("test")
+
+    @contextmanager
+    def attended():
+        yield
+        calls.append("withdraw")
+
+    async def do():
+        async with Client(server) as client:
+            return await client.call_tool("do", {"instruction": "wave"})
+
+    stack = SimpleNamespace(start=calls.append, attended=attended, task=Task(rollout_id="r"))
+    with task_tools(server, stack):
+        assert not asyncio.run(do()).is_error
+    assert "ending" in asyncio.run(do()).content[0].text
+    assert calls == ["wave", "withdraw"]

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from robomem.background import in_background
 from robomem.cli import mcp_tools, sources
 from robomem.errors import RobomemError
 from robomem.memory import MemoryReader
@@ -33,9 +34,9 @@ def mcp(
                 stack = opened.enter_context(sources.open_stack(context, namespace))
             server = mcp_tools.reading_server(lambda: nullcontext(stack))
             if allow_tasks:
-                mcp_tools.add_task_tools(server, stack)
-                opened.enter_context(stack.attended())
-        server.run("stdio")
+                opened.enter_context(mcp_tools.task_tools(server, stack))
+        # On this thread, the SDK would hold a signal back until the client sent its next line.
+        in_background(lambda: server.run("stdio")).result()
 
 
 @contextmanager

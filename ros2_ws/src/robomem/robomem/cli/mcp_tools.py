@@ -1,8 +1,9 @@
 """The tools of the MCP server. Their docstrings are what the client's model reads."""
 
 import re
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import wraps
 from typing import Annotated, Any
 
@@ -88,13 +89,20 @@ def reading_server(open_source: Callable[[], AbstractContextManager[Source]]) ->
     return server
 
 
-def add_task_tools(server: MCPServer, stack: Stack) -> None:
+@contextmanager
+def task_tools(server: MCPServer, stack: Stack) -> Iterator[None]:
+    """Let the client give tasks. When the block ends, its task is cancelled, and it can start no other."""
+    starting, ended = threading.Lock(), threading.Event()
+
     def do(instruction: str) -> TaskStatus:
         """Start a task, such as 'put the red block in the bowl'. The arm will move.
 
         It returns at once. Call `task` until the status is succeeded, failed or cancelled.
         """
-        stack.start(instruction)
+        with starting:
+            if ended.is_set():
+                raise RobomemError("the server is ending, and starts no task")
+            stack.start(instruction)
         return task()
 
     def task() -> TaskStatus:
@@ -110,6 +118,13 @@ def add_task_tools(server: MCPServer, stack: Stack) -> None:
     _add(server, do, _MOVES)
     _add(server, task, _READS)
     _add(server, stop, ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True))
+    with stack.attended():
+        try:
+            yield
+        finally:
+            ended.set()
+            with starting:  # a task that is being started must be there to cancel
+                pass
 
 
 def _add(server: MCPServer, tool: Callable[..., Any], annotations: ToolAnnotations) -> None:
