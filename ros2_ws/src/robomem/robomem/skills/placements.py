@@ -24,6 +24,7 @@ _OPENING_M = 0.018  # by which the fingers part to let go
 _ROOMY_ON_TABLE_M = 0.05
 _WRIST_RAD = math.pi / 2 + 0.1  # either way from a spot's own bearing, which varies over the table
 _TABLE_EDGE_M = 0.15  # between the workspace's edge and what is put on the table
+_CRAMPED_M = 0.2  # from the workspace's near edge: a folded arm cannot turn its wrist far at the table
 _AROUND_POINT_M = 0.012  # how far from a given point it may be put, along each axis, to find room
 
 
@@ -130,7 +131,8 @@ def _table_spots(scene: GraspScene, held: Entity, point: Array | None) -> tuple[
         spots = _grid(low + margin, high - margin, 0.02)
     else:
         spots = _grid(point - _AROUND_POINT_M, point + _AROUND_POINT_M, 0.006)
-    return spots, -0.02 * np.hypot(*(spots - held.position[:2]).T)
+    cramped_m = (scene.robot.workspace.min[0] + _CRAMPED_M - np.hypot(*spots.T)).clip(0)
+    return spots, -0.02 * np.hypot(*(spots - held.position[:2]).T) - 1.5 * cramped_m
 
 
 def _spots_on(scene: GraspScene, target: Entity, held: Entity, covers: bool) -> tuple[Array, Array]:
