@@ -5,7 +5,7 @@ import random
 import pytest
 
 from planner_scenes import decide, measured, names, plan, rows
-from robomem.planning.rules.vocabulary import lexicon
+from robomem.language.vocabulary import lexicon
 from robomem.records import Proposition
 
 KITCHEN = measured(

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from planner_scenes import CUED, LOADED, PLAIN, SHELLS, TWINS, decide, names, plan, rows
-from robomem.planning.rules.vocabulary import lexicon
+from robomem.language.vocabulary import lexicon
 
 PLANS = [
     *rows(

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 
+from robomem.language.vocabulary import COLOR_WORDS
 from robomem.memory.questions import vocabulary as words
 from robomem.memory.questions.times import find_time
-from robomem.planning.rules.vocabulary import COLOR_WORDS
 from robomem.records.queries import MAX_QUESTION_CHARACTERS
 
 THING = "thing"  # the meaning of the words that the vocabulary lacks

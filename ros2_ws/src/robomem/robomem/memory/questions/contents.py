@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from robomem.language.nouns import kind_of
 from robomem.memory.places import PlaceRow
 from robomem.memory.questions.context import (
     MOST_LISTED,
@@ -26,7 +27,6 @@ from robomem.memory.questions.locating import (
 )
 from robomem.memory.questions.whereabouts import absence, joined, locate, where
 from robomem.memory.world import CHANGED, Period
-from robomem.planning.rules.names import kind_of
 from robomem.records import TABLE
 from robomem.records.past import GONE
 from robomem.records.predicates import PREDICATES

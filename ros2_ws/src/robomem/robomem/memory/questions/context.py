@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from robomem.language.spelling import plural
 from robomem.memory.places import PlaceRow
 from robomem.memory.questions.references import fitting, is_anything
 from robomem.memory.questions.times import age_text, clock_text
 from robomem.memory.world import Period, World
-from robomem.planning.rules.spelling import plural
 from robomem.records import ARM, TABLE, Event
 from robomem.records.past import GONE, UNKNOWN
 from robomem.records.predicates import PREDICATES

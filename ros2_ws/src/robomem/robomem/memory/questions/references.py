@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from robomem.language.nouns import called
+from robomem.language.spelling import split_words
+from robomem.language.vocabulary import COLOR_WORDS, FORMS, lexicon
 from robomem.memory.questions.vocabulary import ANYTHING, DETERMINERS
 from robomem.memory.schema import places
 from robomem.memory.world import MOVED, World
-from robomem.planning.rules.names import called
-from robomem.planning.rules.spelling import split_words
-from robomem.planning.rules.vocabulary import COLOR_WORDS, FORMS, lexicon
 from robomem.records import TABLE, Entity
 
 _QUALIFIED = re.compile(r"(.+?) (?:in|on|under) (.+)")

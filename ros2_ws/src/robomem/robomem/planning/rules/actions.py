@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
 
+from robomem.language.nouns import kind_of
+from robomem.language.vocabulary import BEARINGS, RETURNS, THROWING
 from robomem.planning.rules import towers
 from robomem.planning.rules.affordances import has_room, is_surface, is_too_flat
 from robomem.planning.rules.arranging import Destination, arrange
 from robomem.planning.rules.beliefs import THE_TABLE
 from robomem.planning.rules.commands import Command
-from robomem.planning.rules.names import kind_of
 from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.readings import Reading
 from robomem.planning.rules.references import References
@@ -17,7 +18,6 @@ from robomem.planning.rules.returns import former_places, swapped_places
 from robomem.planning.rules.scopes import subject_scopes
 from robomem.planning.rules.spot_goals import SpotGoal, steps_beside
 from robomem.planning.rules.steps import Step, move
-from robomem.planning.rules.vocabulary import BEARINGS, RETURNS, THROWING
 from robomem.records import Entity
 
 

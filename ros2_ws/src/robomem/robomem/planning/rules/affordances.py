@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from robomem.planning.rules.names import FIXTURES, kind_of, shape_word
+from robomem.language.nouns import FIXTURES, kind_of, shape_word
 from robomem.records import TABLE, Entity
 
 _FINGER_M = 0.01  # a container is carried by its rim, so a finger must fit beside it

@@ -5,10 +5,10 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
+from robomem.language.spelling import plural
 from robomem.planning.rules.affordances import can_cover, is_fixture, is_receptacle, is_surface, is_upturned
 from robomem.planning.rules.objections import CannotError, UnsureError
 from robomem.planning.rules.recall import History
-from robomem.planning.rules.spelling import plural
 from robomem.records import ARM, TABLE, Entity, Proposition, Situation, Vector
 from robomem.records.past import Past
 from robomem.records.predicates import SUPPORTS

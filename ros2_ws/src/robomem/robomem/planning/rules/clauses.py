@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from robomem.planning.rules.names import Names
-from robomem.planning.rules.objections import CannotError
-from robomem.planning.rules.tokens import Token, quote
-from robomem.planning.rules.unknown_words import check_words
-from robomem.planning.rules.vocabulary import (
+from robomem.language.nouns import Names
+from robomem.language.vocabulary import (
     CONDITIONS,
     GOAL_LINKS,
     PLACE_LINKS,
@@ -16,6 +13,9 @@ from robomem.planning.rules.vocabulary import (
     VERBS,
     WAITING,
 )
+from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.tokens import Token, quote
+from robomem.planning.rules.unknown_words import check_words
 
 _LEADS = SEPARATORS | {"before", "after", "earlier", "first", "last", "not", "too"}
 _PEOPLE = frozenset({"i", "me", "we", "someone", "person", "ill", "i will", "i am"})

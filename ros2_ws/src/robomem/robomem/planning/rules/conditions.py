@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from robomem.language.vocabulary import CONDITIONS, PLACE_LINKS
 from robomem.planning.rules.clauses import Clause
 from robomem.planning.rules.commands import Command, Condition, Phrase, Relation
 from robomem.planning.rules.cursor import Cursor
 from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.phrases import parse_phrase, starts_phrase
 from robomem.planning.rules.tokens import quote
-from robomem.planning.rules.vocabulary import CONDITIONS, PLACE_LINKS
 
 _ANYTHING = Phrase("anything", is_thing=True, plural=True)
 

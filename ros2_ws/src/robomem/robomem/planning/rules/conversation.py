@@ -6,15 +6,15 @@ The last few instructions are read once more, each in the scene that it was give
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from robomem.language.nouns import Names
+from robomem.language.spelling import split_words
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
 from robomem.planning.rules.commands import Command
 from robomem.planning.rules.grammar import parse
 from robomem.planning.rules.grounding import Grounder, Plan
-from robomem.planning.rules.names import Names
 from robomem.planning.rules.objections import CannotError, UnsureError
 from robomem.planning.rules.recall import History
 from robomem.planning.rules.references import Context
-from robomem.planning.rules.spelling import split_words
 from robomem.planning.rules.standing import rule_changes
 from robomem.records import ARM, Entity, Proposition, Situation
 from robomem.records.past import Past

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from robomem.language.vocabulary import FORMS, Form
 from robomem.planning.rules.affordances import length_m, width_m
 from robomem.planning.rules.beliefs import ambiguous, describe
 from robomem.planning.rules.commands import Phrase
 from robomem.planning.rules.objections import CannotError, MissingError
-from robomem.planning.rules.vocabulary import FORMS, Form
 from robomem.records import Entity
 
 _NOISE_M = 0.004

@@ -3,24 +3,8 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from robomem.planning.rules.clauses import Clause, split_clauses
-from robomem.planning.rules.commands import Command, Phrase, Relation
-from robomem.planning.rules.conditions import attach_conditions
-from robomem.planning.rules.cursor import Cursor
-from robomem.planning.rules.moods import check_mood
-from robomem.planning.rules.names import Names
-from robomem.planning.rules.objections import CannotError
-from robomem.planning.rules.phrases import (
-    MAX_NESTING,
-    opens_list_item,
-    parse_phrase,
-    starts_count,
-    starts_phrase,
-)
-from robomem.planning.rules.rewording import reworded
-from robomem.planning.rules.tokens import quote, tokenize
-from robomem.planning.rules.towers import with_levels
-from robomem.planning.rules.vocabulary import (
+from robomem.language.nouns import Names
+from robomem.language.vocabulary import (
     COLOR_WORDS,
     CONDITIONS,
     GOAL_LINKS,
@@ -32,6 +16,22 @@ from robomem.planning.rules.vocabulary import (
     SEPARATORS,
     THROWING,
 )
+from robomem.planning.rules.clauses import Clause, split_clauses
+from robomem.planning.rules.commands import Command, Phrase, Relation
+from robomem.planning.rules.conditions import attach_conditions
+from robomem.planning.rules.cursor import Cursor
+from robomem.planning.rules.moods import check_mood
+from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.phrases import (
+    MAX_NESTING,
+    opens_list_item,
+    parse_phrase,
+    starts_count,
+    starts_phrase,
+)
+from robomem.planning.rules.rewording import reworded
+from robomem.planning.rules.tokens import quote, tokenize
+from robomem.planning.rules.towers import with_levels
 
 # After these verbs "in the bowl" may be a destination; after the others it only describes.
 _MOVES = frozenset({"put", "drop", "stack", "cover", "fill", "leave", "ensure", "same"})

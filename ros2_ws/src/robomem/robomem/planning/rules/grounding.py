@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from robomem.language.vocabulary import BEARINGS, RETURNS
 from robomem.planning.rules import universals
 from robomem.planning.rules.actions import Actions
 from robomem.planning.rules.affordances import is_fixture, is_receptacle
@@ -19,7 +20,6 @@ from robomem.planning.rules.scopes import subject_scopes
 from robomem.planning.rules.spots import is_beside
 from robomem.planning.rules.steps import Step
 from robomem.planning.rules.tidying import by_the_rules
-from robomem.planning.rules.vocabulary import BEARINGS, RETURNS
 from robomem.records import Entity
 
 _THERE = Relation("on", Phrase("there", pronoun="there"), is_goal=True)

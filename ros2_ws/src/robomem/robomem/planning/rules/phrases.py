@@ -1,9 +1,6 @@
 """Parses noun phrases: "the other two red blocks", "the cup with the block under it"."""
 
-from robomem.planning.rules.commands import Phrase, Relation
-from robomem.planning.rules.cursor import Cursor
-from robomem.planning.rules.objections import CannotError
-from robomem.planning.rules.vocabulary import (
+from robomem.language.vocabulary import (
     COLOR_WORDS,
     DETERMINERS,
     FORMS,
@@ -17,6 +14,9 @@ from robomem.planning.rules.vocabulary import (
     SIDES,
     VISITS,
 )
+from robomem.planning.rules.commands import Phrase, Relation
+from robomem.planning.rules.cursor import Cursor
+from robomem.planning.rules.objections import CannotError
 from robomem.records import TABLE
 
 MAX_NESTING = 4

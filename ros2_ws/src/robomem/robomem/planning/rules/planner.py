@@ -1,8 +1,8 @@
 """The rules planner: decides from a grammar and the memory, with no model."""
 
+from robomem.language.nouns import Names
 from robomem.planning.rules import conversation, final_check
 from robomem.planning.rules.beliefs import Beliefs, describe
-from robomem.planning.rules.names import Names
 from robomem.planning.rules.objections import MAX_CHARACTERS, CannotError, MissingError, UnsureError
 from robomem.planning.rules.standing import rule_changes
 from robomem.records import SECOND_NS, Decision, Situation, Subgoal

@@ -3,15 +3,15 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from robomem.language.nouns import called, kind_of
+from robomem.language.vocabulary import BEARINGS, LEVELS, MOVERS, RETURNS
 from robomem.planning.rules.affordances import can_cover, fits_in, is_fixture, is_receptacle, is_surface
 from robomem.planning.rules.beliefs import THE_TABLE, listed
 from robomem.planning.rules.commands import Command, Phrase, Relation
-from robomem.planning.rules.names import called, kind_of
 from robomem.planning.rules.objections import CannotError, MissingError, UnsureError
 from robomem.planning.rules.references import References
 from robomem.planning.rules.scopes import place_scopes, subject_scopes
 from robomem.planning.rules.visits import visited
-from robomem.planning.rules.vocabulary import BEARINGS, LEVELS, MOVERS, RETURNS
 from robomem.records import Entity
 
 

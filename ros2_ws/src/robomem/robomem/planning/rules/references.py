@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from robomem.language.nouns import called, words_of
+from robomem.language.vocabulary import BEARINGS, FORMS, LEVELS, MOVERS
 from robomem.planning.rules.affordances import is_fixture, is_receptacle, is_upturned
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs, ambiguous, describe
 from robomem.planning.rules.commands import Command, Condition, Phrase, Relation
 from robomem.planning.rules.forms import by_comparison, by_forms
-from robomem.planning.rules.names import called, words_of
 from robomem.planning.rules.objections import HOW_TO_NAME, CannotError, MissingError
 from robomem.planning.rules.scopes import Scopes, subject_scopes
 from robomem.planning.rules.spots import gap_m, is_beside
-from robomem.planning.rules.vocabulary import BEARINGS, FORMS, LEVELS, MOVERS
 from robomem.records import Entity
 
 SIDE_MARGIN_M = 0.01  # closer than this, neither of two things is to the left of the other

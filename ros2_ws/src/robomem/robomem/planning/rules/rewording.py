@@ -1,8 +1,8 @@
 """Rewrites replies and roundabout orders as the plain orders that the grammar reads."""
 
-from robomem.planning.rules.spelling import split_words
+from robomem.language.spelling import split_words
+from robomem.language.vocabulary import GOAL_LINKS, PARTICLES, PLACE_LINKS, SEPARATORS, VERBS
 from robomem.planning.rules.tokens import Token
-from robomem.planning.rules.vocabulary import GOAL_LINKS, PARTICLES, PLACE_LINKS, SEPARATORS, VERBS
 
 _LINKS = PLACE_LINKS | GOAL_LINKS.keys()
 _OWN_MEANING = {*VERBS, *_LINKS, *PARTICLES, "order", "recalled", "reversed", "matching", "assorted", "away"}

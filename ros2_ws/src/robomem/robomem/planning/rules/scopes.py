@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from robomem.language.nouns import called, kind_of
+from robomem.language.vocabulary import MOVERS
 from robomem.planning.rules.affordances import is_fixture, is_receptacle
 from robomem.planning.rules.beliefs import Beliefs
 from robomem.planning.rules.commands import Phrase
-from robomem.planning.rules.names import called, kind_of
-from robomem.planning.rules.vocabulary import MOVERS
 from robomem.records import SHAPES, Entity
 
 Scopes = Sequence[Sequence[Entity]]  # likeliest first; the first that has something of the colour is taken

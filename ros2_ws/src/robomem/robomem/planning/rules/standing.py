@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from robomem.language.nouns import Names
+from robomem.language.spelling import plural, split_words
+from robomem.language.vocabulary import NUMBERS, SEPARATORS, VERBS
 from robomem.planning.rules.commands import Command
 from robomem.planning.rules.grammar import parse
-from robomem.planning.rules.names import Names
 from robomem.planning.rules.objections import CannotError
-from robomem.planning.rules.spelling import plural, split_words
 from robomem.planning.rules.tokens import tokenize
-from robomem.planning.rules.vocabulary import NUMBERS, SEPARATORS, VERBS
 from robomem.records.decisions import STATE_RULE, WITHDRAW_RULES
 from robomem.records.past import Past, Rule
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from robomem.planning.rules import vocabulary as words
-from robomem.planning.rules.names import Mention, Names
-from robomem.planning.rules.spelling import split_words
-from robomem.planning.rules.vocabulary import lexicon
+from robomem.language import vocabulary as words
+from robomem.language.nouns import Mention, Names
+from robomem.language.spelling import split_words
+from robomem.language.vocabulary import lexicon
 
 _ACTIONS = words.VERBS - words.CONDITIONS - {"otherwise"}
 _BEFORE_NOUN = words.DETERMINERS | words.QUALITIES

@@ -1,9 +1,9 @@
 """Reads the levels of a tower: "red at the bottom, then green, with blue on top"."""
 
+from robomem.language.vocabulary import LEVELS, SEPARATORS
 from robomem.planning.rules.commands import Phrase
 from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.tokens import Token
-from robomem.planning.rules.vocabulary import LEVELS, SEPARATORS
 from robomem.records import Entity
 
 _ADVERBS = {"first": "bottom", "last": "top"}

@@ -3,8 +3,8 @@
 import difflib
 from itertools import takewhile
 
-from robomem.planning.rules import vocabulary as words
-from robomem.planning.rules.names import Names
+from robomem.language import vocabulary as words
+from robomem.language.nouns import Names
 from robomem.planning.rules.objections import HOW_TO_NAME, CannotError, MissingError
 from robomem.planning.rules.tokens import Token, quote
 

@@ -1,10 +1,10 @@
-"""Every word that the planner knows, and the few that the grammar reads them as."""
+"""Every word that an instruction may use, and the few that the grammar reads them as."""
 
 import itertools
 from functools import cache
 from typing import NamedTuple
 
-from robomem.planning.rules.spelling import plural, slips
+from robomem.language.spelling import plural, slips
 from robomem.records import COLORS, SHAPES, TABLE
 
 UNKNOWN = "?"

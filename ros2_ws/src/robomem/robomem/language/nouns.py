@@ -5,8 +5,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from robomem.planning.rules.spelling import plural, split_words
-from robomem.planning.rules.vocabulary import COLOR_WORDS, NOUNS, VERBS, lexicon
+from robomem.language.spelling import plural, split_words
+from robomem.language.vocabulary import COLOR_WORDS, NOUNS, VERBS, lexicon
 from robomem.records import OBJECT, Entity
 
 Words = tuple[str, ...]
