@@ -86,7 +86,7 @@ def test_undo_returns_to_the_places_before_the_last_task_and_not_to_the_first(ta
     table.told(undo)
     assert table.places == before
     assert table.xy("red") != START["red"]
-    assert table.does(back(red="red@first")) == "red>table"
+    assert table.does(back(red="red@first")) == "red>table@"
     assert table.xy("red") == START["red"]
 
 
@@ -101,7 +101,7 @@ def test_a_swap_goes_by_a_free_spot_and_can_be_undone(table):
     ("side", "axis", "sign"), [("left_of", 1, 1), ("right_of", 1, -1), ("next_to", 0, 0)]
 )
 def test_sides_are_the_robots(table, side, axis, sign):
-    assert table.does(beside("yellow", side, "cup")) == "yellow>table"
+    assert table.does(beside("yellow", side, "cup")) == "yellow>table@"
     assert sign * (table.xy("yellow")[axis] - table.xy("cup")[axis]) >= abs(sign) * 0.06
     assert 0.06 < math.dist(table.xy("yellow"), table.xy("cup")) < 0.12
 
