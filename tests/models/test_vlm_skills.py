@@ -56,6 +56,17 @@ def test_a_push_that_moves_nothing_fails(served, scenario_file):
     assert re.search(r"Did not work: the red block is 1\d\d mm from its goal", rig.requests[1].text)
 
 
+def test_an_action_is_carried_out_though_its_outcome_holds_and_a_goal_is_not(served, scenario_file):
+    goal = {"skill": "put", "target": "block_1", "to": "table"}
+    scenario = scenario_file("red", goal=[["on", "red", "table"]])
+    rig = served([reply("done", goal, put("block_1", "table"), goal)], scenario)
+    rig.run()
+    rig.assert_success()
+    begun = rig.history("subgoal_met", "subgoal_started")
+    assert [event.event_type for event in begun] == ["subgoal_met", "subgoal_started", "subgoal_met"]
+    assert [event.action_type for event in rig.history("skill_completed")] == ["pick", "place"]
+
+
 def test_free_motions_are_logged_as_measured(served):
     above = {"above": "bowl_1", "height_m": 0.2, "yaw_deg": 30, "tilt_deg": 20}
     skills = [{"skill": "move", "waypoints": [above]}, {"skill": "gripper", "width_m": 0.03}, WAIT]

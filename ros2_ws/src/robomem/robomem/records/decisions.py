@@ -17,6 +17,9 @@ DRAW_BACK = "draw_back"  # in the memo of an `inspect`: the arm itself may be in
 # In the memo of an `act`: ask the planner again on the final scene. Released databases hold this key.
 FINAL_CHECK = "universal_goals"
 SURVEY = "survey"  # beside that: look at the whole workspace first
+# In the memo of a decision with subgoals: which of them, counted from 0, are actions and not goals. An action
+# is carried out even if its outcome holds already.
+ACTIONS = "actions"
 # In the memo of any decision but an `ask` or a `refuse`. The supervisor writes their events, and a task whose
 # decision is `done` with no subgoals then succeeds.
 STATE_RULE = "state_rule"  # the rule in its author's words; several take a line each

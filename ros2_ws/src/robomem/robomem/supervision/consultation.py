@@ -9,12 +9,14 @@ from itertools import takewhile
 
 from robomem.config import PlannerConfig
 from robomem.records import TASK_STARTED, Decision, Event, Scene, Situation, Subgoal, Task
+from robomem.records.decisions import ACTIONS
 from robomem.supervision import queue
 from robomem.supervision.journal import Journal
 from robomem.supervision.peers import Peers
 from robomem.supervision.rulebook import Rulebook
 
 _NOTE, _DROPPED = "note", "plan_dropped"
+_ACTION_IDS = "action_subgoal_ids"
 
 
 class Consultation:
@@ -70,6 +72,11 @@ class Consultation:
         """Whether one of the task's decisions has this key in its memo."""
         return any(check in event.metadata for event in self._events())
 
+    def is_action(self, subgoal: Subgoal) -> bool:
+        """Whether the model ordered the subgoal's motion itself, and not only its outcome."""
+        said = (event.metadata.get(_ACTION_IDS, "") for event in (self._events() if self.is_model else ()))
+        return any(subgoal.subgoal_id in ids.split() for ids in said)
+
     def give_up(self, max_in_a_row: int) -> bool:
         """For a subgoal that failed: hands the rest back to the model, if it has not had its tries."""
         if not self.is_model or len(_failed_in_a_row(self._journal.task)) >= max_in_a_row:
@@ -101,6 +108,9 @@ class Consultation:
 
     def _take(self, decision: Decision) -> None:
         said = {**decision.memo, **decision.usage.metadata, "outcome": decision.outcome}
+        queued = len(self._journal.task.subgoals)
+        if actions := said.pop(ACTIONS, ""):
+            said[_ACTION_IDS] = " ".join(queue.subgoal_id(queued + int(index)) for index in actions.split())
         self._journal.record(
             _NOTE,
             decision.note,

@@ -7,11 +7,13 @@ from robomem.records import TABLE, Entity, Proposition, Skill, Subgoal, Task
 _ROOM_FOR_MORE_M = 0.12  # what is wider need not be cleared before another thing is put on it
 
 
+def subgoal_id(earlier: int) -> str:
+    """Return the id of the subgoal that is queued after this many. None is ever removed, so it is fresh."""
+    return f"s{earlier + 1}"
+
+
 def insert(task: Task, index: int, subgoals: Iterable[Subgoal]) -> Task:
-    """Subgoals are never removed, so counting them gives fresh ids."""
-    fresh = [
-        subgoal.but(subgoal_id=f"s{n}") for n, subgoal in enumerate(subgoals, start=len(task.subgoals) + 1)
-    ]
+    fresh = [s.but(subgoal_id=subgoal_id(n)) for n, s in enumerate(subgoals, start=len(task.subgoals))]
     return task.but(subgoals=(*task.subgoals[:index], *fresh, *task.subgoals[index:]))
 
 

@@ -147,6 +147,7 @@ class Supervisor:
         repeats = sum(s.origin != "nominal" and s.skills == subgoal.skills for s in task.subgoals)
         is_repair = subgoal.origin == "repair"
         must_move = (subgoal.counted and not is_repair) or subgoal.origin == "clearing"
+        must_move |= not subgoal.failures and self._consultation.is_action(subgoal)
         must_move |= bool(obligations.off_spot(subgoal.skills[-1], self._peers.look(0).entities))
         unasked = subgoal.subgoal_id not in self._questioned
         if not must_move and state.beliefs.issuperset(subgoal.postconditions):

@@ -55,6 +55,13 @@ class Place(_Part):
     counted: bool = False
 
 
+class Put(_Part):
+    skill: Literal["put"]
+    target: Aim
+    to: Aim
+    expect: Literal["inside", "on", "over"] = "on"
+
+
 class Return(_Part):
     target: Aim
     to: str  # a remembered place, such as block_1@first
@@ -119,7 +126,7 @@ class Instruct(_Part):
 
 
 Command = Annotated[
-    Pick | Place | PutBack | Swap | PutBeside | Press | Push | Move | Gripper | Wait | Instruct,
+    Pick | Place | Put | PutBack | Swap | PutBeside | Press | Push | Move | Gripper | Wait | Instruct,
     Field(discriminator="skill"),
 ]
 

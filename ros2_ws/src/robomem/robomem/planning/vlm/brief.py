@@ -34,7 +34,9 @@ fingertips that high over T's top; at tilt 0 they point down.
 - {"skill": "wait", "duration_s": 2}"""
 _POSITIONS = """\
 What covers or tops a listed thing that a skill needs is first put on the table for you.
-These three do their own picks, and put a thing aside for a moment where the order of moves needs it:
+The skills above are always carried out. Those below are goals: they do their own picks, and move nothing \
+if it is so already.
+- {"skill": "put", "target": T, "to": T, "expect": "inside"|"on"|"over"}: prefer it for "put X in Y".
 - {"skill": "put_beside", "target": T, "side": "next_to"|"left_of"|"right_of"|"in_front_of"|"behind", \
 "other": T}
 - {"skill": "swap", "target": T, "other": T}
@@ -54,11 +56,12 @@ you are asked again."""
 _WORDINGS = """\
 Left and right are the robot's, whatever a picture shows. "It", "again" and "undo" look back to the last \
 task; "undo" and "back" mean a thing's first @ place in it. If words could mean several things or places, \
-"ask". Give skills also for what is already so: that is checked, and moves nothing. Where you move \
+"ask". Give goals also for what is already so, to have it checked. Where you move \
 nothing, as for an "if" that is not met, "refuse" and say why. For a "when" that may yet come, "act" with \
 a wait, and "ask" after a minute.
-Only words such as "always", "from now on", "belongs" or "remember" state a standing rule or a note, which \
-moves nothing: reply "done" with "new_rules": ["in the operator's words, with names for pronouns"]. To \
+Only words such as "always", "from now on", "belongs" or "remember" state a standing rule or a note: reply \
+"done" with "new_rules": ["in the operator's words, with names for pronouns"], and skills only for a move \
+that is ordered too. To \
 forget one, give "withdrawn_rules": ["rule_1"]. "Tidy up" applies the rules, of which the newest wins; \
 with none, ask."""
 

@@ -95,7 +95,8 @@ class VlmPlanner:
         )
         queries.check_limit(memo.queries, situation)
         positions = Positions(situation, aims)
-        subgoals = Steps(config, situation, aims, positions).of(answer.skills)
+        steps = Steps(config, situation, aims, positions)
+        subgoals = steps.of(answer.skills)
         # Only the model can judge a step that has nothing to verify, or one that nobody would repair.
         must_look = any(not (full and subgoal.postconditions) for subgoal in subgoals)
         return Decision(
@@ -106,7 +107,7 @@ class VlmPlanner:
             subgoals=subgoals,
             watches=tuple(Target(pose=Pose(position=p)) for p in (*memo.watches, *looks.standing_watches())),
             shown_frame_ids=frame_ids,
-            memo=memo.metadata | positions.memo | _rule_changes(answer, situation),
+            memo=memo.metadata | steps.memo | positions.memo | _rule_changes(answer, situation),
         )
 
     def _check_budget(self, situation: Situation, further: Usage) -> None:

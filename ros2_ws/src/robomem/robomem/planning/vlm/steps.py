@@ -14,6 +14,7 @@ from robomem.planning.vlm.beliefs import believed
 from robomem.planning.vlm.brief import has_policy
 from robomem.planning.vlm.positions import Positions
 from robomem.records import ARM, Entity, Pose, Proposition, Situation, Skill, Subgoal, Target
+from robomem.records.decisions import ACTIONS
 from robomem.records.predicates import PREDICATES
 from robomem.robot.transforms import pointing_down
 
@@ -26,6 +27,7 @@ class Steps:
         self._hidden_by = {fact.object: fact.subject for fact in believed(situation, "covered_by")}
         self._held = next((aims.entities.get(fact.subject) for fact in believed(situation, "held_by")), None)
         self._subgoals: list[Subgoal] = []
+        self._goals: set[int] = set()  # the subgoals that need no motion if they hold already
         self._open = False  # whether the last subgoal takes further skills
 
     def of(self, commands: Sequence[answer.Command]) -> tuple[Subgoal, ...]:
@@ -36,6 +38,16 @@ class Steps:
                 raise BadReplyError(f"skill {number} ({command.skill}): {error}") from error
         # What leaves nothing to check cannot be found to be done already, nor be repeated safely.
         return tuple(s.but(counted=s.counted or not s.postconditions) for s in self._subgoals)
+
+    @property
+    def memo(self) -> dict[str, str]:
+        """Which subgoals are actions. What is in the hand already cannot be picked up again."""
+        actions = [
+            str(index)
+            for index, subgoal in enumerate(self._subgoals)
+            if index not in self._goals and subgoal.skills[-1].kind != "pick"
+        ]
+        return {ACTIONS: " ".join(actions)} if actions else {}
 
     def _add(self, command: answer.Command) -> None:
         aims = self._aims
@@ -50,9 +62,14 @@ class Steps:
                 self._pick(aims.thing(command.target))
             case answer.Place():
                 self._place(command)
+            case answer.Put():
+                self._pick(aims.thing(command.target))
+                self._place(answer.Place(skill="place", target=command.to, expect=command.expect))
+                self._goals.add(len(self._subgoals) - 1)
             case answer.PutBack() | answer.Swap() | answer.PutBeside():
                 for step in self._positions.steps(command):
                     self._hidden_by.pop(step.thing.entity_id, None)
+                    self._goals.add(len(self._subgoals))
                     self._subgoals.append(step.subgoal())
                 self._held, self._open = None, False
             case answer.Press():
