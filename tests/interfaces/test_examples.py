@@ -14,7 +14,8 @@ from robomem.errors import RobomemError
 from robomem.execution import Executor
 from robomem.files import validate
 from robomem.models.choice import check_settings
-from robomem.records import Decision, Subgoal
+from robomem.records import Decision, Situation, Subgoal
+from robomem.records.task_errors import last_error
 from robomem.skills.registry import definitions
 from stack import Command, running
 
@@ -23,6 +24,11 @@ CEREAL = """
 instruction: Pick up the cereal.
 objects: [{id: box, shape: box, color: red, position: [0.5, -0.1]}]
 goal: [["on", box, table]]
+"""
+GATHER = """
+instruction: gather
+objects: [{id: red, shape: block, color: red}, {id: bowl, shape: bowl, color: white}]
+goal: [[inside, red, bowl]]
 """
 
 
@@ -106,6 +112,18 @@ def test_a_skill_by_entry_point_is_verified_and_repaired(tmp_path, plugins):
         assert [text.split()[-1] for text in told] == ["object", "aligned", "object"], told
         assert abs(rig.world._data.qpos[-7:][6]) < 0.09  # the sine of half of 10 degrees
         assert rig.memory.check() == []
+
+
+def test_a_planner_by_entry_point(tmp_path, plugins):
+    (scenario := tmp_path / "scenario.yaml").write_text(GATHER)
+    with Rig(tmp_path, scenario, config=configured(planner={"kind": "gather"})) as rig:
+        assert rig.run("dance").status == "failed"
+        assert last_error(rig.history()) == "planner_declined"
+        rig.run()
+        rig.assert_success()
+        assert (
+            rig.planner.decide(Situation.model_construct(rollout_id="r", instruction=None)).outcome == "ask"
+        )
 
 
 def test_a_back_end_that_is_not_installed_is_refused_with_the_nearest(plugins):

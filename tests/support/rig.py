@@ -9,7 +9,7 @@ from robomem.execution import Executor, JointReading
 from robomem.memory import Memory
 from robomem.perception import observer_for
 from robomem.perception.loop import ObserverLoop
-from robomem.planning import RulesPlanner
+from robomem.planning.choice import planner_for
 from robomem.records import ENDED, SECOND_NS, Frame, FrameSet
 from robomem.supervision import Answer, Supervisor
 from robomem_bringup import config_dir
@@ -111,7 +111,7 @@ class Rig:
 
     def _start_stack(self):
         self.memory = Memory(self.folder / "memory.db")
-        self.planner = RulesPlanner(self.config.planner.memory != "none", self.config.planner.patience_s)
+        self.planner = planner_for(self.config)
         self.executor = self.make_executor()
         self.restart_observer()
         self.restart_supervisor()

@@ -3,13 +3,15 @@
 import csv
 import json
 import subprocess
+from typing import get_args
 
 import pytest
 from scipy.stats import binomtest
 
 from model_server import ModelServer, Say
+from robomem.records.task_errors import TaskError
 from robomem_cli.scores import write_csv
-from robomem_eval.outcome import EpisodeResult, kind_of
+from robomem_eval.outcome import EpisodeResult, Kind, kind_of
 from robomem_eval.statistics import compare, interval, summarise
 from robomem_eval.sweep import Sweep
 from scripted_models import reply
@@ -115,20 +117,26 @@ def test_an_empty_sweep_knows_nothing():
 
 
 @pytest.mark.parametrize(
-    ("status", "cause", "kind"),
+    ("status", "error", "facts", "kind"),
     [
-        ("succeeded", "Step 1 of the history was held_by(cup2, arm), not held_by(cup1, arm).", "memory"),
-        ("succeeded", "The goal inside(red, bowl) does not hold.", "perception"),
-        ("review", "failed 3 times: Pick it up; the red block cannot be seen clearly", "perception"),
-        ("review", "failed 3 times: Pick it up; the red block is on the table", "motion"),
-        ("review", "failed 3 times: Pick it up; the red block is on the table after 90 chunks", "budget"),
-        ("timeout", "", "budget"),
-        ("lost", "the benchmark judged a move to be wrong", "memory"),
-        ("crashed", "the world process ended", "crash"),
+        ("succeeded", None, {"in_order": True}, "memory"),
+        ("succeeded", None, {}, "perception"),
+        ("review", TaskError.SKILL_UNVERIFIED, {}, "perception"),
+        ("review", TaskError.SKILL_FAILED, {}, "motion"),
+        ("review", TaskError.BUDGET_SPENT, {}, "budget"),
+        ("review", TaskError.PLANNER_DECLINED, {}, "planning"),
+        ("review", TaskError.PLANNER_DECLINED, {"lost_track": True}, "perception"),
+        ("timeout", TaskError.SKILL_FAILED, {}, "budget"),
+        ("lost", None, {}, "memory"),
+        ("crashed", None, {}, "crash"),
     ],
 )
-def test_causes(status, cause, kind):
-    assert kind_of(status, cause) == kind
+def test_causes(status, error, facts, kind):
+    assert kind_of(status, error, **facts) == kind
+
+
+def test_every_error_code_has_its_kind():
+    assert {kind_of("review", error) for error in TaskError} == {*get_args(Kind)} - {"crash"}
 
 
 def test_a_models_words_stay_text_in_a_spreadsheet(tmp_path):

@@ -1,11 +1,12 @@
-"""Skills, detectors and back ends that other packages offer as entry points."""
+"""Skills, planners, detectors and back ends that other packages offer as entry points."""
 
 from importlib.metadata import entry_points
 from typing import Any
 
 from robomem.errors import RobomemError
 
-SKILLS, BACK_ENDS, DETECTORS = "robomem.skills", "robomem.back_ends", "robomem.detectors"
+SKILLS, PLANNERS = "robomem.skills", "robomem.planners"
+BACK_ENDS, DETECTORS = "robomem.back_ends", "robomem.detectors"
 
 
 def names(group: str) -> list[str]:

@@ -37,7 +37,7 @@ VaryScene = Annotated[
 ]
 Separate = Annotated[bool, typer.Option("--separate", help="Give each node its own process.")]
 Bag = Annotated[bool, typer.Option("--bag", help="Record the sensors and the public topics as a rosbag2.")]
-Planner = Annotated[str | None, typer.Option(metavar="rules|vlm", help="[default: the config's]")]
+Planner = Annotated[str | None, typer.Option(metavar="rules|vlm|PLUGIN", help="[default: the config's]")]
 Replay = Annotated[
     Path | None,
     typer.Option(

@@ -11,6 +11,7 @@ from robomem.config import Config
 from robomem.errors import PeerLostError, RobomemError
 from robomem.models import check_settings
 from robomem.records import SECOND_NS, Event, Task, Usage
+from robomem.records.task_errors import last_error
 from robomem_eval.client import ScoringClient
 from robomem_eval.folders import records_in
 from robomem_eval.outcome import EpisodeResult, Kind, kind_of
@@ -235,11 +236,12 @@ class Episode:
         cause = "; ".join(score.faults) if claimed or score.ending else task.reason
         success = score.success and (claimed or score.ending == "solved")
         own = [event for event in events if event.trajectory_id == task.rollout_id]
+        error = None if claimed else last_error(own)
         kind = kind_of(
             status,
-            cause,
+            error,
             lost_track=any(event.event_type == "identity_lost" for event in own),
-            by_planner=any(event.event_type == "note" and event.summary == cause for event in own),
+            in_order=not isinstance(self.scenario, Unopened) and any(t.history for t in self.scenario.tasks),
         )
         return EpisodeResult(
             scenario=self.scenario.name,
@@ -248,6 +250,7 @@ class Episode:
             false_success=claimed and not score.success,
             status=status,
             cause=cause,
+            error_code=error,
             cause_kind=None if success else kind,
             disturbances_fired=score.disturbances_fired,
             repairs=len(repairs),

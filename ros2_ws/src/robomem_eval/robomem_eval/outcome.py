@@ -1,20 +1,26 @@
 """How an episode ended, and which part of the stack a failure points to."""
 
-import re
+from collections.abc import Mapping
 from typing import Literal
 
 from robomem.records import Record
+from robomem.records.task_errors import TaskError
 
 Kind = Literal["memory", "perception", "motion", "budget", "planning", "crash"]
 
-# The first that matches the cause decides. It is a first sorting; the run's report has the evidence.
-_SIGNS: tuple[tuple[Kind, str], ...] = (
-    ("budget", r"the budget of|after \d+ chunks|keeps being undone"),
-    ("planning", r"^the model|^no reply came"),
-    ("memory", r"the history|nothing supports"),
-    ("perception", r"cannot (see|tell|be seen)|not been seen|cameras|the verifier|does not hold"),
-    ("motion", r"^failed \d+ times|nothing moves until|look-alike"),
-)
+_KINDS: Mapping[TaskError, Kind] = {
+    TaskError.PLANNER_DECLINED: "planning",
+    TaskError.CLAIM_IN_DOUBT: "planning",
+    TaskError.OPERATOR: "planning",
+    TaskError.BUDGET_SPENT: "budget",
+    TaskError.SKILL_FAILED: "motion",
+    TaskError.INTERRUPTED: "motion",
+    TaskError.COUNT_IN_DOUBT: "motion",
+    TaskError.SKILL_UNVERIFIED: "perception",
+    TaskError.IDENTITY_IN_DOUBT: "perception",
+    TaskError.NOT_SEEN: "perception",
+    TaskError.GOAL_UNSUPPORTED: "memory",
+}
 
 
 class EpisodeResult(Record):
@@ -26,6 +32,7 @@ class EpisodeResult(Record):
         str  # the stack's own word; `crashed`, `timeout` or `blocked`; or a benchmark's `solved` or `lost`
     )
     cause: str = ""
+    error_code: TaskError | None = None
     cause_kind: Kind | None = None
     disturbances_fired: int = 0
     repairs: int = 0
@@ -44,12 +51,16 @@ class EpisodeResult(Record):
     failed_task: int | None = None  # counting from 1; no later one was run
 
 
-def kind_of(status: str, cause: str, *, lost_track: bool = False, by_planner: bool = False) -> Kind:
-    """`by_planner`: the cause is the planner's own note, whose words may be a model's."""
+def kind_of(
+    status: str, error: TaskError | None, *, lost_track: bool = False, in_order: bool = False
+) -> Kind:
+    """Sort a failed episode. `in_order`: its scenario prescribes an order or a count."""
     if status in ("crashed", "timeout"):
         return "crash" if status == "crashed" else "budget"
     if status == "lost":  # the benchmark saw the wrong thing taken
         return "perception" if lost_track else "memory"
-    if by_planner and not cause.startswith("the budget of"):
-        return "perception" if lost_track else "planning"
-    return next((kind for kind, sign in _SIGNS if re.search(sign, cause)), "motion")
+    if status == "succeeded":  # and the scorer disagrees
+        return "memory" if in_order else "perception"
+    if lost_track and error == TaskError.PLANNER_DECLINED:
+        return "perception"
+    return _KINDS[error] if error else "motion"

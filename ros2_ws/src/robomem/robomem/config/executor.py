@@ -1,29 +1,22 @@
 """Which back end runs each skill, and how MoveIt is asked."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from robomem import plugins
+from robomem.config.plugin_names import installed
 from robomem.config.topics import Topic
 from robomem.config.units import at_most
-from robomem.files import suggest
 from robomem.records import Name, Record
 
 BUILT_IN = ("direct", "moveit", "moveit_py", "openpi", "g05", "benchmark")
 BUILT_IN_SKILLS = ("pick", "place", "press", "push", "move", "gripper", "retract", "wait", "instruct")
 
 
-def _installed(what: str, built_in: tuple[str, ...], group: str, name: str) -> str:
-    if name not in built_in and name not in (others := plugins.names(group)):
-        raise ValueError(f"there is no {what} '{name}'; {suggest(name, (*built_in, *others))}")
-    return name
-
-
-BackEndName = Annotated[str, AfterValidator(partial(_installed, "back end", BUILT_IN, plugins.BACK_ENDS))]
-SkillKind = Annotated[str, AfterValidator(partial(_installed, "skill", BUILT_IN_SKILLS, plugins.SKILLS))]
+BackEndName = Annotated[str, installed("back end", BUILT_IN, plugins.BACK_ENDS)]
+SkillKind = Annotated[str, installed("skill", BUILT_IN_SKILLS, plugins.SKILLS)]
 
 POLICIES = ("openpi", "g05")
 _EXACT_SKILLS = ("wait", "retract", "move", "gripper", "push")  # a policy cannot be told these in words

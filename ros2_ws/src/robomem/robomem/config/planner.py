@@ -4,7 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
+from robomem import plugins
 from robomem.config.model import ModelConfig
+from robomem.config.plugin_names import installed
 from robomem.config.units import at_most
 from robomem.records import Record
 
@@ -14,7 +16,7 @@ Part = Literal["log", "notes", "watches", "skim"]
 class PlannerConfig(Record):
     """All but `kind`, `memory` and `patience_s` are for the `vlm` planner."""
 
-    kind: Literal["rules", "vlm"] = "rules"
+    kind: Annotated[str, installed("planner", ("rules", "vlm"), plugins.PLANNERS)] = "rules"
     memory: Literal["full", "loglook", "note-only", "none"] = "full"
     # For this long `rules` watches for a missing thing, before it refuses.
     patience_s: Annotated[NonNegativeFloat, at_most(600, "s")] = 0.0
@@ -37,13 +39,13 @@ class PlannerConfig(Record):
 
     @model_validator(mode="after")
     def _suits_the_planner(self) -> Self:
-        if self.kind == "rules" and (self.memory in ("loglook", "note-only") or self.without or self.replay):
+        if self.kind != "vlm" and (self.memory in ("loglook", "note-only") or self.without or self.replay):
             raise ValueError("`loglook`, `note-only`, `without` and `replay` need a model; add --planner vlm")
         return self
 
     @property
     def repairs(self) -> bool:
-        return self.kind == "rules" or self.memory == "full"
+        return self.kind != "vlm" or self.memory == "full"
 
     def has(self, part: Part) -> bool:
         return self.memory in ("full", "loglook") and part not in self.without

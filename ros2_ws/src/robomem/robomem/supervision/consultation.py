@@ -10,6 +10,7 @@ from itertools import takewhile
 from robomem.config import PlannerConfig
 from robomem.records import TASK_STARTED, Decision, Event, Scene, Situation, Subgoal, Task
 from robomem.records.decisions import ACTIONS
+from robomem.records.task_errors import ERROR_CODE, TaskError
 from robomem.supervision import queue
 from robomem.supervision.journal import Journal
 from robomem.supervision.peers import Peers
@@ -119,7 +120,11 @@ class Consultation:
             metadata=said if self.is_model else decision.memo,
         )
         if decision.outcome in ("ask", "refuse"):
-            self._journal.set_status("review" if decision.outcome == "ask" else "failed", decision.note)
+            is_spent = decision.memo.get(ERROR_CODE) == TaskError.BUDGET_SPENT
+            code = TaskError.BUDGET_SPENT if is_spent else TaskError.PLANNER_DECLINED
+            self._journal.set_status(
+                "review" if decision.outcome == "ask" else "failed", decision.note, code=code
+            )
             return
         # A model's bare word that there is nothing to do is not taken: see `doubt`.
         needs_no_step = self._rulebook.follow(decision.memo) or not self.is_model

@@ -3,6 +3,7 @@
 from typing import Any
 
 from robomem.records import GOALS_SET, Event, EvidenceFrame, Proposal, Receipt, Status, Task
+from robomem.records.task_errors import ERROR_CODE, TaskError
 from robomem.supervision.obligations import goals_of
 from robomem.supervision.peers import Peers
 
@@ -40,10 +41,26 @@ class Journal:
         if receipt.outcome == "rejected":
             raise DeposedError(receipt.reason)
 
-    def set_status(self, status: Status, reason: str, frames: tuple[EvidenceFrame, ...] = ()) -> None:
+    def set_status(
+        self,
+        status: Status,
+        reason: str,
+        frames: tuple[EvidenceFrame, ...] = (),
+        code: TaskError | None = None,
+    ) -> None:
         summary = {"review": "Needs an operator"}.get(status, status.capitalize())
         task = self.task.but(status=status, reason=reason)
-        self.record(f"task_{status}", f"{summary}: {reason}" if reason else summary, task, frames)
+        self.record(
+            f"task_{status}",
+            f"{summary}: {reason}" if reason else summary,
+            task,
+            frames,
+            metadata={ERROR_CODE: code.value} if code else {},
+        )
+
+    def review(self, code: TaskError, reason: str, frames: tuple[EvidenceFrame, ...] = ()) -> None:
+        """Hand the task to an operator."""
+        self.set_status("review", reason, frames, code)
 
     def set_queue(self, task: Task) -> None:
         """A new or changed plan, with the goals that follow from it."""

@@ -20,6 +20,7 @@ from robomem.records import (
     new_id,
 )
 from robomem.records.skills import LOOK
+from robomem.records.task_errors import TaskError
 from robomem.skills.registry import needs_grounding
 from robomem.supervision import obligations, queue
 from robomem.supervision.coach import Coach, Course
@@ -110,7 +111,8 @@ class Motions:
     def judge(self, subgoal: Subgoal) -> tuple[str, str]:
         """The outcome of the open attempt and the reason. A success advances the queue in the same commit.
 
-        A policy that is seen not to have finished gets another round, and the outcome is `unfinished`.
+        A policy that is seen not to have finished gets another round, and the outcome is `unfinished`, until
+        it is `out_of_chunks`.
         A success that the verifier's model objects to is `disputed`.
         """
         attempt, course, self._course = self._journal.task.attempt, self._course, None
@@ -181,9 +183,11 @@ class Motions:
         assert self._coach
         if mistakes := course.mistakes.intersection(sighting.relation for sighting in scene.sightings):
             told, seen = course.skill.text, min(map(str, mistakes))
-            self._journal.set_status("review", f"told to '{told}', the policy took a look-alike: {seen}")
+            self._journal.review(
+                TaskError.SKILL_FAILED, f"told to '{told}', the policy took a look-alike: {seen}"
+            )
         elif course.chunks >= self._coach.max_chunks:
-            return "failure", f"{reason} after {course.chunks} chunks"
+            return "out_of_chunks", f"{reason} after {course.chunks} chunks"
         elif self._journal.task.status != "running":  # paused while it was being verified
             self._course = course
         elif attempt.skill.subject_id in _held(scene):

@@ -6,6 +6,7 @@ from robomem.errors import RobomemError
 from robomem.files import suggest
 from robomem.records import ENDED, Delta, Event, Proposal, Proposition, Record, Situation, Task
 from robomem.records.past import PastTask
+from robomem.records.task_errors import TaskError
 from robomem.supervision import obligations, queue
 from robomem.supervision.consultation import Consultation
 from robomem.supervision.journal import Journal
@@ -139,7 +140,9 @@ class Operator:
         if not task.subgoals or answer.answer == "skip":
             raise RobomemError(f"there is nothing to {answer.answer}; answer state, retry or abort")
         if answer.answer == "deny":
-            self._journal.set_status("failed", "the operator denied that the goals are met")
+            self._journal.set_status(
+                "failed", "the operator denied that the goals are met", code=TaskError.OPERATOR
+            )
             return
         if task.goals:
             self._assert(answer, _deltas(task.goals, holds=True), task)

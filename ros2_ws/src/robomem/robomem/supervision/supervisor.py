@@ -8,6 +8,7 @@ from robomem.config import PlannerConfig, SupervisorConfig
 from robomem.errors import RobomemError
 from robomem.records import ENDED, TASK_STARTED, Event, Scene, SkillError, Subgoal, Task, new_id
 from robomem.records.decisions import DRAW_BACK, FINAL_CHECK, SURVEY
+from robomem.records.task_errors import TaskError
 from robomem.skills.registry import needs_grounding
 from robomem.supervision import obligations, queue
 from robomem.supervision.coach import Coach
@@ -20,6 +21,11 @@ from robomem.supervision.peers import Peers
 _CONFIRM_GLANCES = 12
 _MAX_INSTRUCTION = 10_000
 _CAMERA_PATIENCE_NS = 15_000_000_000  # after that, someone may be at the table to mend it
+_FAILURES = {
+    "failure": TaskError.SKILL_FAILED,
+    "ambiguous": TaskError.SKILL_UNVERIFIED,
+    "out_of_chunks": TaskError.BUDGET_SPENT,
+}
 
 
 class Supervisor:
@@ -129,7 +135,9 @@ class Supervisor:
             self._must_look = True
         elif subgoal and (mishap := self._unasked_mishap()):
             self._questioned.add(mishap.event_id)
-            self._journal.set_status("review", f"an accident may have added to a count: {mishap.summary}")
+            self._journal.review(
+                TaskError.COUNT_IN_DOUBT, f"an accident may have added to a count: {mishap.summary}"
+            )
         elif subgoal:
             self._begin(subgoal)
         elif not self._consultation.ask_again():
@@ -160,7 +168,10 @@ class Supervisor:
                 if subgoal.counted
                 else "keeps being undone"
             )
-            self._journal.set_status("review", f"this {what}: {subgoal.text}")
+            self._journal.review(
+                TaskError.COUNT_IN_DOUBT if subgoal.counted else TaskError.BUDGET_SPENT,
+                f"this {what}: {subgoal.text}",
+            )
         elif clearing := queue.clearing_for(subgoal, state.beliefs, entities):
             cleared = queue.insert(task, task.subgoals.index(subgoal), [clearing])
             self._journal.record("clearing_queued", f"First: {clearing.text}", cleared)
@@ -185,20 +196,20 @@ class Supervisor:
         outcome, reason = self._motions.judge(subgoal)
         counts = subgoal.counted and subgoal.skills_done == len(subgoal.skills) - 1
         if outcome == "disputed" or (outcome == "ambiguous" and counts):
-            self._journal.set_status("review", f"cannot tell whether this was done: {subgoal.text}; {reason}")
+            self._journal.review(
+                TaskError.SKILL_UNVERIFIED, f"cannot tell whether this was done: {subgoal.text}; {reason}"
+            )
         elif outcome not in ("success", "unfinished"):
-            self._fail(subgoal, reason)
+            self._fail(subgoal, reason, _FAILURES[outcome])
 
-    def _fail(self, subgoal: Subgoal, reason: str) -> None:
+    def _fail(self, subgoal: Subgoal, reason: str, code: TaskError = TaskError.SKILL_FAILED) -> None:
         task = queue.restart(self.task, subgoal, failures=subgoal.failures + 1)
         self._journal.record("skill_failed", f"Did not work: {reason}", task, expected=False)
         self._must_look = self._motions.retracted_ns is not None
         retries = self._config.max_retries
         exhausted = subgoal.failures >= retries or not self._consultation.repairs
         if exhausted and not self._consultation.give_up(retries):
-            self._journal.set_status(
-                "review", f"failed {subgoal.failures + 1} times: {subgoal.text}; {reason}"
-            )
+            self._journal.review(code, f"failed {subgoal.failures + 1} times: {subgoal.text}; {reason}")
 
     def _finish(self, retracted_ns: int) -> None:
         first = self._peers.look(self._motions.now_ns, with_frames=True)
@@ -211,20 +222,22 @@ class Supervisor:
             if not scene.settled:
                 lacking.append("the scene at rest")
             elif unmet := obligations.unsupported(self.task, self._peers.state()):
-                self._journal.set_status("failed", f"nothing supports {', '.join(map(str, unmet))}")
+                reason = f"nothing supports {', '.join(map(str, unmet))}"
+                self._journal.set_status("failed", reason, code=TaskError.GOAL_UNSUPPORTED)
                 return
             if not lacking:
                 break
         if lacking:
-            self._journal.set_status("review", f"cannot see {', '.join(lacking)}", scene.frames)
+            self._journal.review(TaskError.NOT_SEEN, f"cannot see {', '.join(lacking)}", scene.frames)
         elif skipped := [subgoal.text for subgoal in self.task.subgoals if subgoal.status == "skipped"]:
-            self._journal.set_status("failed", f"all is done but what the operator skipped: {skipped[0]}")
+            reason = f"all is done but what the operator skipped: {skipped[0]}"
+            self._journal.set_status("failed", reason, code=TaskError.OPERATOR)
         elif doubt := self._consultation.doubt():
-            self._journal.set_status("review", doubt, scene.frames)
+            self._journal.review(TaskError.CLAIM_IN_DOUBT, doubt, scene.frames)
         elif not self._passes_final_check(scene):
             return
         elif doubt := obligations.mistakable(self.task, scene, self._peers.events(self.task.rollout_id)):
-            self._journal.set_status("review", doubt, scene.frames)
+            self._journal.review(TaskError.IDENTITY_IN_DOUBT, doubt, scene.frames)
         else:
             self._journal.set_status("succeeded", "every goal has support", first.frames + scene.frames)
 
@@ -241,7 +254,7 @@ class Supervisor:
         if not decision or decision.outcome != "done":
             return False
         if unseen:
-            self._journal.set_status("review", unseen, scene.frames)
+            self._journal.review(TaskError.NOT_SEEN, unseen, scene.frames)
         return not unseen
 
     def _queue_repairs(self) -> None:
@@ -264,7 +277,7 @@ class Supervisor:
         if not self.busy:
             return
         if interruption.code in (SkillError.STOPPED, SkillError.SAFETY_VIOLATION):
-            self._journal.set_status("paused", f"{interruption}; nothing moves until `robomem continue`")
+            self._pause(interruption)
         elif interruption.code in (SkillError.STALE_DATA, SkillError.PEER_LOST):
             if self._waiting_for != str(interruption):
                 self._journal.record("arm_held", f"Holds the arm: {interruption}", expected=False)
@@ -274,11 +287,15 @@ class Supervisor:
                 and self._waiting_for == self._peers.camera_fault()
                 and self._motions.now_ns - self._waiting_since_ns > _CAMERA_PATIENCE_NS
             ):
-                self._journal.set_status("paused", f"{interruption}; nothing moves until `robomem continue`")
+                self._pause(interruption)
             self._waiting_for = str(interruption)
             self._peers.wait()
         else:
-            self._journal.set_status("review", str(interruption))
+            self._journal.review(TaskError.INTERRUPTED, str(interruption))
+
+    def _pause(self, interruption: InterruptionError) -> None:
+        reason = f"{interruption}; nothing moves until `robomem continue`"
+        self._journal.set_status("paused", reason, code=TaskError.INTERRUPTED)
 
     def _keep_going(self) -> bool:
         """While a skill runs, answers are taken and repairs queued. The active subgoal stays as it is."""

@@ -9,6 +9,7 @@ from typing import Any
 from rclpy.clock import Clock, ClockType
 from rclpy.parameter import Parameter
 
+from robomem.clocks import ClockFollower
 from robomem.config import Config
 from robomem.errors import RobomemError, StorageError
 from robomem.memory import Memory
@@ -39,7 +40,8 @@ class MemoryNode(StackNode):
         super().__init__("memory", config, parameter_overrides=overrides)
         self._database, self._videos = database, videos
         events = self._memory.events(self._memory.state().task.rollout_id)
-        self._clock_ns = events[-1].timestamp_ns if events else 0  # a new world's clock may be behind it
+        last_ns = events[-1].timestamp_ns if events else 0  # a new world's clock may be behind it
+        self._robot_clock = ClockFollower(last_ns, jitter_ns=SECOND_NS)
         self._published: MemoryState | None = None
         self._state_message: Any = None
         self._shown_task: Task | None = None
@@ -155,11 +157,10 @@ class MemoryNode(StackNode):
         self.create_service(kind, self.inner(name), answer)
 
     def _now_ns(self) -> int:
-        if now_ns := int(self.get_clock().now().nanoseconds):  # zero until /clock is heard
-            if now_ns < self._clock_ns - SECOND_NS:
-                self._memory.clock_jumped_back()
-            self._clock_ns = now_ns
-        return self._clock_ns
+        now_ns = int(self.get_clock().now().nanoseconds)  # zero until /clock is heard
+        if now_ns and self._robot_clock.follow(now_ns):
+            self._memory.clock_jumped_back()
+        return self._robot_clock.now_ns
 
     def _publish(self, events: Iterable[Event]) -> Any:
         """Publishes what has changed, and returns the state as a message."""

@@ -12,11 +12,12 @@ from builtin_interfaces.msg import Time
 from rclpy.callback_groups import ReentrantCallbackGroup
 from std_msgs.msg import String
 
+from robomem.clocks import ClockFollower
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.perception import observer_for
 from robomem.perception.loop import ObserverLoop
-from robomem.records import SECOND_NS, Entity, MemoryState, Proposal, Skill, Task
+from robomem.records import Entity, MemoryState, Proposal, Skill, Task
 from robomem_interfaces.srv import NameThing
 from robomem_internal_interfaces import msg, srv
 from robomem_ros.calls import call
@@ -40,8 +41,7 @@ class ObserverNode(StackNode):
         self._arrived = threading.Event()
         self._backlog: deque[Any] = deque(maxlen=_BACKLOG)
         self._points: deque[tuple[Callable[[], Entity], Future[Entity]]] = deque()
-        self._taken_ns = -1
-        self._jumped_from_ns = -1  # the last stamp before the clock jumped back
+        self._frame_clock = ClockFollower(-1)
         self._commit = self.create_client(srv.Commit, self.inner("commit"))
         self._taken = self.create_publisher(Time, self.inner("taken"), RELIABLE)
         self._faults = self.create_publisher(String, self.inner("camera_fault"), LATCHED)
@@ -104,9 +104,7 @@ class ObserverNode(StackNode):
         finally:  # the arm must stop even if the memory cannot be written
             self._publish_fault()
         with self._turn:
-            if frames.stamp_ns < self._taken_ns:
-                self._jumped_from_ns = self._taken_ns
-            self._taken_ns = frames.stamp_ns
+            self._frame_clock.follow(frames.stamp_ns)
             self._taken_s, entities, memory = time.monotonic(), self._observer.entities, self._memory
         self._taken.publish(to_time(frames.stamp_ns))
         self._display.show(frames.frames[0], entities, memory.facts if memory else ())
@@ -135,10 +133,8 @@ class ObserverNode(StackNode):
         return response.outcome, from_message(MemoryState, response.state)
 
     def _look(self, request: Any, response: Any) -> Any:
-        after_ns = from_time(request.after)
         with self._turn:
-            of_old_clock = self._taken_ns + SECOND_NS < after_ns <= self._jumped_from_ns + SECOND_NS
-            ready = self._taken_ns >= after_ns or of_old_clock
+            ready = self._frame_clock.has_reached(from_time(request.after))
             scene = self._observer.look(with_frames=request.with_frames) if ready else None
             revision = self._memory.revision if self._memory else 0
         return to_message(srv.Look.Response, scene, ready=True, revision=revision) if scene else response

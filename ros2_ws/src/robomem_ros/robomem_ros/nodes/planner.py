@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from robomem.config import Config
-from robomem.planning import RulesPlanner
+from robomem.planning.choice import planner_for
 from robomem.planning.thought import Decide, Thought
 from robomem.records import Decision, Situation
 from robomem.records.past import Past
@@ -23,12 +23,14 @@ if TYPE_CHECKING:
 class PlannerNode(StackNode):
     def __init__(self, config: Config, run_folder: Path) -> None:
         super().__init__("planner", config)
-        self._rules = RulesPlanner(config.planner.memory != "none", config.planner.patience_s)
+        self._planner = planner_for(config)
         self._memory = RemoteMemory(self)
-        self._vlm: Decide | None = None
+        self._slow: Decide | None = None
         question_model = None
         if config.planner.kind == "vlm":
-            self._vlm, question_model = self._with_model(run_folder)
+            self._slow, question_model = self._with_model(run_folder)
+        elif config.planner.kind != "rules":
+            self._slow = lambda situation, _: self._planner.decide(situation)
         AskServer(self, self._memory.query, question_model)
         self._thought: Thought | None = None
         self._published: Decision | None = None
@@ -58,10 +60,10 @@ class PlannerNode(StackNode):
             decision = self._thought.poll()
         elif not request.rollout_id:
             return response
-        elif self._vlm:
-            self._thought, decision = Thought(self._vlm, _situation(request)), None
+        elif self._slow:
+            self._thought, decision = Thought(self._slow, _situation(request)), None
         else:
-            decision = self._rules.decide(_situation(request))
+            decision = self._planner.decide(_situation(request))
         if decision and decision is not self._published:
             self._decisions.publish(to_message(msg.Decision, decision))
             self._published = decision

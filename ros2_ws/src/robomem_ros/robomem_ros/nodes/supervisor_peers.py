@@ -10,7 +10,7 @@ from rclpy.action import ActionClient
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from robomem.errors import PeerLostError, RobomemError
+from robomem.errors import RobomemError
 from robomem.records import (
     Attempt,
     Decision,
@@ -27,6 +27,7 @@ from robomem.records import (
     Task,
 )
 from robomem.records.past import Past
+from robomem.retrying import until_answered
 from robomem_interfaces.srv import GetEvents
 from robomem_internal_interfaces import msg, srv
 from robomem_internal_interfaces.action import RunSkill
@@ -37,8 +38,7 @@ from robomem_ros.nodes.base import StackNode
 
 _CALL_S = 2.0
 _WAIT_S = 0.1
-_LOOK_AGAIN_S = 0.005
-_UNWRITABLE_S = 0.5
+_CALL_AGAIN_S = (0.05, 0.5)
 _CANCELLED = SkillResult(error_code=SkillError.CANCELLED, message="cancelled")
 
 
@@ -109,16 +109,19 @@ class RosPeers:
         return Past.model_validate_json(self._call("get_past").past)
 
     def look(self, after_ns: int, *, with_frames: bool = False) -> Scene:
-        pause_s, overdue_s = _LOOK_AGAIN_S, time.monotonic() + _CALL_S
-        while not (response := self._call("look", after_ns=after_ns, with_frames=with_frames)).ready:
-            if time.monotonic() > overdue_s:
-                self._complain("the observer has not reached the arm's last frame")
-            time.sleep(pause_s)
-            pause_s = min(pause_s * 1.5, _WAIT_S)
-        while self.state().revision < response.revision:  # a restarted memory may reach the observer first
-            if time.monotonic() > overdue_s:
-                self._complain("the memory's latest state has not come")
-            self.wait()
+        def ask() -> Any:
+            response = self._call("look", after_ns=after_ns, with_frames=with_frames)
+            return response if response.ready else None
+
+        response = until_answered(
+            ask, self._sleep, self._complain, "the observer has not reached the arm's last frame"
+        )
+        until_answered(  # a restarted memory may reach the observer first
+            lambda: self.state().revision >= response.revision or None,
+            lambda _: self.wait(),
+            self._complain,
+            "the memory's latest state has not come",
+        )
         return from_message(Scene, response)
 
     def camera_fault(self) -> str:
@@ -230,12 +233,14 @@ class RosPeers:
         """Every one of these calls can be repeated without harm."""
         client = self._clients[name]
         request = to_message(client.srv_type.Request, **fields)
-        while not self._node.closing.is_set():
-            try:
-                response = call(client, request, _CALL_S)
-                if not getattr(response, "unwritable", ""):
-                    return response
-                self._node.closing.wait(_UNWRITABLE_S)
-            except PeerLostError as error:
-                self._complain(str(error))
-        raise ClosingError
+
+        def ask() -> Any:
+            response = call(client, request, _CALL_S)
+            return None if getattr(response, "unwritable", "") else response
+
+        self._sleep(0)
+        return until_answered(ask, self._sleep, self._complain, pauses_s=_CALL_AGAIN_S)
+
+    def _sleep(self, duration_s: float) -> None:
+        if self._node.closing.wait(duration_s):
+            raise ClosingError

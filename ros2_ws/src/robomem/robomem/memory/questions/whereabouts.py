@@ -40,7 +40,7 @@ def locate(context: Context, entity_id: str) -> Answer:
     if seen_ns and not context.query.order and (at_ns is None or seen_ns < at_ns):
         evidence += f" I last saw it {context.when(seen_ns)}."
     elif not seen_ns:
-        evidence = f"That was recorded {context.when(arrival.wall_ns)}."
+        evidence = f"I noted that {context.when(arrival.wall_ns)}."
     text = sentence(f"{name} {verb} {chain_text(context, chain)}{then(context)}")
     outer = [row for row in chain[1:] if row.object_id != TABLE]
     holders = [row.object_id for row in chain if row.object_id in context.world.things]

@@ -22,6 +22,11 @@ from robomem.planning.vlm.views import Views
 from robomem.recording.footage import Footage
 from robomem.records import Decision, Pose, Situation, Target, Usage
 from robomem.records.decisions import STATE_RULE, WITHDRAW_RULES
+from robomem.records.task_errors import ERROR_CODE, TaskError
+
+
+class _BudgetError(RobomemError):
+    """The task has used up its model calls or tokens."""
 
 
 class VlmPlanner:
@@ -52,7 +57,11 @@ class VlmPlanner:
             decision = self._decide(situation, wanted, exchange)
         except RobomemError as error:
             decision = Decision(
-                rollout_id=situation.rollout_id, planner="vlm", outcome="ask", note=str(error)
+                rollout_id=situation.rollout_id,
+                planner="vlm",
+                outcome="ask",
+                note=str(error),
+                memo={ERROR_CODE: TaskError.BUDGET_SPENT.value} if isinstance(error, _BudgetError) else {},
             )
         return decision.but(stamp_ns=situation.stamp_ns, usage=exchange.usage)
 
@@ -119,7 +128,7 @@ class VlmPlanner:
             (spent.tokens, settings.max_tokens, "tokens"),
         ):
             if used > limit:
-                raise RobomemError(
+                raise _BudgetError(
                     f"the budget of {limit:,} model {unit} is used up; `retry` grants it again"
                 )
 
