@@ -39,7 +39,8 @@ class PaperTable:
         meanwhile()
         while said[-1] not in ("done", "ask", "refuse") and FINAL_CHECK in self.events[0].metadata:
             said.append(self.follow(instruction))
-        task = PastTask(rollout_id=self._rollout_id, instruction=instruction, status="")
+        status = "failed" if said[-1] in ("ask", "refuse") else "succeeded"
+        task = PastTask(rollout_id=self._rollout_id, instruction=instruction, status=status)
         self.past = self.past.but(tasks=(*self.past.tasks, task))
         return " ".join(said).removesuffix(" done")
 

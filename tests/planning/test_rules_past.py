@@ -37,6 +37,33 @@ _CASES = """
     pick up the red and blue blocks | refuse
     put it back | refuse
     do that again | refuse
+    bring the red block to the tray | red>tray
+    Bit of a mess here. Last thing: put red ontop of blue, because it's in my way | red>blue
+    let's play a game, make the blue block disappear under the cup | cup>blue
+    would you mind covering the red block with the cup? | cup>red
+    why don't you put red in the bowl? | red>bowl
+    the red block is in the way, so move it to the tray | red>tray
+    when there's nothing on the tray, put the green block on it | green>tray
+    Is the tray empty? If so, put red on it | red>tray
+    stack the blocks red, green, blue | green>red blue>green
+    put red and green in a pile on the tray | red>tray green>red
+    the tray should have green and red on it | green>tray red>tray
+    from now on green goes in the bowl, so go ahead and put it there | green>bowl
+    put red on the tray, just kidding | refuse
+    put red on the tray, tomorrow morning | refuse
+    put red on the tray because I want it in the bowl | refuse
+    put red in the bowl since yellow goes on the tray | refuse
+    put red in the bowl because green is not there | refuse
+    put red in the bowl because I need it put green on the tray | refuse
+    put red in the bowl, wrong one, blue on the tray | refuse
+    put the red block, what a mess, the blue block in the bowl | refuse
+    polish the red block, then put it in the bowl | refuse
+    stack red and green so I can see red on top | refuse
+    never mind putting red on the tray | refuse
+    do you mind not putting red on the tray | refuse
+    red is on the tray, put green in the bowl | refuse
+    green belongs in the bowl, so put blue on it | refuse
+    that's where red belongs | refuse
 
     put the red block in the bowl
     get it out of there | red>table
@@ -57,6 +84,40 @@ _CASES = """
     undo twice | refuse
     drop it | refuse
     dump the bowl on the tray | refuse
+    there's a block in the bowl, take it out | red>table
+    take the block out | red>table
+    I want the bowl emptied | red>table
+    I need the bowl, so emtpy it | red>table
+    put green in with the red one | green>bowl
+    if red's in the bowl, add blue | blue>bowl
+    if there are any blocks in the bowl, move them to the tray | red>tray
+    that's not what I wanted, undo it | red>table@
+    green belongs on the tray. Put it there. | green>tray
+    last one, on the tray | refuse
+    sorry, I meant put blue in the bowl | refuse
+
+    put red on the tray; put green in the bowl
+    switch those two around | red>bowl green>tray@
+    move them both to the table | red>table green>table
+
+    put green on red; undo that
+    I changed my mind, do it again | green>red
+    again | refuse
+
+    green belongs on the tray
+    put it there | green>tray
+    take blue and put it in the bowl | blue>bowl
+
+    hide yellow
+    lift the cup off so I can see yellow again | cup>table*
+    take the cover off | cup>table*?yellow
+
+    put yellow on the tray; remember, that's where it belongs; put it in the bowl
+    tidy up | yellow>tray
+    forget the rule about yellow and just put it on the table | yellow>table
+
+    put blue in the bowl and remember that it belongs there; take it out
+    tidy up | blue>bowl
 
     put red in the bowl; put blue on the tray; put green on the tray
     the block you moved last, put it in the bowl | green>bowl
@@ -72,6 +133,9 @@ _CASES = """
 
     stack red, green and blue
     put the yellow one on top | yellow>blue
+    take the top two off | blue>table green>table
+    put the block you just stacked in the bowl | blue>bowl
+    put the middle one in the bowl | green>bowl
     separate them | blue>table green>table
     move the tower to the tray | refuse
 
@@ -148,6 +212,11 @@ def test_a_neighbour_that_moves_away_is_followed():
     table = PaperTable()
     table.do("put red next to green", meanwhile=lambda: table.move("green", "on", "table", (0.3, -0.1)))
     assert math.dist(table.xy("red"), (0.3, -0.1)) < 0.1
+
+
+def test_a_condition_that_is_not_met_is_quoted_whole():
+    table = after("put red in the bowl; if the bowl's empty, put blue in it")
+    assert '"if the bowl is empty" is not met' in table.note
 
 
 def test_it_asks_when_the_old_spot_is_taken():

@@ -2,11 +2,17 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 from functools import lru_cache
 
 _PIECE = re.compile(r"[^\W\d_]+_\d+|(?<!\w)-?\d+(?:\.\d+)?|\d+|[^\W\d_]+|->|\S")
 _APOSTROPHES = str.maketrans("", "", "'`\u2019\u2018\u00b4\ufeff\u200b")
 _MARKS = dict.fromkeys(".!?;…", ".") | dict.fromkeys(",:()[]—–", ",") | dict.fromkeys('"“”«»-_*•', "")
+_CONTRACTION = re.compile(
+    r"\b(?!(?:it|that|there|what|whatever|where|let)\W)(?:(\w+)['\u2019]|(bowl|tray)(?=s (?:empty|clear)\b))s"
+    r"(?= (?:in|inside|on|under|empty|clear|free|not|still|already|too|getting|a|next)\b)",
+    re.IGNORECASE,
+)
 _PLURAL_ENDINGS = (
     ("mouse$", "mice"),
     ("(kni|loa|lea|hal|shel|scar)fe?$", r"\1ves"),
@@ -23,6 +29,16 @@ def split_words(text: str) -> list[str]:
     text = re.sub(r"\bx(\d+)\b", r"\1 times", text)
     text = re.sub(r"\bfor (?=\w+ times\b)", "", text)
     return [mark for piece in _PIECE.findall(text) if (mark := _MARKS.get(piece, piece))]
+
+
+def spelled_out(text: str, names: Container[str]) -> str:
+    """Write "the bowl's empty" with its "is", unless the word is a part of a name."""
+
+    def in_full(match: re.Match[str]) -> str:
+        word = match[1] or match[2]
+        return match[0] if f"{word.casefold()}s" in names else f"{word} is"
+
+    return _CONTRACTION.sub(in_full, text)
 
 
 @lru_cache(maxsize=1024)

@@ -113,60 +113,78 @@ WORDINGS = {
         so that? it is, so that? its,
         is|are supposed to be|go,
         real|really quick|quickly, for now, for a moment|second|sec|bit|minute, this time, if you please,
-        if you wouldnt mind, do me a favor|favour and?, id appreciate it if you could|would?,
+        if you wouldnt mind, do me a favor|favour and?, id really? appreciate it if you|youd could|would?,
+        it would|will help if you could|would?, id be grateful if you|youd could|would?,
         can|could|shall we,
         it would be great|nice if you could|would?, do you think you can|could, why dont you, how about you,
         i was wondering if you could, is it possible to, time to, its time to, we need to, to be|go,
         otherwise|else do nothing, if not do nothing, so i can see it,
-        when you have a moment|second|minute""",
+        when you have a moment|second|minute, itd|thatd be great|nice|good|lovely if you could|would?,
+        i think|guess|reckon, i suppose, youd better, you might as well, im going to need you to,
+        help me, go on and, and were|youre all? done|finished, and thats it|all,
+        for the time being, for fun, for starters, to be safe, to make room|space,
+        obviously, of course, any order, lets see you, your first|next|last|final task|job is to,
+        nice and gently|slowly|neatly|carefully, very carefully|gently|slowly,
+        ought to go|be, can|could go, is|are going to go, needs|need|has|have to be put|placed|moved,
+        needs|need to end up, ends|end up, plz|pls|please and thanks, please and thank you, tnx|thnx|ta""",
     CORRECTION: """
         oops|whoops|actually|maybe|perhaps|sorry|wanna|like|nevermind, never mind, scratch that,
         my bad|mistake,
         i|ive? changed my mind, change of plan|plans, on second thought|thoughts, wrong one, thats wrong,
+        i mean|meant,
         all right, thats good|great|perfect|fine|nice|better, looks good|great, whatever you do""",
     HESITATION: "um|uh|er|erm|hmm|umm|uhh|uhm|hm|oh|ah, you know",
-    UNKNOWN: "in the middle|center|centre of, the next|empty",
+    UNKNOWN: "in the middle|center|centre of, the next|empty, reverse it|them, first|last one|block|thing",
     "put": """
         put|puts|putting, place|placing|placed, move|moving|moved, transfer|transferring|transferred,
         carry|carrying|carried, bring|bringing|brought, set|setting, add|adding|added,
         lay, stick, pop, toss, throw, deposit, insert, position, shift, relocate, deliver, transport, pack,
         gather, collect, sort, arrange, slide, scoot, chuck, plop, plonk, send, store, stash, tuck, dump,
         shove|balance|plunk|park|nudge|drag, i want|need, id like, i would like, pick up? and place,
-        lets have, can|could|may i have|get""",
+        lets have, can|could|may i have|get, id prefer|love, id rather have, i would prefer|love,
+        sticking|popping|laying|sliding|sending""",
     "put the": "rest|sit the",
     "put up down": "pick|lift up? and put|place|set down",
     "ensure": "make sure that?, ensure that?, make",
     "put back": "return|returning|returned, restore|reset",
     "put all things back": """
-        reset|restore the table|scene|workspace, undo everything, undo everything you did""",
+        reset|restore the table|scene|workspace, undo everything, undo everything you did, start all? over,
+        go|revert|reset|return back? to the start|beginning, back to square one,
+        undo it all, undo all of? that,
+        go|revert|reset|return back? to how things|everything was|were at|in the start|beginning""",
     "drop": "drop|dropping|dropped, release, lower, let go of",
     "drop the thing held": """
         let go, let it|that go, let go of it|that, release it|that, open your|the hand|gripper|fingers""",
     "stack": """
         stack|stacking|stacked|pile, build|make|create|form me? a tower|stack|pile with|of|from|using?,
-        build|make|create|form me? a tower|stack|pile out of, build|make the tower|stack""",
+        build|make|create|form me? a little|small? tower|stack|pile out? of, build|make the tower|stack,
+        build|make|create|form me? a little|small tower|stack|pile with|from|using?""",
     "unstack": "unstack|unstacking|unstacked, dismantle|disassemble|separate, take|pull|break apart",
     "unstack tower": """
         take|knock|break|tear|pull the|that|this tower|stack|pile down|apart|over,
         take|knock|break|tear down|over the|that|this tower|stack|pile,
-        undo|topple|destroy|demolish|collapse|unbuild the|that tower|stack""",
-    "unstack it": "take|knock|break|tear|pull it|that apart, knock|break|tear it|that down|over",
-    "unstack them": "take|pull|break them|those apart",
+        undo|topple|destroy|demolish|collapse|unbuild the|that tower|stack,
+        get rid of the|that tower|stack""",
+    "unstack it": "take|knock|break|tear|pull it|that apart, knock|break|tear it|that down|over, topple it",
+    "unstack them": "take|pull|break them|those apart, split them|those up|apart, knock them down|over",
+    "piled": "in|into a little|small|single? tower|stack|pile, on top of each other, on top of one another",
     "swap": """
         swap|swapping|swapped|switch|exchange|interchange,
         should|must swap|switch|exchange|trade places|positions|spots,
         swap|switch|exchange|trade the? places|positions|spots|locations of?""",
     "swap them": """
         swap|switch|exchange|trade their places|positions|spots|locations,
-        swap|switch them around|over|round""",
+        swap|switch them|those|these two? around|over|round, swap|switch the two of them""",
     "undo": """
         undo|revert it|that|this?, reverse that|this, undo|revert|reverse what you just? did,
         undo|revert|reverse the|your|my|that last|previous task|instruction|command|action|one|thing|change,
-        undo|revert|reverse the last thing you did, take that back""",
+        undo|revert|reverse the last thing you did, take that back, ctrl z,
+        go back a|one step""",
     "put the thing moved nth -1 home": "undo|revert|reverse the|your|that last|previous move|step",
     "tidy": """
         tidy|tidying|clean|straighten things|everything? up, tidy, clear up,
         tidy|clean up? the table|desk up?, tidy|clean|clear up this|the|that mess, sort everything|things out,
+        tidy up? time,
         tidy|clean things? up a bit|little, do a|the|some quick? tidy|tidying|cleanup up?, cleanup,
         apply|follow the|my|your|our standing? rules""",
     "away": """
@@ -180,7 +198,9 @@ WORDINGS = {
     "lift it": "give|hand|bring|pass it|that to me, hold it up? there|still|steady",
     "take": "take|taking|taken, get|getting, pull",
     "remove": "remove|removing|removed, unload, fish",
-    "empty": "empty|emptying|emptied, clear|clearing|cleared, dump|clean|tip out",
+    "empty": """
+        empty|emptying|emptied, clear|clearing|cleared, dump|clean|tip out, needs emptying|clearing,
+        should|must be empty|emptied|clear|cleared, needs|has to be empty|emptied|clear|cleared""",
     "fill": "fill|filling|filled, load|loading|loaded",
     "cover": "cover|covered, hide, conceal",
     "uncover": "uncover|uncovering|uncovered, reveal|revealing|revealed, expose, show me",
@@ -204,7 +224,6 @@ WORDINGS = {
     "them isnt": "they are not, theyre not, they arent",
     "vacant": "is|are still|already|now? empty|clear|free",
     "occupied": "is|are not empty|clear|free, isnt|arent empty|clear|free, is occupied",
-    **{f"{shape} vacant": f"{shape}s empty|clear" for shape in ("bowl", "tray")},
     "it vacant": "its still|already|now? empty|clear|free",
     "it occupied": "its not empty|clear",
     "exists": "there is|are, theres, you can? see",
@@ -212,10 +231,13 @@ WORDINGS = {
     "no things": "nothing",
     "has": "has|have, contains|holds",
     "if carrying": "if youre|your still? holding|carrying, if you are still? holding|carrying",
+    "then given": "when, as soon as, now that",
     **{
-        f"then given {meaning}": f"once|when {word}, wait until|till {word}, as soon as {word}"
-        for word, meaning in (("the", "the"), ("both", "both"), ("all", "all"), ("there is|are", "exists"))
+        f"then given {word}": f"once {word}, wait until|till {word}"
+        for word in ("the", "both", "all", *COLORS)
     },
+    "then given exists": """
+        once there is|are, once theres, wait until|till there is|are, wait until|till theres""",
     "then given it": "once|when|after it is, once|when|after its, wait until|till it is",
     "then given them": "once|when|after they are, once|when|after theyre, wait until|till they are",
     "order recalled": """
@@ -225,7 +247,7 @@ WORDINGS = {
     "repeat": """
         repeat|repeating it|this|that?, repeat|repeating this|that|the action|step|steps|process|motion|cycle,
         do|doing it|this|that|so, redo it|this|that?, do|repeat the same thing?, do|repeat what you just? did,
-        do|repeat|redo the|your|my last|previous task|instruction|command|action""",
+        do|repeat|redo the|your|my last|previous task|instruction|command|action|thing""",
     "repeat 1 more times": """
         do it|this|that again, repeat it|this|that? again, try it|this|that? again, the? same thing? again""",
     "watch": """
@@ -237,6 +259,7 @@ WORDINGS = {
     "then same": """
         do the? same thing? again? but? with|for|to, the? same thing|deal? again|goes? but? for|with,
         likewise|ditto for?, do|repeat it|this|that again? but? with|for, repeat with|for,
+        do it|this|that to,
         again but? with|for""",
     "then same the": "do the",
     "then": """
@@ -265,13 +288,15 @@ WORDINGS = {
     "onto": "onto, on to, onto the? top of",
     "to": "to, over|across to, ->, →",
     "to there": "in|on|into? there, in|into|on|onto|to the same place, in with it|them",
-    "under": "under, underneath, beneath, hidden under|underneath|beneath|by, covered by",
-    "over": "over, over the? top of",
-    "from": "from, out of, off of, from inside|within|on, from the? top of, from out|off of",
+    "into the thing holding": "in with",
+    "under": "hidden|disappear|vanish? under|underneath|beneath, hidden|covered by",
+    "over": "over, over the? top of, upside down over",
+    "from": "from, out of, off of, from inside|within|on, from the? top of, from out|off of, away from",
     "from it": "out|off of there, from there",
     "beside": """
         right? next to, right? beside|alongside|by|near, right? close|near|adjacent to, over next to,
-        over beside|by|near, nearby, closer|nearer to""",
+        over beside|by|near, off? to the|one side of, nearby, closer|nearer to,
+        a bit|little closer|nearer to""",
     "nearest": "nearest|closest to?",
     "furthest": "furthest|farthest away? from",
     "adjacent": "side by side, next|close to each other, beside|near each other, next to one another",
@@ -284,8 +309,8 @@ WORDINGS = {
     **{f"{side}of it": f"to|on its {side}" for side in ("left", "right")},
     "ahead": "right? in front of",
     "behind": "right? behind, in back of",
-    "out": "out, off",
-    "down": "down, aside",
+    "out": "out, off, out of the|my way",
+    "down": "down, aside, off? to one|the side, wherever|anywhere you like|want",
     "back": "right? back",
     "home": """
         to? where|how it|they was|were just? before|earlier|previously?, to? where it|they just was|were,
@@ -297,7 +322,8 @@ WORDINGS = {
     "origin": """
         to? where|how it|they was|were originally|initially, to? where it|they originally|first was|were,
         to? where it|they originally? started|began off|out|from?, to? where it|they was|were at first,
-        to? where|how it|they was|were at|in the very? start|beginning,
+        to? where|how it|they|things|everything was|were at|in the very? start|beginning,
+        to? where|how it|they|things|everything was|were when|before we started|began,
         to? where it|they was|were to begin with,
         the way it|they was|were at|in the very? start|beginning,
         to|in|into|at its|their|the original|starting|initial|start place|spot|position|location,
@@ -311,6 +337,7 @@ WORDINGS = {
     "the thing hiding": """
         what|whatever hides|covers|conceals, what|whatever is|was hiding|covering|concealing,
         whats|whatevers hiding|covering|concealing""",
+    "the thing hiding the hidden thing": "the cover",
     "lifted": """
         that|which was|were previously|just? picked|lifted up? before|earlier?,
         that? i|you|we previously|just? picked|lifted up before|earlier, previously picked|lifted up?""",
@@ -336,14 +363,18 @@ WORDINGS = {
                 {who} {verb} just now, {who} picked up last, {who} just|last picked up,
                 {who} just put|set down""",
             ),
-            (" which", "{who} just? put|placed"),
+            (" which", "{who} just? put|placed|dropped|left|stuck"),
+            (" nth 1 which in it", "{who} put|placed|dropped in there? first"),
+            (" nth -1 which in it", "{who} put|placed|dropped in there? last"),
+            (" stacked", "{who} stacked earlier?"),
+            (" nth -1 stacked", "{who} just stacked, {who} stacked last"),
         )
     },
     "unmoved": """
         that|which? you havent|didnt moved|touched|move|touch yet?, that|which? you never moved|touched,
         that|which? you have not moved|touched yet?, that|which hasnt|havent been? moved|touched yet?""",
     "ago": "earlier, a moment|minute|while ago",
-    "hidden": "hidden, that|which? you just? hid|covered earlier?",
+    "hidden": "hidden, that|which? you just? hid|covered up? earlier?, that|which? youve hidden|covered",
     "highlighted": """
         that|which is|are|was|were highlighted|marked|lit up?, highlighted|marked|lit,
         that|which has|have|had been highlighted|highlighteted|marked|lit up?,
@@ -364,7 +395,7 @@ WORDINGS = {
     },
     "holding": "that|which? holds|contains, that|which? is? holding|containing",
     "with": "with, using, that|which has, having",
-    "is": "is|are hidden|hiding?, was hidden|placed|before|earlier?, used to be",
+    "is": "is|are hidden|hiding?, are both|all, was hidden|placed|before|earlier?, used to be",
     "all": "all, every single?, each",
     "all things": "everything",
     "all things which in": "the contents of",
@@ -373,7 +404,7 @@ WORDINGS = {
     "thing": "thing|object|item",
     "a": "a|an|any|either, a single",
     "a thing": "something",
-    "a other": "another, 1|one more",
+    "a other": "another, 1|one more, a different",
     "other": "other, remaining, leftover",
     "other ones": "others, rest, remainder",
     "other of": "rest|remainder of",
@@ -432,7 +463,21 @@ PLAIN = frozenset({
 
 # These mean nothing at the start of a sentence; those of the second set only before a comma.
 OPENERS = frozenset(
-    {"so", "well", "good", "great", "nice", "perfect", "cool", "awesome", "excellent", "fine"}
+    {
+        "so",
+        "well",
+        "good",
+        "great",
+        "nice",
+        "perfect",
+        "cool",
+        "awesome",
+        "excellent",
+        "fine",
+        "k",
+        "lol",
+        "haha",
+    }
 )
 RETRACTIONS = frozenset({"no", "nope", "wait", "right", "job", "work", "done"})
 
@@ -472,7 +517,13 @@ ORDER_GLUE = frozenset({
 })  # fmt: skip
 
 _OFTEN_TYPED = (
-    "the and put move place pick take stack swap into onto block blocks cube bowl tray table please"
+    "the and put move place pick take stack swap into onto block blocks cube bowl tray table please "
+    "empty remove cover uncover under everything back next left right beside behind tidy undo then with"
+)
+# A word of the first kind is often run together with one of the second: "ontop", "putthe".
+_RUN_TOGETHER = (
+    (*COLORS, "put", "move", "take", "pick", "the", "in", "on", "to", "of", "off", "out", "next", "thank"),
+    (*COLORS, "the", "top", "front", "to", "of", "up", "it", "you", "block", "bowl", "tray", "cup"),
 )
 _NO_SLIPS = "sack pace tale reed dan nad brow"
 
@@ -491,10 +542,12 @@ def lexicon() -> dict[tuple[str, ...], str]:
 
 @cache
 def misspellings() -> dict[str, str]:
-    """Return the slips of the keyboard that can stand for only one common word, each with that word."""
+    """Return the slips of the keyboard that have only one likely meaning, each with the words meant."""
     meant: dict[str, set[str]] = {}
     for word in (*COLOR_WORDS, *_OFTEN_TYPED.split()):
         for slip in slips(word):
             meant.setdefault(slip, set()).add(word)
+    for pair in itertools.product(*_RUN_TOGETHER):
+        meant.setdefault("".join(pair), set()).add(" ".join(pair))
     known = {*itertools.chain(*lexicon()), *_NO_SLIPS.split()}
     return {slip: words.pop() for slip, words in meant.items() if len(words) == 1 and slip not in known}

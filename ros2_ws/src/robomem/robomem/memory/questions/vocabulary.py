@@ -127,6 +127,7 @@ ASKING = (
 )
 ORDERING = (
     "(can|could|would|will) you|(how|what) about|why (not|dont)|do you (mind|think you)|is it possible"
+    "|(can|could|shall) we (put|move|get|have)|any chance you|mind \\w+ing|if (so|yes)"
     "|are you able|put|place|move|take|pick|grab|get|stack|unstack|swap|hide|cover|uncover|press|push|empty"
     "|clear|tidy|undo|build|drop|set|bring|lift|hold|do (it|that|the)|dont|remember|forget|from now|always"
 )

@@ -85,12 +85,13 @@ class Actions:
             verb = "take"
         if verb in ("lift", "uncover") or (verb == "take" and "out" not in particles):
             return [replace(self._move(thing), kind="pick", passing=True, lifted=True) for thing in things]
+        covers = {self._beliefs.cover(entity) for entity in self._beliefs.entities}
         if verb in ("remove", "take") or "out" in particles:
-            covers = {self._beliefs.cover(entity) for entity in self._beliefs.entities}
             steps = [self._move(thing) for thing in things]
             return [replace(s, passing=True, lifted=bool(s.reveals_id) or s.thing in covers) for s in steps]
         if verb == "drop" or "down" in particles:
-            if "up" not in particles and not any(map(self._is_aloft, things)):
+            is_aside = "side" in command.text and set(things) <= covers
+            if "up" not in particles and not (is_aside or any(map(self._is_aloft, things))):
                 raise CannotError(f"I am not holding the {things[0].label}; say where it is to go.")
             return [replace(self._move(thing), lifted="up" in particles) for thing in things]
         raise CannotError(f'"{command.text}" does not say where the {things[0].label} is to go.')

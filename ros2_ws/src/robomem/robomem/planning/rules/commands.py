@@ -30,6 +30,7 @@ class Phrase:
     echoes: bool = False  # "the blue one": of the kind that was last spoken of
     other: bool = False
     hidden: bool = False
+    stacked: bool = False
     history: str = ""  # what has been seen to happen to it: one of the vocabulary's HISTORIES
     visited: str = ""  # a place where the thing has been: ever, or before or after a press
     nth: int = 0  # of those places, or of the things moved, from 1; the last is -1

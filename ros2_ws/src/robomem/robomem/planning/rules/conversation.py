@@ -28,6 +28,7 @@ class _Turn(NamedTuple):
     order: str
     context: Context
     history: History
+    before: "_Turn | None" = None
 
 
 def plan(order: str, situation: Situation, remember: bool) -> Plan:
@@ -37,9 +38,9 @@ def plan(order: str, situation: Situation, remember: bool) -> Plan:
         beliefs = _before(index, situation)
         moved = History(past.but(tasks=past.tasks[: index + 1])).moved_in_last_task()
         before, previous = context, turn
-        turn = _Turn(past.tasks[index].instruction, context, beliefs.history)
+        turn = _Turn(past.tasks[index].instruction, context, beliefs.history, previous)
         try:
-            turn = turn._replace(order=rule_changes(turn.order, names, Past()).order)
+            turn = turn._replace(order=rule_changes(turn.order, situation.entities, Past()).order)
             read, turn = _plan(turn, previous, beliefs, names)
             # The scene of that time is known only roughly, so what was moved has the last word.
             is_true = not moved or any(step.thing.entity_id in moved for step in read.steps)
@@ -48,7 +49,7 @@ def plan(order: str, situation: Situation, remember: bool) -> Plan:
             context = _only(moved, beliefs)
     beliefs = Beliefs(situation, remember)
     read = _plan(_Turn(order, context, beliefs.history), turn, beliefs, names)[0]
-    if "instead" in split_words(order):
+    if {"instead", "meant"} & set(split_words(order)):
         _check_replacement(context, read.context, beliefs)
     return read
 
@@ -57,7 +58,7 @@ def _check_replacement(before: Context, after: Context, beliefs: Beliefs) -> Non
     """Refuse "the blue one instead" if it leaves the last task's thing at the place that both were given."""
     left = [thing for thing in _found(_ids(before.subjects), beliefs) if thing not in after.handled]
     if left and after.place not in (None, THE_TABLE) and _ids([before.place]) == _ids([after.place]):
-        raise CannotError(f'"instead" does not say where the {left[0].label} is to go; say "undo" first.')
+        raise CannotError(f'That does not say where the {left[0].label} is to go instead; say "undo" first.')
 
 
 def _plan(turn: _Turn, previous: _Turn | None, beliefs: Beliefs, names: Names) -> tuple[Plan, _Turn]:
@@ -67,6 +68,8 @@ def _plan(turn: _Turn, previous: _Turn | None, beliefs: Beliefs, names: Names) -
     if "undo" in verbs and previous and _is_undo(previous.order, names):
         raise CannotError("The last task was itself an undo; say what to put back.")
     if len(commands) == 1 and verbs == {"repeat"} and not (commands[0].negated or commands[0].condition):
+        if previous and _is_undo(previous.order, names) and commands[0].verb_typed in ("do", "redo"):
+            previous = previous.before if beliefs.history.moved_in_last_task() else None
         if not (previous and previous.order) or _is_undo(previous.order, names):
             raise CannotError(f'I cannot tell what "{commands[0].text}" is to repeat.')
         turn, repeat = previous, commands[0]
@@ -117,6 +120,7 @@ def _closed(context: Context, before: Context, beliefs: Beliefs) -> Context:
     place = context.place if context.last and context.last.tail else None
     if len(earlier) == 1 and place not in (None, THE_TABLE) and _ids([place]) == _ids([before.place]):
         earlier = [*(entity for entity in before.earlier if _ids([entity]) != _ids(earlier)), *earlier]
+    lately = [e for e in before.lately if _ids([e]) != _ids(context.handled)] + context.handled
     return Context(
         subjects=context.subjects if context.handled else [],
         place=place,
@@ -125,6 +129,7 @@ def _closed(context: Context, before: Context, beliefs: Beliefs) -> Context:
         recent=context.recent if context.handled else [],
         earlier=earlier,
         earlier_mentioned=context.mentioned,
+        lately=lately if len(context.handled) == 1 else [],
     )
 
 
@@ -156,6 +161,7 @@ def _opened(context: Context, beliefs: Beliefs) -> Context:
         recent=recent,
         earlier=earlier,
         earlier_mentioned=mentioned,
+        lately=_found(_ids(context.lately), beliefs),
     )
 
 

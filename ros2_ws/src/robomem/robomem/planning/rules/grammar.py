@@ -3,12 +3,13 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from robomem.language.nouns import Names
+from robomem.language.nouns import Names, shape_word
 from robomem.language.vocabulary import (
     COLOR_WORDS,
     CONDITIONS,
     GOAL_LINKS,
     HOLDER_LINKS,
+    LEVELS,
     NOUNS,
     PARTICLES,
     PLACE_LINKS,
@@ -237,12 +238,20 @@ class _ClauseParser:
     def _complete(self, command: Command) -> None:
         if command.verb == "ensure":
             command.verb = "put"
+        if "away" in command.particles and command.verb in ("take", "lift", "remove"):
+            command.particles = command.particles - {"away"} | {"out"}
         if "away" in command.particles:
             if command.verb not in ("put", "tidy") or command.tail or command.verb_typed in THROWING:
                 raise CannotError(f'I cannot follow "{command.text}"; say "put it away", or name the place.')
             command.verb = "tidy"
         if command.verb == "drop" and not (command.things or command.particles):
             command.things.append(Phrase("what is held", is_thing=True, history="held"))
+        if command.verb == "uncover" and not command.things:
+            command.things.append(Phrase("what is hidden", is_thing=True, hidden=True))
+        if command.verb == "swap" and [phrase.pronoun for phrase in command.things] == ["them"]:
+            command.things[0].count, command.things[0].definite = 2, True
+        if _lists_the_blocks(command):
+            del command.things[0]
         for phrase in command.things if command.particles & RETURNS else ():
             phrase.history = phrase.history or ("moved" if phrase.nth else "")  # "put the first one back"
         if not command.things and command.verb not in _NEED_NO_THING:
@@ -266,11 +275,23 @@ def _describe_by_tail(command: Command) -> None:
         command.things[-1].relations.append(command.tail.pop()._replace(is_goal=False))
 
 
+def _lists_the_blocks(command: Command) -> bool:
+    """Whether the colours say which blocks are meant, as in "stack the blocks red, green, blue"."""
+    if len(command.things) < 3 or command.particles & {"first", "last"}:
+        return False
+    first, *listed = command.things
+    is_open = first.plural and not (first.color or first.is_described or first.text.startswith("all"))
+    are_colors = all(phrase.color and not phrase.noun for phrase in listed)
+    is_full = len(listed) == first.count if first.count else len(listed) > 2 or not listed[-1].level
+    return is_open and shape_word(first.noun) == "block" and are_colors and is_full
+
+
 def _share_nouns(phrases: list[Phrase]) -> None:
     """In "the red and blue blocks" the red ones are blocks too."""
     for phrase, following in reversed(list(pairwise(phrases))):
         if phrase.noun in COLOR_WORDS and following.color:
             phrase.rival = replace(following, color=phrase.noun)
+        following.plural &= {phrase.side, following.side} != LEVELS  # "the top and bottom blocks"
         is_open = not (phrase.noun or phrase.is_thing or phrase.is_table)
         if is_open and (
             (phrase.color and not phrase.echoes and following.color) or (phrase.forms and following.forms)

@@ -65,7 +65,7 @@ class Grounder:
         if condition not in self._met:
             self._met[condition] = self._references.is_met(condition)
             if not self._met[condition] and condition.required:
-                raise CannotError(f'I cannot wait for "{condition.text}": no earlier step brings that about.')
+                raise CannotError(f'"{condition.text}" is not so, and I cannot wait for it.')
             if not self._met[condition]:
                 self._actions.remarks.append(f'The condition "{condition.text}" is not met')
         if self._met[condition] != command.otherwise:
@@ -253,6 +253,8 @@ class Grounder:
             context.last = replace(command, tail=tail)
         # A pressed button, or a tray that was only looked at, is not what a later "it" means.
         if verb == "press" or (verb in ("watch", "find") and is_fixture(things[0])):
+            if verb == "find" and not (context.mentioned or self._beliefs.held):
+                context.subjects, context.recent = things, things[:1]  # rather than the last task's thing
             context.mentioned += things
             return
         places = list(dict.fromkeys(place for _, place in reading.pairs))
@@ -261,7 +263,7 @@ class Grounder:
         subjects = things if reading.spoken_of is None else reading.spoken_of
         singles = [group[0] for group in (subjects, places, list(sources)) if len(group) == 1]
         context.recent = singles + (context.recent if context.mentioned else [])
-        context.subjects, context.is_mass = subjects, False
+        context.subjects, context.is_mass, context.are_some = subjects, False, False
         context.handled += [entity for entity in subjects if entity not in context.handled]
         context.mentioned += [*things, *places]
         if len(places) == 1 and reading.link != "formerly":

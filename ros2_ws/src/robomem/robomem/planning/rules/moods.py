@@ -32,7 +32,10 @@ def _objections(sentence: str, pieces: list[str], tokens: list[Token], is_first:
     loose = set(said) - {word for name in names for word in name.split()}
     if not (said and tokens):
         return
-    asks = said[0] in words.QUESTION_OPENERS and not (verbs and said[0] in ("any", "anything"))
+    is_polite = any(
+        words.lexicon().get(tuple(said[:length])) == "" for length in range(3, 8)
+    )  # "why don't you"
+    asks = said[0] in words.QUESTION_OPENERS and not (verbs and (is_polite or said[0] in ("any", "anything")))
     if asks or (not verbs and set(sentence) & {"?", "\uff1f"}):
         yield "is a question, and I move only for an order"
     if (not verbs and loose & words.REPORTING) or (is_first and verbs and _is_participle(said[0], verbs[0])):
@@ -52,7 +55,8 @@ def _objections(sentence: str, pieces: list[str], tokens: list[Token], is_first:
 def _is_participle(word: str, verb: Token) -> bool:
     """Whether the sentence opens as "moved the block" and "moving the block" do."""
     is_verb = verb.word not in ("watch", "leave", "if") and verb.typed.split()[:1] == [word]
-    return is_verb and (word.endswith(("ed", "ing")) or word in ("puts", "brought", "taken"))
+    is_inflected = word.endswith(("ed", "ing")) and word != "bring"
+    return is_verb and (is_inflected or word in ("puts", "brought", "taken"))
 
 
 def _limits_its_object(verb: Token) -> bool:

@@ -75,7 +75,7 @@ def _parse_head(cursor: Cursor, phrase: Phrase) -> None:
             setattr(phrase, word, True)
         if not phrase.color and cursor.peek().isdigit() and not starts_count(cursor):
             phrase.count = int(cursor.take(cursor.peek()))  # "the other two"
-            phrase.definite |= bool(phrase.forms)
+            phrase.definite |= bool(phrase.forms) or phrase.side in LEVELS
     plural = False
     if noun := cursor.take_from(NOUNS):
         shape, plural = NOUNS[noun]
@@ -141,7 +141,7 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
                 phrase.nth = int(cursor.take(cursor.peek()))
         elif visit := cursor.take_from(VISITS):
             phrase.visited = VISITS[visit]
-        elif word := cursor.take("matching", "hidden"):
+        elif word := cursor.take("matching", "hidden", "stacked"):
             setattr(phrase, word, True)
         elif phrase.history in MOVERS and phrase.relations and cursor.take("ago"):
             continue

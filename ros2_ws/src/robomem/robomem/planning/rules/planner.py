@@ -1,6 +1,5 @@
 """The rules planner: decides from a grammar and the memory, with no model."""
 
-from robomem.language.nouns import Names
 from robomem.planning.rules import conversation, final_check
 from robomem.planning.rules.beliefs import Beliefs, describe
 from robomem.planning.rules.objections import MAX_CHARACTERS, CannotError, MissingError, UnsureError
@@ -56,7 +55,7 @@ class RulesPlanner:
         if (length := len(situation.instruction)) > MAX_CHARACTERS:
             raise CannotError(f"The instruction has {length:,} characters; the limit is {MAX_CHARACTERS:,}.")
         past = situation.past
-        rules = rule_changes(situation.instruction, Names(situation.entities), past)
+        rules = rule_changes(situation.instruction, situation.entities, past)
         remarks, memo = [f"{remark}." for remark in rules.remarks], rules.memo
         if remarks and not rules.order:
             return blank.but(outcome="done", note=" ".join(remarks), memo=memo)

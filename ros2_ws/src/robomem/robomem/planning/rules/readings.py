@@ -168,7 +168,10 @@ def _things(command: Command, references: References, destination: Phrase | None
         else:
             # One that is there already is a poor choice for "a block", but it is one of "the blocks".
             chooses = phrase.count is not None and not phrase.definite
-            found = references.find(phrase, scopes, [*named, *things, *excepted, *(there if chooses else ())])
+            avoid = [*named, *things, *excepted, *(there if chooses else ())]
+            if "out" in command.particles and not (phrase.plural or phrase.relations or destination):
+                avoid += [entity for entity in beliefs.entities if beliefs.holder(entity) == THE_TABLE]
+            found = references.find(phrase, scopes, avoid)
         if phrase.echoes and phrase.forms and found == previous[-1:]:
             raise CannotError(
                 f'"{phrase.text}" may be the {found[0].label} again; say what kind of thing it is.'
@@ -215,7 +218,10 @@ def _loads(everything: list[Entity], destination: list[Entity], references: Refe
         e for e in everything for d in destination if e.is_container and d.is_container and not fits_in(e, d)
     ]
     carried = [entity for entity in everything if entity not in too_large]
-    carriers = [entity for entity in carried if is_receptacle(entity) and destination != [THE_TABLE]]
+    if destination == [THE_TABLE]:
+        beliefs = references.beliefs
+        return [e for e in carried if beliefs.holder(e) != THE_TABLE or e == beliefs.held] or carried
+    carriers = [entity for entity in carried if is_receptacle(entity)]
     return [entity for entity in carried if references.beliefs.holder(entity) not in carriers]
 
 

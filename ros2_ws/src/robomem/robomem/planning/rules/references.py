@@ -33,6 +33,8 @@ class Context:
     reveals: dict[str, str] = field(default_factory=dict)  # cover: the thing that it was chosen for
     earlier: list[Entity] = field(default_factory=list)  # every subject of the task before
     earlier_mentioned: list[Entity] = field(default_factory=list)
+    lately: list[Entity] = field(default_factory=list)  # of the tasks before that each moved one thing
+    are_some: bool = False  # the subjects are "any blocks", so "them" may be just one
     is_mass: bool = False  # the subjects are "anything", so "it" is all of them
     guessed: bool = False
 
@@ -54,6 +56,9 @@ class References:
         found = self.matches(phrase, scopes)
         if phrase.side in LEVELS:
             return self._by_level(phrase, found)
+        middles = [t[1] for t in self.beliefs.towers() if len(t) == 3 and {*t} & {*self.context.earlier}]
+        if phrase.side == "middle" and not (phrase.plural or phrase.count) and {*middles} & {*found}:
+            return middles[:1]  # of the tower that was just built
         if phrase.side:
             return _by_side(phrase, found)
         if phrase.count is not None and not phrase.definite:
@@ -82,11 +87,14 @@ class References:
         if phrase.other:
             found = self._others(found)
         elif phrase.pointed and not (phrase.is_described or phrase.pronoun or self.context.mentioned):
-            found = [entity for entity in found if entity in self.context.earlier_mentioned] or found
+            likeliest = (self.context.subjects, self.context.earlier_mentioned, found)
+            found = next((them for group in likeliest if (them := [e for e in found if e in group])), [])
         if phrase.hidden:
             found = [entity for entity in found if self._is_hidden(entity)]
         if phrase.history:
             found = self._by_history(phrase, found)
+        if phrase.stacked:
+            found = [entity for entity in found if self.beliefs.is_stacked(entity)]
         for relation in phrase.relations:
             found = self._related(found, relation) if found else found
         if not found:
@@ -115,6 +123,7 @@ class References:
             holds = there == things
         context = self.context
         context.is_mass = condition.things[0].is_thing and (condition.some or condition.things[0].plural)
+        context.are_some = bool(condition.some and condition.things[0].plural and things)
         context.subjects = things or places[:1]
         context.recent = [*things, *places] if len(things) < 2 or context.is_mass else []
         context.mentioned += [*things, *places]
@@ -152,7 +161,9 @@ class References:
         return [entity for entity in found if entity.entity_id in ids]
 
     def _by_level(self, phrase: Phrase, found: list[Entity]) -> list[Entity]:
-        ends = dict.fromkeys(tower[0 if phrase.side == "top" else -1] for tower in self.beliefs.towers())
+        towers = [tower if phrase.side == "top" else tower[::-1] for tower in self.beliefs.towers()]
+        depth = phrase.count if phrase.count and phrase.definite and len(towers) == 1 else 1  # "the top two"
+        ends = dict.fromkeys(entity for tower in towers for entity in tower[:depth])
         found = [entity for entity in ends if entity in found]
         if not found:
             raise MissingError(f'I see no stack with "{phrase.text}".')
@@ -230,9 +241,11 @@ class References:
                 and not (is_receptacle(context.place) or is_fixture(context.place))
             ):
                 found = [*found, context.place]  # "put red on blue, then swap them"
+            if len(found) < 2 and not context.mentioned and (phrase.count or len(context.lately) == 2):
+                found = context.lately[-(phrase.count or 2) :] if len(context.lately) > 1 else found
             if not found and phrase.count:  # "both", with nothing said before
                 found = self._by_looks(phrase, scopes)
-            found = found if len(found) > 1 else []
+            found = context.subjects if context.are_some else found if len(found) > 1 else []
         elif phrase.pronoun == "tower":
             towers = self.beliefs.towers()
             towers = [tower for tower in towers if set(tower) & set(context.subjects)] or towers

@@ -1,21 +1,37 @@
 """Rewrites replies and roundabout orders as the plain orders that the grammar reads."""
 
+from itertools import pairwise
+
 from robomem.language.spelling import split_words
 from robomem.language.vocabulary import GOAL_LINKS, PARTICLES, PLACE_LINKS, SEPARATORS, VERBS
 from robomem.planning.rules.tokens import Token
 
 _LINKS = PLACE_LINKS | GOAL_LINKS.keys()
+_POSTURES = frozenset({"sitting", "resting", "lying"})
 _OWN_MEANING = {*VERBS, *_LINKS, *PARTICLES, "order", "recalled", "reversed", "matching", "assorted", "away"}
 
 
 def reworded(instruction: str, tokens: list[Token]) -> list[Token]:
     while tokens and tokens[0].word in (",", "."):
         tokens = tokens[1:]
-    return _with_verb(split_words(instruction), _with_verb_first(tokens))
+    return _with_verb(split_words(instruction), _with_verb_first(_with_plain_ends(tokens)))
+
+
+def _with_plain_ends(tokens: list[Token]) -> list[Token]:
+    """Read "put them in a pile" as stacking, and "I want it sitting on the tray" without the "sitting"."""
+    words = [token.word for token in tokens]
+    if words[:1] not in (["put"], ["ensure"]) or VERBS & set(words[1:]):
+        return tokens
+    if words[-2:] == ["back", "on"]:
+        return tokens[:-1]
+    if "piled" in words:
+        return [Token("stack", tokens[0].typed), *(token for token in tokens[1:] if token.word != "piled")]
+    has_one_place = sum(word in _LINKS for word in words) == 1 and not PARTICLES & set(words)
+    return [token for token in tokens if not (has_one_place and token.typed in _POSTURES)]
 
 
 def _with_verb_first(tokens: list[Token]) -> list[Token]:
-    """Reorder "use the cup to cover X", "have X and Y swap places" and "the red block, put it down"."""
+    """Reorder "use the cup to cover X", "I want the tray cleared" and "the red block, put it down"."""
     words = [token.word for token in tokens] + ["", ""]
     verbs = [at for at, word in enumerate(words) if word in VERBS and at]
     if not verbs:
@@ -25,8 +41,21 @@ def _with_verb_first(tokens: list[Token]) -> list[Token]:
         return [*tokens[at:], Token("with", "with"), *tokens[1 : at - 1]]
     if words[at:] == ["swap", "", ""] and (words[0] == "ensure" or words[0] not in VERBS):
         return [tokens[at], *tokens[words[0] in ("ensure", "has") : at]]
+    is_wish = words[0] == "ensure" or tokens[0].typed.startswith(("i ", "id ", "can ", "could ", "get"))
+    is_state = tokens[at].typed.endswith("ed") or words[at : at + 2] == ["empty", ""]
+    is_due = words[0] not in VERBS and tokens[at].typed.startswith(("should", "must", "needs", "has"))
+    if is_state and (is_due or (is_wish and words[0] in VERBS)) and not {*words[:at]} & SEPARATORS - {"and"}:
+        return [tokens[at], *tokens[not is_due : at], *tokens[at + 1 :]]
+    if words[0] not in VERBS and words[at - 1] in (",", ".") and _is_statement(words[: at - 1]):
+        return [Token("given", ""), *tokens]
     is_topic = words[0] in ("the", "that") and words[at - 1] == "," and words[at + 1] in ("it", "them")
     return [Token("find", ""), *tokens] if is_topic else tokens
+
+
+def _is_statement(words: list[str]) -> bool:
+    """Whether they tell how things stand, as in "red is in the bowl, take it out"."""
+    is_placed = any(a == "is" and b in PLACE_LINKS for a, b in pairwise(words[:-1]))
+    return is_placed or words[:1] == ["exists"] or words[-1:] == ["vacant"]
 
 
 def _with_verb(pieces: list[str], tokens: list[Token]) -> list[Token]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from robomem.language import vocabulary as words
 from robomem.language.nouns import Mention, Names
-from robomem.language.spelling import split_words
+from robomem.language.spelling import spelled_out, split_words
 from robomem.language.vocabulary import lexicon
 
 _ACTIONS = words.VERBS - words.CONDITIONS - {"otherwise"}
@@ -23,15 +23,18 @@ class Token(NamedTuple):
 
 def tokenize(text: str, names: Names) -> list[Token]:
     """Words that are not known stay, as `UNKNOWN`, so that the grammar refuses them where they matter."""
-    pieces = [p if p in names.words else words.misspellings().get(p, p) for p in split_words(text)]
+    typed_pieces = split_words(spelled_out(text, names.words))
+    pieces = " ".join(p if p in names.words else words.misspellings().get(p, p) for p in typed_pieces).split()
     tokens: list[Token] = []
     at = _after_openers(pieces, names)
     while at < len(pieces):
         length, meaning = _read(pieces, at, tokens[-1].word if tokens else "", names)
         first, *others = meaning.split() or [""]
         if first == words.CORRECTION:
-            first = words.UNKNOWN if any(token.word not in words.SEPARATORS for token in tokens) else ""
-        typed = first if others and first in words.NOUNS else " ".join(pieces[at : at + length])
+            has_begun = any(token.word not in (*words.SEPARATORS, words.HESITATION) for token in tokens)
+            negates = pieces[at].startswith("never") and "".join(pieces[at + length :][:1]).endswith("ing")
+            first = words.UNKNOWN if has_begun or negates else ""  # "never mind putting it there"
+        typed = " ".join(pieces[at : at + length])
         if first:
             tokens += [Token(first, typed), *(Token(word, "") for word in others)]
         at += length
@@ -48,7 +51,12 @@ def _after_openers(pieces: list[str], names: Names) -> int:
     """Return how many pieces are idle talk, as in "no, wait," and "okay, great"."""
     end = 0
     for at, piece in enumerate(pieces):
-        is_retraction = piece in words.RETRACTIONS and pieces[at + 1 : at + 2] in ([","], ["."], ["wait"])
+        is_retraction = piece in words.RETRACTIONS and pieces[at + 1 : at + 2] in (
+            [","],
+            ["."],
+            ["wait"],
+            ["no"],
+        )
         if piece in names.words:
             break
         if piece in words.OPENERS or is_retraction:
