@@ -10,7 +10,16 @@ from robomem.robot.body import Posture
 from robomem.skills.depth_view import DepthView
 from robomem.skills.grasp_scene import GraspScene, GroundingError
 
-__all__ = ["GIVE_M", "Aftermath", "GraspScene", "GroundingError", "Judgement", "Script", "SkillDefinition"]
+__all__ = [
+    "GIVE_M",
+    "Aftermath",
+    "GraspScene",
+    "GroundingError",
+    "Judgement",
+    "Script",
+    "SkillDefinition",
+    "Verb",
+]
 
 Outcome = Literal["success", "failure", "ambiguous"]
 REACHED_M = 0.004
@@ -72,12 +81,20 @@ class Judgement:
     measurements: tuple[Measurement, ...] = ()
 
 
+class Verb(NamedTuple):
+    """How a person orders a skill that has a predicate, apart from by its `kind`."""
+
+    wordings: str = ""  # with commas between; `|` gives a choice of one word, and `?` makes a word optional
+    acts_on: str = ""  # the only kind of thing that it is for, such as "button"
+
+
 class SkillDefinition:
     """One kind of skill. A plugin's entry point in `robomem.skills` names a subclass."""
 
     kind: ClassVar[str]
     past_tense: ClassVar[str] = ""  # as in "pressed the button"
     predicate: ClassVar[str] = ""  # its own, which it makes true of its target, such as "pressed"
+    verb: ClassVar[Verb] = Verb()  # for the `rules` planner
     is_aimed: ClassVar[bool] = True  # it has a target, for which `ground` finds the poses
     is_counted: ClassVar[bool] = False  # doing it twice is an error, so it is never repeated in doubt
 

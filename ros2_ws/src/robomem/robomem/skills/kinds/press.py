@@ -16,7 +16,7 @@ from robomem.records import Entity, Measurement, Skill, Vector
 from robomem.robot.body import Posture
 from robomem.robot.pinhole import has_same_view
 from robomem.skills.aiming import aim_empty_hand, from_above
-from robomem.skills.definition import GIVE_M, Aftermath, Judgement, Monitor, Script, SkillDefinition
+from robomem.skills.definition import GIVE_M, Aftermath, Judgement, Monitor, Script, SkillDefinition, Verb
 from robomem.skills.depth_view import DepthView
 from robomem.skills.grasp_scene import GraspScene, Reach, bearing
 
@@ -34,6 +34,7 @@ _FEWEST_PIXELS = 4
 class Press(SkillDefinition):
     kind = "press"
     past_tense = predicate = "pressed"
+    verb = Verb("pressing, push|pushing|pushed, hit, tap, click, press|push|tap|click down? on", "button")
     is_counted = True
 
     def ground(self, scene: GraspScene, skill: Skill) -> Skill:
