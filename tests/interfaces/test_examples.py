@@ -14,7 +14,8 @@ from robomem.errors import RobomemError
 from robomem.execution import Executor
 from robomem.files import validate
 from robomem.models.choice import check_settings
-from robomem.records import Decision, Situation, Subgoal
+from robomem.planning import RulesPlanner
+from robomem.records import Entity, Situation
 from robomem.records.task_errors import last_error
 from robomem.skills.registry import definitions
 from stack import Command, running
@@ -93,16 +94,8 @@ def test_a_skill_by_entry_point_is_verified_and_repaired(tmp_path, plugins):
         pose = rig.world._data.qpos[-7:]
         pose[3:] = math.cos(angle / 2), 0, 0, math.sin(angle / 2)
 
-    def plan(situation):
-        skill = definitions()["align"].on(situation.entities[0].entity_id)
-        steps = [Subgoal(text="Align the box", skills=[skill])]
-        return Decision(
-            rollout_id=situation.rollout_id, planner="test", outcome="act", note="", subgoals=steps
-        )
-
     (scenario := tmp_path / "scenario.yaml").write_text(CEREAL)
     with Rig(tmp_path, scenario) as rig:
-        rig.decide = plan
         turn_box(0.8)
         rig.start("Align the box.")
         rig.play(until=lambda: rig.history("skill_completed"))
@@ -112,6 +105,18 @@ def test_a_skill_by_entry_point_is_verified_and_repaired(tmp_path, plugins):
         assert [text.split()[-1] for text in told] == ["object", "aligned", "object"], told
         assert abs(rig.world._data.qpos[-7:][6]) < 0.09  # the sine of half of 10 degrees
         assert rig.memory.check() == []
+
+
+def test_the_rules_planner_reads_a_plugins_verb_like_its_own(plugins):
+    def planned(instruction):
+        things = [Entity(entity_id=name, shape=name) for name in ("block", "button")]
+        decision = RulesPlanner().decide(Situation(rollout_id="r", instruction=instruction, entities=things))
+        return [(subgoal.text, subgoal.counted) for subgoal in decision.subgoals]
+
+    align, press = ("Align the block", False), ("Press the button", True)
+    assert planned("would you mind aligning the block?") == [align]
+    assert planned("align the block, hit the button, then align it") == [align, press, align]
+    assert planned("don't align the block") == planned("align the table") == []
 
 
 def test_a_planner_by_entry_point(tmp_path, plugins):

@@ -11,10 +11,11 @@ UNKNOWN = "?"
 CORRECTION = "<correction>"  # idle at the start; later on it may take back what was said
 HESITATION = "<hesitation>"  # idle, unless it stands between two things
 NAME, NAMES = "<name>", "<names>"  # what an id, a given name or a part of one is read as
+PERFORM = "<perform>"  # a verb that comes from a skill's definition
 
 CONDITIONS = frozenset({"if", "unless", "given"})  # the last must be met; the others need not
 VERBS = frozenset({
-    "put", "drop", "stack", "lift", "take", "remove", "empty", "fill", "cover", "uncover", "press",
+    "put", "drop", "stack", "lift", "take", "remove", "empty", "fill", "cover", "uncover", PERFORM,
     "leave", "touch", "repeat", "watch", "find", "swap", "unstack", "tidy", "undo", "same", "ensure",
     "otherwise", *CONDITIONS,
 })  # fmt: skip
@@ -204,7 +205,6 @@ WORDINGS = {
     "fill": "fill|filling|filled, load|loading|loaded",
     "cover": "cover|covered, hide, conceal",
     "uncover": "uncover|uncovering|uncovered, reveal|revealing|revealed, expose, show me",
-    "press": "press|pressing|pressed, push|pushing|pushed, hit, tap, click, press|push|tap|click down? on",
     "leave": "leave|leaving, keep|keeping",
     "touch": "touch|touching, disturb|disturbing, use",
     "not touch": "ignore|ignoring, avoid touching|moving?, skip, hands off, stay away from",
@@ -534,10 +534,15 @@ def lexicon() -> dict[tuple[str, ...], str]:
     table: dict[tuple[str, ...], str] = {(word,): word for word in PLAIN}
     table |= {tuple(word.split()): str(value) for word, value in NUMBERS.items() if word != "one"}
     for meaning, wordings in WORDINGS.items():
-        for wording in wordings.split(","):
-            slots = [slot.replace("?", "|").split("|") for slot in wording.split()]
-            table |= {tuple(filter(None, choice)): meaning for choice in itertools.product(*slots)}
+        table |= dict.fromkeys(spell_out(wordings), meaning)
     return table
+
+
+def spell_out(wordings: str) -> list[tuple[str, ...]]:
+    """Return each run of words that an entry in the form of `WORDINGS` stands for."""
+    ways = ([slot.replace("?", "|").split("|") for slot in way.split()] for way in wordings.split(","))
+    runs = (tuple(filter(None, choice)) for slots in ways for choice in itertools.product(*slots))
+    return [run for run in runs if run]
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
 
-from robomem.language.nouns import kind_of
+from robomem.language.spelling import plural
 from robomem.language.vocabulary import BEARINGS, RETURNS, THROWING
 from robomem.planning.rules import towers
 from robomem.planning.rules.affordances import has_room, is_surface, is_too_flat
@@ -16,6 +16,7 @@ from robomem.planning.rules.readings import Reading
 from robomem.planning.rules.references import References
 from robomem.planning.rules.returns import former_places, swapped_places
 from robomem.planning.rules.scopes import subject_scopes
+from robomem.planning.rules.skill_verbs import is_target
 from robomem.planning.rules.spot_goals import SpotGoal, steps_beside
 from robomem.planning.rules.steps import Step, move
 from robomem.records import Entity
@@ -44,7 +45,7 @@ class Actions:
         """Keep the goals that these steps bring, and drop those that they undo."""
         if steps and postponed:
             raise CannotError(f'I cannot plan beyond "{postponed}"; give the rest as a second task.')
-        moved = [step.thing for step in steps if step.kind != "press"]
+        moved = [step.thing for step in steps if not step.skill]
         ids = [*(thing.entity_id for thing in moved), *(goal.thing_id for goal in self._new_goals)]
         self.spot_goals = [*(goal for goal in self.spot_goals if not goal.is_about(ids)), *self._new_goals]
         self._moved.update(moved)
@@ -57,10 +58,13 @@ class Actions:
             return []
         if command.verb_typed in THROWING and verb == "put" and any(thing.is_container for thing in things):
             raise CannotError(f'I cannot pour or throw, so not "{command.text}"; say "empty" or "put".')
-        if verb == "press":
-            if command.tail or any("button" not in (thing.shape, kind_of(thing)) for thing in things):
-                raise CannotError(f'I can press only buttons, so I cannot do "{command.text}".')
-            return [Step("press", thing) for thing in things]
+        if skill := command.skill:
+            if not all(is_target(skill, thing) for thing in things):
+                kinds = plural(command.acts_on or "thing")
+                raise CannotError(f'I can {skill.kind} only {kinds}, so I cannot do "{command.text}".')
+            if command.tail or particles & {"out", "adjacent", *RETURNS}:
+                raise CannotError(f'I cannot follow "{command.text}"; say only what to {skill.kind}.')
+            return [Step("perform", thing, skill=skill) for thing in things]
         if reading.pairs and (verb == "swap" or "adjacent" in particles):
             raise CannotError(f'I cannot follow "{command.text}"; say one thing at a time.')
         if verb == "swap":
@@ -165,7 +169,7 @@ class Actions:
             (phrase, thing)
             for phrase in command.things
             if phrase.level
-            for thing in self._references.find(phrase, subject_scopes(phrase, "stack", self._beliefs))
+            for thing in self._references.find(phrase, subject_scopes(phrase, self._beliefs))
         ]
         things = towers.in_order(things, levels, command.text)
         if reading.pairs:

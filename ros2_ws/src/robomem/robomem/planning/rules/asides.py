@@ -5,7 +5,8 @@ import re
 from robomem.language import small_talk
 from robomem.language.nouns import Names
 from robomem.language.spelling import spelled_out, split_words
-from robomem.language.vocabulary import GOAL_LINKS, PLACE_LINKS, VERBS, lexicon
+from robomem.language.vocabulary import GOAL_LINKS, PLACE_LINKS, VERBS
+from robomem.planning.rules.skill_verbs import full_lexicon
 from robomem.planning.rules.tokens import tokenize
 
 _SO = r"(?<!\bdo)(?<!\bif)(?<!\bbe)(?<!\bsay)(?<!doing)\s+(?=so\s(?!much|very|long))"
@@ -92,7 +93,7 @@ def _rephrased(said: str, names: Names) -> str:
     suggestion = re.fullmatch(rf"(.*?)\b(?:{small_talk.SUGGESTING}) (?:just )?(\w+)ing (.+)", said)
     if suggestion and not tokenize(suggestion[1], names) and "never" not in said.split():
         stem = suggestion[2]
-        verbs = (verb for verb in (stem, f"{stem}e", stem[:-1]) if lexicon().get((verb,)) in VERBS)
+        verbs = (verb for verb in (stem, f"{stem}e", stem[:-1]) if full_lexicon().get((verb,)) in VERBS)
         return next((f"{verb} {suggestion[3]}" for verb in verbs), "")
     for pattern, plain in small_talk.REPHRASINGS.items():
         if match := re.fullmatch(pattern, said):

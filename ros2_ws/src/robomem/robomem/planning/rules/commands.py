@@ -1,7 +1,10 @@
 """What an instruction says, before anything in it is matched to the scene."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from robomem.skills.definition import SkillDefinition
 
 
 class Relation(NamedTuple):
@@ -72,6 +75,12 @@ class Command:
     condition: Condition | None = None
     otherwise: bool = False  # it is for when the condition is not met
     turn: int = 0  # its place in the order of doing, which may not be the order of saying
+    skill: "SkillDefinition | None" = None  # if the verb is a skill's
+
+    @property
+    def acts_on(self) -> str:
+        """The only kind of thing that its verb is for, if there is one."""
+        return self.skill.verb.acts_on if self.skill else ""
 
     @property
     def verb_typed(self) -> str:

@@ -12,6 +12,7 @@ from robomem.language.vocabulary import (
     LEVELS,
     NOUNS,
     PARTICLES,
+    PERFORM,
     PLACE_LINKS,
     RETURNS,
     SEPARATORS,
@@ -31,6 +32,7 @@ from robomem.planning.rules.phrases import (
     starts_phrase,
 )
 from robomem.planning.rules.rewording import reworded
+from robomem.planning.rules.skill_verbs import skill_for
 from robomem.planning.rules.tokens import quote, tokenize
 from robomem.planning.rules.towers import with_levels
 
@@ -44,7 +46,7 @@ def parse(instruction: str, names: Names) -> list[Command]:
     """The commands in the order of saying."""
     check_mood(instruction, names)
     said: list[tuple[Clause, list[Command]]] = []
-    verb, watched = "put", False
+    verb, skill, watched = "put", None, False
     for clause in split_clauses(reworded(instruction, tokenize(instruction, names)), names):
         if clause.verb in ("watch", "otherwise", *CONDITIONS):
             watched |= clause.verb == "watch"
@@ -52,7 +54,9 @@ def parse(instruction: str, names: Names) -> list[Command]:
             continue
         follows = any(commands for _, commands in said)
         parsed = _ClauseParser(clause, clause.verb or verb, follows).parse()
+        skill = skill_for(clause.tokens[0].typed) if clause.verb == PERFORM else skill
         for command in parsed:
+            command.skill = skill if command.verb == PERFORM else None
             if watched and "order" in command.particles:
                 command.particles.add("recalled")
         said.append((clause, parsed))

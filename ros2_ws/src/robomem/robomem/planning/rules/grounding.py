@@ -21,6 +21,7 @@ from robomem.planning.rules.spots import is_beside
 from robomem.planning.rules.steps import Step
 from robomem.planning.rules.tidying import by_the_rules
 from robomem.records import Entity
+from robomem.skills.registry import by_predicate
 
 _THERE = Relation("on", Phrase("there", pronoun="there"), is_goal=True)
 
@@ -94,6 +95,7 @@ class Grounder:
         return replace(
             command,
             verb=last.verb,
+            skill=last.skill,
             tail=last.tail,
             particles=particles | command.particles - {"too"},
             times=command.times or last.times,
@@ -128,7 +130,7 @@ class Grounder:
 
     def _spare(self, command: Command) -> list[Entity]:
         references = self._references
-        scopes = partial(subject_scopes, verb=command.verb, beliefs=self._beliefs)
+        scopes = partial(subject_scopes, beliefs=self._beliefs, acts_on=command.acts_on)
         kept = [entity for phrase in command.excepted for entity in references.find(phrase, scopes(phrase))]
         spared: list[Entity] = []
         for phrase in command.things:
@@ -159,7 +161,8 @@ class Grounder:
                 self._context.recent = self._context.recent or spared[:1]
             return []
         if command.verb == "touch":
-            raise CannotError(f'I cannot do "{command.text}"; I can put, pick up and press things.')
+            verbs = ", ".join(["put", "pick up", *(skill.kind for skill in by_predicate().values())])
+            raise CannotError(f'I cannot do "{command.text}"; my verbs include {verbs}.')
         if command.verb == "undo":
             if self._context.handled or command.times not in (None, 1):
                 raise CannotError(
@@ -251,8 +254,8 @@ class Grounder:
         if verb not in ("watch", "find") and not command.negated:
             tail = [_THERE] if any(relation.phrase.pronoun for relation in reading.tail) else reading.tail
             context.last = replace(command, tail=tail)
-        # A pressed button, or a tray that was only looked at, is not what a later "it" means.
-        if verb == "press" or (verb in ("watch", "find") and is_fixture(things[0])):
+        # A later "it" is not what only one skill acts on, such as a button, nor a tray that was looked at.
+        if command.acts_on or (verb in ("watch", "find") and is_fixture(things[0])):
             if verb == "find" and not (context.mentioned or self._beliefs.held):
                 context.subjects, context.recent = things, things[:1]  # rather than the last task's thing
             context.mentioned += things

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from robomem.language.nouns import called, kind_of
+from robomem.language.nouns import called
 from robomem.language.vocabulary import BEARINGS, LEVELS, MOVERS, RETURNS
 from robomem.planning.rules.affordances import can_cover, fits_in, is_fixture, is_receptacle, is_surface
 from robomem.planning.rules.beliefs import THE_TABLE, listed
@@ -11,6 +11,7 @@ from robomem.planning.rules.commands import Command, Phrase, Relation
 from robomem.planning.rules.objections import CannotError, MissingError, UnsureError
 from robomem.planning.rules.references import References
 from robomem.planning.rules.scopes import place_scopes, subject_scopes
+from robomem.planning.rules.skill_verbs import is_target
 from robomem.planning.rules.visits import visited
 from robomem.records import Entity
 
@@ -155,7 +156,7 @@ def _things(command: Command, references: References, destination: Phrase | None
     things: list[Entity] = []
     for phrase in command.things:
         previous = things or context.own_subjects
-        scopes = subject_scopes(phrase, command.verb, beliefs, previous)
+        scopes = subject_scopes(phrase, beliefs, previous, command.acts_on)
         scopes = [[entity for entity in scope if entity not in named] for scope in scopes]
         if phrase.pronoun == "tower" and command.verb != "unstack":
             raise CannotError(f'I cannot move "{phrase.text}" as a whole; say "unstack", or name a thing.')
@@ -228,7 +229,7 @@ def _loads(everything: list[Entity], destination: list[Entity], references: Refe
 def _all_meant(phrase: Phrase, command: Command, references: References) -> list[Entity]:
     beliefs = references.beliefs
     kinds = [called(t.noun, beliefs.entities, is_plural=t.plural) for t in command.things if t.noun]
-    scopes = [*kinds, *subject_scopes(phrase, command.verb, beliefs)]
+    scopes = [*kinds, *subject_scopes(phrase, beliefs, acts_on=command.acts_on)]
     picks = phrase.side or phrase.count is not None
     return (references.find if picks else references.matches)(phrase, scopes)
 
@@ -244,10 +245,8 @@ def _only_match(phrase: Phrase | None, references: References) -> list[Entity]:
 
 def _it(phrase: Phrase, command: Command, references: References) -> list[Entity]:
     context = references.context
-    if command.verb == "press":
-        found = [
-            e for e in context.earlier_mentioned + context.mentioned if "button" in (e.shape, kind_of(e))
-        ][-1:]
+    if command.skill and command.acts_on:
+        found = [e for e in context.earlier_mentioned + context.mentioned if is_target(command.skill, e)][-1:]
     elif len(context.subjects) <= 1 or command.verb == "unstack" or context.is_mass:
         found = context.subjects
     else:  # "put the blocks in the bowl and move it"

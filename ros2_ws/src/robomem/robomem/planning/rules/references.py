@@ -110,7 +110,7 @@ class References:
         """Judge the condition by the plan so far. Its things become what "it" and "them" mean."""
         things, (link, phrase, _) = [], condition.place or Relation("", Phrase(""))
         for said in condition.things:
-            scopes = [self.beliefs.entities] if said.is_thing else subject_scopes(said, "", self.beliefs)
+            scopes = [self.beliefs.entities] if said.is_thing else subject_scopes(said, self.beliefs)
             with suppress(*([MissingError] if condition.some else [])):
                 things += (self.matches if condition.some else self.find)(said, scopes)
         places = self._places(link, phrase, things) if link else []

@@ -42,7 +42,7 @@ def _take_over(earlier: list[Step], steps: list[Step]) -> list[Step]:
     joined = []
     for step in steps:
         for index in reversed(range(len(earlier))):
-            if not earlier[index].passing or step.kind == "press":
+            if not earlier[index].passing or step.skill:
                 break
             if earlier[index].thing == step.thing:
                 pick = earlier.pop(index)

@@ -12,10 +12,12 @@ from robomem.records import SHAPES, Entity
 Scopes = Sequence[Sequence[Entity]]  # likeliest first; the first that has something of the colour is taken
 
 
-def subject_scopes(phrase: Phrase, verb: str, beliefs: Beliefs, previous: Sequence[Entity] = ()) -> Scopes:
+def subject_scopes(
+    phrase: Phrase, beliefs: Beliefs, previous: Sequence[Entity] = (), acts_on: str = ""
+) -> Scopes:
     """Return the scopes of a thing that the verb acts on. "The blue one" is first sought like `previous`."""
-    if verb == "press":
-        return [called("button", beliefs.entities)]
+    if acts_on:
+        return [called(acts_on, beliefs.entities)]
     if phrase.history in ("held", *MOVERS):
         return [beliefs.entities]
     if any(relation.link in ("hiding", "holding", "of") for relation in phrase.relations):

@@ -1,6 +1,7 @@
 """Steps: what is done to which entity, and what cannot be done at all."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from robomem.planning.rules import affordances
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
@@ -8,10 +9,13 @@ from robomem.planning.rules.objections import CannotError
 from robomem.records import Entity, Pose, Proposition, Skill, Subgoal, Vector
 from robomem.records.predicates import PREDICATES
 
+if TYPE_CHECKING:
+    from robomem.skills.definition import SkillDefinition
+
 
 @dataclass(frozen=True)
 class Step:
-    kind: str  # move, pick, press
+    kind: str  # move, pick, perform
     thing: Entity
     place: Entity = THE_TABLE
     covers: bool = False  # the thing goes over the place, and hides it
@@ -21,6 +25,7 @@ class Step:
     passing: bool = False  # no place was named, so a move of the same thing that follows takes it over
     counted: bool = False
     lifted: bool = False  # picking it up was asked for, so it is done even if the thing is there already
+    skill: "SkillDefinition | None" = None  # what is performed on the thing, which stays where it is
 
     @property
     def outcome(self) -> Proposition:
@@ -31,7 +36,7 @@ class Step:
 
     def take(self, beliefs: Beliefs) -> None:
         """Make the beliefs follow this step."""
-        if self.kind != "press":
+        if not self.skill:
             base = beliefs.located(self.place) if not affordances.is_surface(self.place) else None
             spot = self.spot or (base.position if base else None)
             beliefs.move(self.thing, *((self.outcome, spot) if self.kind == "move" else (None, None)))
@@ -39,8 +44,8 @@ class Step:
     def subgoal(self) -> Subgoal:
         name, label = self.thing.entity_id, self.thing.label
         skills: tuple[Skill, ...]
-        if self.kind == "press":
-            text, skills = f"Press the {label}", (Skill.press(name),)
+        if self.skill:
+            text, skills = f"{self.skill.kind.capitalize()} the {label}", (self.skill.on(name),)
         elif self.kind == "pick":
             text, skills = f"Pick up the {label}", (Skill.pick(name),)
         else:
@@ -50,7 +55,7 @@ class Step:
             if self.spot:
                 place = place.but(target=place.target.but(pose=Pose(position=self.spot)))
             skills = (Skill.pick(name), place)
-        counted = self.counted or self.kind == "press"
+        counted = self.counted or bool(self.skill and self.skill.is_counted)
         return Subgoal(text=text, skills=skills, counted=counted, reveals_id=self.reveals_id)
 
 

@@ -50,7 +50,7 @@ def by_the_rules(
 
 def _is_there(phrase: Phrase, references: References) -> bool:
     try:
-        references.matches(phrase, subject_scopes(phrase, "put", references.beliefs))
+        references.matches(phrase, subject_scopes(phrase, references.beliefs))
     except MissingError:
         return False
     return True

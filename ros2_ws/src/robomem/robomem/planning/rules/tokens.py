@@ -7,6 +7,7 @@ from robomem.language import vocabulary as words
 from robomem.language.nouns import Mention, Names
 from robomem.language.spelling import spelled_out, split_words
 from robomem.language.vocabulary import lexicon
+from robomem.planning.rules.skill_verbs import full_lexicon
 
 _ACTIONS = words.VERBS - words.CONDITIONS - {"otherwise"}
 _BEFORE_NOUN = words.DETERMINERS | words.QUALITIES
@@ -124,11 +125,11 @@ def _read(pieces: list[str], at: int, before: str, names: Names) -> tuple[int, s
 
 def _wordings(pieces: list[str], at: int) -> Iterator[tuple[int, str]]:
     """Yield the length and meaning of each wording that starts here, longest first."""
-    order = _read_order(pieces, at)
+    order, meanings = _read_order(pieces, at), full_lexicon()
     for length in range(min(16, len(pieces) - at), 0, -1):
         if order and order[0] == length:
             yield order
-        if (meaning := lexicon().get(tuple(pieces[at : at + length]))) is not None:
+        if (meaning := meanings.get(tuple(pieces[at : at + length]))) is not None:
             yield length, meaning
     yield 1, pieces[at] if pieces[at].isascii() and pieces[at].isdigit() else words.UNKNOWN
 

@@ -19,7 +19,6 @@ from robomem.records import GOALS_SET, OBJECT, TABLE, Entity, Event, Record, Sit
 
 class UniversalGoal(Record):
     text: str  # the clause that states it
-    verb: str
     noun: str
     color: str
     is_thing: bool
@@ -27,6 +26,7 @@ class UniversalGoal(Record):
     place_id: str  # where they belong; empty if a further one cannot simply be put there too
     exempt_ids: tuple[str, ...]  # these fit, and the instruction leaves them out
     spared_ids: tuple[str, ...]  # these are not to be touched
+    acts_on: str = ""  # the only kind of thing that the verb is for, if there is one
 
 
 class Scope(NamedTuple):
@@ -57,7 +57,7 @@ def scopes_of(command: Command, references: References) -> list[Scope]:
             with suppress(CannotError):
                 source_ids = [e.entity_id for e in references.find(phrase.relations[0].phrase)]
         for source_id in source_ids:
-            scopes.append(Scope(phrase, source_id, _members(phrase, command.verb, source_id, references)))
+            scopes.append(Scope(phrase, source_id, _members(phrase, command.acts_on, source_id, references)))
     return scopes
 
 
@@ -75,7 +75,7 @@ def goal_for(
     exempt = [*(entity for entity in scope.members if entity not in moved), *places]
     return UniversalGoal(
         text=command.text,
-        verb=command.verb,
+        acts_on=command.acts_on,
         noun=phrase.noun or (steps[0].thing.shape if phrase.echoes and not phrase.is_thing else ""),
         color=phrase.color,
         is_thing=phrase.is_thing,
@@ -108,7 +108,7 @@ def _strays(goal: UniversalGoal, references: References, settled_ids: set[str]) 
     """Return the things that the goal is about, and that are not where it wants them."""
     beliefs = references.beliefs
     phrase = Phrase(goal.text, noun=goal.noun, color=goal.color, is_thing=goal.is_thing)
-    members = _members(phrase, goal.verb, goal.source_id, references)
+    members = _members(phrase, goal.acts_on, goal.source_id, references)
     astray = [
         entity
         for entity in beliefs.entities
@@ -131,11 +131,11 @@ def _unsure(goal: UniversalGoal, things: list[Entity], ending: str) -> UnsureErr
     )
 
 
-def _members(phrase: Phrase, verb: str, source_id: str, references: References) -> list[Entity]:
+def _members(phrase: Phrase, acts_on: str, source_id: str, references: References) -> list[Entity]:
     beliefs = references.beliefs
     kind = Phrase(phrase.text, noun=phrase.noun, color=phrase.color, is_thing=phrase.is_thing, plural=True)
     try:
-        found = references.matches(kind, subject_scopes(kind, verb, beliefs))
+        found = references.matches(kind, subject_scopes(kind, beliefs, acts_on=acts_on))
     except CannotError:
         return []
     return [entity for entity in found if _is_at(entity, source_id, beliefs)]

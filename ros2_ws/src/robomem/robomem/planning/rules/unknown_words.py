@@ -6,9 +6,10 @@ from itertools import takewhile
 from robomem.language import vocabulary as words
 from robomem.language.nouns import Names
 from robomem.planning.rules.objections import HOW_TO_NAME, CannotError, MissingError
+from robomem.planning.rules.skill_verbs import full_lexicon
 from robomem.planning.rules.tokens import Token, quote
 
-_SUGGESTED = frozenset({*words.COLOR_WORDS, *words.NOUNS, "put", "lift", "press"})
+_SUGGESTED = frozenset({*words.COLOR_WORDS, *words.NOUNS, "put", "lift", words.PERFORM})
 _LINKS = frozenset({*words.PLACE_LINKS, *words.GOAL_LINKS, "from", "with"})
 _BEFORE_NOUN = frozenset({
     *words.DETERMINERS, *words.QUALITIES, *words.VERBS, *_LINKS, "up", "except", "hiding", "holding", "than",
@@ -40,7 +41,7 @@ def _missing(tokens: list[Token], hint: str) -> MissingError:
 
 
 def _suggestion(typed: str, names: Names) -> str:
-    known = {said[0] for said, meaning in words.lexicon().items() if len(said) == 1 and meaning in _SUGGESTED}
+    known = {said[0] for said, meaning in full_lexicon().items() if len(said) == 1 and meaning in _SUGGESTED}
     alike = [word for word in sorted(known | names.words) if word[0] == typed[0] and word != typed]
     close = difflib.get_close_matches(typed, alike, 1, 0.75)
     return f' (did you mean "{close[0]}"?)' if close and len(typed) > 3 else ""
