@@ -14,6 +14,7 @@ ALIGNED_RAD = math.radians(10)
 class Align(SkillDefinition):
     kind = "align"
     past_tense = predicate = "aligned"
+    description = "turns T until its long side lies along x."
 
     def holds(self, entity: Entity) -> bool | None:
         """The observer asks this after the skill, and for as long as the memory believes `aligned`."""

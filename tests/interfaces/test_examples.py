@@ -1,10 +1,12 @@
 """The examples, run as their readers would."""
 
+import json
 import math
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,12 +15,15 @@ from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.execution import Executor
 from robomem.files import validate
+from robomem.models import Reply
 from robomem.models.choice import check_settings
 from robomem.planning import RulesPlanner
 from robomem.records import Entity, Situation
 from robomem.records.task_errors import last_error
 from robomem.skills.registry import definitions
+from scripted_models import reply
 from stack import Command, running
+from vlm_rig import VlmRig, vlm_config
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CEREAL = """
@@ -89,13 +94,24 @@ def test_a_back_end_by_entry_point(tmp_path, plugins):
         assert pick < place < placed - 3_200_000_000
 
 
-def test_a_skill_by_entry_point_is_verified_and_repaired(tmp_path, plugins):
+@pytest.mark.parametrize("planner", ["rules", "vlm"])
+def test_a_skill_by_entry_point_is_planned_verified_and_repaired(tmp_path, plugins, planner):
     def turn_box(angle):
         pose = rig.world._data.qpos[-7:]
         pose[3:] = math.cos(angle / 2), 0, 0, math.sin(angle / 2)
 
+    def ask(request):
+        assert '{"skill": "align", "target": T}: turns T' in request.system
+        assert "aligned" in request.schema["$defs"]["Expectation"]["properties"]["relation"]["enum"]
+        target = rig.observer.entities[0].entity_id
+        return Reply(text=json.dumps(reply("done", {"skill": "align", "target": target})))
+
     (scenario := tmp_path / "scenario.yaml").write_text(CEREAL)
-    with Rig(tmp_path, scenario) as rig:
+    model = SimpleNamespace(ask=ask)
+    rig = (
+        VlmRig(tmp_path, vlm_config(), scenario, model=model) if planner == "vlm" else Rig(tmp_path, scenario)
+    )
+    with rig:
         turn_box(0.8)
         rig.start("Align the box.")
         rig.play(until=lambda: rig.history("skill_completed"))

@@ -67,12 +67,30 @@ def test_an_action_is_carried_out_though_its_outcome_holds_and_a_goal_is_not(ser
     assert [event.action_type for event in rig.history("skill_completed")] == ["pick", "place"]
 
 
+def test_a_grasp_is_at_the_point_and_yaw_that_are_given(served, scenario_file):
+    def by_its_end(rig, _):
+        (box,) = rig.observer.entities
+        (x, y, _), yaw = box.position, math.remainder(box.yaw, math.pi)
+        asked.extend([x + 0.02 * math.cos(yaw), y + 0.02 * math.sin(yaw), yaw])
+        pick = {"skill": "pick", "target": in_view(rig, (*asked[:2], 0.04)), "yaw_deg": math.degrees(yaw)}
+        return reply("done", pick)
+
+    asked = []
+    rig = pointing(served, scenario_file("box", goal=[["held_by", "box", "arm"]]), by_its_end)
+    rig.run()
+    rig.assert_success()
+    measured = rig.history("skill_ended")[0].metadata
+    x, y, _, _ = map(float, measured["tool_orientation"].split())
+    assert math.dist(map(float, measured["tool_position_m"].split()[:2]), asked[:2]) < 0.008
+    assert math.remainder(2 * math.atan2(y, x) - asked[2], math.tau) == pytest.approx(0, abs=0.03)
+
+
 def test_free_motions_are_logged_as_measured(served):
-    above = {"above": "bowl_1", "height_m": 0.2, "yaw_deg": 30, "tilt_deg": 20}
+    above = {"above": "bowl_1", "height_m": 0.2, "x_m": -0.03, "y_m": 0.02, "yaw_deg": 30, "tilt_deg": 20}
     skills = [{"skill": "move", "waypoints": [above]}, {"skill": "gripper", "width_m": 0.03}, WAIT]
     rig = served([reply("done", *skills), reply("refuse")])
     rig.run()
-    assert "gripper: gripper 30 mm, tool at 0.50 0.10 0.24 m" in rig.requests[1].text
+    assert "gripper: gripper 30 mm, tool at 0.47 0.12 0.24 m" in rig.requests[1].text
     *_, z, w = map(float, rig.history("skill_ended")[0].metadata["tool_orientation"].split())
     assert math.degrees(2 * math.asin(math.hypot(z, w))) == pytest.approx(20, abs=1)
 

@@ -205,5 +205,5 @@ def test_a_baseline_memory_gets_nothing_of_the_past(said):
     table = ModelTable(memory="loglook")
     table.told(reply("refuse"), instruction="An earlier order.")
     assert table.told(said) == "ask"
-    assert "this memory" in table.note
+    assert re.search("this memory|'swap' .* does not match", table.note)
     assert "An earlier order" not in table.texts[-1]

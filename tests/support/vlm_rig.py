@@ -23,6 +23,9 @@ class VlmRig(Rig):
             config, model, self.recording, self._point, self.memory.query, self.pauses_s.append
         )
 
+    def has_changed(self, point, since_ns, until_ns):
+        return bool(self.recording.changed_near([point], since_ns, until_ns, cap=1))
+
     def _record(self, frames):
         self.recording.follow_task(self.task.rollout_id, watching=self.task.status == "watching")
         if frames := self.tamper(frames):

@@ -99,6 +99,7 @@ class RobotConfig(Record):
     trajectory_action: Topic | None = None
     target_topic: Topic | None = None
     gripper: GripperConfig
+    fixed_tool: Annotated[str, Field(max_length=200)] = ""  # in place of fingers, such as "a stick"
     attachments: tuple[Attachment, ...] = ()
     workspace: Box  # of the tool; its floor is the table
     # Of the URDF's joint speed limits.

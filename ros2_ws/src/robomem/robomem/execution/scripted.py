@@ -12,7 +12,6 @@ from robomem.execution.paths import Paths
 from robomem.execution.trajectory import SAMPLE_S, Trajectory
 from robomem.records import Pose, Skill, SkillError, Vector
 from robomem.robot.transforms import Array, from_pose
-from robomem.skills.definition import SkillDefinition
 from robomem.skills.registry import definitions
 
 _SETTLE_TRIES = 15
@@ -38,7 +37,7 @@ class Scripted:
             if not 0.5 < math.hypot(*pose.orientation) < 2:
                 raise SkillFaultError(SkillError.UNSUPPORTED, "a pose's orientation is not a unit quaternion")
         definition = definitions().get(skill.kind)
-        if not definition or type(definition).script is SkillDefinition.script:
+        if not definition or not definition.has_script:
             hint = "; it needs a learned policy" if definition else ""
             raise SkillFaultError(SkillError.UNSUPPORTED, f"this back end cannot '{skill.kind}'{hint}")
         if not definition.has_poses(skill):

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from robomem.robot.pace import PEAK_SPEED, SHORTEST_MOVE_S
 from robomem.robot.transforms import Array
 
 SAMPLE_S = 0.025
-_PEAK_SPEED = 1.875  # of a minimum-jerk move, against its mean speed
-_SHORTEST_S = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +39,7 @@ def through(path: Array, max_speed: Array, at_least_s: float = 0.0) -> Trajector
     """A minimum-jerk move along evenly spaced joint positions, from rest to rest."""
     pieces = len(path) - 1
     slowest_s = float((np.abs(np.diff(path, axis=0)) * pieces / max_speed).max())
-    times = samples(max(_PEAK_SPEED * max(slowest_s, at_least_s), _SHORTEST_S))
+    times = samples(max(PEAK_SPEED * max(slowest_s, at_least_s), SHORTEST_MOVE_S))
     phase = times / times[-1]
     progress = phase**3 * (10 - 15 * phase + 6 * phase**2)
     return Trajectory(times, Trajectory(np.linspace(0, 1, pieces + 1), path).at(progress))

@@ -7,6 +7,9 @@ from robomem.records.entities import ARM
 from robomem.records.events import Proposition
 
 LOOK = "look"  # grounding turns this skill into a `move` that shows its target, or what is yet unseen
+# As the `text` of a `wait`: its duration counts from the task's start. A wait with a target ends as soon as
+# the picture changes there, and fails if it does not.
+SINCE_START = "since the task began"
 AT_SPOT_M = 0.025  # a thing whose middle is measured this near to a spot is there
 
 

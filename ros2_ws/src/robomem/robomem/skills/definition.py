@@ -1,14 +1,16 @@
-"""What defines a skill: its words, and how it is grounded, scripted and verified."""
+"""What defines a skill: how a model asks for it, and how it is grounded, scripted and verified."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, Protocol
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
-from robomem.config import RobotConfig
+from robomem.config import Config, RobotConfig
+from robomem.config.executor import POLICIES
 from robomem.records import Entity, FrameSet, Measurement, Pose, Proposition, Skill, Target, Vector
 from robomem.robot.body import Posture
 from robomem.skills.depth_view import DepthView
 from robomem.skills.grasp_scene import GraspScene, GroundingError
+from robomem.skills.parameters import Aim, Expectation, Parameters, Targeted
 
 __all__ = [
     "GIVE_M",
@@ -16,6 +18,7 @@ __all__ = [
     "GraspScene",
     "GroundingError",
     "Judgement",
+    "Plan",
     "Script",
     "SkillDefinition",
     "Verb",
@@ -24,6 +27,42 @@ __all__ = [
 Outcome = Literal["success", "failure", "ambiguous"]
 REACHED_M = 0.004
 GIVE_M = 0.012  # how far short of its target the tool may be stopped by what it meets
+
+
+class Plan(Protocol):
+    """The plan that is being made from a model's reply. A method that cannot be followed rejects it."""
+
+    config: Config
+    held: Entity | None  # once the skills so far have run
+    elapsed_s: float  # since the task began, as of the views that the model was shown
+
+    def add(self, text: str, skill: Skill, *, counted: bool = False) -> None:
+        """Append a skill, with what it does in words. `counted`: doing it twice is an error."""
+
+    def thing(self, aim: Aim) -> Entity:
+        """Return the thing that is meant, which is never the table."""
+
+    def destination(self, aim: Aim) -> Entity:
+        """Return the thing that is meant, or the table."""
+
+    def target(self, entity: Entity, aim: Aim) -> Target:
+        """Return the entity as a target, with the very point if the entity is wide and flat."""
+
+    def position(self, aim: Aim) -> Vector:
+        """Return the surface at a point, or the middle of a thing's top, in the robot's base frame."""
+
+    def reachable(self, position: Vector) -> Vector:
+        """Return the position, if it is in the workspace."""
+
+    def expected(self, expectations: Sequence[Expectation]) -> tuple[Proposition, ...]: ...
+
+    def require_empty_hand(self) -> None: ...
+
+    def moves(self, thing: Entity, spot: Vector) -> None:
+        """Note that the thing ends at this spot of the table, for the skills that follow."""
+
+    def lose_track(self) -> None:
+        """Note that anything may have moved."""
 
 
 class Script(Protocol):
@@ -97,6 +136,24 @@ class SkillDefinition:
     verb: ClassVar[Verb] = Verb()  # for the `rules` planner
     is_aimed: ClassVar[bool] = True  # it has a target, for which `ground` finds the poses
     is_counted: ClassVar[bool] = False  # doing it twice is an error, so it is never repeated in doubt
+    description: ClassVar[str] = ""  # one line for a model, in which T is the target
+    parameters: ClassVar[type[Parameters]] = Targeted
+
+    @property
+    def has_script(self) -> bool:
+        return type(self).script is not SkillDefinition.script
+
+    def describe(self, config: Config) -> str:
+        """Return what a model is told of the skill. If that is nothing, the model cannot ask for it."""
+        runs = self.has_script or config.executor.back_end_for(self.kind) in POLICIES
+        return self.description if runs else ""
+
+    def add_to(self, plan: Plan, given: Any) -> None:
+        """Add the skill to a plan, given a model's `parameters`, or raise `GroundingError`."""
+        plan.require_empty_hand()
+        thing = plan.thing(given.target)
+        skill = self.on(thing.entity_id).but(target=plan.target(thing, given.target))
+        plan.add(f"{self.kind.capitalize()} the {thing.label}", skill, counted=self.is_counted)
 
     def on(self, entity_id: str) -> Skill:
         """Return this skill, aimed at a thing."""

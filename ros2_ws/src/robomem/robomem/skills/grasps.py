@@ -21,6 +21,7 @@ _TAPER_M = 0.005  # fingers slip off a thing that narrows upwards by more along 
 _SPARE_M = 0.019  # by which the fingers open wider than the thing
 _STOUT = 1.7  # length over width, at most
 _YAWS = 18
+_GAP_M = 0.015  # between two parts of a thing, such as a bowl's walls
 
 
 class Grasp(NamedTuple):
@@ -38,6 +39,23 @@ def grasps_of(entity: Entity, points: Array, gripper: GripperConfig) -> list[Gra
         return across
     roomy = [grasp for grasp in across if grasp.opening_m <= gripper.open_width_m]
     return [*roomy, *_by_rim(entity, points, gripper)]
+
+
+def grasp_at(entity: Entity, points: Array, gripper: GripperConfig, spot: Array, yaw: float) -> Grasp | None:
+    """Return the grasp with this yaw on the part that is at a spot (2), or None if that is too wide."""
+    near = np.hypot(*(points[:2].T - spot).T) < _GAP_M
+    if not near.any():
+        return None
+    z = max(float(points[2, near].max()) - _DEPTHS_M[0], entity.position[2] + _LOWEST_M)
+    across = np.sort(across_fingers(points[:2, points[2] > z - gripper.fingertip_m].T, spot, yaw))
+    if not len(across):
+        return None
+    parts = np.split(across, np.flatnonzero(np.diff(across) > _GAP_M) + 1)
+    part = min(parts, key=lambda part: float(np.abs(part).min()))
+    if (width_m := float(np.ptp(part)) + 0.002) >= gripper.open_width_m:
+        return None
+    tool = spot + turned(np.array([0.0, (part[0] + part[-1]) / 2]), yaw)
+    return Grasp(vector([*tool, z]), yaw, width_m, width_m + _SPARE_M)
 
 
 def section_of(points: Array, z: float) -> tuple[Footprint, Array]:

@@ -22,7 +22,7 @@ from robomem.records import (
 from robomem.records.skills import LOOK
 from robomem.records.task_errors import TaskError
 from robomem.skills.registry import needs_grounding
-from robomem.supervision import obligations, queue
+from robomem.supervision import obligations, queue, waiting
 from robomem.supervision.coach import Coach, Course
 from robomem.supervision.journal import Journal
 from robomem.supervision.peers import Peers
@@ -56,7 +56,7 @@ class Motions:
         self.retracted_ns: int | None = None  # None once the arm has moved again
 
     def glance(self, *, with_frames: bool = False) -> Scene:
-        self._execute(Attempt(attempt_id=new_id("a"), skill=Skill(kind="wait", duration_s=_GLANCE_S)))
+        self._hold(_GLANCE_S)
         scene = self._peers.look(self.now_ns, with_frames=with_frames)
         if fault := self._peers.camera_fault():
             raise InterruptionError(SkillResult(error_code=SkillError.STALE_DATA, message=fault))
@@ -221,7 +221,11 @@ class Motions:
         )
         self.retracted_ns = None
         try:
-            result = self._execute(attempt)
+            if waiting.has_cue(skill):
+                rollout_id = self._journal.task.rollout_id
+                result = waiting.await_cue(skill, self._peers, rollout_id, self.now_ns, self._hold)
+            else:
+                result = self._execute(attempt)
         except InterruptionError as interruption:
             if interruption.result.chunks and interruption.code != SkillError.OLD_EPOCH:  # they count too
                 self._record_end(attempt, interruption.result, entity_ids)
@@ -255,6 +259,9 @@ class Motions:
             entity_ids=entity_ids,
             metadata=measured,
         )
+
+    def _hold(self, duration_s: float) -> SkillResult:
+        return self._execute(Attempt(attempt_id=new_id("a"), skill=Skill(kind="wait", duration_s=duration_s)))
 
     def _execute(self, attempt: Attempt, outcomes: tuple[SkillError, ...] = _OUTCOMES) -> SkillResult:
         is_still, self._blinded_by = attempt.skill.kind == "wait", ""

@@ -15,6 +15,7 @@ from robomem.records import (
     Situation,
     Skill,
     SkillResult,
+    Target,
     Task,
 )
 from robomem.records.past import Past
@@ -33,6 +34,9 @@ class Peers(Protocol):
     def past(self) -> Past: ...
 
     def look(self, after_ns: int, *, with_frames: bool = False) -> Scene: ...
+
+    def has_changed(self, point: Target, since_ns: int, until_ns: int) -> bool:
+        """Whether the lead camera's picture changed near the point in that time."""
 
     def camera_fault(self) -> str:
         """Which camera the observer last found frozen or bumped, and the mend; empty if none."""

@@ -28,6 +28,12 @@ def current(task: Task) -> Subgoal | None:
     return next((subgoal for subgoal in task.subgoals if subgoal.is_open), None)
 
 
+def has_just_waited(task: Task) -> bool:
+    """Whether the last thing done was a wait, and nothing has been tried since."""
+    begun = [subgoal for subgoal in task.subgoals if subgoal.status != "pending" or subgoal.failures]
+    return bool(begun) and begun[-1].status == "done" and begun[-1].skills[-1].kind == "wait"
+
+
 def advance(task: Task, subgoal: Subgoal) -> Task:
     """The subgoal's next skill has been verified."""
     done = subgoal.skills_done + 1

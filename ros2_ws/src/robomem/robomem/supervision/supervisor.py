@@ -10,7 +10,7 @@ from robomem.records import ENDED, TASK_STARTED, Event, Scene, SkillError, Subgo
 from robomem.records.decisions import DRAW_BACK, FINAL_CHECK, SURVEY
 from robomem.records.task_errors import TaskError
 from robomem.skills.registry import needs_grounding
-from robomem.supervision import obligations, queue
+from robomem.supervision import obligations, queue, waiting
 from robomem.supervision.coach import Coach
 from robomem.supervision.consultation import Consultation
 from robomem.supervision.journal import DeposedError, Journal
@@ -109,28 +109,42 @@ class Supervisor:
         finally:
             self._in_step = False
 
+    @property
+    def _stays(self) -> bool:
+        """Whether the arm is to go on, or the model to be asked, at once and from where the arm is."""
+        return self._motions.retracted_ns is None and queue.has_just_waited(self.task)
+
     def _plan(self) -> None:
-        if self._consultation.is_model and self._motions.retracted_ns is None:
+        is_model, stays = self._consultation.is_model, self._stays
+        if is_model and self._motions.retracted_ns is None and not stays:
             self._motions.retract()
-        scene = self._motions.look(patient=not self._consultation.is_model)  # a model can choose to wait
+        # A model can choose to wait for the scene to settle.
+        scene = self._peers.look(self._motions.now_ns) if stays else self._motions.look(patient=not is_model)
         decision = self._consultation.consult(scene)
-        # The scene may have changed while a model thought.
-        self._must_look, self._motions.retracted_ns = self._consultation.is_model, scene.stamp_ns
+        self._must_look = is_model  # the scene may have changed while it thought
+        if not stays:
+            self._motions.retracted_ns = scene.stamp_ns
         if decision and DRAW_BACK in decision.memo:
             self._motions.retract()
 
     def _run(self) -> None:
         self._queue_repairs()
-        subgoal = queue.current(self.task)
+        subgoal, stays = queue.current(self.task), self._stays
         if self._must_look:
             ahead = subgoal.skills[subgoal.skills_done :] if subgoal else ()
-            self._motions.look(patient=not ahead or needs_grounding(ahead[0].kind))
+            patient = not ahead or needs_grounding(ahead[0].kind)
+            if stays and not patient:
+                self._motions.glance()
+            else:
+                self._motions.look(patient=patient)
             self._must_look = False
         elif subgoal and self.task.attempt:
             self._judge(subgoal)
         elif subgoal and subgoal.status == "active":
             self._attempt(subgoal)
-        elif self._motions.retracted_ns is None:
+        elif stays and not subgoal and self._consultation.ask_again():
+            return
+        elif self._motions.retracted_ns is None and not (stays and subgoal):
             self._motions.retract()
             self._must_look = True
         elif subgoal and (mishap := self._unasked_mishap()):
@@ -141,6 +155,7 @@ class Supervisor:
         elif subgoal:
             self._begin(subgoal)
         elif not self._consultation.ask_again():
+            assert self._motions.retracted_ns is not None
             self._finish(self._motions.retracted_ns)
 
     def _unasked_mishap(self) -> Event | None:
@@ -208,6 +223,7 @@ class Supervisor:
         self._must_look = self._motions.retracted_ns is not None
         retries = self._config.max_retries
         exhausted = subgoal.failures >= retries or not self._consultation.repairs
+        exhausted |= waiting.has_cue(subgoal.skills[subgoal.skills_done])  # a cue does not come again
         if exhausted and not self._consultation.give_up(retries):
             self._journal.review(code, f"failed {subgoal.failures + 1} times: {subgoal.text}; {reason}")
 

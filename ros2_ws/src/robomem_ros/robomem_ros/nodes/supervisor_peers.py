@@ -24,6 +24,7 @@ from robomem.records import (
     Skill,
     SkillError,
     SkillResult,
+    Target,
     Task,
 )
 from robomem.records.past import Past
@@ -77,6 +78,7 @@ class RosPeers:
             "get_events": GetEvents,
             "get_past": srv.GetPast,
             "look": srv.Look,
+            "footage": srv.Footage,
             "ground": srv.Ground,
             "verify": srv.Verify,
             "decide": srv.Decide,
@@ -123,6 +125,10 @@ class RosPeers:
             "the memory's latest state has not come",
         )
         return from_message(Scene, response)
+
+    def has_changed(self, point: Target, since_ns: int, until_ns: int) -> bool:
+        question, span = srv.Footage.Request.CHANGED_NEAR, {"since_ns": since_ns, "until_ns": until_ns}
+        return bool(self._call("footage", question=question, points=[point], cap=1, **span).frames)
 
     def camera_fault(self) -> str:
         return self._camera_fault

@@ -7,10 +7,10 @@ from robomem.config import Box
 from robomem.errors import PeerLostError, RobomemError
 from robomem.files import suggest
 from robomem.models import BadReplyError
-from robomem.planning.vlm.answer import Aim, Pixel
 from robomem.planning.vlm.beliefs import top_of
 from robomem.planning.vlm.views import Views
 from robomem.records import ARM, TABLE, Entity, Vector
+from robomem.skills.parameters import Aim, Pixel
 
 Pointer = Callable[[Vector, str], Entity]  # the entity at a position, tracked from then on if it is new
 
@@ -35,11 +35,13 @@ class Aims:
             return entity
         position = self.reachable(self.views.position_of(aim))
         try:
-            return self.pointer(position, " ".join(aim.label.split()))
+            entity = self.pointer(position, " ".join(aim.label.split()))
         except PeerLostError:
             raise
         except RobomemError as error:
             raise BadReplyError(f"the point {aim.x:g}, {aim.y:g}: {error}") from error
+        self.entities[entity.entity_id] = entity
+        return entity
 
     def destination(self, aim: Aim) -> Entity:
         if isinstance(aim, str):

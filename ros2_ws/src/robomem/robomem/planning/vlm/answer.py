@@ -1,137 +1,22 @@
 """The form of the model's reply. `brief.py` tells the model of it in words."""
 
+from functools import cache, reduce
+from operator import or_
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, Field, NonNegativeInt, Tag, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, create_model, model_validator
 
-from robomem.records import Record
+from robomem.models import schema_of
+from robomem.planning.vlm.goals import MAX_STEPS
+from robomem.planning.vlm.offer import Offer
 from robomem.records.queries import ModelQuery
+from robomem.skills.parameters import MAX_POINTS, Aim, Parameters, ReplyPart
 
-_MAX_SKILLS, _MAX_POINTS, _MAX_QUERIES = 200, 16, 4
-
-
-class _Part(Record):
-    @model_validator(mode="before")
-    @classmethod
-    def _null_is_absent(cls, given: Any) -> Any:
-        return (
-            {k: value for k, value in given.items() if value is not None}
-            if isinstance(given, dict)
-            else given
-        )
+_MAX_QUERIES = 4
+_TO_INSPECT = frozenset({"ranges", "pictures", "queries"})
 
 
-class Pixel(_Part):
-    view: str = ""  # the lead camera's, if empty
-    x: float
-    y: float
-    label: Annotated[str, Field(max_length=80)] = ""
-
-
-Aim = Annotated[
-    Annotated[str, Tag("id")] | Annotated[Pixel, Tag("point")],
-    Discriminator(lambda given: "id" if isinstance(given, str) else "point"),
-]
-
-
-class Expectation(_Part):
-    subject: Aim
-    relation: Literal["inside", "on", "covered_by", "held_by", "pressed"]
-    object: Aim | None = None
-
-
-Expectations = Annotated[tuple[Expectation, ...], Field(max_length=_MAX_POINTS)]
-
-
-class Pick(_Part):
-    skill: Literal["pick"]
-    target: Aim
-
-
-class Place(_Part):
-    skill: Literal["place"]
-    target: Aim
-    expect: Literal["inside", "on", "over"] = "on"
-    counted: bool = False
-
-
-class Put(_Part):
-    skill: Literal["put"]
-    target: Aim
-    to: Aim
-    expect: Literal["inside", "on", "over"] = "on"
-
-
-class Return(_Part):
-    target: Aim
-    to: str  # a remembered place, such as block_1@first
-
-
-class PutBack(_Part):
-    skill: Literal["put_back"]
-    moves: Annotated[tuple[Return, ...], Field(min_length=1, max_length=_MAX_SKILLS)]
-
-
-class Swap(_Part):
-    skill: Literal["swap"]
-    target: Aim
-    other: Aim
-
-
-class PutBeside(_Part):
-    skill: Literal["put_beside"]
-    target: Aim
-    side: Literal["next_to", "left_of", "right_of", "in_front_of", "behind"]
-    other: Aim
-
-
-class Press(_Part):
-    skill: Literal["press"]
-    target: Aim
-
-
-class Push(_Part):
-    skill: Literal["push"]
-    target: Aim
-    to: Aim
-    expect: Expectations = ()
-
-
-class Waypoint(_Part):
-    above: Aim
-    height_m: Annotated[float, Field(ge=0)]
-    yaw_deg: Annotated[float, Field(ge=-180, le=180)] = 0.0
-    tilt_deg: Annotated[float, Field(ge=-90, le=90)] = 0.0
-
-
-class Move(_Part):
-    skill: Literal["move"]
-    waypoints: Annotated[tuple[Waypoint, ...], Field(min_length=1, max_length=_MAX_POINTS)]
-
-
-class Gripper(_Part):
-    skill: Literal["gripper"]
-    width_m: Annotated[float, Field(ge=0)]
-
-
-class Wait(_Part):
-    skill: Literal["wait"]
-    duration_s: Annotated[float, Field(gt=0, le=60)]
-
-
-class Instruct(_Part):
-    skill: Literal["instruct"]
-    text: Annotated[str, Field(min_length=1, max_length=500)]
-    expect: Expectations = ()
-
-
-Command = Annotated[
-    Pick | Place | Put | PutBack | Swap | PutBeside | Press | Push | Move | Gripper | Wait | Instruct,
-    Field(discriminator="skill"),
-]
-
-
-class Range(_Part):
+class Range(ReplyPart):
     first: NonNegativeInt
     last: NonNegativeInt
 
@@ -139,15 +24,15 @@ class Range(_Part):
 RuleText = Annotated[str, Field(max_length=500), AfterValidator(lambda text: " ".join(text.split()))]
 
 
-class Answer(_Part):
+class Answer(ReplyPart):
     note: Annotated[str, Field(max_length=8000)]
     outcome: Literal["act", "inspect", "done", "ask", "refuse"]
-    skills: Annotated[tuple[Command, ...], Field(max_length=_MAX_SKILLS)] = ()
-    watch: Annotated[tuple[Aim, ...], Field(max_length=_MAX_POINTS)] = ()
-    ranges: Annotated[tuple[Range, ...], Field(max_length=_MAX_POINTS)] = ()  # of the demonstration
+    skills: tuple[Parameters, ...] = ()  # `answer_type` says which
+    watch: Annotated[tuple[Aim, ...], Field(max_length=MAX_POINTS)] = ()
+    ranges: Annotated[tuple[Range, ...], Field(max_length=MAX_POINTS)] = ()  # of the demonstration
     pictures: tuple[int, ...] = ()  # shown earlier
     queries: Annotated[tuple[ModelQuery, ...], Field(max_length=_MAX_QUERIES)] = ()  # to the memory
-    new_rules: Annotated[tuple[RuleText, ...], Field(max_length=_MAX_POINTS)] = ()
+    new_rules: Annotated[tuple[RuleText, ...], Field(max_length=MAX_POINTS)] = ()
     withdrawn_rules: tuple[str, ...] = ()  # their ids
 
     @model_validator(mode="after")
@@ -163,3 +48,30 @@ class Answer(_Part):
         if not all(self.new_rules):
             raise ValueError("a new rule is empty")
         return self
+
+
+@cache
+def answer_type(offer: Offer) -> type[Answer]:
+    """Return the `Answer` that takes the skills and goals on offer."""
+    choices = (
+        create_model(choice.name, __base__=choice.parameters, skill=_one_of(choice.name))
+        for choice in (*offer.skills, *offer.goals)
+    )
+    step: Any = Annotated[reduce(or_, choices), Field(discriminator="skill")]
+    return create_model("Answer", __base__=Answer, skills=(tuple[step, ...], Field((), max_length=MAX_STEPS)))
+
+
+def schema_for(offer: Offer) -> dict[str, Any]:
+    """Return the reply's schema, with only the fields and outcomes that are on offer."""
+    fields: dict[str, Any] = {
+        name: (field.annotation, field)
+        for name, field in answer_type(offer).model_fields.items()
+        if name in ("note", "outcome", "skills", *offer.options)
+    }
+    if not offer.options & _TO_INSPECT:
+        fields["outcome"] = _one_of("act", "done", "ask", "refuse")
+    return schema_of(create_model("Answer", **fields))
+
+
+def _one_of(*words: str) -> Any:
+    return Literal[words], ...

@@ -28,6 +28,7 @@ class Looks:
     def __init__(self, config: PlannerConfig, footage: Footage, situation: Situation) -> None:
         self._config, self._footage, self._situation = config, footage, situation
         self._memos = memos_of(situation.events)
+        self.demonstration_length = footage.demonstration_length()
         self.earlier_ids = [name for memo in self._memos for name in memo.frame_ids]  # picture n is [n - 1]
 
     def strips(self, until_ns: int) -> list[Strip]:
@@ -64,7 +65,7 @@ class Looks:
             raise BadReplyError(f"ask for at most {config.inspect_frames} pictures")
         if unknown := [number for number in answer.pictures if not 1 <= number <= count]:
             raise BadReplyError(f"there is no picture {unknown[0]}; they run from 1 to {count}")
-        length = self._footage.demonstration_length() if answer.ranges and config.has("skim") else 0
+        length = self.demonstration_length if answer.ranges and config.has("skim") else 0
         indices: set[int] = set()
         for asked in answer.ranges:
             if not length:
@@ -75,7 +76,7 @@ class Looks:
         return tuple(_spread(sorted(indices), config.inspect_frames - len(answer.pictures)))
 
     def _skim(self) -> list[Strip]:
-        config, length = self._config, self._footage.demonstration_length()
+        config, length = self._config, self.demonstration_length
         stride = config.skim_stride if config.has("skim") else config.fixed_stride
         stride = max(stride, math.ceil(length / config.max_frames))
         heading = f"A demonstration came first. One in {stride} of its frames, 0 to {length - 1}:"

@@ -76,7 +76,8 @@ class VlmPlanner:
         looks.earlier_ids += prompt.frame_ids
 
         def accept(text: str) -> Decision:
-            decision = self._decision(parse(Answer, text), situation, views, looks, prompt.frame_ids)
+            answer = parse(prompt.answer_type, text)
+            decision = self._decision(answer, situation, views, looks, prompt.frame_ids)
             return decision.but(memo=decision.memo | shown_in(prompt.request))
 
         def permit(request: Request) -> None:

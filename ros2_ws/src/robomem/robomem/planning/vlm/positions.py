@@ -1,4 +1,4 @@
-"""A model's skills that put things at measured positions. The rules planner finds and checks the spots."""
+"""A model's goals that put things at measured positions. The rules planner finds and checks the spots."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -13,11 +13,12 @@ from robomem.planning.rules.objections import CannotError, UnsureError
 from robomem.planning.rules.returns import swapped_places, with_covers
 from robomem.planning.rules.spot_goals import SpotGoal, steps_beside, steps_left
 from robomem.planning.rules.steps import Step, move
-from robomem.planning.vlm import answer
 from robomem.planning.vlm.aims import Aims
+from robomem.planning.vlm.goals import PutBack, PutBeside, Return, Swap
 from robomem.planning.vlm.past import AT, PastView
 from robomem.records import Decision, Entity, Event, Situation
 from robomem.records.decisions import FINAL_CHECK
+from robomem.skills.parameters import Aim
 
 _GOALS = TypeAdapter(list[SpotGoal])
 _LINKS = {
@@ -45,21 +46,19 @@ class Positions:
         needed = self._goals or final_check.is_due(self._situation.events)
         return {FINAL_CHECK: _GOALS.dump_json(self._goals).decode()} if needed else {}
 
-    def steps(self, command: answer.PutBack | answer.Swap | answer.PutBeside) -> list[Step]:
+    def steps(self, command: PutBack | Swap | PutBeside) -> list[Step]:
         """Return at least one step, so that the cameras check even what seems to be so already."""
-        if not self._aims.by_id:
-            raise BadReplyError("this memory keeps no positions; use pick and place")
         try:
             match command:
-                case answer.PutBack():
+                case PutBack():
                     wanted = dict(map(self._remembered, command.moves))
                     if len(wanted) < len(command.moves):
                         raise BadReplyError("it takes each thing once, with the place where that is to end")
                     return self._arrange(with_covers(wanted, self._beliefs))
-                case answer.Swap():
+                case Swap():
                     things = [self._listed(command.target), self._listed(command.other)]
                     return self._arrange(swapped_places(list(dict.fromkeys(things)), "swap", self._beliefs))
-                case answer.PutBeside():
+                case PutBeside():
                     return self._beside(command)
         except (CannotError, UnsureError) as error:
             raise BadReplyError(str(error).rstrip(".")) from error
@@ -80,7 +79,7 @@ class Positions:
         ]
         return self._take(steps, [SpotGoal.at(thing, to) for thing, to in wanted.items()])
 
-    def _beside(self, command: answer.PutBeside) -> list[Step]:
+    def _beside(self, command: PutBeside) -> list[Step]:
         thing, beliefs = self._listed(command.target), self._beliefs
         goal = SpotGoal.beside(thing, _LINKS[command.side], self._listed(command.other), None)
         steps = steps_beside(goal, beliefs, near=True) or [
@@ -104,14 +103,14 @@ class Positions:
     def _end_goals(self, entity_ids: Collection[str]) -> None:
         self._goals = [goal for goal in self._goals if not goal.is_about(entity_ids)]
 
-    def _remembered(self, asked: answer.Return) -> tuple[Entity, Destination]:
+    def _remembered(self, asked: Return) -> tuple[Entity, Destination]:
         thing, place = self._listed(asked.target), PastView(self._situation).place(asked.to)
         former = self._aims.entities.get(asked.to.partition(AT)[0])
         is_own = place.entity_id == thing.entity_id
         where = "back where it was" if is_own else f"where the {former.label if former else 'other'} was"
         return thing, remembered_place(thing, place, where, self._beliefs)
 
-    def _listed(self, aim: answer.Aim) -> Entity:
+    def _listed(self, aim: Aim) -> Entity:
         if not (thing := self._beliefs.by_id(self._aims.thing(aim).entity_id)):
             raise BadReplyError("it takes only things that are listed")
         return thing

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 from robomem.config import Config
-from robomem.models import Picture, Request, schema_of
+from robomem.models import Picture, Request
 from robomem.planning.vlm import queries
-from robomem.planning.vlm.answer import Answer
+from robomem.planning.vlm.answer import Answer, answer_type, schema_for
 from robomem.planning.vlm.beliefs import beliefs
 from robomem.planning.vlm.brief import brief
 from robomem.planning.vlm.history import clock, history
 from robomem.planning.vlm.looks import Looks
+from robomem.planning.vlm.offer import Offer
 from robomem.planning.vlm.past import PastView
 from robomem.planning.vlm.views import Views
 from robomem.recording.evidence import from_jpeg
@@ -20,6 +21,7 @@ from robomem.records import Situation
 class Prompt:
     request: Request
     frame_ids: tuple[str, ...]  # of its pictures
+    answer_type: type[Answer]
 
 
 def prompt_for(config: Config, situation: Situation, views: Views, looks: Looks, answers: str = "") -> Prompt:
@@ -57,5 +59,7 @@ def prompt_for(config: Config, situation: Situation, views: Views, looks: Looks,
             "" if past.is_empty else queries.offer(),
         )
         parts.append("\n".join(filter(None, latest)))
-    system = brief(config, thousandths=views.thousandths)
-    return Prompt(Request(system, tuple(parts), schema_of(Answer), stable_parts), tuple(frame_ids))
+    offer = Offer.of(config, has_demonstration=looks.demonstration_length > 0, has_past=not past.is_empty)
+    system = brief(config, offer, thousandths=views.thousandths)
+    request = Request(system, tuple(parts), schema_for(offer), stable_parts)
+    return Prompt(request, tuple(frame_ids), answer_type(offer))

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem.models import BadReplyError, Picture
-from robomem.planning.vlm.answer import Pixel
 from robomem.records import Frame, FrameSet, Vector
 from robomem.robot.pinhole import pixel_of, point_at
+from robomem.skills.parameters import Pixel
 
 _THOUSAND = (1000, 1000)
 

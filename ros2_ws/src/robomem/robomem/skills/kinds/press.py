@@ -15,6 +15,7 @@ from robomem.geometry import outside_by
 from robomem.records import Entity, Measurement, Skill, Vector
 from robomem.robot.body import Posture
 from robomem.robot.pinhole import has_same_view
+from robomem.robot.transforms import pointing_down, yaw_of
 from robomem.skills.aiming import aim_empty_hand, from_above
 from robomem.skills.definition import GIVE_M, Aftermath, Judgement, Monitor, Script, SkillDefinition, Verb
 from robomem.skills.depth_view import DepthView
@@ -29,6 +30,8 @@ _SHUT_M = 0.009  # between fingers that press
 _CLEAR_M = 0.015  # fingertips that are this far over a button have not touched it
 _TOP_M = 0.005  # what is this near to its highest point is its top
 _FEWEST_PIXELS = 4
+_POISED_M = (0.01, 0.06)  # a tool that waits this near, beside and above, goes straight down from there
+_STRAIGHT_DOWN = -0.99  # the height of the tool's z axis
 
 
 class Press(SkillDefinition):
@@ -36,15 +39,26 @@ class Press(SkillDefinition):
     past_tense = predicate = "pressed"
     verb = Verb("pressing, push|pushing|pushed, hit, tap, click, press|push|tap|click down? on", "button")
     is_counted = True
+    description = "once. To time it, first shut the gripper, move to 0.02 over T, and wait."
 
     def ground(self, scene: GraspScene, skill: Skill) -> Skill:
         entity, spot = aim_empty_hand(scene, skill)
         z = max(spot[2] - _STROKE_M, scene.table_z_m + 0.001) + scene.robot.gripper.fingertip_m
-        return from_above(scene, skill, Reach([*spot[:2], z], bearing(spot), 0.0), entity)
+        tool = scene.posture.tool_to_base
+        is_over = (
+            math.dist(tool[:2, 3], spot[:2]) < _POISED_M[0] and _STROKE_M < tool[2, 3] - z < _POISED_M[1]
+        )
+        if not (is_over and tool[2, 2] < _STRAIGHT_DOWN and scene.posture.gripper_width_m < _SHUT_M):
+            return from_above(scene, skill, Reach([*spot[:2], z], bearing(spot), 0.0), entity)
+        poised, pressed = (pointing_down([*spot[:2], at], yaw_of(tool)) for at in (tool[2, 3], z))
+        return skill.but(target=skill.target.but(pose=pressed), waypoints=(poised,))
 
     def script(self, arm: Script, skill: Skill) -> None:
         assert skill.target.pose
-        arm.reach(skill.waypoints, [skill.target.pose], skill.width_m)
+        if math.dist(skill.waypoints[0].position, skill.target.pose.position) < _POISED_M[1]:
+            arm.move([skill.target.pose], touching=True)
+        else:
+            arm.reach(skill.waypoints, [skill.target.pose], skill.width_m)
         arm.settle(skill.target.pose, GIVE_M)
         arm.hold(_DWELL_S)
         arm.shift_to(skill.waypoints[-1].position)

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from robomem.geometry import turned
-from robomem.records import Entity, Measurement, Skill, Vector
+from robomem.records import Entity, Measurement, Pose, Skill, Vector
 from robomem.robot.transforms import Array, pointing_down
 from robomem.skills.aiming import aim_empty_hand, from_above
-from robomem.skills.definition import GIVE_M, Aftermath, Judgement, Script, SkillDefinition
+from robomem.skills.definition import GIVE_M, Aftermath, Judgement, Plan, Script, SkillDefinition
 from robomem.skills.grasp_scene import (
     PALM_HALF_M,
     PALM_UP_M,
@@ -20,6 +20,7 @@ from robomem.skills.grasp_scene import (
     yaws,
 )
 from robomem.skills.grasps import FINGER_HALF_M
+from robomem.skills.parameters import Aim, Expectations, Targeted
 from robomem.volumes import outline
 
 _RUN_UP_M = 0.012
@@ -29,9 +30,31 @@ _BACK_OFF_M = 0.01  # so that the rising fingers do not tip the thing
 _PUSHED_M = 0.035  # a pushed thing turns and drifts
 
 
+class PushParameters(Targeted):
+    example = '"target": T, "to": T, "expect": [E]'
+
+    to: Aim
+    expect: Expectations = ()
+
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        return self.target, self.to
+
+
 class Push(SkillDefinition):
     kind = "push"
     past_tense = "pushed"
+    description = "slides a thing straight until its middle is there."
+    parameters = PushParameters
+
+    def add_to(self, plan: Plan, given: PushParameters) -> None:
+        plan.require_empty_hand()
+        thing, end = plan.thing(given.target), plan.reachable(plan.position(given.to))
+        skill = self.on(thing.entity_id).but(
+            waypoints=(Pose(position=end),), postconditions=plan.expected(given.expect)
+        )
+        plan.add(f"Push the {thing.label}", skill)
+        plan.moves(thing, end)
 
     def ground(self, scene: GraspScene, skill: Skill) -> Skill:
         entity, spot = aim_empty_hand(scene, skill)

@@ -77,7 +77,8 @@ def equip(config: Config) -> Config:
         return config
     robot = config.robot
     gripper, attachments = robot.gripper.but(fingertip_m=0.0), (*robot.attachments, _STICK)
-    return config.but(robot=robot.but(tool_offset=_STICK_TIP, gripper=gripper, attachments=attachments))
+    robot = robot.but(tool_offset=_STICK_TIP, gripper=gripper, attachments=attachments)
+    return config.but(robot=robot.but(fixed_tool="a stick, 16 mm thick and 10 cm long"))
 
 
 def _check_episode(order: Order, simulation: SimulationConfig) -> None:
