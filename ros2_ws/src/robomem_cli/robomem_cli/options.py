@@ -38,6 +38,9 @@ VaryScene = Annotated[
 Separate = Annotated[bool, typer.Option("--separate", help="Give each node its own process.")]
 Bag = Annotated[bool, typer.Option("--bag", help="Record the sensors and the public topics as a rosbag2.")]
 Planner = Annotated[str | None, typer.Option(metavar="rules|vlm|PLUGIN", help="[default: the config's]")]
+Memory = Annotated[
+    str | None, typer.Option(metavar="full|loglook|note-only|none", help="What the planner is shown.")
+]
 Replay = Annotated[
     Path | None,
     typer.Option(
@@ -62,9 +65,9 @@ def task_notes(file: Path | None) -> dict[str, str] | None:
     return validate(SimulationConfig, {"task_notes": read_yaml(file)}, str(file)).task_notes if file else None
 
 
-def configured(file: Path | None, **simulation: Any) -> Config:
+def configured(file: Path | None, planner: str | None = None, **simulation: Any) -> Config:
     """The config, with those of the simulation's settings that the command line gives."""
-    config = load_config(file or simulated_panda(simulation.get("world")))
+    config = load_config(file or simulated_panda(simulation.get("world")), with_vlm=planner == "vlm")
     changes = {name: value for name, value in simulation.items() if value is not None and value is not False}
     if config.simulation is None:
         if changes:

@@ -75,9 +75,12 @@ class Config(Record):
         path.write_text(yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False), encoding="utf-8")
 
 
-def load_config(path: Path) -> Config:
-    """Files that the config names are found from its own folder."""
-    config = validate(Config, read_yaml(path), str(path))
+def load_config(path: Path, *, with_vlm: bool = False) -> Config:
+    """Files that the config names are found from its own folder. `with_vlm`: that planner is asked for."""
+    document = read_yaml(path)
+    if with_vlm and isinstance(document.get("planner"), dict):  # its other keys may need that kind
+        document["planner"]["kind"] = "vlm"
+    config = validate(Config, document, str(path))
     folder = path.resolve().parent
     config = config.but(
         robot=config.robot.with_files_from(folder), executor=config.executor.with_files_from(folder)

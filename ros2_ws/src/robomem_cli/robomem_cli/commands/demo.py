@@ -24,6 +24,7 @@ def demo(
     task_notes: options.TaskNotes = None,
     config_file: options.ConfigFile = None,
     planner: options.Planner = None,
+    memory: options.Memory = None,
     replay: options.Replay = None,
     executor: options.Executor = None,
     paced: options.Paced = False,
@@ -35,6 +36,7 @@ def demo(
     clock = "paced" if paced else "stepped"
     config = options.configured(
         config_file,
+        planner,
         world=world,
         split=split,
         task_notes=options.task_notes(task_notes),
@@ -44,7 +46,9 @@ def demo(
         vary_scene=vary_scene,
     )
     config = options.overridden(
-        config, planner={"kind": planner, "replay": replay and str(replay)}, executor={"kind": executor}
+        config,
+        planner={"kind": planner, "memory": memory, "replay": replay and str(replay)},
+        executor={"kind": executor},
     )
     episode = Episode(config, composed=not separate, video=True, bag=bag)
     folder, story = out or graph.new_folder(), Story()

@@ -32,9 +32,7 @@ def evaluate(
     task_notes: options.TaskNotes = None,
     planner: options.Planner = None,
     executor: options.Executor = None,
-    memory: Annotated[
-        str | None, typer.Option(metavar="full|loglook|note-only|none", help="What the planner is shown.")
-    ] = None,
+    memory: options.Memory = None,
     baseline: Annotated[
         str | None,
         typer.Option(metavar="MEMORY", help="Run each episode with this memory too, and compare the two."),
@@ -70,6 +68,7 @@ def evaluate(
     clock = "paced" if paced else "stepped"
     config = options.configured(
         config_file,
+        planner,
         world=world,
         split=split,
         task_notes=options.task_notes(task_notes),

@@ -38,7 +38,7 @@ def up(
     bag: options.Bag = False,
 ) -> None:
     """Start the stack, and the world if the config is for a simulation. A node that dies is restarted."""
-    config = options.configured(config_file, world=world, split=split, scenario=scenario, seed=seed)
+    config = options.configured(config_file, planner, world=world, split=split, scenario=scenario, seed=seed)
     config = options.overridden(config, planner={"kind": planner}, executor={"kind": executor})
     namespace, instruction = graph.checked_namespace(namespace), "INSTRUCTION"
     if config.simulation:
