@@ -98,8 +98,8 @@ def test_a_demonstration_is_skimmed_then_inspected(served, scenario_file):
     rig.run()
     rig.assert_success()
     skim, closer, none = ([int(m[1]) for m, _ in captioned(asked, r"frame (\d+)")] for asked in rig.requests)
-    assert skim == list(range(0, rig.recording.demonstration_length(), 8))
-    assert (closer, none) == ([12, 14, 16, 18, 20], [])
+    assert (skim[:2], len(skim)) == ([0, 16], 3), "before the card, with it, and after it"
+    assert (closer, none) == ([12], [])
 
 
 def test_a_claim_to_be_done_with_nothing_to_show_goes_to_review(served):

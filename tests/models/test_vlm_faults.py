@@ -160,10 +160,16 @@ def test_a_retry_waits_as_it_is_told_and_counts_the_servers_own_usage(served):
     )
 
 
-@pytest.mark.parametrize("option", ["response_format", "max_tokens"])
-def test_a_server_that_refuses_an_option_is_asked_without_it(served, option):
+@pytest.mark.parametrize(
+    ("option", "kept", "words"),
+    [("response_format", "max_tokens", "schema"), ("max_tokens", "response_format", "output limit")],
+)
+def test_a_server_that_refuses_an_option_keeps_the_other_and_the_user_is_told(served, option, kept, words):
     rig = served(lambda asked: Say(f"no {option} here", status=400) if option in asked.body else GOOD)
     assert planned(rig).subgoals
+    assert kept in rig.requests[-1].body
+    (warning,) = rig.history("planner_warning")
+    assert f"{words}, as its server said: no {option} here" in warning.summary
     assert Usage.of(rig.history()).estimated
 
 

@@ -79,7 +79,7 @@ def test_a_demonstration_reaches_the_model_from_a_file_and_from_a_topic(tmp_path
                 }
                 for asked in server.requests
             )
-            assert (skim, closer) == ({0: False, 8: False, 16: False}, {10: False, 12: True, 14: False})
+            assert (skim, closer) == ({0: False}, {10: False, 12: True, 14: False})
 
             phone, sent = node.create_publisher(Image, "/phone/image", 10), []
 

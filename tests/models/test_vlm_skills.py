@@ -4,9 +4,11 @@ import math
 import re
 from dataclasses import replace
 
+import cv2
 import pytest
 
 from oracle import Oracle
+from robomem.recording.evidence import from_jpeg
 from robomem.robot.pinhole import depth_of_plane, pixel_of
 from scripted_models import HOUSEHOLD, captioned, put, reply
 from vlm_rig import VlmRig, vlm_config
@@ -145,7 +147,9 @@ def test_a_met_goal_is_watched_and_an_earlier_picture_comes_back(served, scenari
     assert "Goals met: inside(block_1, bowl_1)" in second.text
     assert decisions[1].watches[0].pose.position[:2] == pytest.approx((0.5, 0.1), abs=0.01)
     ((_, again),) = captioned(third, "picture 1 again")
-    assert len(again) == pytest.approx(len(first.pictures[0]), rel=0.2)
+    then, again = from_jpeg(first.pictures[0]), from_jpeg(again)
+    assert again.shape == (240, 320, 3)
+    assert cv2.absdiff(cv2.resize(then, (320, 240), interpolation=cv2.INTER_AREA), again).mean() < 2
 
 
 @pytest.mark.parametrize(

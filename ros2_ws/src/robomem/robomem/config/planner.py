@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from robomem import plugins
 from robomem.config.model import ModelConfig
@@ -22,6 +22,7 @@ class PlannerConfig(Record):
     patience_s: Annotated[NonNegativeFloat, at_most(600, "s")] = 0.0
     without: tuple[Part, ...] = ()  # each falls back to what `note-only` has in its place
     task_note: Annotated[str, Field(max_length=10_000)] = ""
+    time_limit_s: PositiveFloat | None = None  # of a task; the model is told what is left, and nothing more
     model: ModelConfig = ModelConfig()
     replay: str = ""  # an earlier run's folder, whose replies take the model's place
     points: Literal["auto", "pixels", "thousandths"] = "auto"

@@ -209,7 +209,11 @@ class World:
         tasks = ((self.task(event.trajectory_id), wall_ns) for event, wall_ns in started)
         return tuple(
             PastTask(
-                rollout_id=task.rollout_id, instruction=task.instruction, status=task.status, wall_ns=wall_ns
+                rollout_id=task.rollout_id,
+                instruction=task.instruction,
+                status=task.status,
+                reason=task.reason,
+                wall_ns=wall_ns,
             )
             for task, wall_ns in tasks
             if task and task.status in ENDED

@@ -20,6 +20,7 @@ class Exchange:
     max_retries: int
     sleep: Callable[[float], object]
     usage: Usage = field(default_factory=Usage)  # so far, whatever the outcome
+    warning: str = ""  # the latest, for the user
 
     def ask(
         self, request: Request, accept: Callable[[str], T], permit: Callable[[Request], None] = lambda _: None
@@ -32,6 +33,7 @@ class Exchange:
             permit(request)
             reply = self.model.ask(request)
             self.usage += reply.usage
+            self.warning = reply.warning or self.warning
             if reply.lasting:
                 raise RobomemError(reply.fault)
             pause_s, fault = reply.retry_after_s, reply.fault

@@ -69,6 +69,7 @@ class Reply(Record):
     usage: Usage = Usage()
     fault: str = ""  # why the text is not to be used: a time-out, a refusal, a cut-off and so on
     lasting: bool = False  # asking again would not help
+    warning: str = ""  # for the user, about a reply that can be used
     retry_after_s: float = 0.0
     outage: bool = False  # the server is down, or turns the account away; the model is not to blame
 

@@ -1,6 +1,8 @@
 """Models behind a server, through the openai SDK: Responses for OpenAI, Chat Completions for the rest."""
 
 import asyncio
+import logging
+import re
 from abc import ABC, abstractmethod
 from base64 import b64encode
 from typing import Any
@@ -18,6 +20,8 @@ _PAUSE_S, _MAX_PAUSE_S = 1.0, 60.0
 _PASSING_STATUSES = (408, 409, 429)
 _OF_THE_ACCOUNT = (401, 402, 403, 429)
 _BAD_REQUEST = (400, 422)
+_SCHEMA, _LIMIT = "the reply's schema", "the output limit"  # what a server may refuse
+_NAMES_THE_LIMIT = re.compile(r"max_\w*tokens")
 _SHORTEST_SECRET = 6  # a shorter key is a placeholder, and hiding it would mangle ordinary words
 _MAX_FAULT_CHARACTERS = 400
 _MAX_COUNT = 100_000_000
@@ -30,7 +34,8 @@ _UNREADABLE = (openai.APIError, AttributeError, LookupError, RecursionError, Typ
 class RemoteModel(ABC):
     def __init__(self, config: ModelConfig, key: str) -> None:
         self._config, self._key = config, key
-        self._plain = False  # the server has refused a request with a schema and an output limit
+        self._left_out: list[str] = []  # of each request, since the server refused one
+        self._refusal = ""  # what it said then, until the user has been told
 
     def ask(self, request: Request) -> Reply:
         unanswered = Reply(usage=request.estimate())
@@ -45,8 +50,8 @@ class RemoteModel(ABC):
             status, pause = error.status_code, error.response.headers.get("retry-after", "")
             said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
             lasting = status < 500 and status not in _PASSING_STATUSES
-            if status in _BAD_REQUEST:  # if a plain request fails too, the options were not the cause
-                lasting, self._plain = self._plain, not self._plain
+            if status in _BAD_REQUEST:
+                lasting = not self._leave_out_more(request, str(said))
             reply = turned_away.but(
                 fault=f"the model's server answered {status}: {said}",
                 lasting=lasting,
@@ -60,6 +65,10 @@ class RemoteModel(ABC):
         read = 0 if reply.usage.estimated else reply.usage.input_tokens
         if read and (cut := truncation_fault(request, read, self._config.picture_tokens)):
             reply = reply.but(fault=cut, lasting=True)
+        if self._refusal and not reply.fault:
+            warning = f"The model is asked without {' and '.join(self._left_out)}, as its server said: "
+            reply, self._refusal = reply.but(warning=self._one_line(warning + self._refusal)), ""
+            logging.getLogger(__name__).warning("%s", reply.warning)
         return reply.but(text=self._cleaned(reply.text), fault=self._one_line(reply.fault))
 
     def check(self) -> str:
@@ -81,6 +90,18 @@ class RemoteModel(ABC):
             f"the server has {name}" if name in names else f"{name} is not listed; {suggest(name, names)}"
         )
 
+    def _leave_out_more(self, request: Request, refusal: str) -> bool:
+        """Give up the option that is likeliest to be refused. If none is left, none was the cause."""
+        has_schema = self._format(request) or self._config.cache_breakpoints
+        options = [_SCHEMA, _LIMIT] if has_schema else [_LIMIT]
+        left = [option for option in options if option not in self._left_out]
+        if not left:
+            self._left_out, self._refusal = [], ""
+            return False
+        self._left_out.append(left[-1 if _NAMES_THE_LIMIT.search(refusal) else 0])
+        self._refusal = refusal or "400"
+        return True
+
     async def _ask_in_time(self, request: Request) -> Reply:
         """The SDK's time-out starts again with every byte, so a server that trickles would never meet it."""
         url, timeout_s = self._config.base_url, self._config.timeout_s
@@ -94,11 +115,11 @@ class RemoteModel(ABC):
     async def _call(self, client: Any, request: Request) -> Reply: ...
 
     def _format(self, request: Request) -> dict[str, Any] | None:
-        enforced = request.schema and self._config.enforce_schema and not self._plain
+        enforced = request.schema and self._config.enforce_schema and _SCHEMA not in self._left_out
         return {"name": "reply", "schema": request.schema, "strict": True} if enforced else None
 
     def _output_limit(self) -> int | openai.Omit:
-        return openai.omit if self._plain else self._config.max_output_tokens
+        return openai.omit if _LIMIT in self._left_out else self._config.max_output_tokens
 
     def _one_line(self, text: str) -> str:
         return " ".join(self._cleaned(text).split())[:_MAX_FAULT_CHARACTERS]
@@ -120,7 +141,8 @@ class ResponsesModel(RemoteModel):
         options: dict[str, Any] = {}
         if form := self._format(request):
             options["text"] = {"format": {"type": "json_schema", **form}}
-        if self._config.cache_breakpoints and not self._plain:  # keeps the changing tail out of the cache
+        # This keeps the changing tail out of the cache.
+        if self._config.cache_breakpoints and _SCHEMA not in self._left_out:
             options["prompt_cache_options"] = {"mode": "explicit"}
             for item in content[: request.stable_parts]:
                 item["prompt_cache_breakpoint"] = {"mode": "explicit"}

@@ -1,16 +1,29 @@
-"""Chooses among more changed frames than may be shown, so that every separate change is in one."""
+"""Chooses the frames to show: none twice, and every separate change in one."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robomem.recording.watch import Change
+from robomem.recording.watch import Change, Watch
 
 _PAUSE = 3  # frames; a motion that shows no change for longer than this has ended
+
+
+def without_repeats(pictures: Iterable[NDArray[np.uint8]]) -> list[int]:
+    """Return the indices of the first picture, and of each in which a watch finds any change."""
+    kept, watch, shape = [], None, (0, 0)
+    for index, rgb in enumerate(pictures):
+        if not watch or rgb.shape[:2] != shape:
+            rows, columns = shape = rgb.shape[0], rgb.shape[1]
+            watch = Watch(rgb, [(columns / 2, rows / 2)], max(rows, columns) // 2)
+        elif not watch.see(rgb):
+            continue
+        kept.append(index)
+    return kept
 
 
 def choose(changes: Sequence[Change], cap: int) -> list[int]:

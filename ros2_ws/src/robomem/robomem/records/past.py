@@ -48,6 +48,7 @@ class PastTask(Record):
     rollout_id: str
     instruction: str
     status: str
+    reason: str = ""  # why it ended as it did
     wall_ns: int | None = None  # of its start
 
 

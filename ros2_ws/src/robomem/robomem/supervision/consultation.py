@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from robomem.config import PlannerConfig
 from robomem.records import TASK_STARTED, Decision, Event, Scene, Situation, Subgoal, Task
-from robomem.records.decisions import ACTIONS
+from robomem.records.decisions import ACTIONS, WARNING
 from robomem.records.task_errors import ERROR_CODE, TaskError
 from robomem.supervision import queue
 from robomem.supervision.journal import Journal
@@ -109,6 +109,8 @@ class Consultation:
 
     def _take(self, decision: Decision) -> None:
         said = {**decision.memo, **decision.usage.metadata, "outcome": decision.outcome}
+        if warning := said.pop(WARNING, ""):
+            self._journal.record("planner_warning", warning, actor="planner", expected=False)
         queued = len(self._journal.task.subgoals)
         if actions := said.pop(ACTIONS, ""):
             said[_ACTION_IDS] = " ".join(queue.subgoal_id(queued + int(index)) for index in actions.split())

@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from robomem.config import PlannerConfig
 from robomem.planning.vlm.memo import Memo
 from robomem.records import SECOND_NS, Event
+from robomem.records.predicates import PLACEMENTS
 
 _LAST_ACTIONS = 8
 _BELIEFS = (
+    "arm_moved",
     "external_disturbance",
     "unexpected_outcome",
     "identity_lost",
@@ -48,6 +50,12 @@ def clock(stamp_ns: int, events: Sequence[Event]) -> str:
     return f"{(stamp_ns - events[0].timestamp_ns) / SECOND_NS:.1f} s"
 
 
+def go_ns(events: Sequence[Event]) -> int:
+    """Return when the arm was first free to act: after the demonstration, or else at the task's start."""
+    before_plans = takewhile(lambda event: not Memo.of(event), events)
+    return next((e for e in before_plans if e.action_type == "continue"), events[0]).timestamp_ns
+
+
 def _entries(events: Sequence[Event], config: PlannerConfig) -> list[_Entry]:
     entries, shown, full = [], 0, config.memory == "full"
     for event in events:
@@ -82,6 +90,9 @@ def _log_line(event: Event, *, full: bool) -> str:
             return event.summary
         case kind if full and kind in _BELIEFS:
             return f"{event.summary}{ids}"
+        case "observation" if full:  # where things are first seen is in the list of things
+            is_state = not any(delta.fact.predicate in PLACEMENTS for delta in event.predicate_deltas)
+            return f"{event.summary}{ids}" if is_state else ""
     return ""
 
 

@@ -1,21 +1,28 @@
-"""Which recorded frames a decision is shown: of the demonstration, of the last action, or asked for again."""
+"""Which recorded frames a decision is shown: of the demonstration, of the last action, or asked for."""
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TypeVar
 
 from robomem.config import PlannerConfig
 from robomem.models import BadReplyError
 from robomem.planning.vlm.answer import Answer
 from robomem.planning.vlm.beliefs import met_goals, top_of
-from robomem.planning.vlm.history import clock
+from robomem.planning.vlm.history import clock, go_ns
 from robomem.planning.vlm.memo import Memo, memos_of
+from robomem.recording.evidence import from_jpeg
 from robomem.recording.footage import Footage
-from robomem.records import EvidenceFrame, Pose, Situation, Target, Vector
+from robomem.recording.selection import without_repeats
+from robomem.records import SECOND_NS, EvidenceFrame, Frame, Pose, Situation, Target, Vector
 
 T = TypeVar("T")
+
+_OPENING_FRAMES, _OPENING_NS = 6, 10 * SECOND_NS  # at most, from before the first decision
+_REPEATS = " Those that show no change are left out."
+_RESET = ", the scene as your task began, which may have been reset"
 
 
 @dataclass(frozen=True)
@@ -31,18 +38,23 @@ class Looks:
         self.demonstration_length = footage.demonstration_length()
         self.earlier_ids = [name for memo in self._memos for name in memo.frame_ids]  # picture n is [n - 1]
 
-    def strips(self, until_ns: int) -> list[Strip]:
-        if self._config.memory == "none":
+    def strips(self, now: Frame) -> list[Strip]:
+        """`now` is the lead camera's current view."""
+        config = self._config
+        if config.memory == "none":
             return []
         if not self._memos:
-            return self._skim()
-        last = self._memos[-1]
-        strips = [self._demonstration("The frames that you asked for:", last.indices)] if last.indices else []
+            return self._skim(now.camera) + self._opening(now)
+        last, strips = self._memos[-1], []
+        if last.indices:
+            is_capped = len(last.indices) + len(last.pictures) >= config.inspect_frames
+            heading = f"The frames that you asked for{_cap_note(config.inspect_frames) * is_capped}."
+            strips.append(self._demonstration(heading, last.indices, now.camera))
         strips += [self._again(number) for number in last.pictures]
-        if self._config.has("watches"):
-            return strips + self._watched(last, until_ns)
-        frames = self._footage.every(self._config.fixed_stride, last.seen_until_ns, until_ns)
-        return [*strips, self._timed("Since your last reply:", _spread(frames, self._config.max_frames))]
+        if config.has("watches"):
+            return strips + self._watched(last, now.stamp_ns)
+        frames = self._footage.every(config.fixed_stride, last.seen_until_ns, now.stamp_ns)
+        return [*strips, self._timed("Since your last reply", frames, config.max_frames)]
 
     def standing_watches(self) -> dict[Vector, int]:
         """The place of each met goal, with the time at which the arm had left it."""
@@ -75,16 +87,35 @@ class Looks:
             indices.update(range(asked.first, min(asked.last + 1, length), config.inspect_stride))
         return tuple(_spread(sorted(indices), config.inspect_frames - len(answer.pictures)))
 
-    def _skim(self) -> list[Strip]:
-        config, length = self._config, self.demonstration_length
+    def _skim(self, lead: str) -> list[Strip]:
+        if not (length := self.demonstration_length):
+            return []
+        config = self._config
         stride = config.skim_stride if config.has("skim") else config.fixed_stride
         stride = max(stride, math.ceil(length / config.max_frames))
-        heading = f"A demonstration came first. One in {stride} of its frames, 0 to {length - 1}:"
-        return [self._demonstration(heading, range(0, length, stride))] if length else []
+        ends = self._footage.demonstration([0, length - 1])
+        times = " to ".join(clock(end.stamp_ns, self._situation.events) for end in ends if end.camera == lead)
+        heading = f"A demonstration came first{times and f', {times}'}. One in {stride} of its frames, "
+        indices = sorted({*range(0, length, stride), length - 1})
+        return [self._demonstration(f"{heading}0 to {length - 1}.", indices, lead)]
 
-    def _demonstration(self, heading: str, indices: Sequence[int]) -> Strip:
-        frames = self._footage.demonstration(list(indices))
-        return Strip(heading, [(f"frame {n}", frame) for n, frame in zip(indices, frames, strict=False)])
+    def _demonstration(self, heading: str, indices: Sequence[int], lead: str) -> Strip:
+        """One that the lead camera filmed ends with the scene in which the task begins."""
+        final = self._footage.demonstration([self.demonstration_length - 1])
+        frames = [*self._footage.demonstration(list(indices))]
+        news = without_repeats(from_jpeg(frame.jpeg) for frame in (*frames, *final))
+        kept = [n for n in range(len(frames)) if n in news or not self._config.has("skim")]
+        reset_from = news[-1] if final and final[0].camera == lead and len(news) > 1 else len(frames)
+        shown = [(f"frame {indices[n]}{_RESET * (n >= reset_from)}", frames[n]) for n in kept]
+        return Strip(heading + _REPEATS * (len(kept) < len(frames)), shown)
+
+    def _opening(self, now: Frame) -> list[Strip]:
+        """What the scene looked like before the first decision, if that is not how it looks now."""
+        since_ns = max(go_ns(self._situation.events) - 1, now.stamp_ns - _OPENING_NS)
+        frames = self._footage.every(self._config.inspect_stride, since_ns, now.stamp_ns - 1)
+        *earlier, _ = without_repeats(chain((from_jpeg(frame.jpeg) for frame in frames), [now.rgb]))
+        changed = [frames[n] for n in earlier]
+        return [self._timed("Since the task began", changed, _OPENING_FRAMES)] if changed else []
 
     def _again(self, number: int) -> Strip:
         if frame := self._footage.frame(self.earlier_ids[number - 1]):
@@ -106,11 +137,13 @@ class Looks:
                     found.setdefault(frame.stamp_ns, frame)
         if not found:
             return [Strip("Nothing changed near your watch points.")] if last.watches else []
-        heading = f"{'Crops of frames' if crop else 'Frames'} that changed near a watched point:"
-        return [self._timed(heading, [found[stamp_ns] for stamp_ns in sorted(found)])]
+        heading = f"{'Crops of frames' if crop else 'Frames'} that changed near a watched point"
+        heading += _cap_note(cap) * (len(found) >= cap)
+        return [self._timed(heading, [found[stamp_ns] for stamp_ns in sorted(found)], cap)]
 
-    def _timed(self, heading: str, frames: Sequence[EvidenceFrame]) -> Strip:
-        return Strip(heading, [(clock(frame.stamp_ns, self._situation.events), frame) for frame in frames])
+    def _timed(self, heading: str, frames: Sequence[EvidenceFrame], cap: int) -> Strip:
+        shown = [(clock(frame.stamp_ns, self._situation.events), frame) for frame in _spread(frames, cap)]
+        return Strip(f"{heading}{_cap_note(cap) * (len(frames) > cap)}:", shown)
 
     def _left_ns(self, entity_id: str) -> int:
         """When the arm had drawn back from its last skill with the entity. Its own visits are no news."""
@@ -121,6 +154,10 @@ class Looks:
             elif busy and event.event_type in ("subgoal_started", "planner_asked", "note"):
                 left_ns, busy = event.timestamp_ns, False
         return self._situation.stamp_ns if busy else left_ns
+
+
+def _cap_note(cap: int) -> str:
+    return f" (at most {cap} are shown, so some may be missing)"
 
 
 def _spread(items: Sequence[T], cap: int) -> list[T]:

@@ -15,7 +15,7 @@ from robomem.records.skills import AT_SPOT_M
 AT = "@"  # between a thing's id and a time, as in block_1@first
 _LAST_TASKS, _LAST_MOVES, _FIRST_MOVES = 5, 12, 2
 _MAX_MOVES = 40  # of the last task, or of one query's answer
-_MAX_CHARACTERS = 600  # of an earlier instruction
+_MAX_CHARACTERS = 600  # of an earlier instruction, or of why it failed
 _MOVERS = {"robot": "you moved", "other": "someone moved", "unknown": "an unknown cause moved"}
 
 
@@ -35,15 +35,18 @@ class PastView:
         """Return the last few tasks and moves, and the robot's very first moves."""
         if self.is_empty:
             return ""
-        tasks, shown = self._past.tasks[-_LAST_TASKS:], self._latest_numbers()
+        shown, known = self._latest_numbers(), self._past.tasks
+        moved_in = {self._moves[number].rollout_id for number in shown}
+        tasks = [task for task in known if task in known[-_LAST_TASKS:] or task.rollout_id in moved_in]
         rollout_ids = {task.rollout_id for task in tasks}
-        older = [n for n, move in self._moves.items() if move.rollout_id not in rollout_ids]
-        lines = ["Before this task, oldest first:"]
-        lines += ["(Older tasks are not shown.)"] if len(tasks) < len(self._past.tasks) else []
-        lines += self._move_lines(older, shown)
+        is_whole = self._past.has_all_moves and len(shown) == len(self._moves)
+        lines = [f"Before this task, oldest first, with {'all' if is_whole else 'only the latest'} moves:"]
+        lines += ["(Other tasks are not shown.)"] if len(tasks) < len(known) else []
+        if others := [n for n, move in self._moves.items() if move.rollout_id not in rollout_ids]:
+            lines += ["Outside the tasks below:", *self._move_lines(others, shown)]
         for task in tasks:
-            cut = "…" if len(task.instruction) > _MAX_CHARACTERS else ""
-            lines.append(f"Earlier task {_quoted(task.instruction[:_MAX_CHARACTERS] + cut)}: {task.status}")
+            reason = f", {_quoted(_cut(task.reason))}" if task.reason and task.status != "succeeded" else ""
+            lines.append(f"Earlier task {_quoted(_cut(task.instruction))}: {task.status}{reason}")
             numbers = [n for n, move in self._moves.items() if move.rollout_id == task.rollout_id]
             lines += self._move_lines(numbers, shown)
         own = [n for n, m in self._moves.items() if m.mover == "robot" and displaces(m)][:_FIRST_MOVES]
@@ -140,6 +143,10 @@ def _is_same(first: Place, now: Place) -> bool:
     if first.object_id != TABLE or not (first.position and now.position):
         return True
     return math.dist(first.position[:2], now.position[:2]) <= AT_SPOT_M
+
+
+def _cut(text: str) -> str:
+    return text[:_MAX_CHARACTERS] + "…" * (len(text) > _MAX_CHARACTERS)
 
 
 def _quoted(text: str) -> str:

@@ -21,7 +21,7 @@ from robomem.planning.vlm.steps import Steps
 from robomem.planning.vlm.views import Views
 from robomem.recording.footage import Footage
 from robomem.records import Decision, Pose, Situation, Target, Usage
-from robomem.records.decisions import STATE_RULE, WITHDRAW_RULES
+from robomem.records.decisions import STATE_RULE, WARNING, WITHDRAW_RULES
 from robomem.records.task_errors import ERROR_CODE, TaskError
 
 
@@ -63,7 +63,8 @@ class VlmPlanner:
                 note=str(error),
                 memo={ERROR_CODE: TaskError.BUDGET_SPENT.value} if isinstance(error, _BudgetError) else {},
             )
-        return decision.but(stamp_ns=situation.stamp_ns, usage=exchange.usage)
+        memo = decision.memo | ({WARNING: exchange.warning} if exchange.warning else {})
+        return decision.but(stamp_ns=situation.stamp_ns, usage=exchange.usage, memo=memo)
 
     def _decide(self, situation: Situation, wanted: Callable[[], bool], exchange: Exchange) -> Decision:
         settings = self._config.planner

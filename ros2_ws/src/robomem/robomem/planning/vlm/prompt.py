@@ -8,13 +8,13 @@ from robomem.planning.vlm import queries
 from robomem.planning.vlm.answer import Answer, answer_type, schema_for
 from robomem.planning.vlm.beliefs import beliefs
 from robomem.planning.vlm.brief import brief
-from robomem.planning.vlm.history import clock, history
+from robomem.planning.vlm.history import clock, go_ns, history
 from robomem.planning.vlm.looks import Looks
 from robomem.planning.vlm.offer import Offer
 from robomem.planning.vlm.past import PastView
 from robomem.planning.vlm.views import Views
 from robomem.recording.evidence import from_jpeg
-from robomem.records import Situation
+from robomem.records import SECOND_NS, Situation
 
 
 @dataclass(frozen=True)
@@ -41,16 +41,17 @@ def prompt_for(config: Config, situation: Situation, views: Views, looks: Looks,
         number = f"Picture {len(looks.earlier_ids) + len(frame_ids)}, " if full else ""
         parts.extend([f"{number}{caption}:", picture])
 
-    for strip in looks.strips(views.frames.stamp_ns):
+    for strip in looks.strips(views.lead):
         parts += [f"{strip.heading}\n"] if strip.heading else []
         for caption, recorded in strip.frames:
             show(caption, recorded.frame_id, views.picture(from_jpeg(recorded.jpeg)))
     now = "" if planner.memory == "none" else f" at {clock(views.frames.stamp_ns, situation.events)}"
     parts.append(f"The current views{now}:\n")
     for frame in views.frames.frames:
-        picture = views.picture(frame.rgb)
+        picture = views.current(frame)
         size = "" if views.thousandths else f", {picture.width} by {picture.height}"
         show(f'view "{frame.camera}"{size}', frame.frame_id, picture)
+    parts.append(f"{views.bearings(config.robot.workspace.min[2])}{_time_left(config, situation, views)}\n")
     if full:
         latest = (
             beliefs(situation, views),
@@ -63,3 +64,10 @@ def prompt_for(config: Config, situation: Situation, views: Views, looks: Looks,
     system = brief(config, offer, thousandths=views.thousandths)
     request = Request(system, tuple(parts), schema_for(offer), stable_parts)
     return Prompt(request, tuple(frame_ids), answer_type(offer))
+
+
+def _time_left(config: Config, situation: Situation, views: Views) -> str:
+    if not (limit_s := config.planner.time_limit_s):
+        return ""
+    left_s = limit_s - (views.frames.stamp_ns - go_ns(situation.events)) / SECOND_NS
+    return f" The task has {max(left_s, 0):.0f} s left."

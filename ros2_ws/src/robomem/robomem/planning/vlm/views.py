@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from robomem.models import BadReplyError, Picture
 from robomem.records import Frame, FrameSet, Vector
-from robomem.robot.pinhole import pixel_of, point_at
+from robomem.robot.pinhole import pixel_of, point_at, project
 from robomem.skills.parameters import Pixel
 
 _THOUSAND = (1000, 1000)
+_STEP_M = 0.01
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,30 @@ class Views:
         return self.frames.frames[0]
 
     def picture(self, rgb: NDArray[np.uint8]) -> Picture:
-        return Picture.of(rgb, self.size_shown(rgb)[0])
+        """Return a recorded frame, never enlarged. A crop keeps the scale of the lead camera's picture."""
+        scale = min(self.width_px / max(rgb.shape[1], self.lead.rgb.shape[1]), 1)
+        return Picture.of(rgb, max(round(rgb.shape[1] * scale), 1))
 
-    def size_shown(self, rgb: NDArray[np.uint8]) -> tuple[int, int]:
-        """A crop keeps the scale of the lead camera's whole picture."""
-        rows, columns = rgb.shape[:2]
-        scale = self.width_px / max(columns, self.lead.rgb.shape[1])
-        width = max(round(columns * scale), 1)
-        return width, max(round(rows * width / columns), 1)
+    def current(self, frame: Frame) -> Picture:
+        return Picture.of(frame.rgb, self._size_shown(frame)[0])
+
+    def bearings(self, table_z_m: float) -> str:
+        """Say which way the robot's axes run in the lead view, and how long one unit is at its middle."""
+        to_base = self.lead.camera_to_base
+        if to_base[2, 2] >= 0:  # it does not look down
+            return ""
+        middle = to_base[:3, 3] + to_base[:3, 2] * (table_z_m - to_base[2, 3]) / to_base[2, 2]
+        at, *ends = project(self.lead, middle[:, None] + _STEP_M * np.eye(3, k=1)).T
+        ways = [
+            ("right" if across > 0 else "left") if abs(across) > abs(down) else "down" if down > 0 else "up"
+            for across, down in ends - at
+        ]
+        pixel_m = float(np.linalg.norm(middle - to_base[:3, 3])) / self.lead.intrinsics[0]
+        unit_m = pixel_m * self.lead.rgb.shape[1] / self._extent(self.lead)[0]
+        return (
+            f"In the {self.lead.camera} view x runs {ways[0]} and y runs {ways[1]}, and a step of 10 across "
+            f"its middle is {unit_m * 1000:.1f} cm."
+        )
 
     def point_of(self, position: Vector) -> tuple[float, float] | None:
         """Where the lead view shows a position, in the model's units."""
@@ -63,4 +80,10 @@ class Views:
         )
 
     def _extent(self, frame: Frame) -> tuple[int, int]:
-        return _THOUSAND if self.thousandths else self.size_shown(frame.rgb)
+        return _THOUSAND if self.thousandths else self._size_shown(frame)
+
+    def _size_shown(self, frame: Frame) -> tuple[int, int]:
+        """Only the lead view is enlarged, as a model points more finely in a larger picture."""
+        rows, columns = frame.rgb.shape[:2]
+        width = self.width_px if frame is self.lead else min(self.width_px, columns)
+        return width, max(round(rows * width / columns), 1)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 STEP_S = 0.05  # ManiSkill's control period
+STEP_LIMIT = 1300  # of a RoboMME episode
 STEPS_A_FRAME = 2  # the steps between frames are not drawn
 
 Ending = Literal["", "solved", "lost", "timeout"]

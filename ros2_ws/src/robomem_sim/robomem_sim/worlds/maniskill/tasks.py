@@ -12,7 +12,7 @@ from robomem.errors import RobomemError
 from robomem.files import suggest
 from robomem.records import Pose
 from robomem_sim.worlds.maniskill.link import HOME
-from robomem_sim.worlds.maniskill.messages import Order
+from robomem_sim.worlds.maniskill.messages import STEP_LIMIT, STEP_S, Order
 
 ROBOMME_TASKS = (
     *("BinFill", "PickXtimes", "SwingXtimes", "StopCube"),
@@ -72,7 +72,8 @@ def python_for(world: str) -> Path:
 
 
 def equip(config: Config) -> Config:
-    """Where the robot has a stick in place of fingers, its tip is the tool."""
+    """Add the time limit. Where the robot has a stick in place of fingers, its tip is the tool."""
+    config = config.but(planner=config.planner.but(time_limit_s=STEP_LIMIT * STEP_S))
     if not config.simulation or config.simulation.scenario not in _WITH_STICK:
         return config
     robot = config.robot

@@ -10,6 +10,7 @@ from robomme.env_record_wrapper import BenchmarkEnvBuilder
 from robomem_sim.worlds.maniskill.host.adjustments import lighten_wrist_camera, match_fork
 from robomem_sim.worlds.maniskill.host.task import Task
 from robomem_sim.worlds.maniskill.messages import (
+    STEP_LIMIT,
     STEPS_A_FRAME,
     Ending,
     Opening,
@@ -20,20 +21,19 @@ from robomem_sim.worlds.maniskill.messages import (
     Verdict,
 )
 
-_STEP_LIMIT = 1300
 _CAMERAS = ("front", "wrist")
 _SENSED = ("depth", "camera_extrinsic", "camera_intrinsic")
 _ENDINGS: dict[str, tuple[Ending, str]] = {
     "ongoing": ("", "the benchmark does not find the task done"),
     "success": ("solved", ""),
     "fail": ("lost", "the benchmark judged a move to be wrong"),
-    "timeout": ("timeout", f"the benchmark's {_STEP_LIMIT:,} steps are spent"),
+    "timeout": ("timeout", f"the benchmark's {STEP_LIMIT:,} steps are spent"),
 }
 
 
 class BenchmarkTask(Task):
     def __init__(self, order: Order) -> None:
-        builder = BenchmarkEnvBuilder(order.task, order.split, "joint_angle", max_steps=_STEP_LIMIT)
+        builder = BenchmarkEnvBuilder(order.task, order.split, "joint_angle", max_steps=STEP_LIMIT)
         if order.seed >= (count := builder.get_episode_num()):  # it would make up an episode
             raise RefusalError(f"{order.task} has {order.split} episodes 0 to {count - 1}, not {order.seed}")
         match_fork()
