@@ -99,7 +99,7 @@ def test_a_demonstration_is_skimmed_then_inspected(served, scenario_file):
     rig.assert_success()
     skim, closer, none = ([int(m[1]) for m, _ in captioned(asked, r"frame (\d+)")] for asked in rig.requests)
     assert (skim[:2], len(skim)) == ([0, 16], 3), "before the card, with it, and after it"
-    assert (closer, none) == ([12], [])
+    assert (closer, none) == ([12, 14], [])
 
 
 def test_a_claim_to_be_done_with_nothing_to_show_goes_to_review(served):

@@ -10,7 +10,7 @@ import pytest
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from model_server import ModelServer
+from model_server import ModelServer, Say
 from robomem.config import ModelConfig, PerceptionConfig, SimulationConfig
 from robomem_ros.images import to_image
 from scripted_models import HOUSEHOLD, captioned, fill, mask_of, reply
@@ -97,3 +97,21 @@ def test_a_demonstration_reaches_the_model_from_a_file_and_from_a_topic(tmp_path
     shown = captioned(server.requests[2], r"frame (\d+)")
     assert shown
     assert all(mask_of(jpeg, "red").all() for _, jpeg in shown)
+
+
+@pytest.mark.heavy
+def test_a_demo_with_another_memory_waits_for_a_change_and_tells_of_a_refused_schema(tmp_path, scenario_file):
+    def script(asked):
+        if "response_format" in asked.body:
+            return Say("maxItems is not supported", status=400)
+        if "Did not work: nothing changed near the point" in asked.text:
+            return reply("refuse", note="Nobody came.")
+        return reply("act", {"skill": "wait", "duration_s": 1, "until_change": {"x": 100, "y": 400}})
+
+    words = ["robomem", "demo", "--planner", "vlm", "--memory", "loglook", "--scenario", scenario_file()]
+    with ModelServer(script) as server:
+        variables = os.environ | {"OPENAI_BASE_URL": server.url, "ROBOMEM_MODEL": "scripted"}
+        done = subprocess.run(words, env=variables, cwd=tmp_path, capture_output=True, text=True, timeout=280)
+    assert "without the reply's schema, as its server said: maxItems" in done.stdout, done.stderr
+    assert "Nobody came." in done.stdout
+    assert "Give only the next step" in server.requests[0].system
