@@ -111,3 +111,16 @@ def test_blocks_of_one_hue_that_touch_keep_their_own_colours(show):
     row = [square(0.6, 0.1, 0.036, 0.036, WHITE), square(0.6, 0.136, 0.036, 0.036, GREY)]
     entities = sorted(show(*[row] * 8)[0].entities, key=lambda entity: entity.position[1])
     assert [entity.label for entity in entities] == ["white block", "grey block"]
+
+
+def test_a_thing_that_shows_a_glimpse_of_one_end_and_then_the_other_end_stays_one_thing(show):
+    bar = 0.03, RED, lambda xs, ys: (abs(xs - 0.6) < 0.02) & (abs(ys) < 0.08)
+
+    def sheet(low_y, high_y):
+        return 0.3, GREY, lambda xs, ys: (abs(xs - 0.6) < 0.1) & (low_y < ys) & (ys < high_y)
+
+    edges_y = (0.0, -0.025, -0.036, -0.042, -0.045, -0.047, -0.06, -0.06)
+    show(*[[bar]] * 8, *([bar, sheet(edge_y, 0.2)] for edge_y in edges_y))
+    (entity,) = show(*[[bar, sheet(-0.2, 0.03)]] * 20)[0].entities
+    assert entity.state == "visible"
+    assert entity.position == pytest.approx((0.6, 0, 0), abs=0.004)

@@ -96,10 +96,14 @@ class Tracks(dict[str, Track]):
         shift, followed = np.subtract(entity.position, track.entity.position), detection.is_cropped
         if track.loose or not followed:
             track.imprints = {}
+        in_place = track.imprints.get(camera.name) if math.hypot(*shift) <= _MOVED_M else None
         track.move_to(entity, self.now_ns, continuous=followed)
         track.unmeasured, track.remeasure_ns = detection, self.now_ns if followed else None
         track.remeasure_with = ""
         self.imprint(track, detection, camera)
+        if in_place:  # most of it may only be hidden, and is to be known when it shows again
+            track.imprints[camera.name] = in_place
+            in_place.add(detection.instance)
         if not followed:
             self.measure(track)
             covers.note_jump(track, self.values(), self.now_ns)
