@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from robomem.records import SECOND_NS
+from robomem.records import SECOND_NS, Grounding
 from scripted_models import reply
 
 PRESS = {"skill": "press", "target": "button_1"}
@@ -55,6 +55,13 @@ def test_what_follows_a_missed_cue_is_not_done(served, button, skills, told):
     rig.run()
     assert rig.requests[1].text.count(f"Did not work: {told}") == 1
     assert "press" not in [event.action_type for event in rig.history("skill_started")]
+
+
+def test_a_timed_skill_that_fails_is_not_tried_again_later(served, button):
+    rig = served([reply("act", wait(until_s=1.5), PRESS), reply("refuse")], button)
+    rig.ground = lambda _: Grounding(reason="no room")
+    rig.run()
+    assert [event.summary for event in rig.history("skill_failed")] == ["Did not work: no room"]
 
 
 def test_a_change_ends_a_wait_and_the_model_is_asked_at_once_from_where_the_arm_is(served, button):

@@ -160,6 +160,14 @@ def test_a_thing_that_was_only_covered_is_not_said_to_have_been_moved(table):
     assert re.search(r"- red was on table .*\(red@\d\), then \w+ cup", table.texts[-1])
 
 
+def test_a_listed_move_keeps_its_task_and_the_list_says_whether_it_is_whole(table):
+    table.does(put("red", "bowl"), instruction="The oldest.")
+    for _ in range(7):
+        table.told(reply("refuse"))
+    assert "with all moves:" in table.texts[-1]
+    assert re.search(r'"The oldest.": .*\n- you moved red', table.texts[-1])
+
+
 def test_a_long_past_does_not_lengthen_the_prompt_and_a_query_reaches_the_rest(table):
     table.does(put("green", "tray"))
     table.does(put("blue", "tray"))
@@ -173,6 +181,7 @@ def test_a_long_past_does_not_lengthen_the_prompt_and_a_query_reaches_the_rest(t
             table.does(put("red", place))
         lengths.append(len(table.texts[-1]))
     assert lengths[1] - lengths[0] < 10
+    assert "with only the latest moves:" in table.texts[-1]
     assert "Your very first moves:\n- you moved green" in table.texts[-1]
     assert not re.search(r"yellow@\d", table.texts[-1])
 

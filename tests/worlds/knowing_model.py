@@ -10,8 +10,6 @@ from installed import require
 from robomem_sim.worlds.maniskill.link import environment
 from scripted_models import reply
 
-_STOP_APPROACH_S = 2.4  # from the reply until the wait begins: a look, the gripper and one move
-
 
 def answers_for(task, episode):
     python = require("robomme")
@@ -28,11 +26,8 @@ def knowing(answers):
 
     def script(asked):
         scale = int(re.search(r'view "front", (\d+) by', asked.text)[1]) / 256
-        now_s = float(re.search(r"current views at ([\d.]+) s", asked.text)[1])
 
         def fitted(part):
-            if "until_s" in part:
-                return {"skill": "wait", "duration_s": part["until_s"] - now_s - _STOP_APPROACH_S}
             return part | {axis: part[axis] * scale for axis in "xy" if axis in part}
 
         skills = json.loads(json.dumps(next(replies, [])), object_hook=fitted)

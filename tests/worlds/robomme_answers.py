@@ -89,7 +89,7 @@ def move_cube(twin):
 
 
 def stop_cube(twin):
-    """The server makes the wait last `until_s` on the task's clock. The last move takes 0.2 s to touch."""
+    """The last move takes 0.2 s to touch."""
     button, top_m = xy_of(twin.world.cap_link), TOPS_M["button"]
     wait = {"skill": "wait", "until_s": twin.world.steps_press / 20 - 0.2}
     return [gripper(0), move(twin.over(button, 0.02, top_m)), wait, move(twin.over(button, 0, top_m))]

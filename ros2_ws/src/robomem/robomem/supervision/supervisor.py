@@ -223,7 +223,7 @@ class Supervisor:
         self._must_look = self._motions.retracted_ns is not None
         retries = self._config.max_retries
         exhausted = subgoal.failures >= retries or not self._consultation.repairs
-        exhausted |= waiting.has_cue(subgoal.skills[subgoal.skills_done])  # a cue does not come again
+        exhausted |= waiting.is_cued(task, subgoal)
         if exhausted and not self._consultation.give_up(retries):
             self._journal.review(code, f"failed {subgoal.failures + 1} times: {subgoal.text}; {reason}")
 

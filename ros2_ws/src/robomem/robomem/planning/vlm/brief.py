@@ -36,7 +36,7 @@ x is ahead of the robot, y to its left and z up, in metres. Left and right are t
 picture shows. Yaw 0 is along x, and 90 along y.%(fingers)s The "%(lead)s" camera is fixed. A straight move \
 takes %(metre_s).1f s a metre and %(shortest_s)g s at least, and a skill at a thing about %(skill_s).0f s."""
 _FINGERS = " The fingers close across the yaw, and their tips reach %g m past the tool."
-_DOWN_AND_UP_M, _AROUND_S = 0.36, 2.0  # of a skill: its straight lines; its travel, grip and check
+_DOWN_AND_UP_M, _AROUND_S = 0.36, 1.5  # of a skill: its straight lines; its travel, grip and check
 
 _WORDINGS = """\
 If words could mean several things or places, "ask". Give goals also for what is already so, to have it \
