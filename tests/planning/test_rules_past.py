@@ -5,6 +5,8 @@ import math
 import pytest
 
 from paper_table import PaperTable
+from robomem.planning.rules.standing import rule_changes
+from robomem.records.past import Past
 
 # A line with no bar lists earlier tasks. The lines below it are each tried after those tasks.
 _CASES = """
@@ -224,3 +226,8 @@ def test_it_asks_when_the_old_spot_is_taken():
     table.move("green", "on", "table", PaperTable().xy("red"))
     assert table.do("put it back") == "ask"
     assert "green block" in table.note
+
+
+def test_a_rule_is_kept_without_the_order_that_was_joined_to_it():
+    changes = rule_changes("The red block belongs in the bowl, so put it there now please.", (), Past())
+    assert changes.stated == ["The red block belongs in the bowl."]

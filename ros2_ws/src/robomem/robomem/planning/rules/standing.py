@@ -88,7 +88,7 @@ def rule_changes(instruction: str, entities: Sequence[Entity], past: Past) -> Ru
         if there := _THERE.fullmatch(_plain(sentence)):
             what = there["what"] or there["which"] or "it"
             sentence = _as_rule(what, orders[-1]) if orders else _as_last_done(what, entities, past)
-        said, text = _plain(sentence), " ".join(sentence.strip(",;:- ").split()).replace(",.", ".")
+        said, text = _plain(sentence), re.sub(r", ?\.", ".", " ".join(sentence.strip(",;:- ").split()))
         if (withdrawn := _withdrawal(said, names)) is not None:
             rules = _to_forget(withdrawn, names, past)
             changes.withdrawn += rules
