@@ -11,7 +11,7 @@ from robomem.errors import RobomemError
 from robomem.memory import Memory, MemoryReader
 from robomem.records import Event
 
-FORMAT_1 = Path(__file__).with_name("format-1.db")
+FORMAT_1, FORMAT_2 = (Path(__file__).with_name(f"format-{number}.db") for number in (1, 2))
 
 
 def run_sql(path, statement):
@@ -37,6 +37,24 @@ def test_format_1(db, kind):
         assert memory.ask("How often did you put the red block in the bowl?").answer.startswith("2 times")
         assert memory.check() == []
     assert (db.read_bytes() == FORMAT_1.read_bytes()) == (kind is MemoryReader)
+
+
+@pytest.mark.parametrize("kind", [MemoryReader, Memory])
+def test_format_2(db, kind):
+    shutil.copy(FORMAT_2, db)
+    ledger = [record for (record,) in run_sql(db, "SELECT record FROM events")]
+    with kind(db) as memory:
+        assert [event.model_dump_json() for event in memory.events()] == ledger
+        assert [memory.task(name).status for name in memory.rollouts()] == ["succeeded", "succeeded"]
+        (rule,) = memory.past().rules
+        assert (rule.text, rule.wall_ns) == (
+            "From now on red things belong in the dish.",
+            1798715137339016492,
+        )
+        taken = memory.ask("Who took the red block out of the dish?")
+        assert "it was in the dish, and then on the table (x 0.56 m, y -0.01 m)" in taken.answer
+        assert memory.frame(taken.frame_ids[0]).jpeg.startswith(b"\xff\xd8")
+        assert memory.check() == []
 
 
 def test_a_migrated_database_goes_on(db):
