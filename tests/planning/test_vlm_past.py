@@ -216,3 +216,12 @@ def test_a_baseline_memory_gets_nothing_of_the_past(said):
     assert table.told(said) == "ask"
     assert re.search("this memory|'swap' .* does not match", table.note)
     assert "An earlier order" not in table.texts[-1]
+
+
+def test_a_goal_that_would_leave_a_cover_where_it_is_goes_back_to_the_model(table):
+    goal = {"skill": "put", "target": "cup", "to": "table"}
+    table.does(goal | {"to": "red", "expect": "over"})
+    before = dict(table.places)
+    assert table.does(goal) == "ask"
+    assert "over red; to lift it off, use pick and place" in table.note
+    assert table.places == before

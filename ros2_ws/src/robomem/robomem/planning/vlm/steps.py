@@ -44,6 +44,7 @@ class Steps:
         self.elapsed_s = (aims.views.frames.stamp_ns - situation.events[0].timestamp_ns) / SECOND_NS
         self.held = next((aims.entities.get(fact.subject) for fact in believed(situation, "held_by")), None)
         self._hidden_by = {fact.object: fact.subject for fact in believed(situation, "covered_by")}
+        self._beliefs = {fact.proposition for fact in situation.facts if fact.value == "true"}
         self._subgoals: list[Subgoal] = []
         self._goals: set[int] = set()  # the subgoals that need no motion if they hold already
         self._open = False  # whether the last subgoal takes further skills
@@ -102,6 +103,7 @@ class Steps:
                 Place().add_to(
                     self, PlaceParameters(skill=Place.kind, target=command.to, expect=command.expect)
                 )
+                self._check_not_lifting_a_cover(self._subgoals[-1])
                 self._goals.add(len(self._subgoals) - 1)
             case goals.PutBack() | goals.Swap() | goals.PutBeside():
                 for step in self._positions.steps(command):
@@ -113,6 +115,14 @@ class Steps:
                 self._add_blind(command)
             case _:
                 definitions()[command.skill].add_to(self, command)
+
+    def _check_not_lifting_a_cover(self, goal: Subgoal) -> None:
+        """Refuse a goal that holds already, but may be meant to uncover something."""
+        (outcome,) = goal.postconditions
+        if goal.reveals_id and outcome.predicate != "covered_by" and outcome in self._beliefs:
+            raise BadReplyError(
+                f"it is there already, over {goal.reveals_id}; to lift it off, use pick and place"
+            )
 
     def _add_blind(self, command: Targeted) -> None:
         """Aim it at bare spots, as nothing can be tracked. Only the model can judge the result."""
