@@ -79,7 +79,7 @@ def test_listings_show_names_and_say_which_frames_were_dropped(robomem, tmp_path
 def test_a_configured_model_reads_the_wording_and_the_memory_answers(robomem, db, tmp_path):
     words = ("ask", "Mug's whereabouts, if you would be so good", "--db", db)
     assert robomem(*words).status == 1
-    with ModelServer([{"kind": "where", "thing": "mug"}]) as server:
+    with ModelServer([{"queries": [{"kind": "where", "thing": "mug"}]}]) as server:
         (tmp_path / "model.yaml").write_text(f"planner: {{model: {{name: any, base_url: '{server.url}'}}}}")
         status, out, _ = robomem(*words, "--config", "model.yaml")
     assert (status, len(server.requests)) == (0, 1)

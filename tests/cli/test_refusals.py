@@ -20,7 +20,7 @@ PANDA = config_dir() / "panda_sim.yaml"
         ("demo --scenario revice", "revise"),
         ("demo --world mujoko", "did you mean 'mujoco'"),
         ("demo --config nowhere.yaml", "nowhere.yaml: No such file"),
-        ("demo --planner oracle", "'rules'"),
+        ("demo --planner oracle", "choose from rules, vlm"),
         ("eval --seeds 9-1", "rising range"),
         ("eval --seeds 0-99999999", "limit of 10,000"),
         ("eval --shard 0/4", "1/N to N/N"),

@@ -209,7 +209,7 @@ def test_whatever_ends_do_withdraws_its_task_and_no_second_signal_prevents_that(
     before = {number: signal.signal(number, lambda *_: None) for number in do._ENDINGS}
     try:
         with pytest.raises((KeyboardInterrupt, BrokenPipeError)):
-            do.do(TASK)
+            do.do(None, TASK)
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
