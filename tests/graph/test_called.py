@@ -26,7 +26,7 @@ def play(folder, clock, cup_on):
     return Episode(config, limit_s=120).run(folder / "run")
 
 
-@pytest.mark.parametrize("clock", ["stepped", "paced"])
+@pytest.mark.parametrize("clock", ["stepped", pytest.param("paced", marks=pytest.mark.heavy)])
 def test_the_memory_has_the_names(tmp_path, clock):
     result = play(tmp_path, clock, "table")
     assert result.success, result.cause

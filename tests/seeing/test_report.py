@@ -112,6 +112,7 @@ def test_text_stays_text(page_of, ledger):
     assert page.texts("main img, main b") == []
 
 
+@pytest.mark.heavy
 def test_a_long_ledger_draws_only_what_is_in_sight(page_of, ledger):
     page = page_of(ledger([f"thing_{number % 400}" for number in range(10_000)]))
     page.press(Keys.ARROW_LEFT)

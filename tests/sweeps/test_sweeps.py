@@ -45,6 +45,7 @@ def episodes(*successes, scenario="a"):
 
 
 @pytest.mark.graph
+@pytest.mark.heavy
 def test_shards_merge_and_a_sweep_goes_on_only_as_it_began(robomem, tmp_path):
     sweep = "eval --scenario zoo.yaml --seeds 4-5 --json"
     for shard in (1, 2):
