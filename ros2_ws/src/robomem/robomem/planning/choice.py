@@ -1,4 +1,4 @@
-"""Builds the planner that the config names, unless that is `vlm`, which also needs the cameras' footage."""
+"""Builds the `rules` planner or a plugin's. The `vlm` planner needs footage, so its node builds it."""
 
 import logging
 

@@ -25,6 +25,12 @@ WARNING = "warning"  # in the memo of any decision: a line for the user, which t
 # decision is `done` with no subgoals then succeeds.
 STATE_RULE = "state_rule"  # the rule in its author's words; several take a line each
 WITHDRAW_RULES = "withdraw_rules"  # the ids of rules in force, with spaces between them
+PLAN_DROPPED = "plan_dropped"  # the type of the event by which the supervisor gives up what has not begun
+
+
+def reopens_plan(event: Event) -> bool:
+    """Whether the planner's last word is overtaken by this event."""
+    return event.event_type == PLAN_DROPPED or event.action_type in ("amend", "retry")
 
 
 class Situation(Record):

@@ -9,14 +9,14 @@ from itertools import takewhile
 
 from robomem.config import PlannerConfig
 from robomem.records import TASK_STARTED, Decision, Event, Scene, Situation, Subgoal, Task
-from robomem.records.decisions import ACTIONS, WARNING
+from robomem.records.decisions import ACTIONS, PLAN_DROPPED, WARNING, reopens_plan
 from robomem.records.task_errors import ERROR_CODE, TaskError
 from robomem.supervision import queue
 from robomem.supervision.journal import Journal
 from robomem.supervision.peers import Peers
 from robomem.supervision.rulebook import Rulebook
 
-_NOTE, _DROPPED = "note", "plan_dropped"
+_NOTE = "note"
 _ACTION_IDS = "action_subgoal_ids"
 
 
@@ -39,7 +39,7 @@ class Consultation:
             rollout_id=task.rollout_id,
             instruction=task.instruction,
             # A supervisor that takes over asks the same question, and gets the answer under way.
-            request_id=f"{task.rollout_id}/{sum(e.event_type == _NOTE or _reopens(e) for e in events)}",
+            request_id=f"{task.rollout_id}/{sum(e.event_type == _NOTE or reopens_plan(e) for e in events)}",
             stamp_ns=scene.stamp_ns,
             entities=scene.entities,
             facts=self._peers.state().facts,
@@ -62,7 +62,7 @@ class Consultation:
         last = next(
             e
             for e in reversed(self._events())
-            if e.event_type == _NOTE or _reopens(e) or _disturbs_others(e, watched)
+            if e.event_type == _NOTE or reopens_plan(e) or _disturbs_others(e, watched)
         )
         if last.metadata.get("outcome") == "done":
             return False
@@ -93,7 +93,7 @@ class Consultation:
         for subgoal in pending:
             task = queue.update(task, subgoal.but(status="replaced"))
         if pending:
-            self._journal.record(_DROPPED, f"Not done, and dropped: {'; '.join(s.text for s in pending)}")
+            self._journal.record(PLAN_DROPPED, f"Not done, and dropped: {'; '.join(s.text for s in pending)}")
             self._journal.set_queue(task)
 
     def doubt(self) -> str | None:
@@ -146,11 +146,6 @@ class Consultation:
     def _events(self) -> Sequence[Event]:
         events = self._peers.events(self._journal.task.rollout_id)
         return events[next(n for n, event in enumerate(events) if event.event_type == TASK_STARTED) :]
-
-
-def _reopens(event: Event) -> bool:
-    """Whether the planner's last word is overtaken."""
-    return event.event_type == _DROPPED or event.action_type in ("amend", "retry")
 
 
 def _disturbs_others(event: Event, watched: Container[str]) -> bool:

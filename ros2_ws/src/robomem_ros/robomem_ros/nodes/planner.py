@@ -44,7 +44,7 @@ class PlannerNode(StackNode):
 
     def _with_model(self, run_folder: Path) -> "tuple[Decide, Model | None]":
         """Return the `vlm` planner, and the model that reads questions."""
-        # Imported here, as the rules planner needs neither OpenCV nor SciPy.
+        # Imported here, so that the node starts sooner without a model.
         from robomem.models import model_for
         from robomem.models.choice import model_for_questions
         from robomem.planning.vlm import VlmPlanner

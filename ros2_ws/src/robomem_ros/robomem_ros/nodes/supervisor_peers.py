@@ -244,7 +244,7 @@ class RosPeers:
             response = call(client, request, _CALL_S)
             return None if getattr(response, "unwritable", "") else response
 
-        self._sleep(0)
+        self._sleep(0)  # a node that is closing sends nothing more
         return until_answered(ask, self._sleep, self._complain, pauses_s=_CALL_AGAIN_S)
 
     def _sleep(self, duration_s: float) -> None:

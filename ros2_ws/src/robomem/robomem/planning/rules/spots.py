@@ -1,7 +1,4 @@
-"""Finds free spots beside things, and tells from measured positions whether a thing is beside another.
-
-It leaves out `robomem.geometry`, which would make the planner's process load OpenCV.
-"""
+"""Finds free spots beside things, and tells from measured positions whether a thing is beside another."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence

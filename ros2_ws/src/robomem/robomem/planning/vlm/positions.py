@@ -17,7 +17,7 @@ from robomem.planning.vlm.aims import Aims
 from robomem.planning.vlm.goals import PutBack, PutBeside, Return, Swap
 from robomem.planning.vlm.past import AT, PastView
 from robomem.records import Decision, Entity, Event, Situation
-from robomem.records.decisions import FINAL_CHECK
+from robomem.records.decisions import FINAL_CHECK, PLAN_DROPPED, reopens_plan
 from robomem.skills.parameters import Aim
 
 _GOALS = TypeAdapter(list[SpotGoal])
@@ -120,7 +120,7 @@ def checked_end(situation: Situation) -> Decision | None:
     """If the planner is asked only for the check of the final scene, make it, which needs no model."""
     events = situation.events
     last = next(
-        (e for e in reversed(events) if e.event_type in ("note", "planner_asked") or _reopens(e)), None
+        (e for e in reversed(events) if e.event_type in ("note", "planner_asked") or reopens_plan(e)), None
     )
     if not (last and last.metadata.get("outcome") == "done" and final_check.is_due(events)):
         return None
@@ -136,9 +136,5 @@ def _last_goals(events: Sequence[Event]) -> tuple[list[SpotGoal], bool]:
     for event in reversed(events):
         if FINAL_CHECK in event.metadata:
             return _GOALS.validate_json(event.metadata[FINAL_CHECK]), is_overtaken
-        is_overtaken |= event.event_type == "plan_dropped" or event.action_type == "amend"
+        is_overtaken |= event.event_type == PLAN_DROPPED or event.action_type == "amend"
     return [], is_overtaken
-
-
-def _reopens(event: Event) -> bool:
-    return event.event_type == "plan_dropped" or event.action_type in ("amend", "retry")

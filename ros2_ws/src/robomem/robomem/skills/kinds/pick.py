@@ -8,7 +8,7 @@ from robomem.config import Config
 from robomem.geometry import WALL_M, outside_by
 from robomem.records import Entity, Pose, Skill, Vector
 from robomem.robot.transforms import from_pose, pointing_down, yaw_of
-from robomem.skills.aiming import aim, aim_empty_hand, blind_reach, from_above
+from robomem.skills.aiming import aim_empty_hand, blind_reach, from_above
 from robomem.skills.definition import REACHED_M, Plan, Script, SkillDefinition
 from robomem.skills.grasp_scene import ROOMY_M, TIGHTEST_M, GraspScene, GroundingError, Reach, bearing, yaws
 from robomem.skills.grasps import grasp_at, grasps_of
@@ -53,10 +53,9 @@ class Pick(SkillDefinition):
             return from_above(scene, skill, blind_reach(scene, spot), None)
         if entity.state != "visible":
             raise GroundingError(f"the {entity.label} is out of sight")
-        yaw, (_, point) = _yaw_asked(skill.target.pose), aim(scene, skill)
-        reach = (
-            given_grasp(scene, entity, point, yaw) if point and yaw is not None else best_grasp(scene, entity)
-        )
+        asked = skill.target.pose
+        yaw = _yaw_asked(asked) if asked and asked.position == spot else None  # unless the thing has left it
+        reach = best_grasp(scene, entity) if yaw is None else given_grasp(scene, entity, spot, yaw)
         return from_above(scene, skill, reach, entity, reach.position[2] - entity.position[2])
 
     def script(self, arm: Script, skill: Skill) -> None:
@@ -118,6 +117,6 @@ def _neighbours(scene: GraspScene, entity: Entity) -> tuple[list[Entity], Entity
     return others, within
 
 
-def _yaw_asked(pose: Pose | None) -> float | None:
+def _yaw_asked(pose: Pose) -> float | None:
     """Return the yaw of a pose that points down. One with no orientation of its own only names a point."""
-    return yaw_of(tool) if pose and (tool := from_pose(pose))[2, 2] < 0 else None
+    return yaw_of(tool) if (tool := from_pose(pose))[2, 2] < 0 else None
