@@ -45,7 +45,7 @@ class ManiSkillNode(WorldNode):
         self._under_way = queue.status not in ("idle", "watching")
 
     def _take_commands(self, world: World) -> None:
-        if self._commands and self._under_way:  # not sooner: a hold under way is for the demonstration's arm
+        if self._under_way:
             self._world.end_show()
         super()._take_commands(world)
 

@@ -13,6 +13,7 @@ from robomem_sim.worlds.maniskill.messages import STEP_S, Opening, Order, Pictur
 _LAG_S = 0.1  # of its joint drives: damping over stiffness. Targets are sent this far ahead.
 _FINGER_RANGE_M = (-0.01, 0.04)  # what the gripper's actions of -1 and 1 aim for
 _SHUT_M = 0.001
+_AT_ARM_RAD = 0.05
 
 
 class ManiSkillWorld:
@@ -24,6 +25,7 @@ class ManiSkillWorld:
         self.simulator_s = 0.0
         self._watched = self.opening.demonstration_frames > 0
         self._shown = 0
+        self._may_begin = False
         self._shot: Shot = link.call(("shot", 0))
         self._last_target: Array | None = None
         self._finger_m = robot.gripper_open
@@ -32,6 +34,8 @@ class ManiSkillWorld:
         """Once the world has given its verdict, the last picture stays."""
         times_s = self.time_s + STEP_S * np.arange(1, round(duration_s / STEP_S) + 1)
         self.time_s += duration_s
+        if self._watched and self._may_begin and self._is_at_arm(targets(times_s[0])):
+            self._watched = False
         if self._watched:
             self._shown += 1
             self._shot = self._link.call(("shot", self._shown))
@@ -53,7 +57,13 @@ class ManiSkillWorld:
         """The demonstration plays from the start."""
 
     def end_show(self) -> None:
-        self._watched = False
+        """Skip to the reset scene. Steps begin with the first target that is where its arm is.
+
+        Until then, the stack is still holding a pose of the demonstration's, to which the arm would jump.
+        """
+        if self._watched and not self._may_begin:
+            self._may_begin, self._shown = True, self.opening.demonstration_frames
+            self._shot = self._link.call(("shot", self._shown))
 
     def plan(self, start: Sequence[float], tool_to_base: Array) -> tuple[Array, Array] | None:
         return self._link.call(("plan", list(start), tool_to_base))
@@ -71,6 +81,10 @@ class ManiSkillWorld:
 
     def close(self) -> None:
         self._link.close()
+
+    def _is_at_arm(self, targets: Mapping[str, float]) -> bool:
+        joints = self.joints()
+        return all(abs(targets[name] - joints[name]) < _AT_ARM_RAD for name in self._robot.arm_joints)
 
     def _action(self, targets: Mapping[str, float]) -> Array:
         target = np.array([targets[name] for name in self._robot.arm_joints])
