@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from droid_controller import droid_travel
 from policy_bench import still
 from robomem.execution.policy.actions import timed
 from robomem.records import SkillError, Target
@@ -36,13 +37,34 @@ def test_droid_gets_padded_images_and_a_gripper_that_counts_closing(bench):
     assert not request
 
 
-def test_droid_runs_eight_clipped_steps_of_a_fifth_of_a_radian(bench):
+def test_droid_runs_eight_clipped_steps(bench):
     chunk = np.zeros((15, 8))
     chunk[:, 0], chunk[:, 6], chunk[4:, 7] = 0.1, -7.0, 0.6
     droid = bench("droid", lambda _: chunk)
     assert droid.run().chunks == 1
-    assert droid.q - droid.home == pytest.approx([8 * 0.02, 0, 0, 0, 0, 0, -8 * 0.2])
+    assert droid.q - droid.home == pytest.approx([0.068, 0, 0, 0, 0, 0, -0.68])
     assert droid.grips == [0.04, 0.0]
+
+
+def test_droid_moves_the_arm_about_as_far_as_droids_own_controller_would(bench):
+    chunk = np.zeros((15, 8))
+    chunk[:, :7] = 0.2
+    droid = bench("droid", lambda _: chunk)
+    droid.run()
+    theirs = [droid_travel(droid.robot, [0.2 * joint] * 8) @ joint for joint in np.eye(7)]
+    ratios = (droid.q - droid.home) / theirs
+    assert (ratios > 1 / 1.5).all() and (ratios < 1.5).all(), ratios
+
+
+def test_droid_jointpos_runs_eight_absolute_steps(bench):
+    def turn(request):
+        chunk = np.tile([*request["observation/joint_position"], 1.0], (15, 1))
+        chunk[:, 0] = 0.01 * np.arange(1, 16)
+        return chunk
+
+    droid = bench("droid_jointpos", turn)
+    droid.run()
+    assert (droid.q - droid.home, droid.grips) == (pytest.approx([0.08, *[0] * 6], abs=1e-6), [0.0])
 
 
 def test_robomme_is_reset_and_gets_its_subgoal_with_row_before_column(bench):

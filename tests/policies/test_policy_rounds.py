@@ -46,7 +46,7 @@ def test_a_release_ends_the_round_in_mid_chunk(bench):
     holding = bench("droid", lambda _: chunk, check_every_chunks=30)
     holding.finger = holding.blocked_at = 0.02
     assert holding.run().chunks == 1
-    assert (holding.grips, holding.q[0]) == ([0.0, 0.04], pytest.approx(4 * 0.02))
+    assert (holding.grips, holding.q[0]) == ([0.0, 0.04], pytest.approx(4 * 0.1 * 0.085))
 
 
 def test_fingers_that_open_on_nothing_release_nothing(bench):

@@ -8,7 +8,7 @@ import pytest
 from policy_rig import PolicyRig, with_policy, word_policy_server
 from robomem.config import SimulationConfig
 
-PRESETS = ("droid", "robomme", "droid_franka", "r1_lite")
+PRESETS = ("droid", "droid_jointpos", "robomme", "droid_franka", "r1_lite")
 TASKS = ("revise", "recall-order", "shell-game")
 QUICK = {("droid_franka", "revise", 0)}
 

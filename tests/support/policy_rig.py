@@ -10,7 +10,8 @@ from robomem.execution.policy import PolicyBackEnd
 from robomem.supervision import Coach, Supervisor
 from word_policy import WordPolicy
 
-PROTOCOLS = {"droid": "openpi", "robomme": "openpi", "droid_franka": "g05", "r1_lite": "g05"}
+PROTOCOLS = dict.fromkeys(("droid", "droid_jointpos", "robomme"), "openpi")
+PROTOCOLS |= dict.fromkeys(("droid_franka", "r1_lite"), "g05")
 
 
 def with_policy(url, preset, **policy):

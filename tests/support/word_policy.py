@@ -34,11 +34,17 @@ class WordPolicy:
         self._in_hand = ("block", np.zeros(2))  # its shape, and its middle from the tool
 
     def droid(self, request):
+        """Each "velocity" is a share of what DROID's arm travels in a step at full speed."""
+        actions = self.droid_jointpos(request)
+        actions[:, :7] = np.diff([request["observation/joint_position"], *actions[:, :7]], axis=0) / 0.085
+        return actions
+
+    def droid_jointpos(self, request):
         q = request["observation/joint_position"]
         images = request["observation/exterior_image_1_left"], request["observation/wrist_image_left"]
         opening = 1 - request["observation/gripper_position"][0]
         path, openings = self._act(request["prompt"], *images, q, opening, runs=8, of=15)
-        return np.column_stack([np.diff([q, *path], axis=0) / 0.2, 1 - openings])
+        return np.column_stack([path, 1 - openings])
 
     def robomme(self, request):
         state, images = (

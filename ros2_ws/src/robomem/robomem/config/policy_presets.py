@@ -2,19 +2,23 @@
 
 from typing import Any
 
+_DROID: dict[str, Any] = {
+    "protocol": "openpi",
+    "cameras": {"observation/exterior_image_1_left": 0, "observation/wrist_image_left": 1},
+    "image_size": [224, 224],
+    "state": {"observation/joint_position": ["joints"], "observation/gripper_position": ["gripper"]},
+    "actions": {"actions": ["joints", "gripper"]},
+    "rate_hz": 15,
+    "steps": 8,
+    "gripper_state": {"open": 0, "closed": 1},
+    "gripper_action": {"open": 0, "closed": 1},
+}
+
 PRESETS: dict[str, dict[str, Any]] = {
-    "droid": {
-        "protocol": "openpi",
-        "cameras": {"observation/exterior_image_1_left": 0, "observation/wrist_image_left": 1},
-        "image_size": [224, 224],
-        "state": {"observation/joint_position": ["joints"], "observation/gripper_position": ["gripper"]},
-        "actions": {"actions": ["joints", "gripper"]},
-        "rate_hz": 15,
-        "steps": 8,
-        "step_rad": 0.2,  # what DROID's controller makes of a "velocity" of 1
-        "gripper_state": {"open": 0, "closed": 1},
-        "gripper_action": {"open": 0, "closed": 1},
-    },
+    # A "velocity" of 1 puts DROID's target 0.2 rad ahead of the measured joint. Its soft controller covers
+    # 31% to 52% of that before the next step, whereas this arm goes all the way.
+    "droid": _DROID | {"step_rad": 0.085},
+    "droid_jointpos": _DROID,
     "robomme": {
         "protocol": "openpi",
         "cameras": {"observation/image": 0, "observation/wrist_image": 1},
