@@ -122,7 +122,7 @@ def test_doubtful_things_are_marked():
 
 def test_the_views_bearings_and_the_time_left_are_told():
     text = text_of(request_for([None] * 31, shown=11, config=vlm_config(time_limit_s=65)))
-    assert "x runs down and y runs right, and a step of 10 across its middle is 1.6 cm." in text
+    assert "x runs down and its y runs right, and a step of 10 across the middle is 1.6 cm." in text
     assert "The task has 63 s left." in text
 
 

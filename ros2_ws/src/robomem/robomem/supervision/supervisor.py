@@ -132,11 +132,10 @@ class Supervisor:
         subgoal, stays = queue.current(self.task), self._stays
         if self._must_look:
             ahead = subgoal.skills[subgoal.skills_done :] if subgoal else ()
-            patient = not ahead or needs_grounding(ahead[0].kind)
-            if stays and not patient:
+            if not ahead or needs_grounding(ahead[0].kind):
+                self._motions.look()
+            else:  # it aims at nothing, and may be timed
                 self._motions.glance()
-            else:
-                self._motions.look(patient=patient)
             self._must_look = False
         elif subgoal and self.task.attempt:
             self._judge(subgoal)

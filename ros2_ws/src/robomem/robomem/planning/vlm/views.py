@@ -46,8 +46,8 @@ class Views:
         pixel_m = float(np.linalg.norm(middle - to_base[:3, 3])) / self.lead.intrinsics[0]
         unit_m = pixel_m * self.lead.rgb.shape[1] / self._extent(self.lead)[0]
         return (
-            f"In the {self.lead.camera} view x runs {ways[0]} and y runs {ways[1]}, and a step of 10 across "
-            f"its middle is {unit_m * 1000:.1f} cm."
+            f"In the {self.lead.camera} view the robot's x runs {ways[0]} and its y runs {ways[1]}, and a "
+            f"step of 10 across the middle is {unit_m * 1000:.1f} cm."
         )
 
     def point_of(self, position: Vector) -> tuple[float, float] | None:

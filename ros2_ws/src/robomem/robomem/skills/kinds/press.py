@@ -39,7 +39,9 @@ class Press(SkillDefinition):
     past_tense = predicate = "pressed"
     verb = Verb("pressing, push|pushing|pushed, hit, tap, click, press|push|tap|click down? on", "button")
     is_counted = True
-    description = "once. To time it, first shut the gripper, move to 0.02 over T, and wait."
+    description = (
+        "once. To time it, first shut the gripper, move to 0.02 over T, and wait; it lands 0.2 s after that."
+    )
 
     def ground(self, scene: GraspScene, skill: Skill) -> Skill:
         entity, spot = aim_empty_hand(scene, skill)
