@@ -13,6 +13,7 @@ from robomem.planning.choice import planner_for
 from robomem.records import ENDED, SECOND_NS, Frame, FrameSet
 from robomem.supervision import Answer, Supervisor
 from robomem_bringup import config_dir
+from robomem_sim.area import Area
 from robomem_sim.scenario import load_scenario
 from robomem_sim.world import RobotSpec
 from robomem_sim.worlds.mujoco import MujocoWorld
@@ -97,7 +98,7 @@ class Rig:
         self.memory.close()
 
     def make_world(self, name, seed, vary_scene):
-        scenario = load_scenario(name, seed, vary_scene=vary_scene)
+        scenario = load_scenario(name, seed, vary_scene=vary_scene, area=Area.of(self.config.robot))
         return scenario, MujocoWorld(scenario, RobotSpec.of(self.config.robot))
 
     def make_executor(self):

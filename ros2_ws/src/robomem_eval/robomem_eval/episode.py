@@ -22,6 +22,7 @@ from robomem_ros.folders import claimed, setting_aside
 from robomem_ros.names import UNWRITABLE
 from robomem_ros.network import private_domain
 from robomem_ros.processes import Processes
+from robomem_sim.area import Area
 from robomem_sim.catalog import fitted, prepare
 from robomem_sim.schema import ScenarioTask
 from robomem_sim.worlds.maniskill.tasks import Unopened
@@ -52,7 +53,7 @@ class Episode:
         limit_s: float = _TASK_LIMIT_S,
     ) -> None:
         assert config.simulation is not None
-        self.scenario = prepare(config.simulation)
+        self.scenario = prepare(config.simulation, Area.of(config.robot))
         config = fitted(config)
         check_settings(config)  # a missing setting is refused before anything starts
         self.abandoned = threading.Event()

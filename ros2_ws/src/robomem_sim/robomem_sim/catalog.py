@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from robomem.config import Config, SimulationConfig
 from robomem.errors import RobomemError
 from robomem.files import suggest
+from robomem_sim.area import USUAL_AREA, Area
 from robomem_sim.scenario import Scenario, load_scenario
 from robomem_sim.worlds.gazebo.process import installation
 from robomem_sim.worlds.maniskill import tasks
@@ -21,14 +22,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class WorldKind:
-    prepare: Callable[[SimulationConfig], Scenario | tasks.Unopened]  # refuses what cannot run
+    prepare: Callable[[SimulationConfig, Area], Scenario | tasks.Unopened]  # refuses what cannot run
     node: Callable[[Config, SimulationConfig], StackNode]  # in the world's own process
     equip: Callable[[Config], Config] = lambda config: config  # for a task that has a robot of its own
     has_planner: bool = False  # for the `benchmark` executor
 
 
-def _scenario_file(simulation: SimulationConfig) -> Scenario:
-    return load_scenario(simulation.scenario, simulation.seed, vary_scene=simulation.vary_scene)
+def _scenario_file(simulation: SimulationConfig, area: Area) -> Scenario:
+    return load_scenario(simulation.scenario, simulation.seed, vary_scene=simulation.vary_scene, area=area)
 
 
 def _playing(build: Callable[[Scenario, RobotSpec], World], scenario: Scenario, config: Config) -> StackNode:
@@ -49,25 +50,29 @@ def _gazebo(scenario: Scenario, robot: RobotSpec) -> World:
     return GazeboWorld(scenario, robot)
 
 
-def _scenario_for_gazebo(simulation: SimulationConfig) -> Scenario:
-    scenario = _scenario_file(simulation)
+def _scenario_for_gazebo(simulation: SimulationConfig, area: Area) -> Scenario:
+    scenario = _scenario_file(simulation, area)
     if meshes := [thing.id for thing in scenario.objects if thing.mesh]:
         raise RobomemError(f"'{meshes[0]}' is a mesh, which Gazebo does not take; use --world mujoco")
     return scenario
 
 
 def _gazebo_node(config: Config, simulation: SimulationConfig) -> StackNode:
-    return _playing(_gazebo, _scenario_for_gazebo(simulation), config)
+    return _playing(_gazebo, _scenario_for_gazebo(simulation, Area.of(config.robot)), config)
 
 
 def _mujoco_node(config: Config, simulation: SimulationConfig) -> StackNode:
-    return _playing(_mujoco, _scenario_file(simulation), config)
+    return _playing(_mujoco, _scenario_file(simulation, Area.of(config.robot)), config)
 
 
-def _for_gazebo(simulation: SimulationConfig) -> Scenario:
-    scenario = _scenario_for_gazebo(simulation)
+def _for_gazebo(simulation: SimulationConfig, area: Area) -> Scenario:
+    scenario = _scenario_for_gazebo(simulation, area)
     installation()
     return scenario
+
+
+def _task(simulation: SimulationConfig, _: Area) -> tasks.Unopened:
+    return tasks.prepare(simulation)
 
 
 def _maniskill(config: Config, simulation: SimulationConfig) -> StackNode:
@@ -79,8 +84,8 @@ def _maniskill(config: Config, simulation: SimulationConfig) -> StackNode:
 WORLDS = {
     "mujoco": WorldKind(_scenario_file, _mujoco_node),
     "gazebo": WorldKind(_for_gazebo, _gazebo_node),
-    "maniskill": WorldKind(tasks.prepare, _maniskill, has_planner=True),
-    "robomme": WorldKind(tasks.prepare, _maniskill, tasks.equip, has_planner=True),
+    "maniskill": WorldKind(_task, _maniskill, has_planner=True),
+    "robomme": WorldKind(_task, _maniskill, tasks.equip, has_planner=True),
 }
 
 
@@ -94,12 +99,12 @@ def expanded(simulation: SimulationConfig, scenarios: list[str]) -> list[str]:
     return list(tasks.ROBOMME_TASKS) if (simulation.world, scenarios) == ("robomme", ["all"]) else scenarios
 
 
-def prepare(simulation: SimulationConfig) -> Scenario | tasks.Unopened:
+def prepare(simulation: SimulationConfig, area: Area = USUAL_AREA) -> Scenario | tasks.Unopened:
     """Before anything starts."""
     kind = world_kind(simulation)
     if simulation.split and simulation.world != "robomme":
         raise RobomemError("only RoboMME has splits; add --world robomme, or leave --split out")
-    return kind.prepare(simulation)
+    return kind.prepare(simulation, area)
 
 
 def fitted(config: Config) -> Config:

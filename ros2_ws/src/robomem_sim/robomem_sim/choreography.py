@@ -9,6 +9,7 @@ from random import Random
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from robomem_sim.area import Area
 from robomem_sim.schema import ShowStep
 from robomem_sim.show import HANDS, Show, Track
 from robomem_sim.spots import any_table_spots, shuffled
@@ -38,12 +39,18 @@ class NoRoomError(Exception):
 
 
 def plan_show(
-    steps: Sequence[ShowStep], things: Sequence[Thing], seed: int, rng: Random, *, slide_back: bool
+    steps: Sequence[ShowStep],
+    things: Sequence[Thing],
+    area: Area,
+    seed: int,
+    rng: Random,
+    *,
+    slide_back: bool,
 ) -> Show:
     """`slide_back`: a cover takes what it hides back to where it stood itself."""
     if not steps:
         return Show()
-    stage = _Stage(things, rng)
+    stage = _Stage(things, area, rng)
     for step in steps:
         if step.cue:
             stage.cue(step.cue)
@@ -55,9 +62,9 @@ def plan_show(
 
 
 class _Stage:
-    def __init__(self, things: Sequence[Thing], rng: Random) -> None:
+    def __init__(self, things: Sequence[Thing], area: Area, rng: Random) -> None:
         self._things = {thing.id: thing for thing in things}
-        self._rng = rng
+        self._area, self._rng = area, rng
         self._now = _PAUSE_S
         self._keys: dict[str, list[tuple[float, ...]]] = defaultdict(list)
         self._cards: list[Thing] = []
@@ -65,7 +72,7 @@ class _Stage:
 
     def cue(self, color: str) -> None:
         card = Thing(f" card {len(self._cards)}", "card", color)
-        spot = next(any_table_spots(card, list(self._things.values()), self._rng), None)
+        spot = next(any_table_spots(card, list(self._things.values()), self._area, self._rng), None)
         if spot is None:
             raise NoRoomError
         self._cards.append(spot)

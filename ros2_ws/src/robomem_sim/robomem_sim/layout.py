@@ -5,13 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 
 from robomem.errors import RobomemError
+from robomem_sim.area import Area
 from robomem_sim.schema import ScenarioFile
 from robomem_sim.spots import (
-    GIVEN_X,
-    REACH_M,
     SPACINGS,
     TOUCHING_M,
-    VIEW_Y,
     Spacing,
     is_reachable,
     shuffled,
@@ -27,19 +25,19 @@ _NUDGED_GAPS_M = (0.02, TOUCHING_M)
 _TRIES_PER_SPACING = 25
 
 
-def layouts(file: ScenarioFile, things: Sequence[Thing], rng: Random) -> Iterator[list[Thing]]:
+def layouts(file: ScenarioFile, things: Sequence[Thing], area: Area, rng: Random) -> Iterator[list[Thing]]:
     """Layouts that keep the file's positions, roomy ones first. There is none if the objects do not fit."""
     wanted = {thing.id: thing for thing in things}
-    given = _place_given(file, wanted)
+    given = _place_given(file, wanted, area)
     stacked = _stacking_order(file)
     free = [thing for thing in things if thing.id not in {*stacked, *(placed.id for placed in given)}]
     free.sort(key=lambda thing: -thing.size.reach)
     for spacing in SPACINGS:
         for _ in range(_TRIES_PER_SPACING):
-            row = _cup_row(free, rng) if any(step.shuffle for step in file.show) else []
-            if not all(spacing.allows(cup, other) for cup in row for other in given):
+            row = _cup_row(free, area, rng) if any(step.shuffle for step in file.show) else []
+            if not all(spacing.allows(cup, other, area) for cup in row for other in given):
                 continue
-            if placed := _scatter(free, given + row, spacing, rng):
+            if placed := _scatter(free, given + row, spacing, area, rng):
                 by_id = {thing.id: thing for thing in placed}
                 if _stack(by_id, [(wanted[name], base) for name, base in stacked.items()], rng):
                     yield [by_id[thing.id] for thing in things]
@@ -72,27 +70,31 @@ def _stack(placed: dict[str, Thing], riders: Sequence[tuple[Thing, str]], rng: R
     return True
 
 
-def _cup_row(free: Sequence[Thing], rng: Random) -> list[Thing]:
+def _cup_row(free: Sequence[Thing], area: Area, rng: Random) -> list[Thing]:
     cups = shuffled(free)
     rng.shuffle(cups)
-    half_length = ROW_PITCH_M * (len(cups) - 1) / 2
+    pitch_m = ROW_PITCH_M * area.scale
+    half_length = pitch_m * (len(cups) - 1) / 2
     slack = min(0.05, max(0.0, 0.3 - half_length))
-    x, first_y = rng.uniform(0.44, 0.50), rng.uniform(-slack, slack) - half_length
-    return [cup.at(x, first_y + ROW_PITCH_M * slot) for slot, cup in enumerate(cups)]
+    along_x, along_y = area.spans((0.44, 0.50), (-slack, slack))
+    x, first_y = rng.uniform(*along_x), rng.uniform(*along_y) - half_length
+    return [cup.at(x, first_y + pitch_m * slot) for slot, cup in enumerate(cups)]
 
 
-def _scatter(free: Sequence[Thing], fixed: list[Thing], spacing: Spacing, rng: Random) -> list[Thing] | None:
+def _scatter(
+    free: Sequence[Thing], fixed: list[Thing], spacing: Spacing, area: Area, rng: Random
+) -> list[Thing] | None:
     placed = list(fixed)
     for thing in free:
         if all(thing.id != other.id for other in fixed):
-            spot = next(table_spots(thing, placed, spacing, rng), None)
+            spot = next(table_spots(thing, placed, spacing, area, rng), None)
             if spot is None:
                 return None
             placed.append(spot)
     return placed
 
 
-def _place_given(file: ScenarioFile, things: Mapping[str, Thing]) -> list[Thing]:
+def _place_given(file: ScenarioFile, things: Mapping[str, Thing], area: Area) -> list[Thing]:
     """Large things go first, so that a small one is put into them or makes way for them."""
     wanted = [
         (f"objects[{index}].position", things[entry.ids[0]].at(*entry.position))
@@ -101,17 +103,18 @@ def _place_given(file: ScenarioFile, things: Mapping[str, Thing]) -> list[Thing]
     ]
     placed: list[Thing] = []
     for where, thing in sorted(wanted, key=lambda pair: -pair[1].size.reach):
-        if not is_reachable(thing):
+        if not is_reachable(thing, area):
             raise RobomemError(
                 f"{where}: {list(thing.position[:2])} is out of the arm's reach or the camera's view; "
-                f"give metres, with x from {GIVEN_X[0]} to {GIVEN_X[1]}, y from {VIEW_Y[0]} to "
-                f"{VIEW_Y[1]}, and {REACH_M[0]} to {REACH_M[1]} from the base"
+                f"give metres, with x from {area.given_x[0]:g} to {area.given_x[1]:g}, "
+                f"y from {area.y[0]:g} to {area.y[1]:g}, "
+                f"and {area.reach_m[0]} to {area.reach_m[1]} from the base"
             )
-        placed.append(_fit(thing, placed, where))
+        placed.append(_fit(thing, placed, area, where))
     return placed
 
 
-def _fit(thing: Thing, placed: Sequence[Thing], where: str) -> Thing:
+def _fit(thing: Thing, placed: Sequence[Thing], area: Area, where: str) -> Thing:
     x, y, _ = thing.position
     beneath = [other for other in placed if other.distance_to(x, y) < 0]
     # A bowl at a tray's very edge was meant to be beside it: moving it onto the tray would be too far.
@@ -133,7 +136,7 @@ def _fit(thing: Thing, placed: Sequence[Thing], where: str) -> Thing:
     if not blockers:
         for gap in _NUDGED_GAPS_M:
             for spot in _around(thing):
-                if fits(spot, gap) and is_reachable(spot):
+                if fits(spot, gap) and is_reachable(spot, area):
                     return seated(spot)
     other = min(blockers or neighbours or placed, key=thing.gap_to)
     apart = thing.size.half_width + other.size.half_width + _NUDGED_GAPS_M[0]

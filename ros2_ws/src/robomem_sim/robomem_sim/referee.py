@@ -17,8 +17,6 @@ from robomem_sim.spots import TOUCHING_M, any_table_spots, is_reachable, spot_at
 from robomem_sim.things import Point, Thing
 from robomem_sim.world import Score
 
-RETRACTED_Z_M = 0.30
-
 _ARM_RADIUS_M = 0.13
 _LEAST_MOVE_M = 0.05
 _PAUSE_S = 2.0  # after each change, and after the stack has been ended
@@ -42,7 +40,7 @@ class Teleport:
 
 class Referee:
     def __init__(self, scenario: Scenario, bodies: Mapping[str, Body]) -> None:
-        self._scenario = scenario
+        self._scenario, self._area = scenario, scenario.scene.area
         self._things = {thing.id: thing for thing in scenario.objects}
         self._rng = Random(f"disturbances {scenario.seed}")
         self._bodies = bodies
@@ -88,7 +86,7 @@ class Referee:
         """The next change or disturbance that is due. The world applies it, is observed, and asks again."""
         if not self._ready:
             return self._next_change(time_s, tool)
-        if tool[2] <= RETRACTED_Z_M or any(body.pinched for body in self._bodies.values()):
+        if tool[2] <= self._area.retracted_z_m or any(body.pinched for body in self._bodies.values()):
             return None
         for pending, truths in ((self._waiting, self._ever), (self._again, self._since_fired)):
             for disturbance in pending:
@@ -209,7 +207,7 @@ class Referee:
             turn = Rotation.from_rotvec(np.multiply((cos, sin, 0), math.pi / 2))
             lying = replace(body, rotation=turn.as_matrix() @ body.rotation).footprint
             spot = lying.at(standing.position[0] + away * sin, standing.position[1] - away * cos)
-            if is_reachable(spot) and all(spot.gap_to(other) >= TOUCHING_M for other in others):
+            if is_reachable(spot, self._area) and all(spot.gap_to(other) >= TOUCHING_M for other in others):
                 break
         else:
             if (free := self._table_spot(lying, tool)) is None:
@@ -221,14 +219,14 @@ class Referee:
     def _table_spot(self, moved: Thing, tool: Point) -> Thing | None:
         # Its own footprint counts as taken, so that it is seen to move.
         taken = [body.footprint for body in self._bodies.values()]
-        spots = list(islice(any_table_spots(moved, taken, self._rng), 20))
+        spots = list(islice(any_table_spots(moved, taken, self._area, self._rng), 20))
         in_view = (spot for spot in spots if not self._arm_hides(spot, tool))
         return next(chain(in_view, spots), None)
 
     def _nearby_spot(self, moved: Thing, ids: frozenset[str]) -> Thing | None:
         """On a crowded table, it may end partly where it stood."""
         others = [body.footprint for name, body in self._bodies.items() if name not in ids]
-        spots = any_table_spots(moved, others, self._rng)
+        spots = any_table_spots(moved, others, self._area, self._rng)
         return next(
             (spot for spot in spots if math.dist(spot.position, moved.position) >= _LEAST_MOVE_M), None
         )

@@ -6,6 +6,7 @@ from random import Random
 
 from robomem.errors import RobomemError
 from robomem.files import read_yaml, suggest, validate
+from robomem_sim.area import USUAL_AREA, Area
 from robomem_sim.checks import check_ids, check_references
 from robomem_sim.choreography import NoRoomError, plan_show
 from robomem_sim.draws import settle
@@ -44,7 +45,9 @@ def built_in_names() -> list[str]:
     return sorted(path.stem for path in _BUILT_IN.glob("*.yaml"))
 
 
-def load_scenario(name_or_path: str, seed: int, *, vary_scene: bool = False) -> Scenario:
+def load_scenario(
+    name_or_path: str, seed: int, *, vary_scene: bool = False, area: Area = USUAL_AREA
+) -> Scenario:
     """`vary_scene` switches on all scene variation, and changes nothing else that the seed draws."""
     path = _find(name_or_path)
     document = settle(read_yaml(path), Random(f"choices {seed}"), str(path))
@@ -52,12 +55,12 @@ def load_scenario(name_or_path: str, seed: int, *, vary_scene: bool = False) -> 
     try:
         check_ids(file)
         things = [
-            thing
+            thing.scaled(area.scale)
             for index, entry in enumerate(file.objects)
             for thing in _things_of(entry, path.parent, f"objects[{index}]")
         ]
         check_references(file, things)
-        objects, show = _stage(file, things, seed)
+        objects, show = _stage(file, things, area, seed)
     except RobomemError as error:
         raise RobomemError(f"{path}: {error}") from error
     return Scenario(
@@ -66,7 +69,9 @@ def load_scenario(name_or_path: str, seed: int, *, vary_scene: bool = False) -> 
         objects=tuple(objects),
         tasks=tuple(file.tasks_by_key.values()),
         show=show,
-        scene=Scene.draw(SceneSwitches.all(True) if vary_scene else file.scene, Random(f"scene {seed}")),
+        scene=Scene.draw(
+            SceneSwitches.all(True) if vary_scene else file.scene, Random(f"scene {seed}"), area
+        ),
     )
 
 
@@ -100,13 +105,13 @@ def _things_of(entry: ObjectEntry, folder: Path, where: str) -> list[Thing]:
     ]
 
 
-def _stage(file: ScenarioFile, things: list[Thing], seed: int) -> tuple[list[Thing], Show]:
+def _stage(file: ScenarioFile, things: list[Thing], area: Area, seed: int) -> tuple[list[Thing], Show]:
     rng = Random(f"layout {seed}")
     fault = "objects: too many to fit on the table with room for the gripper; remove some"
     for slide_back in (True, False):
-        for objects in layouts(file, things, rng):
+        for objects in layouts(file, things, area, rng):
             try:
-                return objects, plan_show(file.show, objects, seed, rng, slide_back=slide_back)
+                return objects, plan_show(file.show, objects, area, seed, rng, slide_back=slide_back)
             except NoRoomError:
                 fault = (
                     "show: other objects are in its way; remove some, or leave their positions to the seed"

@@ -5,16 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from robomem_sim.area import Area
 from robomem_sim.things import Thing
 
-VIEW_X = (0.25, 0.75)  # the front camera shows all of this
-VIEW_Y = (-0.4, 0.4)
-GIVEN_X = (0.20, 0.78)  # where a file may put a thing
-REACH_M = (0.25, 0.82)  # from the robot's base
 TOUCHING_M = 0.001
-FRONT_CAMERA = (1.0, 0.0, 0.85)  # its position, before any variation
 
-_DRAWN_REACH_M = 0.76
 _SHADOW_PER_HEIGHT = 0.85  # how far behind itself a thing hides the table from the front camera
 _TRIES = 150
 _TALL = ("cup", "button", "can")
@@ -23,26 +18,27 @@ _TALL_M = 0.07  # and whatever is higher than this
 
 @dataclass(frozen=True)
 class Spacing:
-    x: tuple[float, float]  # of a thing's middle
+    x: tuple[float, float]  # of a thing's middle, in the usual area
     y: tuple[float, float]
     gap: float
     gap_beside_tall: float  # the open gripper comes down beside these
 
-    def allows(self, thing: Thing, other: Thing) -> bool:
+    def allows(self, thing: Thing, other: Thing, area: Area) -> bool:
         height = max(thing.size.height, other.size.height)
         tall = thing.shape in _TALL or other.shape in _TALL or height > _TALL_M
         shadow = _SHADOW_PER_HEIGHT * min(height, _TALL_M)
-        apart = thing.gap_to(other) >= max(self.gap_beside_tall if tall else self.gap, shadow)
-        return apart and not _hides(thing, other) and not _hides(other, thing)
+        apart = thing.gap_to(other) >= max(area.scale * (self.gap_beside_tall if tall else self.gap), shadow)
+        return apart and not _hides(thing, other, area) and not _hides(other, thing, area)
 
 
-def _hides(thing: Thing, other: Thing) -> bool:
+def _hides(thing: Thing, other: Thing, area: Area) -> bool:
     """Whether a tall thing stands between the front camera and the other."""
     x, y, z = thing.position
     if (top := z + thing.size.height) <= _TALL_M:
         return False
-    stretches = (height / (FRONT_CAMERA[2] - height) for height in (top / 2, top))
-    shadows = ((x + s * (x - FRONT_CAMERA[0]), y + s * (y - FRONT_CAMERA[1])) for s in stretches)
+    camera = area.camera_position
+    stretches = (height / (camera[2] - height) for height in (top / 2, top))
+    shadows = ((x + s * (x - camera[0]), y + s * (y - camera[1])) for s in stretches)
     return any(other.distance_to(*shadow) < thing.size.reach for shadow in shadows)
 
 
@@ -53,27 +49,29 @@ SPACINGS = (  # from the roomiest to the most crowded
 )
 
 
-def table_spots(thing: Thing, others: Sequence[Thing], spacing: Spacing, rng: Random) -> Iterator[Thing]:
+def table_spots(
+    thing: Thing, others: Sequence[Thing], spacing: Spacing, area: Area, rng: Random
+) -> Iterator[Thing]:
     """The thing at random places and yaws that are in view, in reach and clear of the others."""
-    reach = thing.size.reach
+    reach, (along_x, along_y) = thing.size.reach, area.spans(spacing.x, spacing.y)
     for _ in range(_TRIES):
-        x = rng.uniform(max(spacing.x[0], VIEW_X[0] + reach), min(spacing.x[1], VIEW_X[1] - reach))
-        y = rng.uniform(max(spacing.y[0], VIEW_Y[0] + reach), min(spacing.y[1], VIEW_Y[1] - reach))
+        x = rng.uniform(max(along_x[0], area.x[0] + reach), min(along_x[1], area.x[1] - reach))
+        y = rng.uniform(max(along_y[0], area.y[0] + reach), min(along_y[1], area.y[1] - reach))
         spot = thing.at(x, y, yaw=rng.uniform(-math.pi, math.pi))
-        if math.hypot(x, y) <= _DRAWN_REACH_M and all(spacing.allows(spot, other) for other in others):
+        in_reach = area.reaches_easily(x, y, thing.size.half_width)
+        if in_reach and all(spacing.allows(spot, other, area) for other in others):
             yield spot
 
 
-def any_table_spots(thing: Thing, others: Sequence[Thing], rng: Random) -> Iterator[Thing]:
+def any_table_spots(thing: Thing, others: Sequence[Thing], area: Area, rng: Random) -> Iterator[Thing]:
     """Roomy spots first."""
     for spacing in SPACINGS:
-        yield from table_spots(thing, others, spacing, rng)
+        yield from table_spots(thing, others, spacing, area, rng)
 
 
-def is_reachable(thing: Thing) -> bool:
+def is_reachable(thing: Thing, area: Area) -> bool:
     x, y, _ = thing.position
-    in_view = GIVEN_X[0] <= x <= GIVEN_X[1] and VIEW_Y[0] <= y <= VIEW_Y[1]
-    return in_view and REACH_M[0] <= math.hypot(x, y) <= REACH_M[1]
+    return area.given_x[0] <= x <= area.given_x[1] and area.y[0] <= y <= area.y[1] and area.reaches(x, y)
 
 
 def shuffled(things: Sequence[Thing]) -> list[Thing]:

@@ -46,6 +46,8 @@ HAND_SIZE_M = (0.10, 0.09, 0.025)
 MESH = "mesh"  # the shape of every thing that has a mesh
 
 _OUTLINE_SIDES = 32
+_NEVER_GRIPPED = ("button", "drawer")
+_LOWEST_SCALED_M = 0.02  # so that a tray keeps its rim
 
 
 @dataclass(frozen=True)
@@ -186,6 +188,14 @@ class Thing:
             "bowl": [(0.0, -top), *side, (inner, top), (inner, floor), (0.0, floor)],
             "cup": [(0.0, ceiling), (inner, ceiling), (inner, -top), *side, (0.0, top)],
         }.get(self.shape, [])
+
+    def scaled(self, scale: float) -> "Thing":
+        """Return it made smaller for a small gripper, unless it has a size of its own or is never gripped."""
+        if scale == 1 or self.mesh or self.extent or self.shape in _NEVER_GRIPPED:
+            return self
+        size = self.size
+        height = max(size.height * scale, min(size.height, _LOWEST_SCALED_M))
+        return replace(self, extent=(2 * size.half_length * scale, 2 * size.half_width * scale, height))
 
     def at(self, x: float, y: float, z: float = 0.0, yaw: float | None = None) -> "Thing":
         return replace(self, position=(x, y, z), yaw=self.yaw if yaw is None else yaw)

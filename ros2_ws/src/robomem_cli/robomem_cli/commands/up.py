@@ -42,9 +42,10 @@ def up(
     config = options.overridden(config, planner={"kind": planner}, executor={"kind": executor})
     namespace, instruction = graph.checked_namespace(namespace), "INSTRUCTION"
     if config.simulation:
+        from robomem_sim.area import Area
         from robomem_sim.catalog import fitted, prepare
 
-        instruction, config = prepare(config.simulation).instruction, fitted(config)
+        instruction, config = prepare(config.simulation, Area.of(config.robot)).instruction, fitted(config)
     check_settings(config)
     confine(config.network)
     with _claim(namespace), ExitStack() as running:
