@@ -16,7 +16,7 @@ from robomem_eval.benchmarks.tabletop import draw
 
 ROOT = Path(__file__).parents[2]
 PYTHONS = os.environ.get("ROBOMEM_TEST_PYTHONS", sys._base_executable).split(os.pathsep)
-FULL_INSTALL_ONLY = ("av", "msgpack", "mujoco", "PIL", "rclpy", "rosbags", "trimesh", "websockets")
+FULL_INSTALL_ONLY = ("av", "msgpack", "mujoco", "PIL", "rclpy", "rosbags", "websockets")
 
 
 def test_the_library_and_its_commands_import_without_the_full_installs_packages():

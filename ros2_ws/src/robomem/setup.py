@@ -17,9 +17,11 @@ setup(
         "openai>=3,<4",
         "opencv-python-headless>=4.11,<5",  # LeRobot's flavour; two flavours overwrite each other's files
         "pydantic>=2.9,<3",
+        "python-fcl>=0.7.0.11",
         "pyyaml>=6",
         "scipy>=1.13",
         "sqlalchemy>=2.0,<3",
+        "trimesh>=4",
         "typer>=0.28",
     ],
     extras_require={

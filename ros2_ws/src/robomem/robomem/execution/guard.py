@@ -100,7 +100,7 @@ class Guard:
 
     def _outside(self, path: Array) -> Array:
         """For each point, by how many metres it breaks each of the limits in space."""
-        poses = np.array([self._kinematics.joint_and_tool_poses(q) for q in path])
+        poses = self._kinematics.joint_and_tool_poses(path)
         joints, tool, table_z = poses[:, :-1, :3, 3], poses[:, -1, :3, 3], self._low[2]
         fingertips_z = tool[:, 2] + poses[:, -1, 2, 2] * self._robot.gripper.fingertip_m
         over_table = ~_excess(joints[..., :2], self._low[:2], self._high[:2]).any(axis=-1)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from robomem.config import RobotConfig
 from robomem.robot.kinematics import Kinematics
-from robomem.robot.transforms import Array
+from robomem.robot.transforms import Array, transform
 
 _MARGIN_M = 0.006  # for depth noise and calibration error
 
@@ -40,13 +40,18 @@ class Body:
     def __init__(self, robot: RobotConfig) -> None:
         self._robot = robot
         self.kinematics = Kinematics(robot)
-        self._boxes = self.kinematics.urdf.collision_boxes()
-        self._boxes_to_links = np.array([box.box_to_link for box in self._boxes]).reshape(-1, 4, 4)
-        self._half_sizes = np.array([box.half_size for box in self._boxes]).reshape(-1, 3) + _MARGIN_M
+        shapes = self.kinematics.urdf.shapes()
+        bounds = np.reshape([(s.vertices.min(axis=0), s.vertices.max(axis=0)) for s in shapes], (-1, 2, 3))
+        self._links = [shape.link for shape in shapes]
+        self._boxes_to_links = np.reshape(
+            [s.shape_to_link @ transform(c, np.eye(3)) for s, c in zip(shapes, bounds.mean(1), strict=True)],
+            (-1, 4, 4),
+        )
+        self._half_sizes = np.ptp(bounds, axis=1) / 2 + _MARGIN_M
 
     def posture(self, joints: Mapping[str, float]) -> Posture:
         poses = self.kinematics.link_poses(joints)
-        links_to_base = np.array([poses[box.link] for box in self._boxes]).reshape(-1, 4, 4)
+        links_to_base = np.array([poses[link] for link in self._links]).reshape(-1, 4, 4)
         return Posture(
             tool_to_base=poses[self.kinematics.tool_link],
             gripper_width_m=self._robot.gripper.width_at(joints[self._robot.gripper.joint]),

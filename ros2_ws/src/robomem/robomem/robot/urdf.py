@@ -1,9 +1,12 @@
-"""Reads a URDF's joints and collision shapes."""
+"""Reads a URDF's joints and shapes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 from xml.etree import ElementTree
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from robomem.config import RobotConfig
@@ -25,12 +28,18 @@ class Joint:
     max_speed: float
     mimics: tuple[str, float, float] | None  # joint, multiplier, offset
 
+    def position_in(self, positions: Mapping[str, float]) -> float:
+        """Return this joint's position: as given, or following the joint that it mimics, or zero."""
+        leader, multiplier, offset = self.mimics or (self.name, 1.0, 0.0)
+        return positions.get(self.name, positions.get(leader, 0.0) * multiplier + offset)
+
 
 @dataclass(frozen=True, eq=False)
-class CollisionBox:
+class Shape:
     link: str
-    box_to_link: Array
-    half_size: Array
+    shape_to_link: Array
+    vertices: Array  # n, 3; in the shape's frame
+    faces: NDArray[np.int64]  # m, 3
 
 
 class Urdf:
@@ -48,39 +57,45 @@ class Urdf:
         self.joints = [joint for joint in joints if joint.parent == self.root_link]  # parents come first
         for parent in self.joints:
             self.joints.extend(joint for joint in joints if joint.parent == parent.child)
+        self.links = [self.root_link, *(joint.child for joint in self.joints)]
 
-    def collision_boxes(self) -> list[CollisionBox]:
-        """A box around each collision shape, and the attachments' boxes."""
-        boxes = []
-        for link in self._robot.findall("link"):
-            for collision in link.findall("collision"):
-                low, high = self._bounds(collision.findall("geometry/*")[0])
-                box_to_link = _origin(collision) @ transform((low + high) / 2, np.eye(3))
-                boxes.append(CollisionBox(link.attrib["name"], box_to_link, (high - low) / 2))
+    def shapes(self, kind: Literal["collision", "visual"] = "collision") -> list[Shape]:
+        """Return the links' shapes of that kind, and the attachments' boxes, as triangle meshes."""
+        import trimesh  # slow to import, and most nodes do without it
+
+        shapes = [
+            Shape(link.attrib["name"], _origin(element), *_mesh(geometry, kind))
+            for link in self._robot.findall("link")
+            for element in link.findall(kind)
+            for geometry in element.findall("geometry/*")
+        ]
         for part in self._attachments:
-            if part.link not in (self.root_link, *(joint.child for joint in self.joints)):
+            if part.link not in self.links:
                 raise RobomemError(f"robot.attachments names the link '{part.link}', which the URDF lacks")
-            low, high = np.array(part.box.min), np.array(part.box.max)
-            boxes.append(CollisionBox(part.link, transform((low + high) / 2, np.eye(3)), (high - low) / 2))
-        return boxes
+            box = trimesh.creation.box(bounds=[part.box.min, part.box.max])
+            shapes.append(Shape(part.link, np.eye(4), np.array(box.vertices), np.array(box.faces)))
+        return shapes
 
-    def _bounds(self, shape: ElementTree.Element) -> Array:
-        if shape.tag == "mesh":
-            import trimesh  # slow to import, and only the observer needs it
 
-            path = resolve(shape.attrib["filename"])
-            try:
-                mesh = trimesh.load_mesh(path, process=False)
-            except (OSError, ValueError, ImportError, NotImplementedError) as error:
-                raise RobomemError(
-                    f"cannot read the collision mesh {path}; give an STL or OBJ file"
-                ) from error
-            return np.sort(mesh.bounds * _numbers(shape, "scale", "1 1 1"), axis=0)
-        radius = float(shape.get("radius", 0))
-        half = np.array([radius, radius, float(shape.get("length", 2 * radius)) / 2])
-        if shape.tag == "box":
-            half = _numbers(shape, "size", "") / 2
-        return np.array([-half, half])
+def _mesh(geometry: ElementTree.Element, kind: str) -> tuple[Array, NDArray[np.int64]]:
+    import trimesh
+
+    radius = float(geometry.get("radius", 0))
+    if geometry.tag == "mesh":
+        path = resolve(geometry.attrib["filename"])
+        try:
+            mesh = trimesh.load_mesh(path, process=False)
+            if mesh.is_empty:
+                raise ValueError("no triangles")
+        except (OSError, ValueError, ImportError, NotImplementedError) as error:
+            raise RobomemError(f"cannot read the {kind} mesh {path}; give an STL, OBJ or DAE file") from error
+    elif geometry.tag == "box":
+        mesh = trimesh.creation.box(_numbers(geometry, "size", ""))
+    elif geometry.tag == "sphere":
+        mesh = trimesh.creation.icosphere(subdivisions=2, radius=radius)
+    else:
+        mesh = trimesh.creation.cylinder(radius, float(geometry.get("length", 2 * radius)))
+    return np.array(mesh.vertices) * _numbers(geometry, "scale", "1 1 1"), np.array(mesh.faces)
 
 
 def _numbers(element: ElementTree.Element | None, attribute: str, default: str) -> Array:
