@@ -21,6 +21,7 @@ robot:
   stale_after_s: 1.0
 
 cameras:
+  # export FASTRTPS_DEFAULT_PROFILES_FILE=$(robomem dds-profile)
   # ros2 launch realsense2_camera rs_launch.py align_depth.enable:=true enable_sync:=true
   - name: front
     color_topic: /camera/camera/color/image_raw

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from robomem.errors import RobomemError
 
-_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
-_ONE_HOST = str(Path(__file__).with_name("localhost.xml"))
+PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+PROFILE = Path(__file__).with_name("fastdds.xml")
 _WAYS_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY")
 _DOMAINS = range(20, 101)  # the ports of higher ones are in Linux's ephemeral range
 _PORTS_PROBED = 80  # a domain's multicast ports, and those of its first 35 participants
@@ -19,12 +19,10 @@ _PORTS_PROBED = 80  # a domain's multicast ports, and those of its first 35 part
 def confine(network: str = "localhost") -> None:
     """Call before ROS is initialised; child processes inherit it."""
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = network.upper()
+    os.environ.setdefault(PROFILE_VARIABLE, str(PROFILE))
     if network == "localhost":
         for name in _WAYS_OUT:
             os.environ.pop(name, None)
-        os.environ.setdefault(_PROFILE, _ONE_HOST)
-    elif os.environ.get(_PROFILE) == _ONE_HOST:  # inherited from a confined parent
-        del os.environ[_PROFILE]
 
 
 def users_domain() -> str:
@@ -43,7 +41,7 @@ def host_lock(name: str) -> Iterator[None]:
 @contextmanager
 def private_domain() -> Iterator[int]:
     """A ROS domain that is not the user's, that nothing on this host is in, and no other episode gets."""
-    for name in (_PROFILE, "FASTDDS_DEFAULT_PROFILES_FILE"):  # a user's profile may name other hosts
+    for name in (PROFILE_VARIABLE, "FASTDDS_DEFAULT_PROFILES_FILE"):  # a user's profile may name other hosts
         os.environ.pop(name, None)
     confine()
     for domain in random.sample(_DOMAINS, len(_DOMAINS)):

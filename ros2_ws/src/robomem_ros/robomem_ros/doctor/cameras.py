@@ -12,11 +12,13 @@ from robomem.records import SECOND_NS, Frame, FrameSet
 from robomem_ros.cameras.feed import Feed, Moment
 from robomem_ros.doctor.finding import Check, failing
 from robomem_ros.doctor.topics import require_publisher
+from robomem_ros.doctor.transport import require_room
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.sensors import CAMERA_TYPES, IMAGE_TYPES
 
 _SETS, _APART_NS = 8, 90_000_000
 _MIN_RATE_HZ = 3.0  # below it, the observer takes every frame for one after a gap
+_PIXEL_BYTES = {"color_topic": 3, "depth_topic": 2}  # in the usual encodings
 _LOSSY = "QoS best effort loses large images: make the driver reliable, or lower its resolution"
 
 
@@ -59,6 +61,9 @@ class CameraChecks:
         if not self._feed:
             return "it has a publisher"
         stream = self._feed.streams[camera.name, key]
+        info = self._feed.cameras[self._config.cameras.index(camera)].info
+        if info and stream.type_name == "sensor_msgs/msg/Image":
+            require_room(self._node, stream.topic, info.width * info.height * _PIXEL_BYTES[key])
         if not stream.count:
             mend = "see the driver's log" if stream.reliable or CAMERA_TYPES[key] != IMAGE_TYPES else _LOSSY
             raise RobomemError(f"{stream.topic} has a publisher, but nothing comes; {mend}")

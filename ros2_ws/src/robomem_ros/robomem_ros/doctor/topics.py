@@ -8,6 +8,7 @@ from rclpy.action import get_action_names_and_types
 from rclpy.qos import QoSCompatibility, qos_check_compatible
 
 from robomem.errors import RobomemError
+from robomem_ros.doctor.transport import require_same_user
 from robomem_ros.nodes.base import StackNode
 
 
@@ -15,6 +16,7 @@ def require_publisher(node: StackNode, topic: str, kinds: Collection[str], key: 
     name = node.resolve_topic_name(node.driver_topic(topic))
     found = {publisher.topic_type for publisher in node.get_publishers_info_by_topic(name)}
     if found.intersection(kinds):
+        require_same_user(node, name)
         return
     others = [
         other

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS on one host. Its default shared-memory segment is smaller than one set of frames. -->
+<!-- For robomem and for a camera's driver: Fast DDS's default shared-memory segment is smaller than one image. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
@@ -12,7 +12,8 @@
   <participant profile_name="robomem" is_default_profile="true">
     <rtps>
       <userTransports><transport_id>large_shm</transport_id></userTransports>
-      <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- UDP stays, and reaches as far as ROS_AUTOMATIC_DISCOVERY_RANGE says. -->
+      <useBuiltinTransports>true</useBuiltinTransports>
       <!-- A process that starts later is found with the next announcement: by default only after 3 s. -->
       <builtin>
         <discovery_config>
