@@ -3,6 +3,7 @@
 from xml.etree import ElementTree
 
 import mujoco
+import numpy as np
 
 from robomem.config import load_config
 from robomem.robot.description import describe, resolve
@@ -36,6 +37,7 @@ class MujocoArm:
         ElementTree.SubElement(ElementTree.SubElement(urdf, "mujoco"), "compiler", options)
         self.model = mujoco.MjModel.from_xml_string(ElementTree.tostring(urdf, encoding="unicode"))
         self.data = mujoco.MjData(self.model)
+        self._depths = np.array([self._depth(geom) for geom in range(self.model.ngeom)])
 
     def put(self, q, finger):
         for name, position in [*zip(self._joints, q, strict=True), *((f, finger) for f in self._fingers)]:
@@ -47,9 +49,8 @@ class MujocoArm:
         self.put(q, finger)
         self.model.geom_margin = within_m
         mujoco.mj_collision(self.model, self.data)
-        pairs, gaps = self.data.contact.geom.tolist(), self.data.contact.dist
-        apart = [abs(self._depth(first) - self._depth(second)) > 1 for first, second in pairs]
-        return gaps[apart].min(initial=within_m) if pairs else within_m
+        apart = np.ptp(self._depths[self.data.contact.geom], axis=1) > 1
+        return self.data.contact.dist[apart].min(initial=within_m)
 
     def _depth(self, geom):
         body, depth = self.model.geom_bodyid[geom], 0

@@ -1,10 +1,12 @@
 """An arm with no physics and no ROS, in a time of its own, and the skills that tests give it."""
 
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 
 from rig import panda
+from robomem.config import ExecutorConfig
 from robomem.execution import Executor, JointReading
 from robomem.execution.trajectory import hold
 from robomem.records import SECOND_NS, Attempt, Skill, Target
@@ -78,3 +80,12 @@ class PaperArm:
         if self.cameras_alive:
             self.executor.see()
         self.each_tick()
+
+
+def arm_with(act, robot=ROBOT):
+    """An arm whose back end does nothing but call `act` with the `GuardedArm`."""
+    return PaperArm(
+        robot,
+        config=ExecutorConfig(kind="moveit"),
+        back_ends={"moveit": lambda arm: SimpleNamespace(chunks=0, run=lambda _: act(arm))},
+    )

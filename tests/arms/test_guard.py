@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paper_arm import HOME, ROBOT, PaperArm, move_to, reach
-from robomem.config import ExecutorConfig
+from paper_arm import HOME, ROBOT, PaperArm, arm_with, move_to, reach
 from robomem.execution.guard import Guard
 from robomem.execution.trajectory import Trajectory, through
 from robomem.records import Skill, SkillError
@@ -47,19 +46,6 @@ BAD = {
     "shape (2, 6)": two_points(HOME[:6], 1.0, start=HOME[:6]),
     "shape (7,)": Trajectory(np.arange(7.0), HOME),
 }
-
-
-class Reckless:
-    chunks = 0
-
-    def __init__(self, act):
-        self.run = act
-
-
-def arm_with(act):
-    return PaperArm(
-        config=ExecutorConfig(kind="moveit"), back_ends={"moveit": lambda arm: Reckless(lambda _: act(arm))}
-    )
 
 
 @pytest.mark.parametrize("reason", BAD)

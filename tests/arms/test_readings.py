@@ -9,12 +9,15 @@ from paper_arm import HOME, ROBOT, TICK_S, PaperArm, move_to
 from robomem.config import ExecutorConfig
 from robomem.execution import JointReading, SkillFaultError
 from robomem.execution.checked_driver import CheckedDriver
+from robomem.execution.guard import Guard
 from robomem.execution.joint_monitor import JointMonitor
 from robomem.execution.trajectory import Trajectory, hold
 from robomem.records import SECOND_NS, Skill, SkillError
 from robomem.robot.kinematics import Kinematics
 
 KINEMATICS = Kinematics(ROBOT)
+GUARD = Guard(ROBOT, KINEMATICS)
+SHAKE = Trajectory(np.arange(9) * 0.025, HOME + np.arange(9)[:, None] % 2 * 0.01)
 FAR = move_to(0.6, 0.3, 0.2)
 JOINT, FINGER = ROBOT.joints[0], ROBOT.gripper.joint
 DEFAULTS = dict(zip(ROBOT.joints, [0, 0, 0, -1.5708, 0, 0, 0], strict=True))
@@ -124,6 +127,7 @@ def test_a_crash_in_mid_motion_brakes():
         ("would jump", lambda driver: driver.move(hold(HOME + 0.5, 0.2), 0)),
         ("not a number", lambda driver: driver.move(hold(HOME * np.nan, 0.2), 0)),
         ("speed limit", lambda d: d.move(Trajectory(np.array([0, 0.1]), np.array([HOME, HOME + 0.2])), 0)),
+        ("acceleration limit", lambda driver: driver.move(SHAKE, 0)),
         ("leave its travel", lambda driver: driver.grip(0.05, 0.2)),
         ("leave its travel", lambda driver: driver.grip(np.nan, 0.2)),
     ],
@@ -131,7 +135,7 @@ def test_a_crash_in_mid_motion_brakes():
 def test_each_command_is_checked_at_the_driver(words, command):
     arm = PaperArm()
     with pytest.raises(SkillFaultError, match=words):
-        command(CheckedDriver(ROBOT, KINEMATICS, arm, stepped=False, clock=lambda: 0.0))
+        command(CheckedDriver(ROBOT, GUARD, arm, stepped=False, clock=lambda: 0.0))
     assert (arm.segments, arm.grips) == ([], [])
 
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from robomem.config.topics import Topic
 from robomem.config.units import TURN_RAD, at_most, check_magnitude
@@ -18,6 +18,11 @@ _NEVER_S = sys.float_info.max  # a replay's `stale_after_s`, as a bag waits for 
 _FingerPosition = Annotated[
     float, at_most(TURN_RAD, "", "the URDF's metres or radians, and the driver's own unit as driver_scale")
 ]
+_Acceleration = Annotated[float, Field(ge=0.1), at_most(200, "rad/s²")]
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else (value,)
 
 
 class Box(Record):
@@ -104,6 +109,9 @@ class RobotConfig(Record):
     workspace: Box  # of the tool; its floor is the table
     # Of the URDF's joint speed limits.
     speed_fraction: Annotated[PositiveFloat, at_most(1, "", "a fraction, such as 0.25 for 25%")] = 0.25
+    # For all joints, or for each. A URDF has no such limit; the default is that of a Franka FR3.
+    max_acceleration_rad_s2: Annotated[tuple[_Acceleration, ...], BeforeValidator(_listed)] = (10.0,)
+    allowed_collisions: tuple[tuple[Name, Name], ...] = ()  # pairs of links that the guard lets touch
     max_step_rad: Annotated[PositiveFloat, at_most(3.15, "rad")] = 0.25  # between two points of a trajectory
     approach_speed_m_s: Annotated[PositiveFloat, at_most(3, "m/s")] = 0.1
     stale_after_s: PositiveFloat = 2.0
@@ -133,6 +141,11 @@ class RobotConfig(Record):
         _require_one(self, "trajectory_topic", "trajectory_action", "target_topic")
         if len(self.home) != len(self.joints):
             raise ValueError(f"home has {len(self.home)} values for {len(self.joints)} joints")
+        if (limits := len(self.max_acceleration_rad_s2)) not in (1, len(self.joints)):
+            raise ValueError(
+                f"max_acceleration_rad_s2 has {limits} values for {len(self.joints)} joints; "
+                "give one for all, or one for each"
+            )
         if len({*self.joints, self.gripper.joint}) <= len(self.joints):
             raise ValueError("a joint is named twice in joints and gripper.joint")
         if self.tool_offset and abs(math.hypot(*self.tool_offset.orientation) - 1) > 0.01:

@@ -10,6 +10,7 @@ _OTHER_UNITS = {
     "m": "metres, not millimetres or centimetres",
     "m/s": "metres a second, not millimetres or centimetres a second",
     "rad": "radians, not degrees",
+    "rad/s²": "radians, not degrees",
     "s": "seconds, not milliseconds",
 }
 TURN_RAD = 2 * math.pi

@@ -15,13 +15,12 @@ from robomem.execution.dry_run import DryRun
 from robomem.execution.fault import SkillFaultError
 from robomem.execution.guard import Guard
 from robomem.execution.progress import Progress
-from robomem.execution.trajectory import Trajectory, hold
+from robomem.execution.trajectory import BRAKE_S, Trajectory, hold
 from robomem.records import SECOND_NS, SkillError
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import Array
 
 _SEGMENT_S = 0.5  # with the braking, all that an arm has left to do if the executor dies
-_BRAKE_S = 0.2
 _BRAKE_WAIT_S = 0.6
 _RENEW_S = 0.15
 _CATCH_UP_S = 0.3
@@ -52,7 +51,7 @@ class GuardedArm:
         self.raise_if_interrupted = raise_if_interrupted
         self.grip_target_m: float | None = None  # the width last commanded
         self._gripper = robot.gripper
-        self._checked = CheckedDriver(robot, self.kinematics, driver, stepped=stepped, clock=clock)
+        self._checked = CheckedDriver(robot, self.guard, driver, stepped=stepped, clock=clock)
         self.dry_run = DryRun(robot, self._checked, stepped=stepped) if dry_run else None
         self._driver: Driver = self.dry_run or self._checked
         self._reading = JointReading(0, {})  # the last that passed its checks
@@ -79,7 +78,8 @@ class GuardedArm:
         return self._gripping is not None and not self._gripping.done()
 
     def follow(self, trajectory: Trajectory) -> None:
-        q = self._current_q()
+        """Run a trajectory to its end. One that is too abrupt for the arm is slowed and smoothed first."""
+        trajectory, q = self.guard.eased(trajectory), self._current_q()
         self.guard.check(trajectory, q, self._resting_point(q))
         self.raise_if_interrupted()
         progress, self._end = Progress(trajectory, self.read().stamp_ns), None
@@ -122,7 +122,7 @@ class GuardedArm:
 
     def _feed(self, trajectory: Trajectory, progress: Progress) -> None:
         # A stepped world runs all that it is sent and then waits, so its segments need not overlap or brake.
-        renew_s, brake_s = (_SEGMENT_S, 0.0) if self._stepped else (_RENEW_S, _BRAKE_S)
+        renew_s, brake_s = (_SEGMENT_S, 0.0) if self._stepped else (_RENEW_S, BRAKE_S)
         renew_at_s, looked_s = 0.0, self._clock()
         while True:
             if not self._stepped and self._clock() - looked_s > _SEGMENT_S:
@@ -194,7 +194,7 @@ class GuardedArm:
         progress.tick(now_ns)
         if not self._stepped:
             progress.wait_for(q)
-        segment = hold(q, _BRAKE_S) if progress.fault else trajectory.segment(progress.due_s, 0.0, _BRAKE_S)
+        segment = hold(q, BRAKE_S) if progress.fault else trajectory.segment(progress.due_s, 0.0, BRAKE_S)
         self._driver.move(segment, now_ns)
         deadline = time.monotonic() + _BRAKE_WAIT_S
         while (

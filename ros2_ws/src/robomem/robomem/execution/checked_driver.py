@@ -13,7 +13,6 @@ from robomem.execution.guard import Guard
 from robomem.execution.joint_monitor import JointMonitor
 from robomem.execution.trajectory import Trajectory
 from robomem.records import SkillError
-from robomem.robot.kinematics import Kinematics
 
 _CURRENT_S = 0.1  # braking covers this much of a path, so from an older reading it would pull the arm back
 
@@ -28,14 +27,14 @@ class CheckedDriver:
     def __init__(
         self,
         robot: RobotConfig,
-        kinematics: Kinematics,
+        guard: Guard,
         driver: Driver,
         *,
         stepped: bool,
         clock: Callable[[], float],
     ) -> None:
-        self._guard = Guard(robot, kinematics)
-        self._monitor = JointMonitor(robot, kinematics, stepped=stepped, clock=clock)
+        self._guard = guard
+        self._monitor = JointMonitor(robot, guard.kinematics, stepped=stepped, clock=clock)
         self._joints = robot.joints
         self._driver, self._stepped, self._clock = driver, stepped, clock
         self._reading: JointReading | None = None  # the last that passed

@@ -5,15 +5,17 @@ import numpy as np
 from robomem.config import RobotConfig
 from robomem.execution.fault import SkillFaultError
 from robomem.execution.progress import max_lag
-from robomem.execution.trajectory import Trajectory
+from robomem.execution.trajectory import BRAKE_S, Trajectory, eased
 from robomem.records import SkillError
 from robomem.robot.kinematics import Kinematics
+from robomem.robot.self_collision import SelfCollision
 from robomem.robot.transforms import Array
 
 _MAX_START_GAP_RAD = 0.05
-_CHECK_EVERY_RAD = 0.05  # of joint travel, between checks in space
+_CHECK_EVERY_RAD = 0.01  # of all joints' travel together: 1 m from a joint, twice the links' clearance
 _TABLE_GIVE_M = 0.005  # for calibration error, when fingers take something flat
 _ROUNDING = 1.001
+_RESAMPLING = 1.3  # the most by which cutting a segment makes its trajectory's acceleration read higher
 _IN_SPACE = (
     *(f"the tool would leave the workspace along {axis}" for axis in "xyz"),
     "the fingertips would go below the table",
@@ -21,14 +23,22 @@ _IN_SPACE = (
 
 
 class Guard:
-    """An arm that is out of bounds may stay or come back, but go no further out."""
+    """An arm that is out of bounds or touches itself may stay or come back, but go no further."""
 
     def __init__(self, robot: RobotConfig, kinematics: Kinematics) -> None:
         self._robot = robot
-        self._kinematics = kinematics
+        self.kinematics = kinematics
         self._low, self._high = np.array(robot.workspace.min), np.array(robot.workspace.max)
         self._in_space = (*_IN_SPACE, *(f"{name} would go below the table" for name in kinematics.names))
+        self._self_collision = SelfCollision(robot, kinematics)
         self.max_speed = kinematics.max_speed * robot.speed_fraction
+        self._max_acceleration = np.array(robot.max_acceleration_rad_s2)
+
+    def eased(self, trajectory: Trajectory) -> Trajectory:
+        """Slow and smooth a trajectory that is too abrupt. One with another fault is left to be refused."""
+        if self._malformed(trajectory) or self._too_fast(trajectory).any() or self._leaps(trajectory).any():
+            return trajectory
+        return eased(trajectory, self._max_acceleration) if self._too_abrupt(trajectory).any() else trajectory
 
     def check(self, trajectory: Trajectory, *starts: Array) -> None:
         if reason := self.violation(trajectory, *starts):
@@ -38,37 +48,41 @@ class Guard:
         """`starts`: where the arm is measured to be, then where it was last sent, if that is close by."""
         if reason := self._malformed(trajectory, *starts):
             return reason
-        path, limits = trajectory.positions, (self._kinematics.lower, self._kinematics.upper)
-        steps = np.abs(np.diff(path, axis=0))
+        path, limits = trajectory.positions, (self.kinematics.lower, self.kinematics.upper)
         faults = {
             "would jump at the start": np.abs(path[0] - starts[0]) > _MAX_START_GAP_RAD,
             "would pass its position limit": _worsens(
                 _excess(path, *limits), _excess(np.array(starts), *limits)
             ),
             "would pass its speed limit": self._too_fast(trajectory),
-            "would pass the step limit": (steps > self._robot.max_step_rad * _ROUNDING).any(axis=0),
+            "would pass the step limit": self._leaps(trajectory),
+            "would pass its acceleration limit": self._too_abrupt(trajectory),
         }
         if reason := self._first_of(faults):
             return reason
-        travel = np.concatenate([[0.0], steps.max(axis=1).cumsum()])
+        travel = np.concatenate([[0.0], np.abs(np.diff(path, axis=0)).sum(axis=1).cumsum()])
         checks = np.linspace(0.0, travel[-1], int(travel[-1] / _CHECK_EVERY_RAD) + 2)
-        outside = _worsens(
-            self._outside(Trajectory(travel, path).at(checks)), self._outside(np.array(starts))
-        )
-        return self._in_space[int(outside.argmax())] if outside.any() else None
+        postures = Trajectory(travel, path).at(checks)
+        if (outside := _worsens(self._outside(postures), self._outside(np.array(starts)))).any():
+            return self._in_space[int(outside.argmax())]
+        links = self._self_collision.colliding_links(postures, np.array(starts))
+        return f"{links[1]} would collide with {links[0]}" if links else None
 
     def segment_violation(self, segment: Trajectory, q: Array | None) -> str | None:
         """Check what the driver is about to get: a piece of a path that has passed, a brake or a hold.
 
         It may lead `q`, where the arm is measured to be, by no more than an arm that follows can lag.
+        A stop is never drawn out, so braking may add to the acceleration that the path has already.
         """
         if reason := self._malformed(segment):
             return reason
         lead = np.abs(segment.positions[0] - (segment.positions[0] if q is None else q))
+        braking = self._max_acceleration * _RESAMPLING + self.max_speed * _ROUNDING / BRAKE_S
         return self._first_of(
             {
                 "would jump": lead > max_lag(self.max_speed),
                 "would pass its speed limit": self._too_fast(segment),
+                "would pass its acceleration limit": segment.peak_acceleration(at_rest=False) > braking,
             }
         )
 
@@ -78,7 +92,7 @@ class Guard:
         return None if within else f"{gripper.joint} would leave its travel"
 
     def _malformed(self, trajectory: Trajectory, *starts: Array) -> str | None:
-        times, path, names = trajectory.times_s, trajectory.positions, self._kinematics.names
+        times, path, names = trajectory.times_s, trajectory.positions, self.kinematics.names
         if times.ndim != 1 or len(times) < 2 or path.shape != (len(times), len(names)):
             return f"the trajectory has the shape {path.shape} for {times.size} times and {len(names)} joints"
         if not (np.isfinite(path).all() and np.isfinite(times).all() and np.isfinite(starts).all()):
@@ -91,16 +105,23 @@ class Guard:
         allowed = np.outer(np.diff(trajectory.times_s), self.max_speed * _ROUNDING)
         return np.asarray((np.abs(np.diff(trajectory.positions, axis=0)) > allowed).any(axis=0))
 
+    def _too_abrupt(self, trajectory: Trajectory) -> Array:
+        return np.asarray(trajectory.peak_acceleration() > self._max_acceleration * _ROUNDING)
+
+    def _leaps(self, trajectory: Trajectory) -> Array:
+        steps = np.abs(np.diff(trajectory.positions, axis=0))
+        return np.asarray((steps > self._robot.max_step_rad * _ROUNDING).any(axis=0))
+
     def _first_of(self, faults: dict[str, Array]) -> str | None:
         """Word the first fault that any joint has."""
         for fault, joints in faults.items():
             if joints.any():
-                return f"{self._kinematics.names[int(joints.argmax())]} {fault}"
+                return f"{self.kinematics.names[int(joints.argmax())]} {fault}"
         return None
 
     def _outside(self, path: Array) -> Array:
         """For each point, by how many metres it breaks each of the limits in space."""
-        poses = self._kinematics.joint_and_tool_poses(path)
+        poses = self.kinematics.joint_and_tool_poses(path)
         joints, tool, table_z = poses[:, :-1, :3, 3], poses[:, -1, :3, 3], self._low[2]
         fingertips_z = tool[:, 2] + poses[:, -1, 2, 2] * self._robot.gripper.fingertip_m
         over_table = ~_excess(joints[..., :2], self._low[:2], self._high[:2]).any(axis=-1)

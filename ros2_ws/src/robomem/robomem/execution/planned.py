@@ -86,7 +86,7 @@ class PlannedPaths:
                     raise
                 refusal = fault
                 continue
-            found = smoothed(planned, self._arm.max_speed)
+            found = self._arm.guard.eased(smoothed(planned, self._arm.max_speed))
             if not self._arm.guard.violation(found, q):
                 break
         if found is None:

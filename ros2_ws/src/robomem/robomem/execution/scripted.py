@@ -127,7 +127,7 @@ class Scripted:
 
     def _checked(self, legs: Sequence[Trajectory]) -> Sequence[Trajectory]:
         for leg in legs[1:]:  # `follow` checks the first in time
-            self._arm.guard.check(leg, leg.positions[0])
+            self._arm.guard.check(self._arm.guard.eased(leg), leg.positions[0])
         return legs
 
     def _follow(self, legs: Sequence[Trajectory]) -> None:
