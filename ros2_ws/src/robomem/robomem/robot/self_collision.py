@@ -95,7 +95,7 @@ class SelfCollision:
     def colliding_links(self, path: Array, starts: Array) -> tuple[str, str] | None:
         """Return two links that come too close at one of these postures, or None.
 
-        Links that are too close at one of `starts` may stay so or part, but come no closer and not meet again.
+        Links that are too close at one of `starts` may stay so or part, but not close in or meet again.
         """
         at_starts: list[_Contact] | None = None
         leaving: defaultdict[tuple[int, int], dict[int, _Contact]] = defaultdict(dict)
