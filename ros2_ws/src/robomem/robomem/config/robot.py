@@ -37,7 +37,7 @@ class Box(Record):
 
 
 class Attachment(Record):
-    """Something on the arm that the URDF lacks, such as a camera. Perception takes it for the robot."""
+    """Something on the arm that the URDF lacks, such as a camera. It counts as part of the robot."""
 
     link: Name
     box: Box  # in that link's frame
