@@ -1,5 +1,7 @@
 """Small real models through transformers. They test the plumbing, and are far too weak for the task."""
 
+import json
+from importlib import import_module
 from importlib.util import find_spec
 
 import cv2
@@ -73,3 +75,41 @@ def test_weights_that_are_not_there_are_named(tmp_path):
     said = open_model(SMALL.but(name=str(tmp_path))).ask(Request("", ("Hello.",)))
     assert said.lasting
     assert said.fault.startswith(f"{tmp_path} cannot be run")
+
+
+@pytest.fixture
+def tiny_qwen(tmp_path):
+    """A folder with the default model's architecture and processors, a few words, and random weights."""
+    transformers, tokenizers = import_module("transformers"), import_module("tokenizers")
+    words = ["hello", "<|image_pad|>", "<|video_pad|>", "<|vision_start|>", "<|vision_end|>"]
+    vocabulary = tokenizers.models.WordLevel({word: index for index, word in enumerate(words)}, "hello")
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizers.Tokenizer(vocabulary), extra_special_tokens=words[1:]
+    ).save_pretrained(tmp_path)
+    (tmp_path / "chat_template.jinja").write_text("hello<|vision_start|><|image_pad|><|vision_end|>")
+    patches = {"patch_size": 16, "processor_class": "Qwen3VLProcessor"}
+    for file, kind in (
+        ("preprocessor_config.json", {"image_processor_type": "Qwen2VLImageProcessorFast"}),
+        ("video_preprocessor_config.json", {"video_processor_type": "Qwen3VLVideoProcessor"}),
+    ):
+        (tmp_path / file).write_text(json.dumps(patches | kind))
+    size = {"hidden_size": 32, "intermediate_size": 32}
+    config = transformers.Qwen3VLConfig(
+        text_config=size
+        | {"vocab_size": 5, "num_hidden_layers": 1, "num_attention_heads": 1, "num_key_value_heads": 1},
+        vision_config=size
+        | {"depth": 1, "num_heads": 1, "out_hidden_size": 32, "deepstack_visual_indexes": [0]},
+        image_token_id=1,
+        video_token_id=2,
+        vision_start_token_id=3,
+        vision_end_token_id=4,
+    )
+    transformers.Qwen3VLForConditionalGeneration(config).save_pretrained(tmp_path)
+    return tmp_path
+
+
+def test_the_models_extra_runs_the_default_models_architecture(tiny_qwen):
+    picture = Picture.of(np.zeros((64, 64, 3), np.uint8), 64)
+    said = open_model(SMALL.but(name=str(tiny_qwen))).ask(Request("", (picture, "hello")))
+    assert not said.lasting, said.fault
+    assert said.usage.input_tokens == 3 + (64 // 32) ** 2

@@ -26,7 +26,7 @@ setup(
     ],
     extras_require={
         "gym": ["gymnasium>=1"],
-        "models": ["pillow>=10", "torch>=2.6", "transformers>=5,<6"],
+        "models": ["pillow>=10", "torch>=2.6", "torchvision>=0.21", "transformers>=5,<6"],
     },
     packages=find_namespace_packages(include=[NAME, f"{NAME}.*"], exclude=["*.__pycache__"]),
     package_data={"": ["*"]},

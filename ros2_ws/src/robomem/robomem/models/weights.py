@@ -24,8 +24,8 @@ def require_transformers() -> None:
 @cache
 def load(name: str, auto_class: str) -> tuple[Any, Any]:
     """The processor and the network, on a GPU if there is one."""
-    loaded = network(name, auto_class)
-    return import_module("transformers").AutoProcessor.from_pretrained(name), loaded
+    # The processor comes first, so that a package that it lacks is named before the weights are downloaded.
+    return import_module("transformers").AutoProcessor.from_pretrained(name), network(name, auto_class)
 
 
 @cache
