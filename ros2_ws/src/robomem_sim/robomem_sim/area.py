@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -20,7 +21,7 @@ _RETRACTED_Z_M = 0.30
 
 _CAMERA_FROM_MIDDLE = (0.5, 0.0, 0.85)
 _UNDER_HOME_M = 0.01
-_REACH_STEP_M = 0.005
+_REACH_STEP_M = 0.01
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class Area:
         first_joint, *_, tool = kinematics.joint_and_tool_poses(kinematics.home)
         axis_x, axis_y = first_joint[:2, 3].tolist()
         distances_m = np.arange(_REACH_STEP_M, math.hypot(x[1], max(map(abs, y))), _REACH_STEP_M).tolist()
-        reached_m = [m for m in distances_m if can_pick_at(kinematics, axis_x + m, axis_y, low[2])]
+        runs = groupby(distances_m, lambda m: can_pick_at(kinematics, axis_x + m, axis_y, low[2]))
+        reached_m = next((list(run) for in_reach, run in runs if in_reach), [])
         if not reached_m:
             raise RobomemError("the arm cannot point down at the table ahead of it; run `robomem doctor`")
         return cls(
@@ -58,7 +60,7 @@ class Area:
             given_x=x,
             axis=(axis_x, axis_y),
             reach_m=(round(reached_m[0], 3), round(reached_m[-1], 3)),
-            spare_reach_m=_REACH_STEP_M,
+            spare_reach_m=_REACH_STEP_M / 2,
             inset=0.6,
             retracted_z_m=min(_RETRACTED_Z_M, float(tool[2, 3]) - _UNDER_HOME_M),
             scale=scale,

@@ -17,12 +17,12 @@ Targets = Callable[[float], Mapping[str, float]]  # world time in seconds -> joi
 
 @dataclass(frozen=True)
 class RobotSpec:
-    """An arm with a parallel gripper. Its base is at the origin, on the table top."""
+    """An arm with a two-fingered gripper. Its base is at the origin, on the table top."""
 
     urdf: str  # the XML; meshes have whole paths or package:// names
     arm_joints: tuple[str, ...]
     home: tuple[float, ...]
-    gripper_joint: str  # the other finger mimics it
+    gripper_joint: str  # the other finger mimics it, or is fixed
     gripper_open: float
     tool_link: str  # between the fingertips, z pointing out of the hand
 

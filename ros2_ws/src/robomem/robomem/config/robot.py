@@ -1,6 +1,7 @@
 """The arm, its gripper, its driver's names and its limits."""
 
 import math
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -70,6 +71,9 @@ class GripperConfig(Record):
     open_position: _FingerPosition
     open_width_m: Annotated[PositiveFloat, at_most(1, "m")]
     fingertip_m: Annotated[NonNegativeFloat, at_most(0.3, "m")] = 0.01  # the fingers' reach past the tool
+    fixed_finger: Literal["+y", "-y"] | None = None  # the side of the tool, if only the other one moves
+    finger_length_m: Annotated[PositiveFloat, at_most(0.5, "m")] = 0.045  # from the tips to the palm
+    palm_m: Annotated[tuple[PositiveFloat, PositiveFloat], at_most(1, "m")] = (0.066, 0.21)  # along x and y
     model: GripperModel | None = None
 
     @model_validator(mode="after")
@@ -84,6 +88,10 @@ class GripperConfig(Record):
     def width_at(self, position: float) -> float:
         travel = self.open_position - self.closed_position
         return (position - self.closed_position) / travel * self.open_width_m
+
+    def middle_at(self, width_m: float) -> float:
+        """Return the y, in the tool's frame, that is halfway between fingers this far apart."""
+        return {"+y": -0.5, "-y": 0.5, None: 0.0}[self.fixed_finger] * width_m
 
     def position_for(self, width_m: float) -> float:
         travel = self.open_position - self.closed_position
@@ -154,6 +162,9 @@ class RobotConfig(Record):
 
     def with_files_from(self, folder: Path) -> Self:
         def found(location: str) -> str:
+            if location.startswith("$"):  # one that is not set is reported when the file is needed
+                expanded = os.path.expandvars(location)
+                return location if expanded == location else str(Path(expanded).absolute())
             return location if not location or "://" in location else str(folder / location)
 
         model = self.gripper.model and self.gripper.model.but(urdf=found(self.gripper.model.urdf))

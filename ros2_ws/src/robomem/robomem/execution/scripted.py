@@ -12,6 +12,7 @@ from robomem.execution.paths import Paths
 from robomem.execution.trajectory import SAMPLE_S, Trajectory
 from robomem.records import Pose, Skill, SkillError, Vector
 from robomem.robot.transforms import Array, from_pose
+from robomem.skills.reachability import leaning
 from robomem.skills.registry import definitions
 
 _SETTLE_TRIES = 15
@@ -51,7 +52,8 @@ class Scripted:
         self._arm.grip(width_m)
 
     def retract(self) -> None:
-        legs, home = self._rise(self._robot.workspace.min[2] + _CLEAR_OF_TABLE_M), self._arm.kinematics.home
+        home = self._arm.kinematics.home
+        legs = self._rise(min(self._robot.workspace.min[2] + _CLEAR_OF_TABLE_M, self._tool_pose(home)[2, 3]))
         if np.abs(home - self._end_of(legs)).max() > _THERE_RAD:
             legs.append(self._paths.to_joints(self._end_of(legs), home))
         self._follow(self._checked(legs))
@@ -119,7 +121,10 @@ class Scripted:
     def _line_to(self, position: Vector) -> Trajectory:
         q = self._arm.q
         pose = self._tool_pose(q).copy()
+        rises = position[2] > pose[2, 3] + _CLEAR_ENOUGH_M
         pose[:3, 3] = position
+        if rises and (reachable := leaning(self._arm.kinematics, pose, q)) is not None:
+            pose = reachable
         return self._paths.straight(q, pose)
 
     def _end_of(self, legs: Sequence[Trajectory]) -> Array:

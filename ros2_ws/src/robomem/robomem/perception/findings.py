@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from robomem.config import GripperConfig
 from robomem.perception.claims import carriers, deltas_for, phrase
 from robomem.perception.recent import Recent
 from robomem.perception.tracking.track import GONE, Track
@@ -30,6 +31,7 @@ class AttemptCheck:
     recent: Recent
     since_ns: int  # the arm has been at rest from then on
     watched_throughout: bool
+    gripper: GripperConfig | None
 
     def postcondition(self, expected: Proposition) -> Finding:
         subject = self.tracks.get(expected.subject)
@@ -78,7 +80,7 @@ class AttemptCheck:
         contact = track.contacts.get(definition.kind)
         contact = contact if contact and contact.frames.stamp_ns >= self.attempt.started_ns else None
         judged = definition.judge(
-            Aftermath(self.attempt.skill, track.entity, contact, self.watched_throughout)
+            Aftermath(self.attempt.skill, track.entity, contact, self.watched_throughout, self.gripper)
         )
         if judged.outcome != "success":
             return Finding(judged.outcome, judged.reason, looks)

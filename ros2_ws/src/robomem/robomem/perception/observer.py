@@ -356,9 +356,11 @@ class Observer:
         if not self._latest or not task.attempt:
             return None
         watched = self._watching_since_ns <= task.attempt.started_ns
-        proposal = verifier.verify(
-            task, AttemptCheck(task.attempt, self._tracks, self._beliefs, self._recent, since_ns, watched)
+        gripper = self._robot.gripper if self._robot else None
+        check = AttemptCheck(
+            task.attempt, self._tracks, self._beliefs, self._recent, since_ns, watched, gripper
         )
+        proposal = verifier.verify(task, check)
         proposal = with_positions(proposal, self._tracks, task.attempt.skill.subject_id)
         return self._opinion.on(proposal, task.attempt, self._tracks) if self._opinion else proposal
 
@@ -370,12 +372,19 @@ class Observer:
 
     def _grasp_scene(self, moment: Moment) -> GraspScene:
         assert self._robot
+        assert self._body
         assert moment.posture
         standing = self._tracks.standing(but=self._tracks.carried)
         points = {entity.entity_id: self._tracks[entity.entity_id].points for entity in standing}
         held = self._hand.held.entity if self._hand.held else None
         return GraspScene(
-            self._robot, standing + self._tracker.obstacles(), points, held, moment.posture, moment.table.z_m
+            self._robot,
+            standing + self._tracker.obstacles(),
+            points,
+            held,
+            moment.posture,
+            moment.table.z_m,
+            self._body.kinematics,
         )
 
     def _shifted(self) -> list[Track]:

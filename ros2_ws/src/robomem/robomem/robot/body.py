@@ -1,7 +1,9 @@
 """The space that the robot fills, so that perception does not take it for an object."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +11,10 @@ from numpy.typing import NDArray
 from robomem.config import RobotConfig
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import Array, transform
+from robomem.robot.urdf import Shape
 
 _MARGIN_M = 0.006  # for depth noise and calibration error
+_JAW_SLICE_M = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +44,12 @@ class Body:
     def __init__(self, robot: RobotConfig) -> None:
         self._robot = robot
         self.kinematics = Kinematics(robot)
-        shapes = self.kinematics.urdf.shapes()
-        bounds = np.reshape([(s.vertices.min(axis=0), s.vertices.max(axis=0)) for s in shapes], (-1, 2, 3))
+        urdf = self.kinematics.urdf
+        # One box around a hand with its fixed finger would take in what the hand holds.
+        hinge = next(joint for joint in urdf.joints if joint.name == robot.gripper.joint)
+        jaws = (hinge.parent, hinge.child) if robot.gripper.fixed_finger else ()
+        boxes = [(s, box) for s in urdf.shapes() for box in _boxes_around(s, sliced=s.link in jaws)]
+        shapes, bounds = [shape for shape, _ in boxes], np.reshape([box for _, box in boxes], (-1, 2, 3))
         self._links = [shape.link for shape in shapes]
         self._boxes_to_links = np.reshape(
             [s.shape_to_link @ transform(c, np.eye(3)) for s, c in zip(shapes, bounds.mean(1), strict=True)],
@@ -58,3 +66,18 @@ class Body:
             boxes_to_base=links_to_base @ self._boxes_to_links,
             half_sizes=self._half_sizes,
         )
+
+
+def _boxes_around(shape: Shape, *, sliced: bool) -> Iterator[Array]:
+    """Yield the lowest and highest corner (2, 3) of one box, or of one for each slice along its length."""
+    whole = np.array([shape.vertices.min(axis=0), shape.vertices.max(axis=0)])
+    if not sliced:
+        yield whole
+        return
+    corners, axis = shape.vertices[shape.faces], np.ptp(whole, axis=0).argmax()
+    lows, highs, (start, end) = corners.min(axis=1), corners.max(axis=1), whole[:, axis]
+    for low, high in pairwise(np.linspace(start, end, math.ceil((end - start) / _JAW_SLICE_M) + 1)):
+        if (within := (lows[:, axis] <= high) & (highs[:, axis] >= low)).any():
+            box = np.array([lows[within].min(axis=0), highs[within].max(axis=0)])
+            box[:, axis] = low, high
+            yield box

@@ -40,6 +40,11 @@ def describe(robot: RobotConfig) -> Element:
 
 def resolve(location: str, folder: Path = Path()) -> Path:
     """The file behind a path or a package:// name, from a ROS workspace or a pip-installed model."""
+    if location.startswith("$"):
+        variable, _, rest = location.partition("/")
+        raise RobomemError(
+            f"set the environment variable {variable.strip('${}')} to the folder that has {rest}"
+        )
     if not location.startswith("package://"):
         return folder / location.removeprefix("file://")
     prefixes = [

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
-from robomem.config import Config, RobotConfig
+from robomem.config import Config, GripperConfig, RobotConfig
 from robomem.config.executor import POLICIES
 from robomem.records import Entity, FrameSet, Measurement, Pose, Proposition, Skill, Target, Vector
 from robomem.robot.body import Posture
@@ -75,7 +75,7 @@ class Script(Protocol):
         """Go through the poses in straight lines. `touching`: the hand is meant to be in contact."""
 
     def shift_to(self, position: Vector) -> None:
-        """Go straight there, and keep the tool's orientation."""
+        """Go straight there, and keep the tool's orientation. To rise, it leans if it must."""
 
     def settle(self, pose: Pose, within_m: float) -> None:
         """Wait until the tool is this near to the pose."""
@@ -111,6 +111,7 @@ class Aftermath(NamedTuple):
     entity: Entity
     contact: Contact | None  # during the attempt
     watched_throughout: bool
+    gripper: GripperConfig | None = None
 
 
 @dataclass(frozen=True)

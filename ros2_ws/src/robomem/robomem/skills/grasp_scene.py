@@ -12,17 +12,17 @@ from robomem.errors import RobomemError
 from robomem.geometry import WALL_M, outside_by, turned
 from robomem.records import Entity
 from robomem.robot.body import Posture
+from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import Array
-from robomem.skills.grasps import FINGER_HALF_M
+from robomem.skills.grasps import FINGER_HALF_M, to_middle
 from robomem.volumes import clear_by
 
 ROOMY_M = 0.014  # clearance beyond which more is no better
 TIGHTEST_M = -0.002  # fingers nudge a light thing aside by this much
 BLIND_HEIGHT_M = 0.015  # of the tool over a surface, for a thing whose size is not known
-# A parallel gripper as the Panda's, about the tool: half extents in metres, and heights over the fingertips.
+# A stout finger, as a Panda's: how thick it is at its tip, and from some way up.
 _FINGER_THICK_M = 0.016
 _KNUCKLE_THICK_M, _KNUCKLE_UP_M = 0.027, 0.03
-PALM_HALF_M, PALM_UP_M = (0.033, 0.105), 0.045
 
 
 class GroundingError(RobomemError):
@@ -47,6 +47,22 @@ class GraspScene:
     held: Entity | None
     posture: Posture
     table_z_m: float
+    kinematics: Kinematics
+
+    @property
+    def load(self) -> Array:
+        """Where the middle of the held thing's underside would be from the tool, if that pointed down.
+
+        x is along the tool's yaw, and z is up.
+        """
+        assert self.held
+        tool = self.posture.tool_to_base
+        return np.asarray((self.held.position - tool[:3, 3]) @ tool[:3, :3] * (1, -1, -1))
+
+    def reach_around(self, middle: Sequence[float], yaw: float, opening_m: float) -> Reach:
+        """Return the reach that has this point halfway between the open fingers."""
+        x, y = (middle[:2] - to_middle(self.robot.gripper, opening_m, yaw)).tolist()
+        return Reach([x, y, middle[2]], yaw, opening_m)
 
     def find(self, entity_id: str) -> Entity:
         for entity in self.standing:
@@ -67,17 +83,19 @@ class GraspScene:
 
         What reaches below the rim of `within` must be inside its wall, and not astride it.
         """
-        inner = opening_m / 2
+        gripper, inner = self.robot.gripper, opening_m / 2
+        middle, (palm_x, palm_y) = to_middle(gripper, opening_m, 0.0), gripper.palm_m
+        tips = (inner, inner + _FINGER_THICK_M / 2, inner + _FINGER_THICK_M)
         parts = (
-            (0.0, _mirrored(FINGER_HALF_M, (inner, inner + _FINGER_THICK_M / 2, inner + _FINGER_THICK_M))),
-            (_KNUCKLE_UP_M, _mirrored(FINGER_HALF_M, (inner + _KNUCKLE_THICK_M,))),
-            (PALM_UP_M, _mirrored(PALM_HALF_M[0], np.linspace(0, PALM_HALF_M[1], 5).tolist())),
+            (0.0, middle + _mirrored(FINGER_HALF_M, tips)),
+            (_KNUCKLE_UP_M, middle + _mirrored(FINGER_HALF_M, (inner + _KNUCKLE_THICK_M,))),
+            (gripper.finger_length_m, _mirrored(palm_x / 2, np.linspace(0, palm_y / 2, 5).tolist())),
         )
         clearance = np.full(len(tools), np.inf)
         for up_m, part in parts:
             points = tools[:, None] + turned(part, yaw)
             for other in others:
-                if other.top_m > z - self.robot.gripper.fingertip_m + up_m:
+                if other.top_m > z - gripper.fingertip_m + up_m:
                     room = -outside_by(other, points) - WALL_M if other is within else clear_by(other, points)
                     clearance = np.minimum(clearance, room.min(axis=1))
         return clearance

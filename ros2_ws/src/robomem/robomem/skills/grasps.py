@@ -25,7 +25,7 @@ _GAP_M = 0.015  # between two parts of a thing, such as a bowl's walls
 
 
 class Grasp(NamedTuple):
-    position: Vector  # of the tool
+    position: Vector  # of the middle between the fingers
     yaw: float  # of the tool; the fingers travel across it
     width_m: float  # of what they close on
     opening_m: float
@@ -56,6 +56,11 @@ def grasp_at(entity: Entity, points: Array, gripper: GripperConfig, spot: Array,
         return None
     tool = spot + turned(np.array([0.0, (part[0] + part[-1]) / 2]), yaw)
     return Grasp(vector([*tool, z]), yaw, width_m, width_m + _SPARE_M)
+
+
+def to_middle(gripper: GripperConfig, width_m: float, yaw: float) -> Array:
+    """Return the way (2) from a tool that points down to the middle between its fingers."""
+    return turned(np.array([0.0, -gripper.middle_at(width_m)]), yaw)
 
 
 def section_of(points: Array, z: float) -> tuple[Footprint, Array]:

@@ -8,6 +8,7 @@ import numpy as np
 from robomem.geometry import WALL_M, outside_by, quantile, turned
 from robomem.records import TABLE, Entity
 from robomem.robot.transforms import Array, yaw_of
+from robomem.skills.aiming import is_in_reach
 from robomem.skills.grasp_scene import ROOMY_M, TIGHTEST_M, GraspScene, GroundingError, Reach, yaws
 from robomem.volumes import encloses, has_false_floor, is_hollow, outline, surface_z
 
@@ -25,6 +26,8 @@ _ROOMY_ON_TABLE_M = 0.05
 _WRIST_RAD = math.pi / 2 + 0.1  # either way from a spot's own bearing, which varies over the table
 _TABLE_EDGE_M = 0.15  # between the workspace's edge and what is put on the table
 _CRAMPED_M = 0.2  # from the workspace's near edge: a folded arm cannot turn its wrist far at the table
+_MOST_EDGE, _MOST_CRAMPED = 0.28, 0.37  # those two in a small workspace, as shares of its depth
+_TRIES, _AROUND_UNREACHED_M = 40, 0.025  # of spots, for one in reach; those near a failure are skipped
 _AROUND_POINT_M = 0.012  # how far from a given point it may be put, along each axis, to find room
 
 
@@ -32,7 +35,7 @@ def place(
     scene: GraspScene, held: Entity, target: Entity | None, point: Array | None, *, covers: bool
 ) -> Reach:
     """In or on the target, or on the table if there is none; as near to the point (2) as there is room."""
-    hanging_m = float(scene.posture.tool_to_base[2, 3]) - held.position[2]
+    hanging_m = -float(scene.load[2])
     floor_z = scene.table_z_m if target is None else target.position[2] if covers else surface_z(target)
     spots, preference = _spots_on(scene, target, held, covers) if target else _table_spots(scene, held, point)
     if point is not None:
@@ -75,11 +78,10 @@ def _best_spot(
     z: float,
     roomy_m: float,
 ) -> tuple[float, Array, Array, float]:
-    """Return the room at the best of the spots, that spot, and the tool's place and yaw for it."""
-    tool_to_base, width_m = scene.posture.tool_to_base, scene.posture.gripper_width_m
-    now = yaw_of(tool_to_base)
-    aside = turned(np.array(held.position[:2]) - tool_to_base[:2, 3], -now)
-    bottom = z - (tool_to_base[2, 3] - held.position[2])
+    """Return the room at the best spot in reach, that spot, and the tool's place and yaw for it."""
+    now, width_m = yaw_of(scene.posture.tool_to_base), scene.posture.gripper_width_m
+    aside, hanging_m = scene.load[:2], -float(scene.load[2])
+    bottom = z - hanging_m
     aligned = target.yaw if target and not target.is_round else 0.0
     within = target if target and target.is_container and held.radius_m < 0.7 * target.radius_m else None
     options = []
@@ -107,9 +109,18 @@ def _best_spot(
             clearance = np.minimum(clearance, distance)
         scores = clearance.clip(None, roomy_m) + preference + overlap - 0.0002 * abs(yaw - now)
         scores[np.abs(yaw - np.arctan2(spots[:, 1], spots[:, 0])) > _WRIST_RAD] = -np.inf
-        best = int(scores.argmax())
-        options.append((scores[best], (float(clearance[best]), spots[best], tools[best], yaw)))
-    return max(options, key=lambda option: option[0])[1]
+        options.append((scores, clearance, tools, yaw))
+    left, tried = np.array([scores for scores, *_ in options]), []
+    for _ in range(_TRIES):
+        row, best = divmod(int(left.argmax()), len(spots))
+        _, clearance, tools, yaw = options[row]
+        tried.append((float(clearance[best]), spots[best], tools[best], yaw))
+        if is_in_reach(scene, Reach([*tools[best].tolist(), z], yaw, width_m), held, hanging_m):
+            return tried[-1]
+        left[row, np.hypot(*(spots - spots[best]).T) < _AROUND_UNREACHED_M] = -np.inf
+        if left.max() == -np.inf:
+            break
+    return tried[0]
 
 
 def _highest_under(scene: GraspScene, target: Entity, held: Entity, spot: Array) -> float:
@@ -125,13 +136,14 @@ def _highest_under(scene: GraspScene, target: Entity, held: Entity, spot: Array)
 
 def _table_spots(scene: GraspScene, held: Entity, point: Array | None) -> tuple[Array, Array]:
     """Where the held entity's middle may go, and a small bonus for each."""
+    low, high = np.array(scene.robot.workspace.min[:2]), np.array(scene.robot.workspace.max[:2])
+    depth_m = high[0] - low[0]
     if point is None:
-        low, high = np.array(scene.robot.workspace.min[:2]), np.array(scene.robot.workspace.max[:2])
-        margin = np.minimum(_TABLE_EDGE_M + held.radius_m, (high - low) / 2)
+        margin = np.minimum(min(_TABLE_EDGE_M, _MOST_EDGE * depth_m) + held.radius_m, (high - low) / 2)
         spots = _grid(low + margin, high - margin, 0.02)
     else:
         spots = _grid(point - _AROUND_POINT_M, point + _AROUND_POINT_M, 0.006)
-    cramped_m = (scene.robot.workspace.min[0] + _CRAMPED_M - np.hypot(*spots.T)).clip(0)
+    cramped_m = (low[0] + min(_CRAMPED_M, _MOST_CRAMPED * depth_m) - np.hypot(*spots.T)).clip(0)
     return spots, -0.02 * np.hypot(*(spots - held.position[:2]).T) - 1.5 * cramped_m
 
 

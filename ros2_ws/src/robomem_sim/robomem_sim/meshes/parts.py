@@ -6,6 +6,7 @@ A file's own collision parts are not used: those of scanned bowls and cups often
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 import trimesh
@@ -51,6 +52,18 @@ def convex_parts(vertices: Array, faces: Faces, cavity: Cavity | None) -> list[A
         pieces = list(_split(whole, (0, 1, 2), _WORTH_A_CUT * _volume(vertices), depth=3))
     parts = [_flattened(piece, half_height) for piece in pieces if _volume(piece[0]) > 1e-9]
     return [part[ConvexHull(part).vertices] for part in parts]
+
+
+def slabs(vertices: Array, faces: Faces, thickness_m: float) -> list[Array]:
+    """Return the corners of convex slices across the mesh's longest axis. They keep a finger's pad flat."""
+    axis = np.eye(3)[np.ptp(vertices, axis=0).argmax()]
+    along = vertices @ axis
+    cuts = np.linspace(along.min(), along.max(), math.ceil(np.ptp(along) / thickness_m) + 1)
+    slices = (
+        _beyond(_beyond((vertices, faces), low * axis, axis), high * axis, -axis)[0]
+        for low, high in pairwise(cuts)
+    )
+    return [outermost(points) for points in slices if _volume(points) > 1e-9]
 
 
 def outermost(points: Array) -> Array:

@@ -22,6 +22,14 @@ def simplified(vertices: Array, faces: Faces, count: int) -> tuple[Array, Faces]
     return centimetres / 100, faces
 
 
+def coarsened(vertices: Array, faces: Faces, cell_m: float) -> tuple[Array, Faces]:
+    """Merge the vertices in each cell of a grid. This suits parts from CAD, on which `simplified` stalls."""
+    cells = trimesh.grouping.unique_rows((vertices // cell_m).astype(int))[1]
+    merged = np.column_stack([np.bincount(cells, axis) for axis in vertices.T]) / np.bincount(cells)[:, None]
+    faces = cells[faces]
+    return merged, faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+
+
 def painted(vertices: Array, faces: Faces, paint: Paint) -> Skin:
     """Give each triangle a rectangle of its own in the picture, packed in rows."""
     edges = np.linalg.norm(np.roll(vertices[faces], -1, axis=1) - vertices[faces], axis=2)

@@ -16,7 +16,7 @@ from robomem.perception.tracking.track import Track, riders_of
 from robomem.records import ARM, Entity, FrameSet, Proposition
 from robomem.robot.body import Posture
 from robomem.robot.transforms import Array, from_pose, pointing_down, vector, yaw_of
-from robomem.skills.grasps import SHUT_M, across_fingers, grasps_of, section_of
+from robomem.skills.grasps import SHUT_M, across_fingers, grasps_of, section_of, to_middle
 
 _WIDTH_SLACK_M, _WIDTH_SLACK = 0.009, 0.22  # the far side of a thing is guessed
 _DEEPER = 1.25  # a thing's depth over the depth that shows, at most
@@ -33,7 +33,7 @@ class _Grip(NamedTuple):
     """A thing between the fingers."""
 
     track: Track
-    middle_m: float  # along the fingers' travel, from the tool
+    middle_m: float  # along the fingers' travel, from their middle once they have closed
     widths_m: tuple[float, float]  # that they may close to, at least and at most
 
 
@@ -132,24 +132,26 @@ class Hand:
         tip_z = tool[2] - self._gripper.fingertip_m
         if not entity.position[2] < tool[2] or tip_z > entity.top_m - 0.002:
             return None
-        if outside_by(entity, tool[:2]) > opening_m / 2:
+        middle = tool[:2] + to_middle(self._gripper, opening_m, yaw)
+        if outside_by(entity, middle) > opening_m / 2:
             return None
         footprint, section = section_of(track.points, tip_z)
-        across = across_fingers(section, tool[:2], yaw)
+        across = across_fingers(section, middle, yaw)
         between = across[np.abs(across) < opening_m / 2]
         if not len(between):
             return None
         low, high = float(across.min()), float(across.max())
+        swept_m = self._gripper.middle_at(posture.gripper_width_m - opening_m)  # towards a fixed finger
         if entity.is_container and not (low > -opening_m / 2 - WALL_M and high < opening_m / 2 + WALL_M):
             walls = [
                 end for end in (low + WALL_M / 2, high - WALL_M / 2) if abs(end) < opening_m / 2 + WALL_M / 2
             ]
-            return _Grip(track, walls[0], (0.0, WALL_M)) if walls else None
+            return _Grip(track, walls[0] + swept_m, (0.0, WALL_M)) if walls else None
         # A fruit hides its far side, and may be as deep as it is long and high.
         widest_m = float(
             np.clip(min(max(entity.size[:2]), entity.size[2]), high - low, _DEEPER * (high - low))
         )
-        return _Grip(track, (low + high) / 2, (min(footprint.width_m, high - low), widest_m))
+        return _Grip(track, (low + high) / 2 + swept_m, (min(footprint.width_m, high - low), widest_m))
 
     def _take_unseen(self, track: Track, tracks: Sequence[Track], width_m: float) -> None:
         assert self._gripper

@@ -1,6 +1,7 @@
 """`pick`: lifts a thing, by a given grasp or by the one that leaves the fingers the most room."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,14 +9,15 @@ from robomem.config import Config
 from robomem.geometry import WALL_M, outside_by
 from robomem.records import Entity, Pose, Skill, Vector
 from robomem.robot.transforms import from_pose, pointing_down, yaw_of
-from robomem.skills.aiming import aim_empty_hand, blind_reach, from_above
+from robomem.skills.aiming import aim_empty_hand, blind_reach, from_above, is_in_reach
 from robomem.skills.definition import REACHED_M, Plan, Script, SkillDefinition
 from robomem.skills.grasp_scene import ROOMY_M, TIGHTEST_M, GraspScene, GroundingError, Reach, bearing, yaws
-from robomem.skills.grasps import grasp_at, grasps_of
+from robomem.skills.grasps import Grasp, grasp_at, grasps_of
 from robomem.skills.parameters import Targeted, Yaw
 
 # Fingers that open wider forgive an error of measurement; narrower ones find room. Each has its cost.
 _OPENINGS_M = ((0.012, 0.0), (0.0, 0.003), (-0.007, 0.009))
+_TRIES = 40  # of the best grasps, for one that the arm can reach
 
 
 class PickParameters(Targeted):
@@ -71,12 +73,11 @@ def given_grasp(scene: GraspScene, entity: Entity, point: Vector, yaw: float) ->
     grasp = grasp_at(entity, scene.points[entity.entity_id], gripper, np.array(point[:2]), yaw)
     if not grasp:
         raise GroundingError(f"the fingers cannot close on the {entity.label} at that point and yaw")
-    x, y, z = grasp.position
     others, within = _neighbours(scene, entity)
     for wider_m, _ in _OPENINGS_M:
-        opening_m = min(grasp.opening_m + wider_m, gripper.open_width_m)
-        if scene.hand_clearance(np.array([[x, y]]), yaw, z, opening_m, others, within)[0] >= TIGHTEST_M:
-            return Reach([x, y, z], yaw, opening_m)
+        reach = scene.reach_around(grasp.position, yaw, min(grasp.opening_m + wider_m, gripper.open_width_m))
+        if _room_m(scene, reach, others, within) >= TIGHTEST_M:
+            return reach
     raise GroundingError(f"there is no room for the fingers at that point and yaw of the {entity.label}")
 
 
@@ -84,28 +85,42 @@ def best_grasp(scene: GraspScene, entity: Entity) -> Reach:
     grasps = grasps_of(entity, scene.points[entity.entity_id], scene.robot.gripper)
     if not grasps:
         raise GroundingError(f"the {entity.label} is too wide for the gripper")
+    if not (ranked := _ranked(scene, entity, grasps, 0.0)):
+        raise GroundingError(f"there is no room for the fingers around the {entity.label}")
+
+    def reachable(reaches: Sequence[Reach]) -> Reach | None:
+        tried, bottom_z = reaches[:_TRIES], entity.position[2]
+        return next((r for r in tried if is_in_reach(scene, r, entity, r.position[2] - bottom_z)), None)
+
+    return reachable(ranked) or reachable(_ranked(scene, entity, grasps, math.pi)) or ranked[0]
+
+
+def _ranked(scene: GraspScene, entity: Entity, grasps: Sequence[Grasp], turn: float) -> list[Reach]:
+    """Return the best reach for each grasp that has room, the best first. `turn` is added to their yaws."""
     centre = np.array(entity.position[:2])
     others, within = _neighbours(scene, entity)
-    options = []
+    best = []
     for grasp in grasps:
-        x, y, z = grasp.position
         (yaw,) = yaws(centre, grasp.yaw, 1)
-        tool = np.array([[x, y]])
+        # A rim is taken on its side, where the hand hides least from the front, and the near side first.
+        awkward_m = 0.001 * abs(yaw - bearing(centre)) + 0.005 * math.hypot(*grasp.position[:2])
+        options = []
         for wider_m, cost_m in _OPENINGS_M:
             opening_m = min(
                 grasp.opening_m + wider_m * (grasp.width_m > WALL_M), scene.robot.gripper.open_width_m
             )
-            room_m = float(scene.hand_clearance(tool, yaw, z, opening_m, others, within)[0])
-            # A rim is taken on its side, where the hand hides least from the front, and the near side first.
-            awkward_m = 0.001 * abs(yaw - bearing(centre)) + 0.005 * math.hypot(x, y)
-            score = min(room_m, ROOMY_M) - grasp.cost_m - cost_m - awkward_m
-            options.append((room_m >= 2 * TIGHTEST_M, score, Reach([x, y, z], yaw, opening_m)))
+            reach = scene.reach_around(grasp.position, yaw + turn, opening_m)
+            if (room_m := _room_m(scene, reach, others, within)) >= 2 * TIGHTEST_M:
+                options.append((min(room_m, ROOMY_M) - grasp.cost_m - cost_m - awkward_m, reach))
             if room_m > ROOMY_M:
                 break
-    has_room, _, reach = max(options)
-    if not has_room:
-        raise GroundingError(f"there is no room for the fingers around the {entity.label}")
-    return reach
+        best += [max(options)] if options else []
+    return [reach for _, reach in sorted(best, reverse=True)]
+
+
+def _room_m(scene: GraspScene, reach: Reach, others: Sequence[Entity], within: Entity | None) -> float:
+    tool, z = np.array([reach.position[:2]]), reach.position[2]
+    return float(scene.hand_clearance(tool, reach.yaw, z, reach.opening_m, others, within)[0])
 
 
 def _neighbours(scene: GraspScene, entity: Entity) -> tuple[list[Entity], Entity | None]:

@@ -55,8 +55,9 @@ class Place(SkillDefinition):
         if held and skill.carried_id in ("", held.entity_id):
             covers = any(outcome.predicate == "covered_by" for outcome in skill.postconditions)
             reach = place(scene, held, target, np.array(point[:2]) if point else None, covers=covers)
-            hanging_m = float(scene.posture.tool_to_base[2, 3]) - held.position[2]
-            return from_above(scene, skill.but(carried_id=held.entity_id), reach, target, hanging_m)
+            return from_above(
+                scene, skill.but(carried_id=held.entity_id), reach, target, -float(scene.load[2])
+            )
         grips = SHUT_M < scene.posture.gripper_width_m < scene.robot.gripper.open_width_m - _SPARE_M
         if point and grips and not skill.carried_id:
             return from_above(scene, skill, blind_reach(scene, point), target)

@@ -4,21 +4,13 @@ import math
 
 import numpy as np
 
+from robomem.config import GripperConfig
 from robomem.geometry import turned
 from robomem.records import Entity, Measurement, Pose, Skill, Vector
 from robomem.robot.transforms import Array, pointing_down
 from robomem.skills.aiming import aim_empty_hand, from_above
 from robomem.skills.definition import GIVE_M, Aftermath, Judgement, Plan, Script, SkillDefinition
-from robomem.skills.grasp_scene import (
-    PALM_HALF_M,
-    PALM_UP_M,
-    TIGHTEST_M,
-    GraspScene,
-    GroundingError,
-    Reach,
-    bearing,
-    yaws,
-)
+from robomem.skills.grasp_scene import TIGHTEST_M, GraspScene, GroundingError, Reach, bearing, yaws
 from robomem.skills.grasps import FINGER_HALF_M
 from robomem.skills.parameters import Aim, Expectations, Targeted
 from robomem.volumes import outline
@@ -82,11 +74,11 @@ class Push(SkillDefinition):
     def judge(self, seen: Aftermath) -> Judgement:
         """Say whether the thing has arrived where the stroke was to leave it. This shows no fact."""
         entity, start, end = seen.entity, seen.skill.target.pose, seen.skill.waypoints[-1]
-        if not start or entity.state != "visible":
+        if not (start and seen.gripper) or entity.state != "visible":
             return Judgement("ambiguous", f"the {entity.label} cannot be seen clearly")
         stroke = np.subtract(end.position[:2], start.position[:2])
         length_m = math.hypot(*stroke)
-        goal = end.position[:2] + stroke / length_m * _standoff_m(entity, stroke / length_m)
+        goal = end.position[:2] + stroke / length_m * _standoff_m(seen.gripper, entity, stroke / length_m)
         miss_m = math.dist(entity.position[:2], goal)
         miss = Measurement(name="miss_m", value=miss_m, low=0.0, high=min(_PUSHED_M, length_m / 2))
         if miss.passes:
@@ -101,7 +93,9 @@ def _stroke(scene: GraspScene, entity: Entity | None, contact: Vector, goal: Vec
         raise GroundingError("the push would end where it begins")
     direction = shift / length_m
     middle = np.array((entity.position if entity else contact)[:2])
-    touching = middle - direction * (_standoff_m(entity, direction) if entity else FINGER_HALF_M)
+    touching = middle - direction * (
+        _standoff_m(scene.robot.gripper, entity, direction) if entity else FINGER_HALF_M
+    )
     start, end = touching - direction * _RUN_UP_M, touching + shift
     floor_z = entity.position[2] if entity else max(contact[2], scene.table_z_m)
     z = floor_z + scene.robot.gripper.fingertip_m + _TIP_UP_M
@@ -114,7 +108,8 @@ def _stroke(scene: GraspScene, entity: Entity | None, contact: Vector, goal: Vec
     return Reach([*start.tolist(), z], yaw, 0.0), (float(end[0]), float(end[1]), z)
 
 
-def _standoff_m(entity: Entity, direction: Array) -> float:
+def _standoff_m(gripper: GripperConfig, entity: Entity, direction: Array) -> float:
     """From the tool to the middle of an entity that it is pushing. The palm meets a tall one first."""
     behind_m = float((turned(outline(entity), entity.yaw) @ -direction).max())
-    return behind_m + (PALM_HALF_M[0] if entity.size[2] > PALM_UP_M + _TIP_UP_M else FINGER_HALF_M)
+    is_tall = entity.size[2] > gripper.finger_length_m + _TIP_UP_M
+    return behind_m + (gripper.palm_m[0] / 2 if is_tall else FINGER_HALF_M)

@@ -1,17 +1,22 @@
 """Turns a URDF into a MuJoCo robot with position servos, and drives it."""
 
+import math
 from collections.abc import Mapping
 from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
+import trimesh
 
 from robomem.errors import RobomemError
 from robomem.files import suggest
 from robomem.robot.description import resolve
+from robomem.robot.transforms import Array
+from robomem_sim.meshes.parts import slabs
+from robomem_sim.meshes.skin import coarsened
 from robomem_sim.things import Point
 from robomem_sim.world import RobotSpec
-from robomem_sim.worlds.mujoco.contacts import TIMESTEP_S, Layer, solid
+from robomem_sim.worlds.mujoco.contacts import TIMESTEP_S, UNDRAWN_GROUP, Layer, solid
 
 _STIFFNESS_PER_NM = 50.0  # a joint's gain follows its effort limit
 _MIN_STIFFNESS = 1000.0
@@ -21,6 +26,11 @@ _MAX_FEEDFORWARD_RAD_S = 3.0
 _GRIP_STIFFNESS = 15_000.0
 _GRIP_FORCE_N = 30.0
 _GRIP_SPEED_M_S = 0.15
+_FINGER_MASS_KG = 0.3  # with its drive
+_MOST_FACES = 4000  # a mesh with more is from CAD, and too slow to draw as it is
+_CELL_M = 0.006
+_CONCAVE = 0.8  # a mesh that fills less of its hull
+_SLAB_M = 0.008
 _LINK_RGBA = (0.88, 0.89, 0.91, 1.0)
 _FINGER_RGBA = (0.22, 0.23, 0.26, 1.0)
 
@@ -36,6 +46,7 @@ class Robot:
         self._arm_targets = np.array(robot.home, dtype=float)
         self._gripper_target = robot.gripper_open
         self.spec = _import_urdf(urdf)
+        self._fit_meshes()
         self._add_servos()
 
     def bind(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
@@ -46,6 +57,8 @@ class Robot:
         self._geom_fingers = np.zeros(model.ngeom, dtype=int)  # 0 for no finger
         for number, name in enumerate(self._fingers, start=1):
             self._geom_fingers[model.body_weldid[model.geom_bodyid] == model.joint(name).bodyid[0]] = number
+        if len(self._fingers) == 1:  # the other is part of the hand
+            self._geom_fingers[model.body_weldid[model.geom_bodyid] == model.body_weldid[self._tool]] = 2
         data.qpos[self._addresses] = data.ctrl[:] = [*self._arm_targets, *self._finger_targets()]
 
     def command(self, targets: Mapping[str, float], duration_s: float) -> None:
@@ -75,13 +88,44 @@ class Robot:
     def _finger_targets(self) -> list[float]:
         return [self._gripper_target * scale + offset for scale, offset in self._fingers.values()]
 
+    def _finger_geoms(self) -> list[mujoco.MjsGeom]:
+        bodies = [self.spec.joint(name).parent for name in self._fingers]
+        if len(bodies) == 1:
+            bodies.append(bodies[0].parent)
+        return [geom for body in bodies for geom in body.geoms]
+
+    def _fit_meshes(self) -> None:
+        """Slice concave fingers, as a mesh collides as its hull, and thin out what is slow to draw."""
+        on_fingers = self._finger_geoms()
+        for asset in list(self.spec.meshes):
+            mesh = trimesh.load_mesh(asset.file, process=False)
+            for geom in (geom for geom in on_fingers if geom.meshname == asset.name):
+                if mesh.volume < _CONCAVE * mesh.convex_hull.volume:
+                    self._collide_as(geom, slabs(mesh.vertices * asset.scale, mesh.faces, _SLAB_M))
+            if len(mesh.faces) > _MOST_FACES:
+                vertices, faces = coarsened(mesh.vertices * asset.scale, mesh.faces, _CELL_M)
+                asset.file, asset.scale = "", (1, 1, 1)
+                asset.uservert, asset.userface = vertices.ravel(), faces.ravel()
+
+    def _collide_as(self, geom: mujoco.MjsGeom, parts: list[Array]) -> None:
+        """Leave the geom to be drawn only."""
+        for part in parts:
+            name = self.spec.add_mesh(name=f"finger part {len(self.spec.meshes)}", uservert=part.ravel()).name
+            geom.parent.add_geom(
+                type=geom.type, meshname=name, pos=geom.pos, quat=geom.quat, group=UNDRAWN_GROUP
+            )
+        geom.contype = geom.conaffinity = 0
+
     def _add_servos(self) -> None:
         for body in self.spec.bodies[1:]:
             body.gravcomp = 1.0
         for geom in self.spec.geoms:
             geom.rgba = _LINK_RGBA
-            for key, value in solid(Layer.ROBOT).items():
+            for key, value in solid(Layer.ROBOT).items() if geom.contype else ():
                 setattr(geom, key, value)
+        for geom in self._finger_geoms():
+            geom.rgba = _FINGER_RGBA
+            geom.condim = 4  # pads resist twisting too
         for name in self._robot.arm_joints:
             joint = self.spec.joint(name)
             joint.armature = 0.1
@@ -89,21 +133,26 @@ class Robot:
             self._add_servo(name).set_to_position(kp=stiffness, kv=stiffness * _DAMPING_S)
         for name, (scale, offset) in self._fingers.items():
             joint = self.spec.joint(name)
-            joint.armature = 0.3
-            joint.damping[0] = _GRIP_FORCE_N / _GRIP_SPEED_M_S
+            lever_m = self._lever_m(name) if joint.type == mujoco.mjtJoint.mjJNT_HINGE else 1.0
+            joint.armature = _FINGER_MASS_KG * lever_m**2
+            joint.damping[0] = _GRIP_FORCE_N / _GRIP_SPEED_M_S * lever_m**2
             joint.solref_limit = (2 * TIMESTEP_S, 1.0)
             servo = self._add_servo(name)
-            servo.set_to_position(kp=_GRIP_STIFFNESS)
-            servo.forcerange = (-_GRIP_FORCE_N, _GRIP_FORCE_N)
-            for geom in joint.parent.geoms:
-                geom.rgba = _FINGER_RGBA
-                geom.condim = 4  # pads resist twisting too
+            servo.set_to_position(kp=_GRIP_STIFFNESS * lever_m**2)
+            servo.forcerange = (-_GRIP_FORCE_N * lever_m, _GRIP_FORCE_N * lever_m)
             if name != self._robot.gripper_joint:
                 coupling = self.spec.add_equality(
                     type=mujoco.mjtEq.mjEQ_JOINT, name1=name, name2=self._robot.gripper_joint
                 )
                 coupling.data[:5] = (offset, scale, 0, 0, 0)
                 coupling.solref = (2 * TIMESTEP_S, 1.0)
+
+    def _lever_m(self, hinge: str) -> float:
+        """Return how far a finger's hinge is from the tool."""
+        model = self.spec.compile()
+        data = mujoco.MjData(model)
+        mujoco.mj_kinematics(model, data)
+        return math.dist(data.joint(hinge).xanchor, data.body(self._robot.tool_link).xpos)
 
     def _add_servo(self, joint: str) -> mujoco.MjsActuator:
         return self.spec.add_actuator(target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT)
