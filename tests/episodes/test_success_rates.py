@@ -16,6 +16,7 @@ FIRST_SEED = int(os.environ.get("ROBOMEM_TEST_SEED", "500"))
     [
         ("day", 18, 20),
         ("household", 47, 50),
+        ("drawer", 45, 50),
         pytest.param("ycb", 45, 50, marks=needs_ycb),
         *((name, 49, 50) for name in ("revise", "shell-game", "recall-order", "count")),
     ],

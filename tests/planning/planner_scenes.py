@@ -57,6 +57,8 @@ def brief(subgoal):
     last = subgoal.skills[-1]
     if last.kind == "press":
         return f"!{last.subject_id}"
+    if last.kind in ("open", "close"):
+        return f"{last.kind}:{last.subject_id}"
     text = f"{last.subject_id}>{last.target.entity_id}" if last.kind == "place" else f"^{last.subject_id}"
     return text + "*" * subgoal.counted + (f"?{subgoal.reveals_id}" if subgoal.reveals_id else "")
 

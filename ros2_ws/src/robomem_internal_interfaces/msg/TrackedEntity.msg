@@ -13,3 +13,4 @@ float64 floor_m
 float64[] palette
 float64[] knob
 float64[] appearance
+Drawer[<=1] drawer

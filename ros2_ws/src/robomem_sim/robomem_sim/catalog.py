@@ -54,6 +54,8 @@ def _scenario_for_gazebo(simulation: SimulationConfig, area: Area) -> Scenario:
     scenario = _scenario_file(simulation, area)
     if meshes := [thing.id for thing in scenario.objects if thing.mesh]:
         raise RobomemError(f"'{meshes[0]}' is a mesh, which Gazebo does not take; use --world mujoco")
+    if drawers := [thing.id for thing in scenario.objects if thing.shape == "drawer"]:
+        raise RobomemError(f"'{drawers[0]}' is a drawer, which Gazebo does not take; use --world mujoco")
     return scenario
 
 

@@ -6,10 +6,12 @@ from random import Random
 from robomem.errors import RobomemError
 from robomem.files import suggest
 from robomem.records import ARM, TABLE
+from robomem_sim.drawers import tray_of
 from robomem_sim.schema import (
     MAX_OBJECTS,
     RESERVED_IDS,
     SPATIAL,
+    STATES,
     Change,
     Cover,
     Relation,
@@ -17,7 +19,7 @@ from robomem_sim.schema import (
     ScenarioTask,
 )
 from robomem_sim.spots import shuffled, spot_at
-from robomem_sim.things import Thing
+from robomem_sim.things import FIXED, Thing
 
 
 def check_ids(file: ScenarioFile) -> None:
@@ -40,7 +42,7 @@ def check_references(file: ScenarioFile, things: Sequence[Thing]) -> None:
     cast = _Cast(things)
     for index, listed in enumerate(file.objects):
         if listed.support:
-            cast.movable(listed.support, f"objects[{index}].on")
+            cast.check_support(listed.support, f"objects[{index}].on")
     for prefix, task in file.tasks_by_key.items():
         cast.check_task(task, prefix)
     covering: set[str] = set()
@@ -62,9 +64,13 @@ class _Cast:
 
     def movable(self, name: str, where: str) -> Thing:
         thing = self._find(name, where)
-        if thing.shape == "button":
-            raise RobomemError(f"{where}: '{name}' is a button, which is fixed; name another object")
+        if thing.shape in FIXED:
+            raise RobomemError(f"{where}: '{name}' is a {thing.shape}, which is fixed; name another object")
         return thing
+
+    def check_support(self, name: str, where: str) -> None:
+        if self._find(name, where).shape != "drawer":
+            self.movable(name, where)
 
     def check_task(self, task: ScenarioTask, prefix: str) -> None:
         for index, relation in enumerate(task.goal):
@@ -85,18 +91,20 @@ class _Cast:
             if not names:
                 raise RobomemError(f"{where}: no object matches '{look}'; add one to 'objects'")
         predicate, other = relation.predicate, relation.object
-        may_be_fixed = predicate in ("on", "at", "pressed", *SPATIAL)
+        may_be_fixed = predicate in ("on", "at", *STATES, *SPATIAL)
         subject = (self._find if may_be_fixed else self.movable)(names[0], where)
         if names == [other]:
             raise RobomemError(f"{where}: '{other}' is on both sides; name two objects")
         if predicate in SPATIAL:
             self._find(other or subject.id, where)
         elif other is None:
-            if subject.shape != "button":
-                raise RobomemError(f"{where}: '{subject.id}' cannot be pressed; name a button")
+            self._check_state(subject, predicate, where)
         elif predicate == "held_by":
             if other != ARM:
                 raise RobomemError(f"{where}: only the arm holds things; write [held_by, {subject.id}, arm]")
+        elif predicate == "inside" and (drawer := self._find(other, where)).shape == "drawer":
+            if min(2 * subject.size.half_width, subject.size.height) >= 2 * tray_of(drawer).size.half_length:
+                raise RobomemError(f"{where}: '{subject.id}' is wider than '{other}'; name another object")
         elif predicate in ("inside", "covered_by"):
             hollow = self._hollow(other, 1 if predicate == "inside" else -1, where)
             assert hollow.cavity
@@ -108,6 +116,10 @@ class _Cast:
     def check_change(self, change: Change, where: str) -> None:
         if change.tip:
             self.movable(change.tip, f"{where}.tip")
+            return
+        if name := change.open or change.close:
+            where += ".open" if change.open else ".close"
+            self._check_state(self._find(name, where), "open" if change.open else "closed", where)
             return
         moved = self.movable(str(change.move), f"{where}.move")
         if change.to == moved.id:
@@ -123,6 +135,10 @@ class _Cast:
             raise RobomemError(
                 f"{where}: '{hidden.id}' does not fit under '{cover.cup}'; name a smaller thing"
             )
+
+    def _check_state(self, thing: Thing, state: str, where: str) -> None:
+        if thing.shape != STATES[state]:
+            raise RobomemError(f"{where}: '{thing.id}' cannot be {state}; name a {STATES[state]}")
 
     def _hollow(self, name: str, opens: int, where: str) -> Thing:
         thing = self._find(name, where)

@@ -6,17 +6,20 @@ from random import Random
 
 from robomem.errors import RobomemError
 from robomem_sim.area import Area
+from robomem_sim.drawers import room_before
 from robomem_sim.schema import ScenarioFile
 from robomem_sim.spots import (
+    DRAWER_INSET_M,
     SPACINGS,
     TOUCHING_M,
     Spacing,
+    is_in_the_way,
     is_reachable,
     shuffled,
     spot_at,
     table_spots,
 )
-from robomem_sim.things import Thing
+from robomem_sim.things import FIXED, Thing
 
 ROW_PITCH_M = 0.12
 
@@ -110,8 +113,20 @@ def _place_given(file: ScenarioFile, things: Mapping[str, Thing], area: Area) ->
                 f"y from {area.y[0]:g} to {area.y[1]:g}, "
                 f"and {area.reach_m[0]} to {area.reach_m[1]} from the base"
             )
+        if thing.shape == "drawer":
+            thing = _facing_room(thing, [other for _, other in wanted if other is not thing], area)
         placed.append(_fit(thing, placed, area, where))
     return placed
+
+
+def _facing_room(drawer: Thing, others: Sequence[Thing], area: Area) -> Thing:
+    """Return it wholly in view, and turned as little from the middle as leaves it room to open."""
+    x, y, _ = drawer.position
+    y = min(max(y, area.y[0] + DRAWER_INSET_M), area.y[1] - DRAWER_INSET_M)
+    middle = math.copysign(math.pi / 2, sum(area.y) / 2 - y)
+    spots = [drawer.at(x, y, yaw=middle + math.radians(turn)) for turn in (0, -15, 15, -30, 30, 180)]
+    spots = [spot for spot in spots if all(is_reachable(room, area) for room in room_before(spot))] or spots
+    return min(spots, key=lambda spot: sum(is_in_the_way(spot, other, TOUCHING_M) for other in others))
 
 
 def _fit(thing: Thing, placed: Sequence[Thing], area: Area, where: str) -> Thing:
@@ -144,7 +159,7 @@ def _fit(thing: Thing, placed: Sequence[Thing], area: Area, where: str) -> Thing
 
 
 def _could_hold(container: Thing, thing: Thing) -> bool:
-    movable = thing.shape != "button"
+    movable = thing.shape not in FIXED
     return movable and container.opens > 0 and thing.centered_in(container).margin_within(container) > 0
 
 

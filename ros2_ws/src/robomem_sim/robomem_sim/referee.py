@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
 from random import Random
 
@@ -10,11 +10,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from robomem.records import TABLE
+from robomem.robot.transforms import vector
+from robomem_sim.drawers import CEILING_M, sweep_of
 from robomem_sim.relations import Body, Relations, Truth
 from robomem_sim.scenario import Scenario
 from robomem_sim.schema import SPATIAL, Change, Disturbance, Relation
 from robomem_sim.spots import TOUCHING_M, any_table_spots, is_reachable, spot_at
-from robomem_sim.things import Point, Thing
+from robomem_sim.things import DRAWER_TRAVEL_M, Point, Thing
 from robomem_sim.world import Score
 
 _ARM_RADIUS_M = 0.13
@@ -30,6 +32,8 @@ class Teleport:
     origin: Point
     destination: Point
     turn: Rotation
+    drawers: Mapping[str, float] = field(default_factory=dict)  # by id, how far each is to be out
+    then: "Teleport | None" = None  # in the same instant
 
     def moved(self, pose: Sequence[float]) -> list[float]:
         """Return where it takes a pose: a position, then a quaternion w, x, y, z."""
@@ -62,7 +66,8 @@ class Referee:
     def _judge_afresh(self) -> None:
         self._relations = Relations(self._bodies, self._spatial)
         self._lasting = set(self._relations.loose)
-        self._ever = set(self._relations.loose)
+        # Every drawer starts closed, so a disturbance that waits for that waits for a closing.
+        self._ever = {truth for truth in self._relations.loose if truth[0] != "closed"}
         self._arrivals: list[Truth] = []
         self._waiting = list(self._task.disturbances)
         self._again: list[Disturbance] = []  # endless ones that have fired
@@ -170,6 +175,8 @@ class Referee:
     def _plan(self, change: Change, tool: Point) -> Teleport | None:
         if change.tip:
             return self._tip(self._bodies[change.tip], tool)
+        if name := change.open or change.close:
+            return self._slide(self._bodies[name], DRAWER_TRAVEL_M if change.open else 0.0)
         body, target = self._bodies[str(change.move)], str(change.to)
         ids = frozenset({body.thing.id, *self._relations.riders(body.thing.id)})
         # What has rolled about in a container is set down as it first stood, so that it stays put.
@@ -181,15 +188,37 @@ class Referee:
         if target == TABLE:
             spot = self._table_spot(moved, tool) or self._nearby_spot(moved, ids)
         else:
+            base = self._bodies[target]
             contents = [self._bodies[name].footprint for name in self._relations.borne_by(target) - ids]
-            spot = spot_at(moved, self._bodies[target].footprint, contents, self._rng)
+            spot = spot_at(moved, base.footprint, contents, self._rng, base.out_m)
         if spot is None:
             return None
         if righted:
-            return Teleport(
-                ids, body.middle, spot.middle, Rotation.from_matrix(spot.rotation @ body.rotation.T)
-            )
-        return Teleport(ids, moved.position, spot.position, Rotation.from_euler("z", spot.yaw - moved.yaw))
+            turn = Rotation.from_matrix(spot.rotation @ body.rotation.T)
+            teleport = Teleport(ids, body.middle, spot.middle, turn)
+        else:
+            turn = Rotation.from_euler("z", spot.yaw - moved.yaw)
+            teleport = Teleport(ids, moved.position, spot.position, turn)
+        if target != TABLE and base.thing.shape == "drawer":
+            opening = self._slide(base, DRAWER_TRAVEL_M, ids)
+            return opening and replace(teleport, then=opening)
+        return teleport
+
+    def _slide(self, drawer: Body, out_m: float, added: frozenset[str] = frozenset()) -> Teleport | None:
+        """Slide it with its contents and what is added to them, unless something is in the way."""
+        name, thing = drawer.thing.id, drawer.thing
+        riders = self._relations.borne_by(name) - added
+        contents = [self._bodies[rider] for rider in riders if self._bodies[rider].bottom < CEILING_M]
+        others = [body for other, body in self._bodies.items() if other not in {name, *riders, *added}]
+        if out_m > drawer.out_m:
+            is_blocked = any(body.footprint.gap_to(sweep_of(thing, out_m)) < 0 for body in others)
+        else:
+            is_blocked = any(body.top > CEILING_M for body in contents)
+        if is_blocked:
+            return None
+        ids = added | {body.thing.id for body in contents}
+        shift = vector(thing.rotation[:, 0] * (out_m - drawer.out_m))
+        return Teleport(ids, (0.0, 0.0, 0.0), shift, Rotation.identity(), {name: out_m})
 
     def _tip(self, body: Body, tool: Point) -> Teleport | None:
         """Lay it on its wide side where it would fall, or else on a free spot. Its contents go along."""

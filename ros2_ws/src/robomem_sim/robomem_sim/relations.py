@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from robomem.records import ARM, TABLE
 from robomem.robot.transforms import vector
-from robomem_sim.things import BUTTON_PRESSED_M, Point, Thing
+from robomem_sim.drawers import CLOSED_M, OPEN_M, tray_of
+from robomem_sim.things import BUTTON_PRESSED_M, FIXED, Point, Thing
 
 Truth = tuple[str, str, str | None]  # predicate, subject, object
 
@@ -31,6 +32,15 @@ class Body:
     rotation: NDArray[np.float64]
     velocity: Point
     pinched: bool  # both fingers touch it
+    out_m: float = 0.0  # of a drawer; its velocity is that of its tray
+
+    @cached_property
+    def vessel(self) -> "Body":
+        """What takes the things that are put in it: a drawer's tray, and else the thing itself."""
+        if self.thing.shape != "drawer":
+            return self
+        tray = tray_of(self.thing, self.out_m)
+        return Body(tray, tray.middle, self.rotation, self.velocity, self.pinched)
 
     @cached_property
     def corners(self) -> NDArray[np.float64]:
@@ -95,6 +105,9 @@ class Relations:
                 self._add(("held_by", name, ARM), settled=self._supports[name] is None)
             if body.thing.shape == "button" and -body.bottom > BUTTON_PRESSED_M / 2:
                 self._add(("pressed", name, None), settled=-body.bottom > BUTTON_PRESSED_M)
+            if body.thing.shape == "drawer" and not CLOSED_M < body.out_m < OPEN_M:
+                state = "open" if body.out_m > CLOSED_M else "closed"
+                self._add((state, name, None), settled=_rests(body, None))
             self._add_covers(body)
         for predicate, other in spatial:
             for name in bodies.keys() - {other}:
@@ -123,7 +136,7 @@ class Relations:
             self._add(("at", name, lower), settled=settled)
             if upper == name:
                 self._add(("on", name, lower), settled=settled)
-            if support and _contains(support, self._bodies[upper]):
+            if support and _contains(support.vessel, self._bodies[upper]):
                 self._add(("inside", name, lower), settled=settled)
             upper = lower
 
@@ -154,11 +167,11 @@ class Relations:
         return bool(left.middle[1] > right.corners[:, 1].max() and right.middle[1] < left.corners[:, 1].min())
 
     def _support(self, body: Body) -> str | None:
-        if body.thing.shape == "button":
+        if body.thing.shape in FIXED:
             return TABLE
         # Each support is lower than what it bears, so no chain of them is a loop.
         below = [other for other in self._bodies.values() if other.bottom < body.bottom - 0.002]
-        bearing = [other for other in below if _bears(other, body)]
+        bearing = [other for other in below if any(_bears(part, body) for part in {other, other.vessel})]
         if bearing:
             return max(bearing, key=lambda other: other.bottom).thing.id
         return TABLE if body.bottom < _CONTACT_M else None

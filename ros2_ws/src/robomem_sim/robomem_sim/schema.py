@@ -7,13 +7,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from robomem.files import suggest
 from robomem.records import ARM, COLORS, PLACEMENTS, TABLE, Record
-from robomem_sim.things import SHAPES
+from robomem_sim.things import FIXED, SHAPES
 
 MAX_OBJECTS = 40
 MAX_TASKS = 200
-OBJECT_SHAPES = ("block", "bowl", "tray", "cup", "button", "box", "can", "basket", "bin")
+OBJECT_SHAPES = ("block", "bowl", "tray", "cup", "button", "box", "can", "basket", "bin", "drawer")
 SPATIAL = ("at_start", "next_to", "left_of", "right_of")
-PREDICATES = (*sorted(PLACEMENTS), "pressed", *SPATIAL)
+STATES = {"pressed": "button", "open": "drawer", "closed": "drawer"}  # each with the shape that has it
+PREDICATES = (*sorted(PLACEMENTS), *STATES, *SPATIAL)
 RESIZABLE = ("box", "can", "basket", "bin")
 RESERVED_IDS = {TABLE: TABLE, ARM: ARM, "robot": ARM, "gripper": ARM}
 
@@ -102,8 +103,8 @@ class ObjectEntry(_Section):
     def _check_start(self) -> Self:
         if self.support and self.position:
             raise ValueError(f"it starts where '{self.on}' is; give that the position")
-        if self.shape == "button" and (self.support or self.upside_down):
-            raise ValueError("a button is fixed to the table; leave out 'on' and 'upside_down'")
+        if self.shape in FIXED and (self.support or self.upside_down):
+            raise ValueError(f"a {self.shape} is fixed to the table; leave out 'on' and 'upside_down'")
         return self
 
     @property
@@ -144,9 +145,9 @@ class Relation(Record):
 
     @model_validator(mode="after")
     def _check_arity(self) -> Self:
-        if self.predicate == "pressed" and self.object is not None:
-            raise ValueError("'pressed' takes the button alone: [pressed, button]")
-        if self.predicate not in ("pressed", "at_start") and self.object is None:
+        if (shape := STATES.get(self.predicate)) and self.object is not None:
+            raise ValueError(f"'{self.predicate}' takes the {shape} alone: [{self.predicate}, {shape}]")
+        if self.predicate not in (*STATES, "at_start") and self.object is None:
             raise ValueError(f"'{self.predicate}' takes two ids: [{self.predicate}, subject, object]")
         return self
 
@@ -161,16 +162,22 @@ class Change(_Section):
     move: Id | None = None
     to: Id | None = None
     tip: Id | None = None
+    open: Id | None = None
+    close: Id | None = None
 
     @model_validator(mode="after")
     def _check_one_act(self) -> Self:
-        if self.tip and (self.move or self.to):
-            raise ValueError("it either moves a thing or tips one over; write two entries")
-        if not self.tip and not (self.move and self.to):
-            raise ValueError(f"'{'to' if self.move else 'move'}' is missing; give 'move' and 'to', or 'tip'")
+        acts = list(filter(None, (self.move or self.to, self.tip, self.open, self.close)))
+        if len(acts) > 1:
+            raise ValueError("it either moves, tips, opens or closes one thing; write two entries")
+        if not acts or bool(self.move) != bool(self.to):
+            lacking = "to" if self.move else "move"
+            raise ValueError(f"'{lacking}' is missing; give 'move' and 'to', or 'tip', 'open' or 'close'")
         return self
 
     def __str__(self) -> str:
+        if self.open or self.close:
+            return f"opens {self.open}" if self.open else f"closes {self.close}"
         return f"tips {self.tip} over" if self.tip else f"moves {self.move} to {self.to}"
 
 

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from random import Random
 
 from robomem_sim.area import Area
+from robomem_sim.drawers import HEADROOM_M, ahead_of, room_before, tray_of
 from robomem_sim.things import Thing
 
 TOUCHING_M = 0.001
@@ -14,6 +16,9 @@ _SHADOW_PER_HEIGHT = 0.85  # how far behind itself a thing hides the table from 
 _TRIES = 150
 _TALL = ("cup", "button", "can")
 _TALL_M = 0.07  # and whatever is higher than this
+DRAWER_INSET_M = 0.14  # of a cabinet's middle from the area's side, so that the camera shows all of its top
+_DRAWER_X, _DRAWER_TURN = (0.40, 0.58), math.radians(20)
+_BESIDE_DRAWER_M = 0.025  # from the room that it needs to open
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,17 @@ class Spacing:
         tall = thing.shape in _TALL or other.shape in _TALL or height > _TALL_M
         shadow = _SHADOW_PER_HEIGHT * min(height, _TALL_M)
         apart = thing.gap_to(other) >= max(area.scale * (self.gap_beside_tall if tall else self.gap), shadow)
+        apart = apart and not is_in_the_way(thing, other, _BESIDE_DRAWER_M)
         return apart and not _hides(thing, other, area) and not _hides(other, thing, area)
+
+
+def is_in_the_way(thing: Thing, other: Thing, gap: float) -> bool:
+    """Whether one of the two is a drawer, which the other would keep the arm from opening."""
+    pairs = [
+        *product(room_before(thing), [other, *room_before(other)]),
+        *product([thing], room_before(other)),
+    ]
+    return any(first.gap_to(second) < gap for first, second in pairs)
 
 
 def _hides(thing: Thing, other: Thing, area: Area) -> bool:
@@ -55,12 +70,22 @@ def table_spots(
     """The thing at random places and yaws that are in view, in reach and clear of the others."""
     reach, (along_x, along_y) = thing.size.reach, area.spans(spacing.x, spacing.y)
     for _ in range(_TRIES):
-        x = rng.uniform(max(along_x[0], area.x[0] + reach), min(along_x[1], area.x[1] - reach))
-        y = rng.uniform(max(along_y[0], area.y[0] + reach), min(along_y[1], area.y[1] - reach))
-        spot = thing.at(x, y, yaw=rng.uniform(-math.pi, math.pi))
-        in_reach = area.reaches_easily(x, y, thing.size.half_width)
+        if thing.shape == "drawer":
+            spot = _drawer_spot(thing, area, rng)
+        else:
+            x = rng.uniform(max(along_x[0], area.x[0] + reach), min(along_x[1], area.x[1] - reach))
+            y = rng.uniform(max(along_y[0], area.y[0] + reach), min(along_y[1], area.y[1] - reach))
+            spot = thing.at(x, y, yaw=rng.uniform(-math.pi, math.pi))
+        in_reach = area.reaches_easily(*spot.position[:2], thing.size.half_width)
         if in_reach and all(spacing.allows(spot, other, area) for other in others):
             yield spot
+
+
+def _drawer_spot(drawer: Thing, area: Area, rng: Random) -> Thing:
+    """At one side and facing the middle, so that its cabinet hides neither the handle nor the tray."""
+    side, turn = rng.choice((-1, 1)), rng.uniform(-_DRAWER_TURN, _DRAWER_TURN)
+    x, inset_m = rng.uniform(*area.spans(_DRAWER_X, area.y)[0]), DRAWER_INSET_M + rng.uniform(0.0, 0.03)
+    return drawer.at(x, area.y[side > 0] - side * inset_m, yaw=turn - side * math.pi / 2)
 
 
 def any_table_spots(thing: Thing, others: Sequence[Thing], area: Area, rng: Random) -> Iterator[Thing]:
@@ -79,8 +104,15 @@ def shuffled(things: Sequence[Thing]) -> list[Thing]:
     return [thing for thing in things if thing.opens < 0]
 
 
-def spot_at(thing: Thing, target: Thing, contents: Sequence[Thing], rng: Random) -> Thing | None:
-    """Return the thing in the target, over it or on top of it: the first of these that fits."""
+def spot_at(
+    thing: Thing, target: Thing, contents: Sequence[Thing], rng: Random, out_m: float = 0.0
+) -> Thing | None:
+    """Return the thing in the target, over it or on top of it: the first of these that fits.
+
+    A drawer takes it only in its tray, which is out by `out_m`.
+    """
+    if target.shape == "drawer":
+        return _tray_spot(thing, tray_of(target, out_m), contents)
     if target.opens > 0 and (spot := _container_spot(thing, target, contents, rng)):
         return spot
     if contents or target.shape == "button":
@@ -96,6 +128,18 @@ def spot_on(thing: Thing, base: Thing) -> Thing | None:
     spot = thing.at(x, y, z + base.size.height, base.yaw)
     spot = spot.centered_in(base) if base.cavity else spot
     return None if base.opens > 0 and spot.margin_within(base) > 0 else spot
+
+
+def _tray_spot(thing: Thing, tray: Thing, contents: Sequence[Thing]) -> Thing | None:
+    """Square to the walls and halfway back, where a hand fits between the drawer's front and its cabinet."""
+
+    def room(spot: Thing) -> float:
+        return min([spot.margin_within(tray), *(spot.gap_to(other) for other in contents)])
+
+    lefts_m = [step * tray.size.half_width / 20 for step in range(-20, 21)]
+    spots = [thing.at(*ahead_of(tray, 0.0, left_m), yaw=tray.yaw) for left_m in lefts_m]
+    best = max(spots, key=room)
+    return best.seated_in(tray) if room(best) >= TOUCHING_M and thing.size.height < HEADROOM_M else None
 
 
 def _container_spot(thing: Thing, container: Thing, contents: Sequence[Thing], rng: Random) -> Thing | None:

@@ -37,11 +37,14 @@ MASS_KG = {
     "can": 0.05,
     "basket": 0.08,
     "bin": 0.5,
+    "drawer": 0.3,  # of what slides
 }
 OUT_OF_SIGHT = (0.0, 0.0, -20.0)
 
 BUTTON_TRAVEL_M = 0.01
 BUTTON_PRESSED_M = 0.004
+DRAWER_TRAVEL_M = 0.16
+FIXED = ("button", "drawer")  # to the table
 HAND_SIZE_M = (0.10, 0.09, 0.025)
 MESH = "mesh"  # the shape of every thing that has a mesh
 
@@ -100,6 +103,8 @@ SHAPES = {
         0.08, 0.045, round=False, wall=0.005, floor=0.005, opens=1, elongation=1.3, patterned=True
     ),
     "bin": Shape(0.08, 0.07, round=False, wall=0.005, floor=0.005, opens=1, elongation=1.375),
+    "drawer": Shape(0.10, 0.10, round=False, wall=0.006),  # its cabinet; it opens along its yaw
+    "drawer tray": Shape(0.09, 0.044, round=False, wall=0.005, floor=0.006, opens=1, elongation=0.86),
 }
 
 

@@ -12,7 +12,9 @@ from robomem.config.units import at_most
 from robomem.records import Name, Record
 
 BUILT_IN = ("direct", "moveit", "moveit_py", "openpi", "g05", "benchmark")
-BUILT_IN_SKILLS = ("pick", "place", "press", "push", "move", "gripper", "retract", "wait", "instruct")
+BUILT_IN_SKILLS = (
+    "pick", "place", "press", "push", "open", "close", "move", "gripper", "retract", "wait", "instruct",
+)  # fmt: skip
 
 
 BackEndName = Annotated[str, installed("back end", BUILT_IN, plugins.BACK_ENDS)]

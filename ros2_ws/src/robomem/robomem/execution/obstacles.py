@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from robomem.config import Box
+from robomem.drawers import parts_of
 from robomem.records import ARM, Entity, MemoryState, Vector
 from robomem.robot.transforms import Array, transform, vector
 
@@ -66,7 +67,7 @@ def _entities(state: MemoryState | None) -> tuple[list[Entity], Entity | None]:
         }.difference(carried)
     known = {e.entity_id: e for e in state.entities if e.state != "gone" and min(e.size) > 0}
     held = known.get(carried[1]) if carried[1:] else None
-    return [entity for entity in known.values() if entity.entity_id not in carried], held
+    return [part for name, e in known.items() if name not in carried for part in parts_of(e)], held
 
 
 def _table(workspace: Box) -> Solid:

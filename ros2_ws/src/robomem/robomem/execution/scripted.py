@@ -9,7 +9,7 @@ from robomem.config import RobotConfig
 from robomem.execution.arm import GuardedArm
 from robomem.execution.fault import SkillFaultError
 from robomem.execution.paths import Paths
-from robomem.execution.trajectory import SAMPLE_S, Trajectory
+from robomem.execution.trajectory import SAMPLE_S, Trajectory, samples
 from robomem.records import Pose, Skill, SkillError, Vector
 from robomem.robot.transforms import Array, from_pose
 from robomem.skills.reachability import leaning
@@ -58,7 +58,7 @@ class Scripted:
             legs.append(self._paths.to_joints(self._end_of(legs), home))
         self._follow(self._checked(legs))
 
-    def move(self, poses: Sequence[Pose], *, touching: bool = False) -> None:
+    def move(self, poses: Sequence[Pose], *, touching: bool = False, at_least_s: float = 0.0) -> None:
         """Out of contact, the way to the first pose may bend where no line leads there."""
         first, *rest = map(from_pose, poses)
         try:
@@ -69,7 +69,7 @@ class Scripted:
             legs = self._travel([first])
         for pose in rest:
             legs.append(self._paths.straight(self._end_of(legs), pose, touching=touching))
-        self._follow(self._checked(legs))
+        self._follow(self._checked([_slowed(leg, at_least_s) for leg in legs]))
 
     def reach(self, waypoints: Sequence[Pose], line: Sequence[Pose], width_m: float | None = None) -> None:
         legs = self._travel([from_pose(pose) for pose in waypoints])
@@ -138,3 +138,10 @@ class Scripted:
     def _follow(self, legs: Sequence[Trajectory]) -> None:
         for leg in legs:
             self._arm.follow(leg)
+
+
+def _slowed(leg: Trajectory, at_least_s: float) -> Trajectory:
+    if leg.duration_s >= at_least_s:
+        return leg
+    times_s = samples(at_least_s)
+    return Trajectory(times_s, leg.at(times_s * leg.duration_s / at_least_s))

@@ -12,7 +12,7 @@ from robomem.records import OBJECT, Entity
 Words = tuple[str, ...]
 
 # These shapes say what a thing is for, which its form alone cannot tell. So a name overrules them.
-FIXTURES = frozenset({"tray", "bin", "target", "button", "card"})
+FIXTURES = frozenset({"tray", "bin", "target", "button", "card", "drawer"})
 _SMALLEST_BOX_M = 0.05  # along its longest side; anything smaller is a block
 
 
@@ -129,6 +129,8 @@ def _fit(said: Words, entity: Entity, is_plural: bool) -> Fit:
     is_own_word = said in ((shape,), (plural(shape),))
     if shape == "container":
         return Fit.KIND if entity.is_container else Fit.NONE
+    if shape == "drawer":
+        return Fit.KIND if entity.drawer else Fit.NONE
     if name:
         is_alike = shape == shape_word(name[-1]) or (is_own_word and shape == entity.shape)
         return Fit.GUESS if shape and is_alike and shape not in FIXTURES else Fit.NONE

@@ -442,6 +442,7 @@ WORDINGS = {
     "trays": "trays|plates|platters",
     "bin": "bin, trash|waste|rubbish bin|can",
     "target": "target|marker|coaster|mat",
+    "drawer": "drawer|cabinet, cabinet|cabinets drawer",
     "cup": "cup|mug",
     "cups": "cups|mugs",
     "table": "table top|surface?, tabletop, desk",

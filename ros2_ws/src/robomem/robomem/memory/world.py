@@ -10,7 +10,7 @@ from robomem.memory import schema
 from robomem.memory.database import Database
 from robomem.memory.places import RESTING, PlaceRow
 from robomem.memory.schema import event_index, events, places
-from robomem.records import ARM, ENDED, OBJECT, TABLE, TASK_STARTED, Entity, Event, Task
+from robomem.records import ARM, ENDED, OBJECT, TABLE, TASK_STARTED, Entity, Event, Fact, Task
 from robomem.records.past import (
     FILES_DROPPED,
     RULE_STATED,
@@ -102,6 +102,14 @@ class World:
     def seen_ns(self) -> dict[str, int]:
         """When a camera last showed each thing, in Unix time."""
         return {row.entity_id: row.wall_ns for row in self._run(select(schema.sightings))}
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        """The active ones of the last rollout."""
+        rollouts, column = schema.rollouts.c, schema.facts.c
+        last = select(rollouts.rollout_id).order_by(rollouts.position.desc()).limit(1).scalar_subquery()
+        active = select(column.record).where(column.rollout_id == last, column.ended_at.is_(None))
+        return [self._decode(Fact, record) for record in self._run(active).scalars()]
 
     def place_at(self, entity_id: str, wall_ns: int) -> PlaceRow | None:
         rows = self.rows([entity_id], Period(None, wall_ns), limit=1)

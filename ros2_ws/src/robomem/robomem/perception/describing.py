@@ -33,6 +33,8 @@ def described(entity: Entity, rgb: NDArray[np.uint8], *, flat_top: bool) -> Enti
 def _shape_of(entity: Entity, *, plain: bool, flat_top: bool) -> str:
     length_m, width_m, height_m = entity.size
     even = length_m < 1.35 * width_m
+    if entity.drawer:
+        return "drawer"
     if entity.is_container:
         if entity.circular:
             return "bowl" if width_m > max(_WIDE_M, 1.4 * height_m) else CONTAINER

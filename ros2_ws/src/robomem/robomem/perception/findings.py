@@ -7,6 +7,7 @@ from typing import Literal
 from robomem.config import GripperConfig
 from robomem.perception.claims import carriers, deltas_for, phrase
 from robomem.perception.recent import Recent
+from robomem.perception.skill_facts import state_changes
 from robomem.perception.tracking.track import GONE, Track
 from robomem.records import Attempt, Delta, FrameSet, Measurement, Proposition
 from robomem.records.predicates import PREDICATES
@@ -85,7 +86,7 @@ class AttemptCheck:
         if judged.outcome != "success":
             return Finding(judged.outcome, judged.reason, looks)
         facts = [Proposition.of(definition.predicate, entity_id)] if definition.predicate else []
-        deltas = tuple(self._true(fact, track) for fact in facts)
+        deltas = (*state_changes(track, self.beliefs), *(self._true(fact, track) for fact in facts))
         return Finding(
             "success", "", (contact.frames, *looks) if contact else looks, deltas, judged.measurements
         )

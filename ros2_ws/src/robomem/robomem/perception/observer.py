@@ -30,6 +30,7 @@ from robomem.perception.tracking.tracker import Tracker
 from robomem.perception.tracking.tracks import Tracks
 from robomem.recording.evidence import as_evidence
 from robomem.records import (
+    ARM,
     AT_WORK,
     TABLE,
     Entity,
@@ -40,6 +41,7 @@ from robomem.records import (
     Proposal,
     Proposition,
     Scene,
+    Sighting,
     Skill,
     Task,
     Vector,
@@ -50,6 +52,8 @@ from robomem.robot.body import Body
 from robomem.skills.definition import Contact
 from robomem.skills.grasp_scene import GraspScene
 from robomem.skills.registry import definitions
+from robomem.skills.sliding import drawer_for
+from robomem.volumes import edge_points, surface_z
 
 _MAX_GAP_NS = 600_000_000  # between frames; covers can be swapped in a longer one
 _FIRST_LOOK_NS = 300_000_000
@@ -158,7 +162,7 @@ class Observer:
 
     def _has_news(self) -> bool:
         return bool(
-            self._health.is_in_doubt or self._tracker.is_undecided or self._changed() or self._undone()
+            self._health.is_in_doubt or self._tracker.is_undecided or self._changed() or self._in_new_state()
         )
 
     def _read(self, frames: FrameSet, *, watched: bool = False) -> None:
@@ -184,7 +188,8 @@ class Observer:
                 track.covered_ns = frames.stamp_ns
         self._recent.add(Moment(frames, posture, views[0].table), after_gap=after_gap)
         if posture:
-            self._hand.update(self._tracks.values(), posture, frames, self._grasped_unseen(after_gap))
+            rigid = [track for track in self._tracks.values() if not track.entity.drawer]
+            self._hand.update(rigid, posture, frames, self._grasped_unseen(after_gap))
             standing = [track.entity for track in self._tracks.free if track.is_present]
             for kind, monitor in self._monitors.items():
                 for name, measurements in monitor.update(standing, posture, views).items():
@@ -199,7 +204,8 @@ class Observer:
             if track.handled or not track.reported_at or track.bearer_id != TABLE:
                 track.reported_at = track.entity.position
             if track.handled and not (self._hand.carries(track) or track.loose) and track.evidence():
-                track.handled = bool(deltas_for(track, self._beliefs))
+                news = deltas_for(track, self._beliefs) or skill_facts.state_changes(track, self._beliefs)
+                track.handled = bool(news)
         self._tracks.scene_known |= frames.stamp_ns - self._watching_since_ns >= _FIRST_LOOK_NS
 
     def _grasped_unseen(self, after_gap: bool) -> set[str]:
@@ -282,8 +288,8 @@ class Observer:
             self._changed(), self._tracks, self._beliefs, rollout_id, commanded=commanded
         )
         shifts = (changes.propose_shift(track, rollout_id) for track in self._shifted())
-        falls = (skill_facts.propose_undone(b, self._tracks[b.subject], rollout_id) for b in self._undone())
-        other = next(filter(None, chain([change], shifts, falls)), None)
+        states = (skill_facts.propose_states(track, self._memory) for track in self._in_new_state())
+        other = next(filter(None, chain([change], shifts, states)), None)
         return other or self._highlights.propose(self._beliefs, rollout_id)
 
     def entities_outdated(self) -> bool:
@@ -293,6 +299,7 @@ class Observer:
             return True  # a skill is about to name it, and a restart must not lose it
         outdated = any(
             math.dist(old.position, track.entity.position) > _MOVED_M
+            or old.drawer != track.entity.drawer
             or (old.state == "unresolved") != (track.entity.state == "unresolved")
             or (track.entity.seen_ns and abs(track.entity.seen_ns - old.seen_ns) > _REPORT_SIGHTINGS_NS)
             for old in (self._memory.entities if self._memory else ())
@@ -320,13 +327,19 @@ class Observer:
         frames = self._latest.frames
         now_ns, tracks = frames.stamp_ns, self._tracks.values()
         moving = any(track.is_restless(now_ns) for track in tracks)
-        moving |= bool(self._highlights.changed(self._beliefs) or self._undone())
+        moving |= bool(self._highlights.changed(self._beliefs) or self._in_new_state())
         unsure = now_ns - self._watching_since_ns < _FIRST_LOOK_NS or self._health.is_in_doubt
+        gripped = (track.id for track in self._tracks.drawers if self._hand.grips_handle(track.entity))
+        grips = (Sighting(relation=Proposition.of("held_by", name, ARM), since_ns=now_ns) for name in gripped)
         return Scene(
             stamp_ns=now_ns,
             settled=not (unsure or moving or self._tracker.is_undecided or self._changed()),
             entities=self.entities,
-            sightings=tuple(sightings(self._tracks, now_ns)),
+            sightings=(
+                *sightings(self._tracks, now_ns),
+                *skill_facts.state_sightings(tracks, now_ns),
+                *grips,
+            ),
         )
 
     def ground(self, skill: Skill) -> Grounding:
@@ -346,7 +359,7 @@ class Observer:
             return Grounding(reason=reason, stamp_ns=frames.stamp_ns)
         try:
             skill = with_entity(skill, self._tracks, self._latest)
-            grounded = aimed[skill.kind].ground(self._grasp_scene(self._latest), skill)
+            grounded = aimed[skill.kind].ground(self._grasp_scene(self._latest, skill), skill)
         except RobomemError as error:
             return Grounding(reason=str(error), stamp_ns=frames.stamp_ns)
         return Grounding(skill=grounded, stamp_ns=frames.stamp_ns, frames=self._before_views(self._latest))
@@ -370,12 +383,16 @@ class Observer:
             self._opinion.before = views
         return views
 
-    def _grasp_scene(self, moment: Moment) -> GraspScene:
+    def _grasp_scene(self, moment: Moment, skill: Skill) -> GraspScene:
         assert self._robot
         assert self._body
         assert moment.posture
-        standing = self._tracks.standing(but=self._tracks.carried)
+        standing = self._tracks.standing(but=[*self._tracks.carried, *self._tracks.drawers])
         points = {entity.entity_id: self._tracks[entity.entity_id].points for entity in standing}
+        for track in (track for track in self._tracks.drawers if track.is_present):
+            parts = drawer_for(skill, track.entity)
+            standing += parts
+            points[track.id] = edge_points(parts[0], 0.5, surface_z(parts[0]))
         held = self._hand.held.entity if self._hand.held else None
         return GraspScene(
             self._robot,
@@ -396,10 +413,11 @@ class Observer:
         """Return the things that are seen otherwise than believed."""
         return [track for track in self._unaccounted() if deltas_for(track, self._beliefs)]
 
-    def _undone(self) -> list[Proposition]:
+    def _in_new_state(self) -> list[Track]:
+        """Return the things at rest that bear out other predicates of the skills than are believed."""
         now_ns = self._latest.frames.stamp_ns if self._latest else 0
         seen = (track for track in self._unaccounted() if track.entity.state == "visible")
-        return skill_facts.undone({t.id: t for t in seen if not t.is_restless(now_ns)}, self._beliefs)
+        return [t for t in seen if not t.is_restless(now_ns) and skill_facts.state_changes(t, self._beliefs)]
 
     def _unaccounted(self) -> list[Track]:
         """Return the things that have a current reading, apart from those that a skill is to account for."""

@@ -61,8 +61,8 @@ def track_at(position: Vector, tracks: Tracks, moment: Moment, where: str = "") 
     if not all(map(math.isfinite, position)):
         raise RobomemError(f"{position} is not a point; give three finite numbers, in metres")
     where, point = where or "({:.2f}, {:.2f}, {:.2f})".format(*position), np.array(position)[:, None]
-    standing = [tracks[entity.entity_id] for entity in tracks.standing()]
-    if on := [track for track in standing if distance_to(track.entity, point)[0] < MARGIN_M]:
+    standing = tracks.standing()
+    if on := [tracks[e.entity_id] for e in standing if distance_to(e, point)[0] < MARGIN_M]:
         return min(
             on, key=lambda t: np.linalg.norm(t.points - point, axis=0).min() + 0.05 * t.entity.radius_m
         )
@@ -71,9 +71,9 @@ def track_at(position: Vector, tracks: Tracks, moment: Moment, where: str = "") 
     for camera in tracks.cameras.values():
         for candidate in camera.candidates:
             if distance_to(entity := tracks.as_entity(candidate.detection), point)[0] < MARGIN_M:
-                return tracks.admit(candidate, camera, entity.position[2])
-    if around := [track for track in standing if _is_in(track.entity, position)]:
-        return min(around, key=lambda track: track.entity.radius_m)
+                return tracks.admit(candidate, camera, entity)
+    if around := [entity for entity in standing if _is_in(entity, position)]:
+        return tracks[min(around, key=lambda entity: entity.radius_m).entity_id]
     if position[2] > moment.table.z_m + 2 * MARGIN_M:
         raise RobomemError(f"{where} is empty space; point at the middle of an object")
     if not moment.frames.frames[0].has_depth:

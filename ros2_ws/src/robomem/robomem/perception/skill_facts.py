@@ -1,10 +1,20 @@
 """Proposes the changes in the skills' own predicates that no attempt accounts for."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
+from itertools import product
 
 from robomem.perception.claims import SOURCE, proposal
 from robomem.perception.tracking.track import Track
-from robomem.records import MIN_SEPARATION_NS, Delta, Event, FrameSet, Proposal, Proposition
+from robomem.records import (
+    MIN_SEPARATION_NS,
+    Delta,
+    Event,
+    FrameSet,
+    MemoryState,
+    Proposal,
+    Proposition,
+    Sighting,
+)
 from robomem.skills.registry import by_predicate, definitions
 
 _RECENT_NS = 4 * MIN_SEPARATION_NS
@@ -32,32 +42,43 @@ def propose_contact(tracks: Iterable[Track], frames: FrameSet, rollout_id: str) 
     return None
 
 
-def undone(tracks: Mapping[str, Track], beliefs: Collection[Proposition]) -> list[Proposition]:
-    """Return the beliefs in a skill's predicate that the things no longer bear out."""
-    owners = by_predicate()
-    return sorted(
-        (
-            belief
-            for belief in beliefs
-            if belief.predicate in owners
-            and belief.subject in tracks
-            and owners[belief.predicate].holds(tracks[belief.subject].entity) is False
-        ),
-        key=str,
-    )
+def state_changes(track: Track, beliefs: Collection[Proposition]) -> list[Delta]:
+    """Return what must change for the beliefs in the skills' predicates to agree with the thing."""
+    deltas, confidence = [], round(track.confidence, 2)
+    for predicate, owner in by_predicate().items():
+        fact, holds = Proposition.of(predicate, track.id), owner.holds(track.entity)
+        if holds is False and fact in beliefs:
+            deltas.append(Delta(fact=fact, before="true", after="false", confidence=confidence))
+        elif holds and owner.is_observed and fact not in beliefs:
+            deltas.append(Delta(fact=fact, after="true", confidence=confidence))
+    return deltas
 
 
-def propose_undone(belief: Proposition, track: Track, rollout_id: str) -> Proposal | None:
+def state_sightings(tracks: Iterable[Track], now_ns: int) -> list[Sighting]:
+    return [
+        Sighting(relation=Proposition.of(predicate, track.id), since_ns=track.since_ns)
+        for track, (predicate, owner) in product(tracks, by_predicate().items())
+        if owner.is_observed and track.read_at(now_ns) and owner.holds(track.entity)
+    ]
+
+
+def propose_states(track: Track, memory: MemoryState) -> Proposal | None:
     if not (looks := track.evidence(track.restless_until_ns - MIN_SEPARATION_NS)):
         return None
-    fallen = Delta(fact=belief, before="true", after="false", confidence=round(track.confidence, 2))
-    event = Event.new(
-        rollout_id,
-        "arm_moved" if track.handled else "external_disturbance",
-        f"The {track.entity.label} is no longer {belief.predicate}",
-        actor="robot" if track.handled else "external",
-        source=SOURCE,
-        expected=track.handled,
-        predicate_deltas=(fallen,),
+    deltas = state_changes(track, memory.beliefs)
+    told = max(deltas, key=lambda delta: delta.after == "true")
+    is_news = any(
+        fact.subject_entity_id == track.id and fact.predicate in by_predicate() for fact in memory.facts
     )
+    event = Event.new(
+        memory.task.rollout_id,
+        "observation",
+        f"The {track.entity.label} is {'' if told.after == 'true' else 'no longer '}{told.fact.predicate}",
+        source=SOURCE,
+        predicate_deltas=tuple(deltas),
+    )
+    if track.handled:
+        event = event.but(event_type="arm_moved", actor="robot")
+    elif is_news:
+        event = event.but(event_type="external_disturbance", actor="external", expected=False)
     return proposal("scene_relation", event, looks)

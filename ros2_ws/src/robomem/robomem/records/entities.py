@@ -8,10 +8,21 @@ TABLE = "table"
 ARM = "arm"
 
 COLORS = ("red", "green", "blue", "yellow", "orange", "purple", "white", "black", "grey")
-SHAPES = ("block", "bowl", "tray", "cup", "button", "card", "bin", "target")
+SHAPES = ("block", "bowl", "tray", "cup", "button", "card", "bin", "target", "drawer")
 # The words for a thing that has none of these shapes, without and with a cavity that opens upwards.
 OBJECT, CONTAINER = "object", "container"
 _CAVITY_M = 0.018  # what is shallower is a tray, and things are on it
+
+
+class Drawer(Record):
+    """What is measured of the part that slides out of a thing, along that thing's yaw."""
+
+    out_m: float  # from the cabinet's face to the front
+    handle: Vector  # its middle: ahead of the front, to the left of the cabinet's middle, above its underside
+    handle_length_m: float  # along the front
+    handle_thickness_m: float
+    tray_width_m: float = 0.0  # this and the next are 0 until it has been seen open
+    rim_m: float = 0.0  # the height of the tray's sides over the cabinet's underside
 
 
 class Entity(Record):
@@ -32,6 +43,9 @@ class Entity(Record):
     name: str = ""  # what a person or a model has called it
     circular: bool = False  # its footprint
     appearance: tuple[float, ...] = ()  # its colours, by which it is known again
+    drawer: Drawer | None = (
+        None  # with one, its position and size are the cabinet's, and its floor the tray's
+    )
     # Only entities from a database of the first release have these.
     knob: tuple[float, ...] = ()  # the width and height of a square handle on its top
     palette: tuple[float, ...] = ()  # the share of its surface that each hue takes

@@ -21,6 +21,8 @@ PREDICATES: Mapping[str, Predicate] = {
     "at": Predicate(2, "carrier", "at", is_placement=True),
     "present": Predicate(1, "presence", "present"),
     "pressed": Predicate(1, "skill", "pressed"),
+    "open": Predicate(1, "skill", "open"),
+    "closed": Predicate(1, "skill", "closed"),
     "highlighted": Predicate(1, "brightness", "highlighted"),
 }
 

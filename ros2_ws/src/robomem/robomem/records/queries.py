@@ -11,9 +11,9 @@ MAX_QUESTION_CHARACTERS = 500
 
 QueryKind = Literal[
     "where", "is_at", "contents", "count", "did", "how_often", "last_seen", "last_moved", "who_moved",
-    "history", "activity", "changes", "why", "things", "missing", "beside", "rules", "names",
+    "history", "activity", "changes", "why", "things", "missing", "beside", "rules", "names", "state",
 ]  # fmt: skip
-Relation = Literal["", "in", "on", "under", "held"]
+Relation = Literal["", "in", "on", "under", "held", "open", "closed"]
 Action = Literal["move", "pick", "press", "remove"]
 Order = Literal["", "first", "last"]
 Words = Annotated[str, Field(max_length=MAX_QUESTION_CHARACTERS)]
@@ -25,6 +25,7 @@ QUERY_GUIDE = """\
 - contents, count (relation and place, or neither for all; thing as a filter; times as is_at): names, number.
 - last_seen (thing). why (thing; relation, place): the evidence for its place.
 - things (thing as a filter): what is there, with colours and sizes. missing: what is gone or lost.
+- state (thing; relation "open" or "closed"): how a drawer stands now.
 - beside (place; thing as a filter): how far each thing is from it now, and on which side.
 - did, how_often (a deed): whether it was done, how many times for each thing, and the latest time.
 - last_moved, who_moved (a deed; order "first"): who did it, when, from where to where, and for which task.

@@ -71,8 +71,11 @@ class Script(Protocol):
     def reach(self, waypoints: Sequence[Pose], line: Sequence[Pose], width_m: float | None = None) -> None:
         """Go freely through the waypoints while the fingers take their width, then straight along `line`."""
 
-    def move(self, poses: Sequence[Pose], *, touching: bool = False) -> None:
-        """Go through the poses in straight lines. `touching`: the hand is meant to be in contact."""
+    def move(self, poses: Sequence[Pose], *, touching: bool = False, at_least_s: float = 0.0) -> None:
+        """Go through the poses in straight lines, each of which takes `at_least_s`.
+
+        `touching`: the hand is meant to be in contact.
+        """
 
     def shift_to(self, position: Vector) -> None:
         """Go straight there, and keep the tool's orientation. To rise, it leans if it must."""
@@ -137,6 +140,7 @@ class SkillDefinition:
     verb: ClassVar[Verb] = Verb()  # for the `rules` planner
     is_aimed: ClassVar[bool] = True  # it has a target, for which `ground` finds the poses
     is_counted: ClassVar[bool] = False  # doing it twice is an error, so it is never repeated in doubt
+    is_observed: ClassVar[bool] = False  # its predicate is believed whenever it `holds`, whoever did the work
     description: ClassVar[str] = ""  # one line for a model, in which T is the target
     parameters: ClassVar[type[Parameters]] = Targeted
 

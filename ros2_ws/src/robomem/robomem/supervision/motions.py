@@ -29,6 +29,7 @@ from robomem.supervision.peers import Peers
 
 _GLANCE_S = 0.4  # long enough for two observations
 _MAX_GLANCES = 8
+_LET_GO_M = 0.03  # by which the fingers open wider than a handle
 _PATIENT_GLANCES, _BRIEF_GLANCES = 20, 3
 _OUTCOMES = (SkillError.NONE, SkillError.UNREACHABLE, SkillError.NOT_REACHED)  # the cameras judge these
 
@@ -70,6 +71,7 @@ class Motions:
         return scene
 
     def retract(self) -> None:
+        self._let_go_of_handle()
         attempt = Attempt(attempt_id=new_id("a"), skill=Skill(kind="retract"))
         self._journal.record(
             "skill_started", "Draws back", action_type="retract", metadata={"attempt_id": attempt.attempt_id}
@@ -79,12 +81,14 @@ class Motions:
     def survey(self, *, may_move: bool) -> str:
         """Show the camera on the hand what no camera has seen. Return what is left unseen, in words."""
         while (grounding := self._peers.ground(Skill(kind=LOOK))).skill and may_move:
-            self._look_from(grounding.skill, "Looks at a part of the workspace that it has not seen")
+            self._move(grounding.skill, "Looks at a part of the workspace that it has not seen", LOOK)
         return grounding.reason
 
     def attempt(self, subgoal: Subgoal) -> str | None:
         """Grounds, commits and runs the subgoal's next skill; returns why it could not be done, if so."""
         skill, self._course = subgoal.skills[subgoal.skills_done], None
+        if skill.kind != "wait":
+            self._let_go_of_handle()
         if not needs_grounding(skill.kind):
             scene = self._peers.look(self.now_ns, with_frames=True)
             grounding = Grounding(skill=skill, stamp_ns=scene.stamp_ns, frames=scene.frames)
@@ -140,18 +144,26 @@ class Motions:
         reason = ", and ".join(filter(None, (self._shortfall, _reason(proposal) or receipt.reason)))
         return "failure" if _outcome(proposal) == "failure" else "ambiguous", reason
 
+    def _let_go_of_handle(self) -> None:
+        """A slide that was cut short leaves a drawer in the hand. Any other motion would wrench it."""
+        scene = self._peers.look(0)
+        for drawer in (e.drawer for e in scene.entities if e.drawer and e.entity_id in _held(scene)):
+            skill = Skill(kind="gripper", width_m=drawer.handle_thickness_m + _LET_GO_M)
+            self._move(skill, "Lets go of the handle", skill.kind)
+
     def _look_before_picking(self, entity_id: str, *, has_failed: bool) -> None:
         """Look from the hand at a thing that is out of sight, or that may have been measured wrongly."""
         entity = next((e for e in self._peers.look(self.now_ns).entities if e.entity_id == entity_id), None)
         if not entity or not (has_failed or entity.state == "hidden"):
             return
         if move := self._peers.ground(Skill(kind=LOOK, target=Target(entity_id=entity_id))).skill:
-            self._look_from(move, f"Looks closer at the {entity.label}")
+            self._move(move, f"Looks closer at the {entity.label}", LOOK)
 
-    def _look_from(self, move: Skill, summary: str) -> None:
-        attempt = Attempt(attempt_id=new_id("a"), skill=move)
+    def _move(self, skill: Skill, summary: str, action_type: str) -> None:
+        """Make a motion that is no part of a subgoal, and see what it has changed."""
+        attempt = Attempt(attempt_id=new_id("a"), skill=skill)
         self._journal.record(
-            "skill_started", summary, action_type=LOOK, metadata={"attempt_id": attempt.attempt_id}
+            "skill_started", summary, action_type=action_type, metadata={"attempt_id": attempt.attempt_id}
         )
         self.retracted_ns = None
         self._execute(attempt)

@@ -7,6 +7,7 @@ from itertools import dropwhile, product
 from robomem.records import GOALS_SET, Entity, Event, MemoryState, Proposition, Scene, Skill, Subgoal, Task
 from robomem.records.predicates import ENCLOSURES
 from robomem.records.skills import AT_SPOT_M
+from robomem.skills.registry import by_predicate
 
 CONFIRM_NS = 500_000_000
 _SAME_SIZE = 0.3
@@ -67,7 +68,8 @@ def unseen(task: Task, scene: Scene, retracted_ns: int) -> list[str]:
         through_container = (
             goal.predicate in ENCLOSURES and goal.subject in hidden_ids and goal.object in seen_ids
         )
-        if goal.object and goal not in steady and not through_container:
+        shows = goal.object or ((owner := by_predicate().get(goal.predicate)) and owner.is_observed)
+        if shows and goal not in steady and not through_container:
             lacking.append(str(goal))
     last = next((subgoal for subgoal in reversed(task.subgoals) if subgoal.status == "done"), None)
     if last and last.reveals_id and last.reveals_id not in seen_ids:

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from robomem.drawers import in_the_way, is_in
 from robomem.records import TABLE, Entity, Proposition, Skill, Subgoal, Task
+from robomem.skills.kinds.open import Open
 
 _ROOM_FOR_MORE_M = 0.12  # what is wider need not be cleared before another thing is put on it
 
@@ -75,7 +77,7 @@ def amend(task: Task, subgoals: Sequence[Subgoal]) -> Task:
 def clearing_for(
     subgoal: Subgoal, beliefs: Collection[Proposition], entities: Mapping[str, Entity]
 ) -> Subgoal | None:
-    """What must be put on the table first: something in the hand, a cover, or the top of a stack."""
+    """What must be done first: a drawer opened, or something put aside that is held or in the way."""
     if not (moved := _moves(subgoal)):  # a free motion, or a wait
         return None
     needed = [moved, *(skill.target.entity_id for skill in subgoal.skills)]
@@ -88,9 +90,33 @@ def clearing_for(
         elif belief.predicate == "on" and belief.object in needed and _is_stack(belief, entities):
             obstacle = belief.subject
         if obstacle and obstacle != moved:
-            aside = Skill.place(obstacle, TABLE, Proposition.of("on", obstacle, TABLE))
-            text = f"Put the {entities[obstacle].label} aside"
-            return Subgoal(text=text, origin="clearing", skills=(Skill.pick(obstacle), aside))
+            return _aside(entities[obstacle])
+    return _for_drawers(subgoal, beliefs, entities)
+
+
+def _aside(thing: Entity) -> Subgoal:
+    name = thing.entity_id
+    skills = Skill.pick(name), Skill.place(name, TABLE, Proposition.of("on", name, TABLE))
+    return Subgoal(text=f"Put the {thing.label} aside", origin="clearing", skills=skills)
+
+
+def _for_drawers(
+    subgoal: Subgoal, beliefs: Collection[Proposition], entities: Mapping[str, Entity]
+) -> Subgoal | None:
+    """Open the drawer that the subgoal reaches into, or free the way of one that it opens."""
+    needed = {skill.target.entity_id for skill in subgoal.skills}
+    reached = {goal.object for goal in subgoal.postconditions if goal.predicate == "inside"}
+    on_table = [
+        entities[b.subject] for b in sorted(beliefs, key=str) if b.predicate == "on" and b.object == TABLE
+    ]
+    for drawer in (entity for entity in entities.values() if entity.drawer):
+        opening = Open().on(drawer.entity_id)
+        if opening in subgoal.skills:
+            obstacles = (thing for thing in in_the_way(drawer, on_table) if not thing.drawer)
+            return next(map(_aside, obstacles), None)
+        holds_one = any(is_in(drawer, entities[name]) for name in needed & entities.keys())
+        if (holds_one or drawer.entity_id in reached) and opening.postconditions[0] not in beliefs:
+            return Subgoal(text=f"Open the {drawer.label}", origin="clearing", skills=(opening,))
     return None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from robomem.memory.questions import contents, deeds, summaries, whereabouts
+from robomem.memory.questions import contents, deeds, states, summaries, whereabouts
 from robomem.memory.questions.context import Answer, CannotTellError, Context, sentence
 from robomem.memory.world import World
 from robomem.records import Event
@@ -23,6 +23,7 @@ _KINDS: Mapping[QueryKind, _Kind] = {
     "where": _Kind(whereabouts.where, "thing at_ns order"),
     "last_seen": _Kind(whereabouts.last_seen, "thing"),
     "missing": _Kind(whereabouts.missing, "thing"),
+    "state": _Kind(states.state, "thing relation"),
     "beside": _Kind(whereabouts.beside, "thing place"),
     "is_at": _Kind(contents.is_at, _STATE),
     "contents": _Kind(contents.contents, f"{_STATE} negated"),
@@ -84,6 +85,8 @@ def _complement(context: Context, found: Answer) -> Answer:
 
 def _simplified(query: Query) -> Query:
     """Give a query in the one form that its meaning has."""
+    if query.relation in states.STATES:
+        return query.but(kind="state")
     if query.kind == "where" and (query.since_ns, query.until_ns) != (None, None):
         return query.but(kind="history")
     if query.kind in ("where", "last_seen") and query.order == "last":

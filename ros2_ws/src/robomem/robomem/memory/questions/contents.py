@@ -58,6 +58,13 @@ def contents(context: Context) -> Answer:
     for holder in context.holders:
         if holder != TABLE and len(context.holders) == 1 and not (located := locate(context, holder)).known:
             return located
+        if (
+            (thing := context.world.things.get(holder))
+            and thing.drawer
+            and not thing.drawer.rim_m
+            and context.query.relation == "in"
+        ):
+            return Answer(f"I can't tell: I have not seen inside {context.name(holder)}.", known=False)
     chains = {name: chain_of(context, name) for name in context.things if [name] != context.holders}
     doubts = [name for name, chain in chains.items() if doubt_of(context, name, chain)]
     depths = {name: _depth(context, name) for name in chains if name not in doubts}

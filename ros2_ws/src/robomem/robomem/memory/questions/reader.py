@@ -128,6 +128,16 @@ def _query(clause: Clause, topic: str) -> Query | None:
     if "rule" in has:
         return Query(kind="rules")
     things = [topic if said in ("it", "them", "they") and topic else said for said in things]
+    if states := has & {"open", "closed"}:
+        is_plain = (
+            has <= {THING, "is", "or", "not", "what", *states} and not clause.times and len(things) == 1
+        )
+        asked = "" if len(states) > 1 or has & {"or", "not", "what"} else min(states)
+        return (
+            Query.model_validate({"kind": "state", "thing": things[0], "relation": asked})
+            if is_plain
+            else None
+        )
     if "near" in has and not places and things:
         places = [("near", things.pop(0 if "what" not in has and len(things) > 1 else -1))]
     if "contents" in has and things and not places:

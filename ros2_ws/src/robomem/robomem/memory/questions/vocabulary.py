@@ -35,6 +35,8 @@ MEANINGS = {
     ),
     "held": "holding|carrying|gripping|(in )?(your|the) (hand|gripper|claw)",
     "contents": "empty|clear|free|contents( of)?|(in|on|inside|under) it",
+    "open": "open|ajar",
+    "closed": "closed|shut",
     "describe": "colou?rs?|size|how (big|tall|large)|look like|describe",
     # What was done.
     "move": (
@@ -129,6 +131,7 @@ ORDERING = (
     "(can|could|would|will) you|(how|what) about|why (not|dont)|do you (mind|think you)|is it possible"
     "|(can|could|shall) we (put|move|get|have)|any chance you|mind \\w+ing|if (so|yes)"
     "|are you able|put|place|move|take|pick|grab|get|stack|unstack|swap|hide|cover|uncover|press|push|empty"
+    "|open|close|shut"
     "|clear|tidy|undo|build|drop|set|bring|lift|hold|do (it|that|the)|dont|remember|forget|from now|always"
 )
 GREETING = "((hey|hi|hello|ok|okay|so|and|um|uh|hmm|now|then|robot|please|sorry) )*"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robomem.config.robot import GripperConfig
+from robomem.drawers import to_own
 from robomem.geometry import WALL_M, outside_by, turned
 from robomem.perception.sensing.view import View
 from robomem.perception.tracking.appearance import resembles
@@ -26,6 +27,7 @@ _AROUND_FINGERS_M = 0.035
 _MIN_POINTS = 8
 _REACH_M = 0.06  # of the fingers and knuckles, from the tool
 _FALL_M = 0.08  # how far aside a dropped thing comes to rest
+_AT_HANDLE_M = 0.02
 _PATH_NS = 10_000_000_000
 
 
@@ -63,6 +65,16 @@ class Hand:
             *((np.array(t.entity.position), t.entity.radius_m + 0.015) for t in self._load),
         ]
         return any(at[2] < entity.top_m + 0.02 and outside_by(entity, at[:2]) < m for at, m in reaches)
+
+    def grips_handle(self, entity: Entity) -> bool:
+        """Whether the fingers have closed on a drawer's handle, however far that has slid unseen."""
+        if self.held or not (self._posture and entity.drawer):
+            return False
+        drawer, tool = entity.drawer, to_own(entity, self._posture.tool_to_base[:3, 3:])[:, 0]
+        ahead_m, left_m, up_m = tool - drawer.handle
+        is_on_line = max(abs(up_m), abs(left_m) - drawer.handle_length_m / 2, -ahead_m) < _AT_HANDLE_M
+        fits = SHUT_M < self._posture.gripper_width_m < drawer.handle_thickness_m + _WIDTH_SLACK_M
+        return bool(is_on_line and ahead_m < entity.size[0] and fits)
 
     def has_passed(self, entity: Entity) -> bool:
         """Whether the arm may have knocked or dropped it where it is."""

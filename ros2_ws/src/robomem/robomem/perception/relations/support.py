@@ -21,8 +21,8 @@ def placement(entity: Entity, others: Iterable[Entity], table_z_m: float) -> Pro
     """Return what the entity rests in or on, or None if it is in the air."""
     bottom, centre = entity.position[2], np.array(entity.position[:2])
     near = [other for other in others if math.dist(centre, other.position[:2]) < _reach_m(entity, other)]
-    off_m = {other.entity_id: float(outside_by(other, centre)) for other in near}
-    around = [other for other in near if off_m[other.entity_id] < 0 and _holds(other, entity)]
+    off_m = {other: float(outside_by(other, centre)) for other in near}
+    around = [other for other in near if off_m[other] < 0 and _holds(other, entity)]
     container = min(around, key=lambda other: other.radius_m, default=None)
     on_table = abs(bottom - table_z_m) < RESTING_M
     under = [
@@ -32,18 +32,18 @@ def placement(entity: Entity, others: Iterable[Entity], table_z_m: float) -> Pro
         and other.position[2] < bottom + WALL_M
         and other.top_m < entity.top_m
         and not (other.is_container and entity.radius_m < other.radius_m - 2 * WALL_M)
-        and off_m[other.entity_id] < (0 if on_table or container else entity.radius_m)
+        and off_m[other] < (0 if on_table or container else entity.radius_m)
     ]
     if container:  # it is on another of the contents only if the two make a stack
         under = [
             other
             for other in under
             if other.top_m > surface_z(container) + RESTING_M
-            and off_m[other.entity_id] < -other.size[1] / 3
+            and off_m[other] < -other.size[1] / 3
             and 0.75 < other.radius_m / entity.radius_m < 1.4
         ]
     if under:
-        bearer = max(under, key=lambda other: (off_m[other.entity_id] < 0, _bearing_z(other)))
+        bearer = max(under, key=lambda other: (off_m[other] < 0, _bearing_z(other)))
         return Proposition.of("on", entity.entity_id, bearer.entity_id)
     if container:
         return Proposition.of("inside", entity.entity_id, container.entity_id)

@@ -30,7 +30,7 @@ _TOUCH_M = 0.02
 def find_moved(tracks: Tracks, camera: CameraState, among: Sequence[Candidate]) -> None:
     """Look for what has left its place. A bearer goes first, and shows where its riders are."""
     for with_riders in (False, True):
-        missing = [track for track in tracks.free if _is_missing(track, tracks)]
+        missing = [track for track in tracks.movable if _is_missing(track, tracks)]
         sought = [t for t in missing if with_riders or tracks.get(t.bearer_id or "") not in missing]
         for track, candidate in _likenesses(tracks, sought, [c for c in among if c in camera.candidates]):
             _recognise(tracks, track, candidate.detection, camera)
@@ -41,7 +41,7 @@ def admit_new(tracks: Tracks, camera: CameraState, at_rest: Sequence[Candidate],
     """Give ids to candidates, unless they look like a thing that is out of sight."""
     now_ns, new = tracks.now_ns, [candidate for candidate in at_rest if candidate in camera.candidates]
     unmoved = [track.entity for track in tracks.free if tracks.is_seen(track) and not at_once]
-    hidden = [track for track in tracks.free if _may_be_elsewhere(track, tracks)] if new else []
+    hidden = [track for track in tracks.movable if _may_be_elsewhere(track, tracks)] if new else []
     # What looks like a thing in the hand may be that thing, dropped. The fingers will tell.
     for track, candidate in _likenesses(tracks, [*hidden, *tracks.carried], new):
         new.remove(candidate)
@@ -58,7 +58,7 @@ def admit_new(tracks: Tracks, camera: CameraState, at_rest: Sequence[Candidate],
         elif bottom_m is None or detection.footprint.length_m > LARGEST_M or is_light(detection, unmoved):
             candidate.waiting = age_ns < NEW_AFTER_NS
         elif at_once or _stands_on_table(detection, bottom_m, tracks) or age_ns > _HAND_NS:
-            _doubt_covers_of_likenesses(tracks.admit(candidate, camera, bottom_m), tracks)
+            _doubt_covers_of_likenesses(tracks.admit(candidate, camera, detection.entity(bottom_m)), tracks)
 
 
 def _doubt_covers_of_likenesses(new: Track, tracks: Tracks) -> None:
@@ -77,7 +77,9 @@ def _stands_on_table(detection: Detection, bottom_m: float, tracks: Tracks) -> b
 
 def _lines(detection: Detection, container: Entity) -> bool:
     """Whether it is the container's own inside: within it, of its hue, and nearly as wide."""
-    if not container.is_container or detection.footprint.length_m < 0.6 * min(container.size[:2]):
+    if container.drawer or not container.is_container:
+        return False
+    if detection.footprint.length_m < 0.6 * min(container.size[:2]):
         return False
     within = detection.top_m < container.top_m + 0.003 and outside_by(container, detection.middle[:2]) < 0
     return bool(within and has_hue_of(container.appearance, detection.appearance))
@@ -117,7 +119,7 @@ def _may_be_elsewhere(track: Track, tracks: Tracks) -> bool:
 
 def _is_missing(track: Track, tracks: Tracks) -> bool:
     """Whether it is known not to be where it was, so that a likeness anywhere may be it."""
-    if not _may_be_elsewhere(track, tracks):
+    if not _may_be_elsewhere(track, tracks) or tracks.drawer_hiding(track):
         return False
     if (
         not track.is_present

@@ -20,7 +20,8 @@ class PlacementReader:
     def read(self, frames: FrameSet) -> None:
         tracks, lead = self._tracks, self._tracks.views[0]
         layout = [
-            (t.id, t.entity.position, t.entity.size, t.entity.floor_m, t.vacated) for t in tracks.values()
+            (t.id, t.entity.position, t.entity.size, t.entity.floor_m, t.entity.drawer, t.vacated)
+            for t in tracks.values()
         ]
         if layout != self._layout:
             self._layout, self._placements = layout, {}
@@ -33,6 +34,10 @@ class PlacementReader:
                 track.read(self._placements[track], frames)
             elif track.entity.state == "gone":
                 track.read_gone(frames)
+            elif drawer := tracks.drawer_hiding(track):
+                track.entity = track.entity.but(state="hidden")
+                if tracks.is_seen(drawer):
+                    track.read(Proposition.of("inside", track.id, drawer.id), frames)
             elif track.entity.state != "unresolved" and not covers.keep_covered(track, tracks, frames):
                 track.entity = track.entity.but(state="hidden")
                 if track.loose:

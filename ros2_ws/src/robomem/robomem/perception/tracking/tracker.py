@@ -11,6 +11,7 @@ from robomem.perception.segmenting.segmenter import Segmenter
 from robomem.perception.sensing.view import View
 from robomem.perception.tracking import occlusion
 from robomem.perception.tracking.cameras import CameraState
+from robomem.perception.tracking.drawers import DrawerTracker
 from robomem.perception.tracking.explaining import claim, claim_whole, segment, segment_afresh
 from robomem.perception.tracking.following import follow, mixed_up
 from robomem.perception.tracking.identifying import LARGEST_M, NEW_AFTER_NS, admit_new, find_moved
@@ -28,7 +29,7 @@ _REST_NS = 400_000_000  # before a thing that was followed is measured anew
 class Tracker:
     def __init__(self, tracks: Tracks, segmenter: Segmenter, refiner: Refiner | None = None) -> None:
         self._tracks, self._segmenter, self._refiner = tracks, segmenter, refiner
-        self._reader = PlacementReader(tracks)
+        self._reader, self._drawers = PlacementReader(tracks), DrawerTracker(tracks)
         self._is_first_look = True
 
     @property
@@ -53,16 +54,19 @@ class Tracker:
             track.lapse(tracks.now_ns, frames.stamp_ns)
         tracks.now_ns = frames.stamp_ns
         self._advance_cameras(views)
-        for track in tracks.free:
+        self._drawers.update()
+        for track in tracks.movable:
             if track.is_present and not track.loose:
                 self._look_in_place(track)
-        for track in sorted(tracks.free, key=lambda track: track.entity.position[2]):
+        for track in sorted(tracks.movable, key=lambda track: track.entity.position[2]):
             if track.unmeasured and tracks.is_seen(track):
                 tracks.measure(track)
         for camera in tracks.cameras.values():
             self._explain(camera)
+            self._drawers.drop_fringes(camera)
             self._identify(camera)
             self._remeasure(camera)
+        self._drawers.search(next(iter(tracks.cameras.values())))
         self._is_first_look = False
         self._reader.read(frames)
 
@@ -106,7 +110,7 @@ class Tracker:
     def _explain(self, camera: CameraState) -> None:
         """Account for the matter that the imprints do not: by things at rest, by moving ones, or as new."""
         tracks, matter = self._tracks, camera.unexplained()
-        present = [track for track in tracks.free if track.is_present]
+        present = [track for track in tracks.movable if track.is_present and not tracks.drawer_hiding(track)]
         # What should show in its imprint, and does not, has no claim to other pixels.
         at_rest = [t for t in present if not t.loose and (t in camera.kept or camera.name not in t.imprints)]
         if camera.is_changed(matter) or any(track.loose and not track.vacated for track in present):
@@ -128,7 +132,7 @@ class Tracker:
             if (among := camera.to_segment(matter.part(~camera.explained[matter.pixels]))) is not None:
                 segment(camera, among, [*at_rest, *(each.track for each in found)], self._segmenter)
         for track in camera.kept:
-            if not tracks.is_seen(track):
+            if not (tracks.is_seen(track) or track.entity.drawer):
                 track.stay(tracks.now_ns)
 
     def _identify(self, camera: CameraState) -> None:
@@ -139,10 +143,10 @@ class Tracker:
                 camera, [c for c in camera.candidates if c.waiting and c.age_ns(now_ns) >= least_ns]
             )
         if ready := [c for c in camera.candidates if c.waiting and (c.refined or not self._refiner)]:
+            at_rest = [candidate for candidate in ready if candidate.age_ns(now_ns) >= least_ns]
+            self._drawers.admit(camera, at_rest)
             find_moved(self._tracks, camera, ready)
-            admit_new(
-                self._tracks, camera, [c for c in ready if c.age_ns(now_ns) >= least_ns], at_once=at_once
-            )
+            admit_new(self._tracks, camera, at_rest, at_once=at_once)
 
     def _remeasure(self, camera: CameraState) -> None:
         """Measure anew one thing that has come to rest, when the hand that moved it is out of the way."""
@@ -150,7 +154,9 @@ class Tracker:
         due = (
             t for t in camera.kept if t.remeasure_ns is not None and tracks.now_ns > t.remeasure_ns + _REST_NS
         )
-        due = (track for track in due if track.remeasure_with in ("", camera.name))
+        due = (
+            track for track in due if track.remeasure_with in ("", camera.name) and not track.entity.drawer
+        )
         if track := next((track for track in due if not tracks.hand.touches(track.entity)), None):
             track.remeasure_with = ""
             detection = segment_afresh(track, camera, self._segmenter)

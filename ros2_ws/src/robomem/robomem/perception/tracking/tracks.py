@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
+from robomem.drawers import is_in, is_shut_in, parts_of
 from robomem.perception.relations import covers
 from robomem.perception.relations.hand import Hand
 from robomem.perception.relations.support import underside_z
@@ -47,9 +48,27 @@ class Tracks(dict[str, Track]):
         """Those that the hand does not carry."""
         return [track for track in self.values() if not self.hand.carries(track)]
 
+    @property
+    def drawers(self) -> list[Track]:
+        return [track for track in self.values() if track.entity.drawer]
+
+    @property
+    def movable(self) -> list[Track]:
+        """The free ones that keep their form: all but the drawers."""
+        return [track for track in self.free if not track.entity.drawer]
+
     def standing(self, but: Collection[Track] = ()) -> list[Entity]:
-        """Return the things that take up room in the open."""
-        return [track.entity for track in self.values() if track.is_present and track not in but]
+        """Return the things that take up room in the open, a drawer as its parts."""
+        present = (track for track in self.values() if track.is_present and track not in but)
+        return [part for track in present for part in parts_of(track.entity)]
+
+    def drawer_hiding(self, track: Track) -> Track | None:
+        """Return the drawer that the thing is shut in, or that is sliding with it."""
+        for drawer in self.drawers if track.is_present and not track.vacated else ():
+            hides = is_in if drawer.is_restless(self.now_ns) else is_shut_in
+            if drawer.is_present and hides(drawer.entity, track.entity):
+                return drawer
+        return None
 
     def is_seen(self, track: Track) -> bool:
         return track.entity.seen_ns == self.now_ns and track.entity.state == "visible" and not track.loose
@@ -77,10 +96,10 @@ class Tracks(dict[str, Track]):
                 track.bearer_id = None if track.bearer_id == name else track.bearer_id
                 track.cover_id = None if track.cover_id == name else track.cover_id
 
-    def admit(self, candidate: Candidate, camera: CameraState, bottom_m: float) -> Track:
+    def admit(self, candidate: Candidate, camera: CameraState, measured: Entity) -> Track:
         """Give a candidate an id."""
         detection = candidate.detection
-        entity = detection.describe(detection.entity(bottom_m))
+        entity = detection.describe(measured)
         ids = (f"{entity.shape}_{number}" for number in itertools.count(1))
         unused = next(name for name in ids if name not in self and name not in self._retired_ids)
         entity = entity.but(entity_id=unused, seen_ns=self.now_ns)

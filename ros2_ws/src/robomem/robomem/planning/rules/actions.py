@@ -126,7 +126,9 @@ class Actions:
             pairs = [(thing, place) for thing, place in pairs if self._beliefs.holder(thing) != place] or [
                 pair for pair in pairs if pair[0] not in self._context.spared
             ]
-        return [self._move(thing, link, place) for thing, place in pairs]
+        steps = [self._move(thing, link, place) for thing, place in pairs]
+        says_on = link == "on" and all(relation.phrase.pronoun != "there" for relation in reading.tail)
+        return [_on_top(step) if says_on and step.place.drawer else step for step in steps]
 
     def _former_places(self, command: Command, things: list[Entity]) -> dict[Entity, Destination]:
         older = set(self._context.earlier) - set(self._context.earlier_mentioned)
@@ -212,3 +214,7 @@ class Actions:
     def _move(self, thing: Entity, link: str = "on", place: Entity = THE_TABLE) -> Step:
         step = move(thing, link, place, self._beliefs)
         return replace(step, reveals_id=self._context.reveals.pop(thing.entity_id, ""))
+
+
+def _on_top(step: Step) -> Step:
+    return replace(step, spot=(*step.place.position[:2], step.place.top_m))

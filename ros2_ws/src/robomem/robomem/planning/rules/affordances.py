@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from robomem.drawers import is_open
 from robomem.language.nouns import FIXTURES, kind_of, shape_word
 from robomem.records import TABLE, Entity
 
@@ -21,8 +22,13 @@ def width_m(thing: Entity) -> float:
 
 
 def is_fixture(thing: Entity) -> bool:
-    """Whether "everything" leaves it out: the table, or an unnamed tray, bin, target, button or card."""
-    return thing.shape == TABLE or (thing.shape in FIXTURES and not thing.name)
+    """Whether "everything" leaves it out: the table, a drawer, or an unnamed tray, button or the like."""
+    return thing.shape == TABLE or bool(thing.drawer) or (thing.shape in FIXTURES and not thing.name)
+
+
+def is_shut(thing: Entity) -> bool:
+    """Whether it is a drawer that is not open, so that it may hold things that have never been seen."""
+    return bool(thing.drawer) and not is_open(thing)
 
 
 def is_too_flat(thing: Entity) -> bool:

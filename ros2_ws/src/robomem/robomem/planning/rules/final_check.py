@@ -16,19 +16,22 @@ from robomem.records.decisions import FINAL_CHECK, SURVEY
 Goal = UniversalGoal | SpotGoal
 
 _GOALS = TypeAdapter(list[Goal])
+_SEARCH = "search"  # in the memo of a decision that only opens a drawer, to see what is in it
+SEARCH_MEMO = {FINAL_CHECK: "[]", _SEARCH: "true"}
 _MAX_NOTES = 5  # of the planner in a row: the plan, and then the rounds of mending it
 
 
-def memo_for(goals: list[Goal]) -> dict[str, str]:
+def memo_for(goals: list[Goal], events: Sequence[Event]) -> dict[str, str]:
     """Return what a decision must carry, so that the supervisor has these goals checked at the end."""
-    memo = {FINAL_CHECK: _GOALS.dump_json(goals).decode()} if goals else {}
+    has_searched = any(_SEARCH in event.metadata for event in events)  # then it asks at the end in any case
+    memo = {FINAL_CHECK: _GOALS.dump_json(goals).decode()} if goals or has_searched else {}
     is_wide = any(isinstance(goal, UniversalGoal) and goal.source_id in ("", TABLE) for goal in goals)
     return memo | ({SURVEY: "true"} if is_wide else {})
 
 
 def is_due(events: Sequence[Event]) -> bool:
     """Whether the task has a plan with such goals, so that the planner is being asked about its end."""
-    return any(FINAL_CHECK in event.metadata for event in events)
+    return any(FINAL_CHECK in event.metadata and _SEARCH not in event.metadata for event in events)
 
 
 def work_left(situation: Situation, remember: bool) -> tuple[Subgoal, ...]:

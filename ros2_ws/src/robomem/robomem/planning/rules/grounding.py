@@ -3,15 +3,16 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 from robomem.language.vocabulary import BEARINGS, RETURNS
 from robomem.planning.rules import universals
 from robomem.planning.rules.actions import Actions
-from robomem.planning.rules.affordances import is_fixture, is_receptacle
+from robomem.planning.rules.affordances import is_fixture, is_receptacle, is_shut
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
 from robomem.planning.rules.commands import Command, Condition, Phrase, Relation
 from robomem.planning.rules.final_check import Goal
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.objections import CannotError, MissingError, ShutError
 from robomem.planning.rules.readings import Reading, read
 from robomem.planning.rules.references import Context, References
 from robomem.planning.rules.returns import undone_places
@@ -21,6 +22,7 @@ from robomem.planning.rules.spots import is_beside
 from robomem.planning.rules.steps import Step
 from robomem.planning.rules.tidying import by_the_rules
 from robomem.records import Entity
+from robomem.skills.kinds.open import Open
 from robomem.skills.registry import by_predicate
 
 _THERE = Relation("on", Phrase("there", pronoun="there"), is_goal=True)
@@ -41,6 +43,7 @@ class Grounder:
         self._actions = Actions(self._references)
         self._banned: list[tuple[Entity, Entity]] = []  # a thing, and where it must not go
         self._universal_goals: list[universals.UniversalGoal] = []
+        self._opened: list[Entity] = []
         self._met: dict[Condition, bool] = {}
 
     def plan(self, commands: list[Command]) -> Plan:
@@ -180,7 +183,7 @@ class Grounder:
             self._context.subjects, self._context.recent = [], sources
             self._context.mentioned += sources
             return []
-        reading = read(plain, self._references)
+        reading = self._read(plain)
         scopes = universals.scopes_of(plain, self._references)
         self._remember(reading, command)
         if not command.negated:
@@ -189,6 +192,17 @@ class Grounder:
             raise CannotError(f'I cannot follow the negation of "{command.text}".')
         self._banned += reading.pairs
         return []
+
+    def _read(self, command: Command) -> Reading:
+        """What is missing may be in a drawer that it is to come from, or that is to be opened."""
+        try:
+            return read(command, self._references)
+        except MissingError as error:
+            sources = [r.phrase for p in command.things for r in p.relations if r.link in ("from", "in")]
+            named = (entity for phrase in sources for entity in self._references.find(phrase))
+            if not command.negated and (drawer := next(filter(is_shut, chain(self._opened, named)), None)):
+                raise ShutError(str(error), drawer) from error
+            raise
 
     def _empty_sources(self, command: Command) -> list[Entity]:
         """Return what everything is to be taken out of, if that is in sight and holds nothing."""
@@ -199,7 +213,7 @@ class Grounder:
             sources += self._references.find(phrase.relations[0].phrase)
         holders = {self._beliefs.holder(entity) for entity in self._beliefs.entities}
         is_empty = all(is_receptacle(e) and e.state == "visible" and e not in holders for e in sources)
-        return sources if is_empty and not command.negated else []
+        return sources if is_empty and not (command.negated or any(map(is_shut, sources))) else []
 
     def _follow(self, command: Command, reading: Reading, scopes: list[universals.Scope]) -> list[Step]:
         steps = self._actions.steps_for(command, reading)
@@ -235,6 +249,7 @@ class Grounder:
         for step in steps:
             self._check(step)
             step.take(self._beliefs)
+            self._opened += [step.thing] * isinstance(step.skill, Open)
         return steps
 
     def _check(self, step: Step) -> None:
@@ -258,6 +273,8 @@ class Grounder:
         if command.acts_on or (verb in ("watch", "find") and is_fixture(things[0])):
             if verb == "find" and not (context.mentioned or self._beliefs.held):
                 context.subjects, context.recent = things, things[:1]  # rather than the last task's thing
+            elif things[0].drawer:  # "open the drawer and put the block in it"
+                context.recent, context.place = [things[0], *context.recent], things[0]
             context.mentioned += things
             return
         places = list(dict.fromkeys(place for _, place in reading.pairs))
@@ -268,7 +285,7 @@ class Grounder:
         context.recent = singles + (context.recent if context.mentioned else [])
         context.subjects, context.is_mass, context.are_some = subjects, False, False
         context.handled += [entity for entity in subjects if entity not in context.handled]
-        context.mentioned += [*things, *places]
+        context.mentioned += [*things, *(source for source in sources if source.drawer), *places]
         if len(places) == 1 and reading.link != "formerly":
             context.place, context.link = places[0], reading.link if reading.link in BEARINGS else "on"
         elif places:

@@ -1,5 +1,7 @@
 """The two ways in which planning ends without a plan, and the limits that bound it."""
 
+from robomem.records import Entity
+
 MAX_CHARACTERS = 2000
 MAX_SUBGOALS = 100
 HOW_TO_NAME = "If it is on the table, name it with `robomem name`."
@@ -11,6 +13,14 @@ class CannotError(Exception):
 
 class MissingError(CannotError):
     """The scene lacks what the instruction names. It may yet appear."""
+
+
+class ShutError(MissingError):
+    """What the instruction names may be in a drawer that is not open."""
+
+    def __init__(self, message: str, drawer: Entity) -> None:
+        super().__init__(message)
+        self.drawer = drawer
 
 
 class UnsureError(Exception):

@@ -2,10 +2,18 @@
 
 from robomem.planning.rules import conversation, final_check
 from robomem.planning.rules.beliefs import Beliefs, describe
-from robomem.planning.rules.objections import MAX_CHARACTERS, CannotError, MissingError, UnsureError
+from robomem.planning.rules.objections import (
+    MAX_CHARACTERS,
+    CannotError,
+    MissingError,
+    ShutError,
+    UnsureError,
+)
 from robomem.planning.rules.standing import rule_changes
+from robomem.planning.rules.steps import Step
 from robomem.records import SECOND_NS, Decision, Situation, Subgoal
 from robomem.records.decisions import DRAW_BACK
+from robomem.skills.kinds.open import Open
 
 _STEPS_IN_NOTE = 5
 
@@ -28,6 +36,10 @@ class RulesPlanner:
         try:
             is_planned = final_check.is_due(situation.events)
             return self._check(situation, decision) if is_planned else self._plan(situation, decision)
+        except ShutError as error:
+            note = f"I will open the {error.drawer.label}, and see what is in it."
+            opening = Step("perform", error.drawer, skill=Open()).subgoal()
+            return decision.but(outcome="act", note=note, subgoals=(opening,), memo=final_check.SEARCH_MEMO)
         except CannotError as error:
             if isinstance(error, MissingError) and self._patience_s:
                 if _waited_s(situation) < self._patience_s:
@@ -67,7 +79,10 @@ class RulesPlanner:
         subgoals = tuple(step.subgoal() for step in plan.steps)
         note = " ".join([*remarks, _summary(subgoals, plan.context.guessed)])
         return blank.but(
-            outcome="act", note=note, subgoals=subgoals, memo=memo | final_check.memo_for(plan.goals)
+            outcome="act",
+            note=note,
+            subgoals=subgoals,
+            memo=memo | final_check.memo_for(plan.goals, situation.events),
         )
 
 

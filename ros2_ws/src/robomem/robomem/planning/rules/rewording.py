@@ -1,20 +1,59 @@
 """Rewrites replies and roundabout orders as the plain orders that the grammar reads."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from robomem.language.spelling import split_words
-from robomem.language.vocabulary import GOAL_LINKS, PARTICLES, PLACE_LINKS, SEPARATORS, VERBS
+from robomem.language.vocabulary import (
+    DETERMINERS,
+    GOAL_LINKS,
+    PARTICLES,
+    PERFORM,
+    PLACE_LINKS,
+    SEPARATORS,
+    VERBS,
+)
 from robomem.planning.rules.tokens import Token
 
 _LINKS = PLACE_LINKS | GOAL_LINKS.keys()
 _POSTURES = frozenset({"sitting", "resting", "lying"})
+_STATES = frozenset({"open", "opened", "closed", "shut"})
+_SLIDES = {"out": "open", "in": "close"}
 _OWN_MEANING = {*VERBS, *_LINKS, *PARTICLES, "order", "recalled", "reversed", "matching", "assorted", "away"}
 
 
 def reworded(instruction: str, tokens: list[Token]) -> list[Token]:
     while tokens and tokens[0].word in (",", "."):
         tokens = tokens[1:]
+    clauses = groupby(tokens, key=lambda token: token.word in SEPARATORS)
+    tokens = [token for _, clause in clauses for token in _with_slide_first(list(clause))]
     return _with_verb(split_words(instruction), _with_verb_first(_with_plain_ends(tokens)))
+
+
+def _with_slide_first(clause: list[Token]) -> list[Token]:
+    """Read "pull the drawer open", "leave it shut" and "push the drawer in" as opening or closing it."""
+    described = [b for a, b in pairwise(clause) if a.word in DETERMINERS - {"that"} and b.typed in _STATES]
+    verb, *rest = (token for token in clause if not any(token is each for each in described))
+    named = [token for token in rest if token.word not in (*_OWN_MEANING, "is")]
+    others = [token for token in rest if token not in named and token.word not in ("is", "back")]
+    if verb.word in ("take", "put", "leave", "ensure", PERFORM) and named and len(others) == 1:
+        if others[0].typed in _STATES and others[0] is rest[-1]:
+            return [others[0], *named]
+        is_drawer = named[-1].typed.endswith("drawer") and others[0] in (rest[0], rest[-1])
+        if verb.typed in ("pull", "push", "slide") and is_drawer and others[0].word in _SLIDES:
+            return [Token(PERFORM, _SLIDES[others[0].word]), *named]
+    if (
+        verb.typed in ("hide", "shut")
+        and [t.word for t in others] == ["in"]
+        and rest[-1].typed.endswith("drawer")
+    ):
+        return [Token("put", "put"), *rest, Token("then", "then"), Token(PERFORM, "close"), Token("it", "it")]
+    if (
+        verb.typed == "put"
+        and [t.word for t in others] == ["away", "in"]
+        and rest[-1].typed.endswith("drawer")
+    ):
+        return [verb, *(token for token in rest if token.word != "away")]
+    return [verb, *rest]
 
 
 def _with_plain_ends(tokens: list[Token]) -> list[Token]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from robomem.drawers import room_before
 from robomem.language.vocabulary import BEARINGS
 from robomem.planning.rules.affordances import is_surface
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
@@ -118,7 +119,8 @@ def _room_m(thing: Entity, spot: Spot, beliefs: Beliefs, but: Entity | None = No
     others = (
         beliefs.located(e) for e in beliefs.entities if e not in ignored and thing not in beliefs.below(e)
     )
-    return _least_gap_m(thing, spot.position, filter(None, others))
+    swept = (room_before(entity)[0] for entity in beliefs.entities if entity.drawer)
+    return _least_gap_m(thing, spot.position, [*filter(None, others), *swept])
 
 
 def _least_gap_m(thing: Entity, position: Vector, others: Iterable[Entity]) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from robomem.drawers import FRONT_M
 from robomem.planning.rules import affordances
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
 from robomem.planning.rules.objections import CannotError
@@ -32,7 +33,8 @@ class Step:
         thing, place = self.thing.entity_id, self.place.entity_id
         if self.covers:
             return Proposition.of("covered_by", place, thing)
-        return Proposition.of("inside" if self.place.is_container else "on", thing, place)
+        on_cabinet = self.place.drawer and self.spot and self.spot[2] > self.place.top_m - FRONT_M
+        return Proposition.of("inside" if self.place.is_container and not on_cabinet else "on", thing, place)
 
     def take(self, beliefs: Beliefs) -> None:
         """Make the beliefs follow this step."""
@@ -63,6 +65,8 @@ def move(thing: Entity, link: str, place: Entity, beliefs: Beliefs) -> Step:
     """Return the step that puts the thing there, or refuse with the reason."""
     if thing == THE_TABLE:
         raise CannotError("I cannot move the table.")
+    if thing.drawer:
+        raise CannotError(f"I cannot move the {thing.label}; I can open and close it.")
     if affordances.is_too_flat(thing):
         raise CannotError(f"I cannot move the {thing.label}: it is too flat to grip.")
     # An upturned cup that is put "on" a smaller thing comes down around it.

@@ -9,11 +9,13 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from robomem_sim import drawers
 from robomem_sim.meshes.mesh import Mesh
 from robomem_sim.patterns import pattern, wood_grain
 from robomem_sim.scene import Scene
 from robomem_sim.things import (
     BUTTON_TRAVEL_M,
+    DRAWER_TRAVEL_M,
     HAND_SIZE_M,
     OUT_OF_SIGHT,
     RGB,
@@ -26,6 +28,8 @@ from robomem_sim.worlds.mujoco.contacts import INTANGIBLE, UNDRAWN_GROUP, Layer,
 
 _BOX, _CYLINDER = mujoco.mjtGeom.mjGEOM_BOX, mujoco.mjtGeom.mjGEOM_CYLINDER
 _BUTTON_N_M = 400.0
+_RUNNERS_N, _RUNNERS_N_S_M = 2.0, 5.0  # a drawer's friction and damping
+_DRAWER_PLAY_M = 0.002  # between its front and its cabinet
 _TABLE_MIDDLE, _TABLE_HALF_SIZE = (0.45, 0.0, -0.02), (0.9, 1.1, 0.02)
 _ROUND_SIDES = 32
 
@@ -50,6 +54,10 @@ def add_thing(spec: mujoco.MjSpec, thing: Thing, scene: Scene) -> mujoco.MjsBody
     size = thing.size
     body = spec.worldbody.add_body(pos=thing.middle, quat=thing.quaternion)
     half = (size.half_length, size.half_width, size.height / 2)
+    if thing.shape == "drawer":
+        for part in (body, _add_drawer(body, thing)):
+            _paint(spec, part, thing, scene.seed)
+        return body
     if thing.mesh:
         _add_mesh(spec, body, thing.mesh)
     elif thing.shape in ("block", "box"):
@@ -151,6 +159,33 @@ def _add_material(
     material = spec.add_material(name=name)
     material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
     return material
+
+
+def _add_drawer(cabinet: mujoco.MjsBody, thing: Thing) -> mujoco.MjsBody:
+    """Build the cabinet, and return the child that slides. That has its origin in the tray's middle."""
+    size, tray, kind = thing.size, drawers.tray_of(thing), solid(Layer.DISH)
+    length, width, height, wall = size.half_length, size.half_width, size.height / 2, size.wall / 2
+    cabinet.add_geom(type=_BOX, pos=(0, 0, height - wall), size=(length, width, wall), **kind)
+    cabinet.add_geom(type=_BOX, pos=(wall - length, 0, 0), size=(wall, width, height), **kind)
+    for side in (-1, 1):
+        cabinet.add_geom(type=_BOX, pos=(0, side * (width - wall), 0), size=(length, wall, height), **kind)
+
+    middle = np.subtract(tray.middle, thing.middle) @ thing.rotation
+    body = cabinet.add_body(pos=middle, explicitinertial=True, mass=thing.mass_kg, inertia=thing.inertia)
+    _add_basket(body, tray.size)
+    face, table = length - middle[0], -tray.middle[2]
+    half = np.array([drawers.FRONT_M / 2, width - size.wall, drawers.CEILING_M / 2])
+    play = (0, _DRAWER_PLAY_M, _DRAWER_PLAY_M)
+    body.add_geom(type=_BOX, pos=(face - half[0], 0, table + half[2]), size=half - play, **kind)
+    x, y, z = face + drawers.HANDLE_OUT_M, drawers.HANDLE_LENGTH_M / 2, table + drawers.HANDLE_UP_M
+    rod = {"type": mujoco.mjtGeom.mjGEOM_CAPSULE, "size": (drawers.HANDLE_RADIUS_M, 0, 0), **kind}
+    for ends in ((x, -y, z, x, y, z), (face, -y, z, x, -y, z), (face, y, z, x, y, z)):
+        body.add_geom(fromto=ends, **rod)
+
+    joint = body.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(1, 0, 0), range=(0, DRAWER_TRAVEL_M))
+    joint.frictionloss, joint.damping[0] = _RUNNERS_N, _RUNNERS_N_S_M
+    joint.solref_limit, joint.solimp_limit = kind["solref"], kind["solimp"]
+    return body
 
 
 def _add_basket(body: mujoco.MjsBody, size: Shape) -> None:

@@ -4,6 +4,7 @@ import math
 
 import mujoco
 
+from robomem.robot.transforms import vector
 from robomem_sim.clicks import click_on
 from robomem_sim.passerby import Passerby
 from robomem_sim.referee import Referee, Teleport
@@ -69,7 +70,8 @@ class MujocoWorld:
 
     def clicks(self) -> list[Click]:
         called = [thing for thing in self._things.values() if thing.called]
-        seen = self._cameras.bodies_seen() if called else {}
+        shown = self._cameras.bodies_seen() if called else {}
+        seen = {camera: self._model.body_rootid[bodies] for camera, bodies in shown.items()}
         return [
             click_on(thing, {camera: bodies == self._body_ids[thing.id] for camera, bodies in seen.items()})
             for thing in called
@@ -92,12 +94,14 @@ class MujocoWorld:
         pinched = self._robot.pinched_bodies()
         data, bodies = self._data, {}
         for name, index in self._body_ids.items():
-            thing, dof = self._things[name], self._model.body_dofadr[index]
-            velocity = (
-                (0.0, 0.0, 0.0) if thing.shape == "button" else tuple(data.qvel[dof : dof + 3].tolist())
-            )
-            rotation = data.xmat[index].reshape(3, 3).copy()
-            bodies[name] = Body(thing, tuple(data.xpos[index].tolist()), rotation, velocity, index in pinched)
+            thing, moving = self._things[name], self._moving_ids[name]
+            dof, rotation = self._model.body_dofadr[moving], data.xmat[index].reshape(3, 3).copy()
+            velocity, out_m = (0.0, 0.0, 0.0), 0.0
+            if thing.shape == "drawer":
+                velocity, out_m = vector(rotation[:, 0] * data.qvel[dof]), float(self._joint(name).qpos[0])
+            elif thing.shape != "button":
+                velocity = vector(data.qvel[dof : dof + 3])
+            bodies[name] = Body(thing, vector(data.xpos[index]), rotation, velocity, moving in pinched, out_m)
         return bodies
 
     @property
@@ -126,6 +130,7 @@ class MujocoWorld:
         self._model = spec.compile()
         self._data = mujoco.MjData(self._model)
         self._body_ids = {name: body.id for name, body in things.items()}
+        self._moving_ids = {name: (body.first_body() or body).id for name, body in things.items()}
         self._mocap_ids = {name: self._model.body_mocapid[body.id] for name, body in puppets.items()}
 
     def _observe(self) -> None:
@@ -165,6 +170,11 @@ class MujocoWorld:
             joint = self._joint(name)
             joint.qpos[:] = teleport.moved(joint.qpos)
             joint.qvel[:] = 0
+        for name, out_m in teleport.drawers.items():
+            joint = self._joint(name)
+            joint.qpos[:], joint.qvel[:] = out_m, 0
+        if teleport.then:
+            self._teleport(teleport.then)
 
     def _joint(self, name: str) -> mujoco._structs._MjDataJointViews:
-        return self._data.joint(self._model.body_jntadr[self._body_ids[name]])
+        return self._data.joint(self._model.body_jntadr[self._moving_ids[name]])
