@@ -45,11 +45,6 @@ def wait(rig, frames):
         rig.driver.wait()
 
 
-def slide(rig, out_m):
-    rig.world._joint("drawer").qpos[:] = out_m
-    wait(rig, 10)
-
-
 def says(rig, question):
     return rig.memory.ask(question).answer
 
@@ -70,7 +65,8 @@ def test_it_looks_in_the_drawer_for_a_thing_that_it_has_never_seen(rig_of):
 @heavy
 def test_a_drawer_that_is_ajar_is_neither_open_nor_closed(rig_of):
     rig = rig_of([], ("Open the drawer.", [OPEN]), vary_scene=True)
-    slide(rig, 0.02)
+    rig.world._joint("drawer").qpos[:] = 0.02
+    wait(rig, 10)
     assert says(rig, "Is the drawer shut?").startswith("No. The white drawer is partly open.")
     rig.run()
     rig.assert_success()
