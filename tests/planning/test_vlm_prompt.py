@@ -63,7 +63,7 @@ def test_only_what_the_config_has_is_offered():
     policy = request_for(config=config.but(executor=config.executor.but(kind="openpi")))
     assert offered(stick) == {"press", "push", "move", "wait"}
     assert "arm with a stick" in stick.system
-    assert offered(baseline) - offered(stick) == {"pick", "place", "gripper"}
+    assert offered(baseline) - offered(stick) == {"pick", "place", "open", "close", "gripper"}
     assert offered(full) - offered(baseline) == {"put", "put_beside", "put_back", "swap"}
     assert offered(policy) - offered(full) == {"instruct"}
     assert list(baseline.schema["properties"]) == ["note", "outcome", "skills"]
