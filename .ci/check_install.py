@@ -4,6 +4,7 @@ import importlib
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from ament_index_python.packages import get_package_prefix, get_package_share_path
@@ -20,6 +21,18 @@ def check_copy(source: Path, installed: Path) -> None:
     for file in source.rglob("*"):
         if file.is_file() and "__pycache__" not in file.parts:
             assert (installed / file.relative_to(source)).is_file(), f"{file} is not in {installed}"
+
+
+def check_system_python() -> None:
+    """Do what a launch file does, in the Python that the venv was made from, as apt's `ros2` does."""
+    program = """
+import pathlib, sys, pydantic, robomem.config, robomem_bringup, robomem_ros.graph, robomem_sim.catalog
+assert pydantic.__file__.startswith(sys.argv[1]), f"{pydantic.__file__} is not the venv's"
+config = robomem.config.load_config(robomem_bringup.simulated_panda("mujoco"))
+robomem_ros.graph.describe(robomem_sim.catalog.fitted(config), pathlib.Path())
+"""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([sys._base_executable, "-c", program, sys.prefix], cwd=folder, check=True, timeout=60)
 
 
 def main() -> None:
@@ -40,6 +53,8 @@ def main() -> None:
         assert os.access(path, os.X_OK), f"{path} is not executable"
         assert callable(importlib.import_module(f"{name}.main").main)
     subprocess.run(["robomem", "--help"], check=True, stdout=subprocess.DEVNULL, timeout=60)
+    if "COLCON_PREFIX_PATH" in os.environ:
+        check_system_python()
     print("the install is complete")
 
 

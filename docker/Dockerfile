@@ -10,6 +10,7 @@ WORKDIR /opt/robomem
 RUN apt-get update && apt-get install -y --no-install-recommends \
       libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri python3-venv \
       ros-jazzy-control-msgs ros-jazzy-cv-bridge ros-jazzy-moveit ros-jazzy-moveit-py \
+      ros-jazzy-robotiq-description ros-jazzy-ur-description \
       ros-jazzy-rqt-gui ros-jazzy-rqt-gui-py ros-jazzy-rqt-image-view ros-jazzy-rviz2 \
     && rm -rf /var/lib/apt/lists/*
 
@@ -20,7 +21,7 @@ COPY . src/robomem
 # hadolint ignore=SC1091
 RUN apt-get update && rosdep update --rosdistro jazzy \
     && source /opt/ros/jazzy/setup.bash && rosdep install --from-paths src --ignore-src -y \
-    && venv/bin/python -m colcon build \
+    && source venv/bin/activate && python -m colcon build --base-paths src \
     && rm -rf build log /var/lib/apt/lists/*
 
 COPY docker/entrypoint /entrypoint

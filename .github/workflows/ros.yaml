@@ -26,7 +26,8 @@ jobs:
       - name: Build
         run: |
           source /opt/ros/jazzy/setup.bash
-          .venv/bin/python -m colcon build
+          source .venv/bin/activate
+          python -m colcon build --base-paths src
       - name: Test
         run: |
           source .venv/bin/activate

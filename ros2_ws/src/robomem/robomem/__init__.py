@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from robomem.scene_memory import SceneMemory
 
 __all__ = ["SceneMemory"]
+__version__ = "0.1.0"  # not from metadata: pip and colcon install this under different names
 
 
 def __getattr__(name: str) -> Any:

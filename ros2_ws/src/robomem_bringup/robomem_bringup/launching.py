@@ -1,6 +1,7 @@
 """What the launch files share. Importing it needs ROS's `launch` and `launch_ros`."""
 
 import atexit
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
@@ -68,7 +69,8 @@ def nodes(
 
 def started(processes: Iterable[graph.Process], folder: Path, given: Mapping[str, str]) -> list[Node]:
     namespace = graph.checked_namespace(given["namespace"])
-    with graph.writing_to(folder / graph.LOGS):
+    # launch warns that its own log stays where it began. The nodes' logs do go to the folder.
+    with graph.writing_to(folder / graph.LOGS), warnings.catch_warnings(action="ignore"):
         launch_config.log_dir = str((folder / graph.LOGS).resolve())
     sim_time = ["-p", "use_sim_time:=true"] if _is_on(given, "use_sim_time") else []
     window = ["--force-discover", "--standalone", "robomem_rqt", "--args", "--namespace", namespace]

@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
 
+from robomem import __version__
 from robomem.config import Config, SimulationConfig
 from robomem.errors import RobomemError
 from robomem_ros.arms.description import with_urdf
@@ -85,7 +85,7 @@ def describe(
     blind = config.but(simulation=simulation and SimulationConfig(clock=simulation.clock))
     with writing_to(folder):
         environment = _saved(with_urdf(blind, folder), folder)
-        (folder / VERSION).write_text(f"robomem {version('robomem')}\nPython {python_version()}\n")
+        (folder / VERSION).write_text(f"robomem {__version__}\nPython {python_version()}\n")
     groups: dict[str, tuple[str, ...]] = {name: (name,) for name in nodes}
     if composed:  # on hardware, nothing may hold the executor up
         apart = {name: group for name, group in groups.items() if name == "executor" and not simulation}
