@@ -17,7 +17,7 @@ outcome:
 _DONE = {
     True: 'the task is complete once these skills, if any, have run. Prefer it to "act" where you can plan '
     "to the end: a result that someone else undoes is restored without you, and you are asked again if a "
-    "skill keeps failing.",
+    "skill keeps failing or leaves nothing to check.",
     False: "the task is complete; give no skills.",
 }
 _RESTRAINT = "Move nothing for a question, a report of what is so, a prohibition, or an unmet condition."

@@ -36,7 +36,7 @@ class PushParameters(Targeted):
 class Push(SkillDefinition):
     kind = "push"
     past_tense = "pushed"
-    description = "slides a thing straight until its middle is there."
+    description = "slides a thing straight with the empty hand, until its middle is there."
     parameters = PushParameters
 
     def add_to(self, plan: Plan, given: PushParameters) -> None:
