@@ -2,6 +2,7 @@
 
 import tracemalloc
 
+import av
 import numpy as np
 import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -10,8 +11,10 @@ from rosbags.typesys import Stores, get_typestore
 from clip_making import painted, scene, spoiled, write_video
 from robomem.config import RecordingConfig
 from robomem.errors import RobomemError
-from robomem.recording.evidence import from_jpeg
+from robomem.recording.evidence import calibration_of, evidence_of, from_jpeg, to_jpeg
 from robomem.recording.recording import Recording
+from robomem.recording.video import VideoWriter
+from robomem.recording.video_stamps import read_stamps
 from robomem.records import SECOND_NS, Frame, FrameSet, Pose, Target
 from robomem_ros.demonstrator import read_source
 
@@ -123,3 +126,28 @@ def test_a_source_that_cannot_be_used_is_refused(tmp_path):
     ]:
         with pytest.raises(RobomemError, match=words):
             read_source(*arguments)
+
+
+def frame_at(stamp_ns):
+    return Frame("f", "front", stamp_ns, STILL, np.ones(STILL.shape[:2]), (200, 201, 160, 120), np.eye(4))
+
+
+def test_a_stored_frame_keeps_its_calibration_and_its_pixels():
+    jpeg = evidence_of(frame_at(0)).jpeg
+    assert (calibration_of(jpeg).size, calibration_of(jpeg).intrinsics) == ((320, 240), (200, 201, 160, 120))
+    assert np.array_equal(from_jpeg(jpeg), from_jpeg(to_jpeg(STILL)))
+    assert [calibration_of(other) for other in (to_jpeg(STILL), b"")] == [None, None]
+
+
+def test_a_videos_stamps_give_each_frames_time_across_a_pause_and_a_jump_back(tmp_path):
+    stamps_ns = [start_s * SECOND_NS + n * SECOND_NS // 30 for start_s in (100, 900, 5) for n in range(12)]
+    writer = VideoWriter(tmp_path / "a.mp4", ["front"])
+    for stamp_ns in stamps_ns:
+        writer.write(FrameSet((frame_at(stamp_ns),), {}))
+    writer.close()
+    stretches, found_ns = read_stamps(tmp_path / "a.mp4").stretches, []
+    with av.open(tmp_path / "a.mp4") as video:
+        for at_ms in (round(frame.time * 1000) for frame in video.decode(video=0)):
+            start_ms, start_ns = max(stretch for stretch in stretches if stretch[0] <= at_ms)
+            found_ns.append(start_ns + (at_ms - start_ms) * 1_000_000)
+    assert found_ns[: len(stamps_ns)] == pytest.approx(stamps_ns, abs=1_000_000)

@@ -26,7 +26,10 @@ def test_the_demo_tells_of_a_repair_and_leaves_a_video_and_a_memory(tmp_path, do
     with av.open(str(folder / "episode.mp4")) as video:
         times_s = [frame.time for frame in video.decode(video=0)]
     assert times_s[-1] >= (events[-1].timestamp_ns - events[0].timestamp_ns) / 1e9 - 1
-    assert "repair queued" in (folder / "report.html").read_text()
+    report = (folder / "report.html").read_text()
+    assert all(
+        part in report for part in ("repair queued", '"judge":"scorer","text":"success"', '"mp4":"AAAA')
+    )
     assert not any("Traceback" in log.read_text() for log in folder.glob("logs/*"))
     assert "revise" not in (folder / "config.yaml").read_text()
     assert processes_in(tmp_path) == []

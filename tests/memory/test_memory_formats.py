@@ -55,16 +55,19 @@ def test_format_2(db, kind):
         assert "it was in the dish, and then on the table (x 0.56 m, y -0.01 m)" in taken.answer
         assert memory.frame(taken.frame_ids[0]).jpeg.startswith(b"\xff\xd8")
         assert memory.check() == []
+        assert memory.tracks(memory.rollouts()[-1]) == []
 
 
-def test_a_migrated_database_goes_on(db):
-    shutil.copy(FORMAT_1, db)
+@pytest.mark.parametrize("old", [FORMAT_1, FORMAT_2])
+def test_a_migrated_database_goes_on(db, old):
+    shutil.copy(old, db)
     Memory(db).close()
-    assert run_sql(db, "PRAGMA user_version") == [(2,)]
+    assert run_sql(db, "PRAGMA user_version") == [(3,)]
     with Memory(db) as memory:
         memory.open_rollout("next", remember=True, now_ns=0)
         assert memory.append(Event.new("next", "note", "It can be written to"))
         assert {fact.trajectory_id for fact in memory.present_facts()} == {"next"}
+        assert "block_1" in {entity.entity_id for _, entity in memory.tracks("next")}
         assert memory.check() == []
 
 

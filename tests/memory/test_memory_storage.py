@@ -133,7 +133,7 @@ def foreign(path):
 SPOILED = {
     "text": (lambda path: path.write_text("dear diary\n" * 50), "not a robomem database"),
     "foreign": (foreign, "another program's"),
-    "newer": (lambda path: run_sql(path, "PRAGMA user_version = 3"), "upgrade robomem"),
+    "newer": (lambda path: run_sql(path, "PRAGMA user_version = 4"), "upgrade robomem"),
     "short of pages": (lambda path: path.write_bytes(path.read_bytes()[:-8192]), "truncated"),
     "short of bytes": (lambda path: path.write_bytes(path.read_bytes()[:-10]), "truncated"),
     "one byte": (lambda path: path.write_bytes(b"S"), "truncated"),

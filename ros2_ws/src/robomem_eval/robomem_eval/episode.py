@@ -12,6 +12,7 @@ from robomem.errors import PeerLostError, RobomemError
 from robomem.models import check_settings
 from robomem.records import SECOND_NS, Event, Task, Usage
 from robomem.records.task_errors import last_error
+from robomem.report.labels import SCORES, Label, add_label
 from robomem_eval.client import ScoringClient
 from robomem_eval.folders import records_in
 from robomem_eval.outcome import EpisodeResult, Kind, kind_of
@@ -62,6 +63,7 @@ class Episode:
         self._limit_s = limit_s
         self._client: ScoringClient | None = None
         self._index = 0  # of the task under way
+        self._verdicts: list[Label] = []
         self.stale_motion_rad = 0.0  # known once it has been run
 
     def glitch(self, kind: str, duration_s: float) -> None:
@@ -87,7 +89,7 @@ class Episode:
             ScoringClient(self._config, domain) as client,
         ):
             try:
-                self._index = 0
+                self._index, self._verdicts = 0, []
                 self._wait_for_stack(processes, client)
                 self._client = client
                 on_start(domain, processes)
@@ -105,6 +107,8 @@ class Episode:
                 result = self._unplayed("crashed", str(error), "crash")
             finally:
                 self._client = None
+        for verdict in self._verdicts:  # only now, as they tell of the world
+            add_label(folder, verdict, SCORES)
         return self._with_failed_task(result)
 
     def _describe(self, folder: Path, spread: bool) -> list[graph.Process]:
@@ -172,6 +176,7 @@ class Episode:
             timed_out, acting_since_s = self._attend(processes, client, rollout_id, on_event)
             end_s, ended, score = time.monotonic(), client.task, client.score(index)
             events += client.events(rollout_id)
+            self._verdicts.append(_verdict(rollout_id, score))
             if ended.status != "succeeded" or not score.success:
                 break
         self.stale_motion_rad = score.stale_motion_rad
@@ -265,6 +270,11 @@ class Episode:
             task_note=self._config.planner.kind == "vlm" and bool(self._config.planner.task_note),
             steps=score.steps,
         )
+
+
+def _verdict(rollout_id: str, score: Any) -> Label:
+    note = "; ".join(score.faults)
+    return Label(rollout_id=rollout_id, verdict="success" if score.success else "failure", note=note)
 
 
 def _latencies(disturbed_ns: Sequence[int], repaired_ns: Sequence[int]) -> tuple[float, ...]:

@@ -6,14 +6,16 @@ from itertools import chain, count, takewhile
 from pathlib import Path
 
 from robomem.models import transcript
+from robomem.recording.video_stamps import STAMPS_SUFFIX
 from robomem.records import new_id
+from robomem.report.labels import SCORES
 from robomem_ros import graph
 from robomem_ros.folders import claimed
 
 
 def records_in(folder: Path) -> list[Path]:
     """List what an earlier run recorded. A new world needs an empty memory, so these must make way."""
-    names = (f"{graph.DATABASE}*", graph.REPORT, transcript.FOLDER)
+    names = (f"{graph.DATABASE}*", f"*{STAMPS_SUFFIX}", graph.REPORT, transcript.FOLDER, SCORES)
     bags = {found.parent for found in folder.glob(f"{graph.BAG}*/{graph.BAG}*.mcap")}
     return [*(path for name in names for path in folder.glob(name)), *videos_in(folder), *bags]
 

@@ -12,12 +12,13 @@ from platform import python_version
 from robomem import __version__
 from robomem.config import Config, SimulationConfig
 from robomem.errors import RobomemError
+from robomem.recording.video_stamps import VIDEOS
 from robomem_ros.arms.description import with_urdf
 
 NAMESPACE = "/robomem"
 NODES = ("memory", "camera", "observer", "planner", "executor", "supervisor")
 DATABASE, VIDEO, REPORT = "memory.db", "episode.mp4", "report.html"
-VIDEOS, LOGS, BAG = "videos", "logs", "bag"
+LOGS, BAG = "logs", "bag"
 CONFIG, VERSION = "config.yaml", "version.txt"
 # Holds a process's config as JSON, so that a restart does not depend on a file that may have changed since.
 STARTED_CONFIG = "ROBOMEM_STARTED_CONFIG"

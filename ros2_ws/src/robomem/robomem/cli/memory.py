@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from robomem.cli.memory_text import cited_frame_ids, explanation_lines, fact_lines
+from robomem.cli.memory_text import cited_frame_ids, explanation_lines, fact_lines, json_lines
 from robomem.cli.sources import Json
 from robomem.cli.text import printable
 from robomem.errors import RobomemError
@@ -43,15 +43,15 @@ def facts(
 ) -> None:
     """List what is believed now. With --rollout, --as-of or --all, list each rollout's own facts."""
     with MemoryReader(db) as memory:
-        if rollout is None and as_of is None and not include_inactive:
-            found = memory.present_facts()
-        else:
-            found = memory.facts(rollout, include_inactive=include_inactive, as_of=as_of)
         labels = memory.labels()
-    if as_json:
-        typer.echo(json.dumps([fact.model_dump(mode="json") for fact in found], indent=2))
-    else:
-        typer.echo("\n".join(fact_lines(found, labels)) or "No facts.")
+        if rollout is None and as_of is None and not include_inactive:
+            found = iter(memory.present_facts())
+        else:
+            found = memory.iter_facts(rollout, include_inactive=include_inactive, as_of=as_of)
+        lines = json_lines(found) if as_json else fact_lines(found, labels)
+        typer.echo(next(lines, "No facts."))
+        for line in lines:
+            typer.echo(line)
 
 
 @app.command()

@@ -1,21 +1,42 @@
 """Facts and their explanations as plain lines of text."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from textwrap import indent
 
 from robomem.cli.text import aligned, printable
 from robomem.records import SECOND_NS, Event, Explanation, Fact
 
 Labels = Mapping[str, str]  # what each id's thing is called
 
+_FACTS_AT_ONCE = 2000
 
-def fact_lines(facts: list[Fact], labels: Labels) -> Iterator[str]:
-    """One aligned row a fact, under a heading for each rollout."""
-    by_rollout: dict[str, list[Fact]] = {}
-    for fact in facts:
-        by_rollout.setdefault(fact.trajectory_id, []).append(fact)
-    for rollout_id, own in by_rollout.items():
-        yield printable(f"rollout {rollout_id}")
-        yield from _rows(own, labels)
+
+def fact_lines(facts: Iterable[Fact], labels: Labels) -> Iterator[str]:
+    """Yield one aligned row a fact, under a heading for each rollout. A long list goes out in parts."""
+    remaining, heading = iter(facts), ""
+    while part := list(islice(remaining, _FACTS_AT_ONCE)):
+        by_rollout: dict[str, list[Fact]] = {}
+        for fact in part:
+            by_rollout.setdefault(fact.trajectory_id, []).append(fact)
+        for rollout_id, own in by_rollout.items():
+            if rollout_id != heading:
+                yield printable(f"rollout {(heading := rollout_id)}")
+            yield from _rows(own, labels)
+
+
+def json_lines(facts: Iterable[Fact]) -> Iterator[str]:
+    """Yield one JSON array of the facts, a fact at a time."""
+    items = (indent(json.dumps(fact.model_dump(mode="json"), indent=2), "  ") for fact in facts)
+    if (last := next(items, None)) is None:
+        yield "[]"
+        return
+    yield "["
+    for item in items:
+        yield f"{last},"
+        last = item
+    yield from (last, "]")
 
 
 def explanation_lines(

@@ -7,13 +7,24 @@ import typer
 
 from robomem.cli.text import printable
 from robomem.report import write_report
+from robomem.report.page import MAX_EVENTS, MAX_ROLLOUTS
 
 
 def report(
     database: Annotated[Path, typer.Option("--db", help="The run's memory.db.")],
     out: Annotated[Path | None, typer.Option(help="[default: report.html beside the database]")] = None,
+    rollout_ids: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--rollout",
+            help=f"Only this task. Repeatable. [default: {MAX_ROLLOUTS}, the disputed and the latest]",
+        ),
+    ] = None,
+    max_events: Annotated[
+        int, typer.Option("--events", min=1, help="The most events on the page; the latest are kept.")
+    ] = MAX_EVENTS,
 ) -> None:
-    """Write one self-contained HTML page that shows why each task went as it did."""
+    """Write one HTML page that shows why each task went as it did."""
     out = out or database.parent / "report.html"
-    write_report(database, out)
+    write_report(database, out, rollout_ids=rollout_ids or (), max_events=max_events)
     typer.echo(printable(f"Wrote {out}."))

@@ -1,9 +1,9 @@
-"""Brings a database of format 1 up to format 2: in its file for a writer, and only in memory for a reader."""
+"""Brings a database of an older format up to date: in its file for a writer, in memory for a reader."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import MetaData
+from sqlalchemy import MetaData, Table
 
 from robomem.memory import schema
 from robomem.memory.database import Database
@@ -12,7 +12,7 @@ from robomem.memory.timeline import Timeline
 
 EARLIEST_DATE_NS = 1_420_070_400 * 10**9  # 2015; a clock that is behind this counts from some start
 
-_NEW_TABLES = (schema.places, schema.event_index, schema.sightings, schema.blind_spells)
+_FORMAT_2_TABLES = (schema.places, schema.event_index, schema.sightings, schema.blind_spells)
 
 
 def _if_date(stamp: str) -> str:
@@ -28,32 +28,44 @@ def is_outdated(database: Database) -> bool:
     return database.pragma("user_version") < schema.FORMAT_VERSION
 
 
+def is_format_1(database: Database) -> bool:
+    return database.pragma("user_version") == 1
+
+
 def migrate(database: Database) -> None:
     """Change the file, all or nothing. No event, fact or frame changes."""
     run = database.connection.exec_driver_sql
     with database.transaction():
-        run("ALTER TABLE events ADD COLUMN wall_ns INTEGER")
-        run(f"UPDATE events SET wall_ns = {_EVENT_WALL}")
-        schema.metadata.create_all(database.connection, _NEW_TABLES, checkfirst=False)
-        _fill(database)
+        if is_format_1(database):
+            run("ALTER TABLE events ADD COLUMN wall_ns INTEGER")
+            run(f"UPDATE events SET wall_ns = {_EVENT_WALL}")
+            schema.metadata.create_all(database.connection, _FORMAT_2_TABLES, checkfirst=False)
+            _fill(database)
+        schema.tracks.create(database.connection)
         run(f"PRAGMA user_version = {schema.FORMAT_VERSION}")
 
 
-def overlay_events(database: Database) -> None:
-    """Let a reader see the events as they would be after the migration."""
+def overlay(database: Database) -> None:
+    """Let a reader see the events and the tracks as they would be after the migration."""
     with _temporary_writes(database):
-        view = f"CREATE TEMP VIEW events AS SELECT *, {_EVENT_WALL} AS wall_ns FROM main.events"
-        database.connection.exec_driver_sql(view)
+        _create_temporary(database, [schema.tracks])
+        if is_format_1(database):
+            view = f"CREATE TEMP VIEW events AS SELECT *, {_EVENT_WALL} AS wall_ns FROM main.events"
+            database.connection.exec_driver_sql(view)
 
 
 def overlay_tables(database: Database) -> None:
-    """Give a reader the new tables too, which takes a replay of the ledger."""
+    """Give a reader of format 1 the tables of format 2, which takes a replay of the ledger."""
     with _temporary_writes(database), database.transaction():
-        temporary = MetaData()
-        for table in _NEW_TABLES:
-            table.to_metadata(temporary, schema="temp")
-        temporary.create_all(database.connection, checkfirst=False)
+        _create_temporary(database, _FORMAT_2_TABLES)
         _fill(database)
+
+
+def _create_temporary(database: Database, tables: Iterable[Table]) -> None:
+    temporary = MetaData()
+    for table in tables:
+        table.to_metadata(temporary, schema="temp")
+    temporary.create_all(database.connection, checkfirst=False)
 
 
 @contextmanager

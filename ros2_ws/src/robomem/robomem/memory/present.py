@@ -61,7 +61,8 @@ class Present:
         self._upsert(schema.counters, [{"name": SUPERSEDED, "value": last}])
 
     def save_entities(self, entities: Iterable[Entity], now_ns: int, wall_ns: int) -> None:
-        changed = {e.entity_id: e for e in entities if e != self.entities.get(e.entity_id)}
+        latest = {entity.entity_id: entity for entity in entities}
+        changed = {name: entity for name, entity in latest.items() if entity != self.entities.get(name)}
         if changed:
             self._note_sightings(changed.values(), now_ns, wall_ns)
             rows = [{"entity_id": name, "record": e.model_dump_json()} for name, e in changed.items()]

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from sqlalchemy import ColumnElement, Row, Table, select, true
+from sqlalchemy import ColumnElement, Row, Table, func, select, true
 
 from robomem.errors import RobomemError, StorageError
 from robomem.memory import jsonl, migration, schema
@@ -28,6 +28,8 @@ from robomem.records.queries import Query, QueryResult
 if TYPE_CHECKING:
     from robomem.models import Model
 
+_FACTS_AN_EVENT, _FEWEST_FACTS = 4, 2000  # bound the facts of a part of a history
+
 
 class MemoryReader:
     """Read-only. Wherever a rollout is optional, None means all of them."""
@@ -43,11 +45,9 @@ class MemoryReader:
             self._database = Database(Path(path), writable=False, exclusive=True)
         self._run = self._database.connection.execute
         try:
-            self._lacks_tables = migration.is_outdated(self._database) and not self._writable
-            if self._lacks_tables:
-                migration.overlay_events(self._database)
-            elif migration.is_outdated(self._database):
-                migration.migrate(self._database)
+            if migration.is_outdated(self._database):
+                (migration.migrate if self._writable else migration.overlay)(self._database)
+            self._lacks_tables = migration.is_format_1(self._database)
         except BaseException:
             self.close()
             raise
@@ -75,6 +75,12 @@ class MemoryReader:
         self, rollout_id: str | None = None, *, include_inactive: bool = False, as_of: str | None = None
     ) -> list[Fact]:
         """Oldest first. With the id of an event, as they stood just after it."""
+        return list(self.iter_facts(rollout_id, include_inactive=include_inactive, as_of=as_of))
+
+    def iter_facts(
+        self, rollout_id: str | None = None, *, include_inactive: bool = False, as_of: str | None = None
+    ) -> Iterator[Fact]:
+        """Return the same as `facts`, read one at a time."""
         column = schema.facts.c
         query = select(schema.facts).where(self._within(schema.facts, rollout_id)).order_by(column.sequence)
         position = None if as_of is None else self._event(as_of).position
@@ -86,7 +92,7 @@ class MemoryReader:
             # Naming the rollouts lets SQLite go straight to the active facts, past all history.
             every_rollout = column.rollout_id.in_(select(schema.rollouts.c.rollout_id))
             query = query.where(column.ended_at.is_(None), every_rollout if rollout_id is None else true())
-        return [self._to_fact(row, position) for row in self._run(query).all()]
+        return (self._to_fact(row, position) for row in self._run(query))
 
     def events(self, rollout_id: str | None = None, *, after: str | None = None) -> list[Event]:
         """Oldest first. With the id of an event, those that came after it."""
@@ -129,15 +135,16 @@ class MemoryReader:
         query = select(table.c.record).where(self._within(table, rollout_id)).order_by(table.c.position)
         return [self._database.decode(Rejection, stored) for stored in self._run(query).scalars().all()]
 
-    def history(self, rollout_id: str) -> History:
-        """All of one rollout, as of one moment."""
+    def count_events(self, rollout_id: str) -> int:
+        query = select(func.count()).select_from(schema.events).where(self._within(schema.events, rollout_id))
+        return self._run(query).scalar_one()
 
-        def rows(table: Table, order: str) -> Sequence[Row[Any]]:
-            return self._run(select(table).where(self._within(table, rollout_id)).order_by(order)).all()
-
+    def history(self, rollout_id: str, *, last: int | None = None) -> History:
+        """Return one rollout as of one moment: all of it, or that many of its latest events."""
         with self._database.transaction():
-            events, decode = rows(schema.events, "position"), self._database.decode
-            positions = [row.position for row in events]
+            events, decode = self._latest(schema.events, rollout_id, last), self._database.decode
+            positions, ended_at = [row.position for row in events], schema.facts.c.ended_at
+            was_active = ended_at.is_(None) | (ended_at >= min(positions, default=0))
 
             def step(position: int) -> int:
                 return bisect_right(positions, position) - 1
@@ -147,14 +154,27 @@ class MemoryReader:
                 events=[decode(Event, row.record) for row in events],
                 lives=[
                     Life(self._to_fact(row), step(row.made_at), row.ended_at and step(row.ended_at))
-                    for row in rows(schema.facts, "sequence")
+                    for row in self._latest(
+                        schema.facts,
+                        rollout_id,
+                        last and max(last * _FACTS_AN_EVENT, _FEWEST_FACTS),
+                        was_active,
+                    )
                 ],
                 queues=[
-                    (step(row.made_at), decode(Task, row.record)) for row in rows(schema.queues, "position")
+                    (step(row.made_at), decode(Task, row.record))
+                    for row in self._latest(schema.queues, rollout_id, last)
                 ],
-                rejections=self.rejections(rollout_id),
+                rejections=[
+                    decode(Rejection, row.record) for row in self._latest(schema.rejections, rollout_id, last)
+                ],
                 entities=[decode(Entity, row.record) for row in self._run(select(schema.entities))],
             )
+
+    def tracks(self, rollout_id: str, *, last: int | None = None) -> list[tuple[int, Entity]]:
+        """Return each thing as it was whenever it had moved or changed, with the stamp. Oldest first."""
+        rows = self._latest(schema.tracks, rollout_id, last)
+        return [(row.stamp_ns, self._database.decode(Entity, row.record)) for row in rows]
 
     def present_facts(self) -> list[Fact]:
         """Return the active facts, but for those of tasks whose beliefs a later task has taken over."""
@@ -213,6 +233,14 @@ class MemoryReader:
         )
         rows = self._run(query.order_by(table.c.position)).scalars()
         return (self._database.decode(Event, stored) for stored in rows)
+
+    def _latest(
+        self, table: Table, rollout_id: str, count: int | None, *conditions: ColumnElement[bool]
+    ) -> Sequence[Row[Any]]:
+        """Return that many of the rollout's latest rows, or all of them, oldest first."""
+        (key,) = table.primary_key
+        query = select(table).where(self._within(table, rollout_id), *conditions)
+        return self._run(query.order_by(key.desc()).limit(count)).all()[::-1]
 
     def _within(self, table: Table, rollout_id: str | None) -> ColumnElement[bool]:
         return true() if rollout_id is None else table.c.rollout_id == self._rollout(rollout_id).rollout_id

@@ -3,7 +3,7 @@
 from sqlalchemy import Column, Float, Index, Integer, LargeBinary, MetaData, Table, Text
 
 APPLICATION_ID = int.from_bytes(b"rmem", "big")
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 metadata = MetaData()
 
@@ -129,4 +129,15 @@ blind_spells = Table(
     metadata,
     Column("until_ns", Integer, primary_key=True),  # Unix time; no camera showed any thing in between
     Column("since_ns", Integer, nullable=False),
+)
+
+# New in format 3.
+
+tracks = Table(
+    "tracks",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("rollout_id", Text, nullable=False, index=True),
+    Column("stamp_ns", Integer, nullable=False),  # 0 for how a thing stood as the rollout began
+    Column("record", Text, nullable=False),  # the entity, without what it is recognised by
 )

@@ -20,8 +20,10 @@ from robomem.memory.ledger import Ledger
 from robomem.memory.migration import EARLIEST_DATE_NS
 from robomem.memory.present import Present
 from robomem.memory.reader import MemoryReader
+from robomem.memory.tracks import TrackLog
 from robomem.memory.upkeep import upkeep_events
 from robomem.memory.world import World
+from robomem.recording.video_stamps import STAMPS_SUFFIX
 from robomem.records import ENDED, SECOND_NS, Entity, Event, MemoryState, Proposal, Receipt, Rejection, Task
 
 _FRAMES_PER_DROP = 500
@@ -109,11 +111,16 @@ class Memory(MemoryReader):
         task: Task | None = None,
         wall_ns: int | None = None,
     ) -> CommitResult:
-        """One transaction: the entities, then the proposal, then the task unless either is rejected."""
+        """One transaction: the entities, then the proposal, then the task unless either is rejected.
+
+        An entity may come several times, oldest first. The earlier ones only add to its track.
+        """
         entities, wall_ns = tuple(entities), wall_ns or time.time_ns()
         with self.transaction():
             failure = _outdated(task, self._current_task()) if task else None
-            self._present.save_entities(entities, now_ns, wall_ns)
+            if entities:
+                self._tracks.add(self._current_task().rollout_id, entities, now_ns)
+                self._present.save_entities(entities, now_ns, wall_ns)
             if proposal is None:
                 outcome = Receipt(outcome="rejected", reason=failure.reason) if failure else None
                 result = CommitResult(outcome or Receipt(outcome="accepted"))
@@ -155,6 +162,7 @@ class Memory(MemoryReader):
             recorded = tuple(self._record(event, now_ns, wall_ns) for event in drops)
         for path in old_films:
             path.unlink()
+            path.with_suffix(STAMPS_SUFFIX).unlink(missing_ok=True)
         self._database.shrink()
         return recorded
 
@@ -175,6 +183,7 @@ class Memory(MemoryReader):
     def _drop_caches(self) -> None:
         self._ledger = Ledger(self._database)
         self._present = Present(self._database)
+        self._tracks = TrackLog(self._database)
 
     def _current_task(self) -> Task:
         if self._present.task is not None:
@@ -187,6 +196,7 @@ class Memory(MemoryReader):
     def _start(self, task: Task) -> None:
         self._ledger.forget_heads()
         self._ledger.head(task.rollout_id)
+        self._tracks.begin(task.rollout_id, self._present.entities.values())
         self._present.save_task(task, self._ledger.position)
 
     def _record(self, event: Event, now_ns: int, wall_ns: int, gate: str | None = None) -> Event:

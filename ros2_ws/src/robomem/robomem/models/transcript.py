@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from collections import deque
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from robomem.records import Record
 
 FOLDER = "model"
 SHOWN = "shown_pictures"  # in the metadata of a model's note: its pictures' files, one a line
+CAPTIONS = "shown_captions"  # likewise, the words that introduced each
 Role = Literal["planner", "verifier", "questions"]
 _CALLS = "[0-9]*.json"
 
@@ -81,7 +83,9 @@ class ReplayedModel:
 
 def shown_in(request: Request) -> dict[str, str]:
     """Metadata for the event that the request leads to."""
-    return {SHOWN: "\n".join(_file_of(part) for part in request.parts if isinstance(part, Picture))}
+    shown = [(before, part) for before, part in pairwise(("", *request.parts)) if isinstance(part, Picture)]
+    captions = (before.strip().rpartition("\n")[2] if isinstance(before, str) else "" for before, _ in shown)
+    return {SHOWN: "\n".join(_file_of(picture) for _, picture in shown), CAPTIONS: "\n".join(captions)}
 
 
 def _file_of(picture: Picture) -> str:

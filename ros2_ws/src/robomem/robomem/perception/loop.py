@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 
 from robomem.perception.observer import Observer
+from robomem.perception.trails import Trails
 from robomem.records import Entity, FrameSet, MemoryState, Proposal
 
 # Stores the entities and any proposal. Returns the receipt's outcome, and the memory's state after it.
@@ -15,12 +16,13 @@ class ObserverLoop:
 
     def __init__(self, observer: Observer, commit: Commit) -> None:
         self.observer, self.turn = observer, threading.Lock()
-        self._commit = commit
+        self._commit, self._trails = commit, Trails()
         self._unanswered: Proposal | None = None  # it may be stored, or lost; only the same event is safe
 
     def see(self, frames: FrameSet) -> None:
         with self.turn:
             self.observer.see(frames)
+            self._trails.add(self.observer.entities, frames.stamp_ns)
         self.report()
 
     def report(self) -> None:
@@ -29,9 +31,9 @@ class ObserverLoop:
             with self.turn:
                 proposal = self._unanswered = self._unanswered or self.observer.propose()
                 entities = self.observer.entities
-                if proposal is None and not self.observer.entities_outdated():
+                if proposal is None and not (self._trails.is_full or self.observer.entities_outdated()):
                     return
-            outcome, state = self._commit(entities, proposal)
+            outcome, state = self._commit((*self._trails.take(entities), *entities), proposal)
             self._unanswered = None
             with self.turn:
                 self.observer.recall(state)

@@ -9,16 +9,20 @@ import av
 import cv2
 import numpy as np
 
+from robomem.files import write_whole
+from robomem.recording.video_stamps import STAMPS_SUFFIX, TILE_SIZE, VideoStamps
 from robomem.records import FrameSet
 
-_WIDTH, _HEIGHT = 480, 360  # of each camera's tile
+_WIDTH, _HEIGHT = TILE_SIZE
 _LINES, _LINE_HEIGHT, _CHARACTER_WIDTH = 3, 22, 9
+_MILLISECOND_NS = 1_000_000
 _CLOSING_MS = 2000  # the last picture stays, so that its caption can be read
 
 
 class VideoWriter:
     def __init__(self, path: Path, cameras: list[str]) -> None:
         self._cameras = cameras
+        self._stamps, self._stamps_path = VideoStamps(cameras=tuple(cameras)), path.with_suffix(STAMPS_SUFFIX)
         self._canvas = np.zeros((_HEIGHT + _LINES * _LINE_HEIGHT + 10, _WIDTH * len(cameras), 3), np.uint8)
         # A fragmented file plays even if the process is killed before it closes.
         self._file = av.open(str(path), "w", format="mp4", options={"movflags": "frag_keyframe+empty_moov"})
@@ -44,9 +48,7 @@ class VideoWriter:
     def write(self, frame_set: FrameSet) -> None:
         if frame_set.stamp_ns == self._last_ns:
             return
-        if self._last_ns is not None:
-            self._time_ms += min(max((frame_set.stamp_ns - self._last_ns) // 1_000_000, 1), _CLOSING_MS)
-        self._last_ns = frame_set.stamp_ns
+        self._advance_to(frame_set.stamp_ns)
         for frame in frame_set.frames:
             left = self._cameras.index(frame.camera) * _WIDTH
             self._canvas[:_HEIGHT, left : left + _WIDTH] = cv2.resize(frame.rgb, (_WIDTH, _HEIGHT))
@@ -57,6 +59,18 @@ class VideoWriter:
             self._encode(self._time_ms + after_ms)
         self._file.mux(self._stream.encode())
         self._file.close()
+
+    def _advance_to(self, stamp_ns: int) -> None:
+        """Keep pace with the stamps, but cut a long pause short, and go on after a jump back."""
+        gap_ms = 0 if self._last_ns is None else (stamp_ns - self._last_ns) / _MILLISECOND_NS
+        self._last_ns = stamp_ns
+        if 0 < gap_ms <= _CLOSING_MS:
+            start_ms, start_ns = self._stamps.stretches[-1]
+            self._time_ms = max(start_ms + (stamp_ns - start_ns) // _MILLISECOND_NS, self._time_ms + 1)
+        else:
+            self._time_ms += _CLOSING_MS if gap_ms > 0 else 1 if gap_ms else 0
+            self._stamps = self._stamps.but(stretches=(*self._stamps.stretches, (self._time_ms, stamp_ns)))
+            write_whole(self._stamps_path, self._stamps)
 
     def _encode(self, time_ms: int) -> None:
         picture = av.VideoFrame.from_ndarray(self._canvas, format="rgb24")

@@ -20,6 +20,7 @@ SURVEY = "survey"  # beside that: look at the whole workspace first
 # In the memo of a decision with subgoals: which of them, counted from 0, are actions and not goals. An action
 # is carried out even if its outcome holds already.
 ACTIONS = "actions"
+FACTS_USED = "facts_used"  # in the event of a decision: the ids of the facts about the things that it acts on
 WARNING = "warning"  # in the memo of any decision: a line for the user, which the supervisor records
 # In the memo of any decision but an `ask` or a `refuse`. The supervisor writes their events, and a task whose
 # decision is `done` with no subgoals then succeeds.

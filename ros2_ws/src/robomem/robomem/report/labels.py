@@ -1,4 +1,4 @@
-"""An operator's verdicts on real trials. They lie beside the database, apart from the stack's own claims."""
+"""An operator's or a scorer's verdicts on tasks. They lie beside the database, apart from its claims."""
 
 import errno
 import os
@@ -13,7 +13,7 @@ from robomem.errors import RobomemError
 from robomem.files import describe
 from robomem.records import Record, Task
 
-FILE = "labels.jsonl"
+FILE, SCORES = "labels.jsonl", "scores.jsonl"  # of an operator, and of a simulated world's scorer
 Verdict = Literal["success", "partial", "failure", "unscorable"]
 
 
@@ -23,14 +23,20 @@ class Label(Record):
     assisted: bool | None = None
     note: str = ""
 
+    def contradicts(self, task: Task) -> bool:
+        """Whether the task is claimed and this says that it is not done, or the other way round."""
+        if task.status == "succeeded":
+            return self.verdict in ("partial", "failure")
+        return self.verdict == "success" and task.status in ("failed", "review")
+
     def __str__(self) -> str:
         assistance = {True: "assisted", False: "unassisted", None: ""}[self.assisted]
         return ", ".join(filter(None, (self.verdict, assistance, self.note)))
 
 
-def read_labels(folder: Path) -> dict[str, Label]:
+def read_labels(folder: Path, name: str = FILE) -> dict[str, Label]:
     """By rollout. A later line overrides the fields that it gives."""
-    path, labels = folder / FILE, dict[str, Label]()
+    path, labels = folder / name, dict[str, Label]()
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n") if path.exists() else []
     except (OSError, UnicodeError) as error:
@@ -47,10 +53,10 @@ def read_labels(folder: Path) -> dict[str, Label]:
     return labels
 
 
-def add_label(folder: Path, label: Label) -> None:
-    read_labels(folder)  # nothing is added to a file that cannot be read back
+def add_label(folder: Path, label: Label, name: str = FILE) -> None:
+    read_labels(folder, name)  # nothing is added to a file that cannot be read back
     try:
-        with (folder / FILE).open("a+b", buffering=0) as file:
+        with (folder / name).open("a+b", buffering=0) as file:
             end = file.tell()
             file.seek(max(end - 1, 0), os.SEEK_SET)
             gap = b"" if file.read(1) in (b"", b"\n") else b"\n"
@@ -59,7 +65,7 @@ def add_label(folder: Path, label: Label) -> None:
                 file.truncate(end)
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     except OSError as error:
-        raise RobomemError(f"cannot write to {folder / FILE}: {error.strerror}") from error
+        raise RobomemError(f"cannot write to {folder / name}: {error.strerror}") from error
 
 
 def summarise(trials: Iterable[tuple[Task, Label | None]]) -> dict[str, Any]:

@@ -1,30 +1,44 @@
-"""A rollout as the plain data that the page's script draws."""
+"""A rollout as the plain data that the page's script draws. Times are seconds from the task's start."""
 
 from bisect import bisect_right
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from robomem.memory.history import History, Life
 from robomem.models import transcript
-from robomem.records import SECOND_NS, Event, Usage
+from robomem.records import ARM, SECOND_NS, TABLE, TASK_STARTED, Entity, Event, Task, Usage
+from robomem.records.decisions import FACTS_USED
+from robomem.records.predicates import OWN_PLACEMENTS, PREDICATES
 from robomem.report.labels import Label
 
+_MILLISECOND_NS = 1_000_000
 
-def outline(history: History, label: Label | None) -> dict[str, Any]:
+
+def outline(
+    history: History, tracks: Sequence[tuple[int, Entity]], labels: Mapping[str, Label], event_count: int
+) -> dict[str, Any]:
+    """`labels` are by who gave them. `event_count` includes the events that the history leaves out."""
     task, events = history.task, history.events
     stamps_ns = [event.timestamp_ns for event in events]
     # What was seen while the stack stood idle comes before zero.
     start_ns = next(
-        (e.timestamp_ns for e in events if e.event_type == "task_started"), min(stamps_ns, default=0)
+        (e.timestamp_ns for e in events if e.event_type == TASK_STARTED), min(stamps_ns, default=0)
     )
     steps = {event.event_id: step for step, event in enumerate(events)}
+    mentioned = {name for life in history.lives for name in life.fact.proposition.arguments}
+    mentioned |= {entity.entity_id for _, entity in tracks}
     return {
         "id": task.rollout_id,
         "instruction": task.instruction,
         "status": task.status,
         "reason": task.reason,
-        "label": label and str(label),
+        "verdicts": [_verdict(judge, label, task) for judge, label in labels.items()],
         "usage": Usage.of(events).model_dump(),
-        "things": {e.entity_id: e.label for e in history.entities if e.label != e.entity_id},
+        "startMs": start_ns // _MILLISECOND_NS,
+        "eventsLeftOut": event_count - len(events),
+        "things": _things([e for e in history.entities if e.entity_id in mentioned - {TABLE, ARM}]),
+        "tracks": [_sample(entity, stamp_ns - start_ns) for stamp_ns, entity in tracks],
         "events": [_event(event, event.timestamp_ns - start_ns) for event in events],
         "facts": [_fact(life, steps) for life in history.lives],
         "queues": [
@@ -48,21 +62,56 @@ def outline(history: History, label: Label | None) -> dict[str, Any]:
     }
 
 
+def _verdict(judge: str, label: Label, task: Task) -> dict[str, Any]:
+    return {"judge": judge, "text": str(label), "disagrees": label.contradicts(task)}
+
+
+def _things(entities: Sequence[Entity]) -> list[dict[str, Any]]:
+    """Give each thing a name of its own. Look-alikes get the number from their id, or else the whole id."""
+    labels = Counter(entity.label for entity in entities)
+    numbered = {e.entity_id: f"{e.label} {e.entity_id.rpartition('_')[2]}" for e in entities}
+    numbers = Counter(numbered.values())
+
+    def name_of(entity: Entity) -> str:
+        if labels[entity.label] == 1:
+            return entity.label
+        name = numbered[entity.entity_id]
+        return name if numbers[name] == 1 else f"{entity.label} ({entity.entity_id})"
+
+    return [{"id": e.entity_id, "label": e.label, "name": name_of(e)} for e in entities]
+
+
+def _sample(entity: Entity, elapsed_ns: int) -> dict[str, Any]:
+    return {
+        "time": round(elapsed_ns / SECOND_NS, 3),
+        "id": entity.entity_id,
+        "state": entity.state,
+        "position": [round(value, 3) for value in entity.position],
+        "size": [round(value, 3) for value in entity.size],
+        "yaw": round(entity.yaw, 2),
+        "round": entity.circular,
+    }
+
+
 def _event(event: Event, elapsed_ns: int) -> dict[str, Any]:
     metadata = dict(event.metadata)
-    shown = metadata.pop(transcript.SHOWN, "").splitlines()
+    shown, captions = (metadata.pop(key, "").split("\n") for key in (transcript.SHOWN, transcript.CAPTIONS))
     deltas = [f"{delta.fact} is {delta.after}" for delta in event.predicate_deltas]
+    changed = (name for delta in event.predicate_deltas for name in delta.fact.arguments)
     return {
         "id": event.event_id,
         "type": event.event_type,
-        "time": round(elapsed_ns / SECOND_NS, 2),
+        "time": round(elapsed_ns / SECOND_NS, 3),
         "summary": event.summary or ", ".join(deltas) or event.event_type,
         "source": event.source,
         "expected": event.expected,
         "confidence": event.confidence,
         "deltas": deltas,
+        "things": list(dict.fromkeys((*event.entity_ids, *changed))),
+        "factsUsed": metadata.pop(FACTS_USED, "").split(),
         "frames": event.evidence_refs,
-        "shown": shown,
+        "shown": [name for name in shown if name],
+        "captions": captions,
         "usage": Usage.of([event]).model_dump() if "model_calls" in metadata else None,
         "metadata": {key: text for key, text in metadata.items() if text and key not in Usage.model_fields},
     }
@@ -70,9 +119,13 @@ def _event(event: Event, elapsed_ns: int) -> dict[str, Any]:
 
 def _fact(life: Life, steps: dict[str, int]) -> dict[str, Any]:
     fact = life.fact
+    claim = fact.goal or fact.proposition
+    is_place = fact.is_direct and fact.predicate in OWN_PLACEMENTS
     return {
         "id": fact.fact_id,
-        "text": str(fact.goal or fact.proposition),
+        "predicate": claim.predicate,
+        "arguments": claim.arguments,
+        "place": PREDICATES[fact.predicate].wording if is_place else "",
         "goal": fact.goal is not None,
         "value": fact.value,
         "confidence": fact.confidence,
@@ -81,6 +134,5 @@ def _fact(life: Life, steps: dict[str, int]) -> dict[str, Any]:
         "status": fact.status,
         "parents": fact.depends_on_fact_ids,
         "evidence": [steps[name] for name in fact.evidence_ids if name in steps],
-        "felledBy": fact.invalidated_by_fact_id,
         "reason": fact.invalidation_reason,
     }

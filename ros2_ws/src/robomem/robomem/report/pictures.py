@@ -5,29 +5,39 @@ from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from robomem.errors import RobomemError
 from robomem.memory import MemoryReader
 from robomem.memory.history import History
 from robomem.models import transcript
+from robomem.recording.evidence import calibration_of
 from robomem.records import Event
 
 MAX_BYTES = 30_000_000
 _STORED_PICTURE = re.compile(r"pictures/[0-9a-f]+\.jpg")  # a ledger may come from anyone
 
 
-def pictures(memory: MemoryReader, histories: Sequence[History], folder: Path) -> dict[str, str]:
-    """By frame id or file name, each JPEG in base 64."""
-    found: dict[str, str] = {}
+def pictures(memory: MemoryReader, histories: Sequence[History], folder: Path) -> dict[str, Any]:
+    """By frame id or file name, each JPEG in base 64, with what is known of how it was taken."""
+    found: dict[str, Any] = {}
     room = MAX_BYTES
     for name in dict.fromkeys(_cited(histories)):
         with suppress(RobomemError, OSError):  # an imported event's frames are not stored
-            is_file = _STORED_PICTURE.fullmatch(name)
-            jpeg = (folder / transcript.FOLDER / name).read_bytes() if is_file else memory.frame(name).jpeg
+            jpeg, taken = _read(name, memory, folder)
             if (room := room - len(jpeg)) < 0:
                 break
-            found[name] = b64encode(jpeg).decode()
+            found[name] = {"jpeg": b64encode(jpeg).decode(), **taken}
     return found
+
+
+def _read(name: str, memory: MemoryReader, folder: Path) -> tuple[bytes, dict[str, Any]]:
+    if _STORED_PICTURE.fullmatch(name):
+        return (folder / transcript.FOLDER / name).read_bytes(), {}
+    frame = memory.frame(name)
+    calibration = calibration_of(frame.jpeg)
+    taken = {"camera": frame.camera, "stampMs": frame.stamp_ns // 1_000_000}
+    return frame.jpeg, taken | {"calibration": calibration and calibration.model_dump()}
 
 
 def _cited(histories: Sequence[History]) -> Iterator[str]:

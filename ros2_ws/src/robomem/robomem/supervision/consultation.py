@@ -8,8 +8,8 @@ from collections.abc import Callable, Container, Sequence
 from itertools import takewhile
 
 from robomem.config import PlannerConfig
-from robomem.records import TASK_STARTED, Decision, Event, Scene, Situation, Subgoal, Task
-from robomem.records.decisions import ACTIONS, PLAN_DROPPED, WARNING, reopens_plan
+from robomem.records import ARM, TABLE, TASK_STARTED, Decision, Event, Fact, Scene, Situation, Subgoal, Task
+from robomem.records.decisions import ACTIONS, FACTS_USED, PLAN_DROPPED, WARNING, reopens_plan
 from robomem.records.task_errors import ERROR_CODE, TaskError
 from robomem.supervision import queue
 from robomem.supervision.journal import Journal
@@ -51,7 +51,7 @@ class Consultation:
             self._peers.wait()
             if not self._keep_going() or self._outdated:
                 return None
-        self._take(decision)
+        self._take(decision, situation.facts)
         return decision
 
     def ask_again(self) -> bool:
@@ -107,7 +107,7 @@ class Consultation:
             return "the model says that the task is done, but did nothing that the cameras can check"
         return None
 
-    def _take(self, decision: Decision) -> None:
+    def _take(self, decision: Decision, facts: Sequence[Fact]) -> None:
         said = {**decision.memo, **decision.usage.metadata, "outcome": decision.outcome}
         if warning := said.pop(WARNING, ""):
             self._journal.record("planner_warning", warning, actor="planner", expected=False)
@@ -119,7 +119,7 @@ class Consultation:
             decision.note,
             actor="planner",
             source=decision.planner,
-            metadata=said if self.is_model else decision.memo,
+            metadata=(said if self.is_model else decision.memo) | _facts_used(decision, facts),
         )
         if decision.outcome in ("ask", "refuse"):
             is_spent = decision.memo.get(ERROR_CODE) == TaskError.BUDGET_SPENT
@@ -146,6 +146,15 @@ class Consultation:
     def _events(self) -> Sequence[Event]:
         events = self._peers.events(self._journal.task.rollout_id)
         return events[next(n for n, event in enumerate(events) if event.event_type == TASK_STARTED) :]
+
+
+def _facts_used(decision: Decision, facts: Sequence[Fact]) -> dict[str, str]:
+    """Return metadata that names the direct facts about the things that the decision acts on."""
+    skills = [skill for subgoal in decision.subgoals for skill in subgoal.skills]
+    named = {name for skill in skills for name in (skill.subject_id, skill.target.entity_id)} - {TABLE, ARM}
+    own = (fact for fact in facts if fact.is_direct and fact.value != "false" and fact.predicate != "at")
+    about = (fact for fact in own if named.intersection(fact.proposition.arguments))
+    return {FACTS_USED: ids} if (ids := " ".join(fact.fact_id for fact in about)) else {}
 
 
 def _disturbs_others(event: Event, watched: Container[str]) -> bool:
