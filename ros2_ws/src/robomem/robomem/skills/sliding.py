@@ -13,7 +13,7 @@ from robomem.records import Entity, Skill
 from robomem.robot.transforms import Array, from_pose, pointing_down, to_pose, transform
 from robomem.skills.aiming import aim_empty_hand, from_above
 from robomem.skills.definition import REACHED_M, GraspScene, GroundingError, Script, SkillDefinition
-from robomem.skills.grasp_scene import PALM_HALF_M, PALM_UP_M, Reach, yaws
+from robomem.skills.grasp_scene import Reach, yaws
 from robomem.volumes import distance_to
 
 _TILTS_DEG = (30, 20, 45, 60, 75)  # from straight down, the best first
@@ -112,9 +112,9 @@ def _has_room(
     """Whether the hand clears the table, the cabinet, the front and all else, from one grasp to the other."""
     tip_m, finger_m = scene.robot.gripper.fingertip_m, opening_m / 2 + _FINGER_M
     palm = product(
-        np.linspace(-1, 1, 3) * PALM_HALF_M[0],
-        np.linspace(-1, 1, 11) * PALM_HALF_M[1],
-        (tip_m - PALM_UP_M, -_HAND_M),
+        np.linspace(-1, 1, 3) * scene.robot.gripper.palm_m[0] / 2,
+        np.linspace(-1, 1, 11) * scene.robot.gripper.palm_m[1] / 2,
+        (tip_m - scene.robot.gripper.finger_length_m, -_HAND_M),
     )
     hand = np.array([*palm, (0.0, finger_m, tip_m), (0.0, -finger_m, tip_m)]).T
     ends = [grasp[:3, :3] @ hand + grasp[:3, 3:] for grasp in grasps.values()]
