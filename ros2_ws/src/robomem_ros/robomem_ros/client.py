@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 from uuid import uuid4
 
@@ -275,7 +276,18 @@ class Client:
         return _checked(self._call(kind, name, **fields))
 
     def _call(self, kind: Any, name: str, /, **fields: Any) -> Any:
-        return call(self._service(kind, name), to_message(kind.Request, **fields), self._timeout_s)
+        with self._while_ros_runs():
+            return call(self._service(kind, name), to_message(kind.Request, **fields), self._timeout_s)
+
+    @contextmanager
+    def _while_ros_runs(self) -> Iterator[None]:
+        """On Ctrl-C, a host program's rclpy ends every context. Say so, in place of rclpy's own errors."""
+        try:
+            yield
+        except Exception as error:
+            if self._context.ok():
+                raise
+            raise PeerLostError("ROS has been shut down in this process") from error
 
     def _service(self, kind: Any, *names: str) -> Any:
         """Waits until one of these names is served, and returns its client."""
@@ -300,12 +312,9 @@ class Client:
         self._facts = message
 
     def _spin(self) -> None:
-        try:
+        with suppress(PeerLostError), self._while_ros_runs():
             while self._open:
                 self._executor.spin_once(timeout_sec=_WAIT_S)
-        except Exception:
-            if self._context.ok():  # on Ctrl-C, a host program's rclpy ends every context
-                raise
 
 
 def _checked(response: Any) -> Any:

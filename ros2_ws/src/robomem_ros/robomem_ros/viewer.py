@@ -27,7 +27,8 @@ class Viewer(Client):
     def send_pictures_to(self, receive: Callable[[AnnotatedPicture], None] | None) -> None:
         """Call `receive` with each picture, on the client's thread. None unsubscribes."""
         self._receive = receive  # not an argument of the task, as rclpy may run tasks out of order
-        self._executor.create_task(self._subscribe)  # between spins, so none is destroyed in use
+        if self._open:
+            self._executor.create_task(self._subscribe)  # between spins, so none is destroyed in use
 
     def _subscribe(self) -> None:
         for subscription in self._subscriptions:
