@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
@@ -68,6 +69,7 @@ def test_a_sound_set_up_passes_and_its_snapshot_shows_the_arm(ros, tmp_path):
     with Command(tmp_path, ros.domain, *words) as doctor:
         assert doctor.wait() == 0, doctor.output
     assert "front calibration: it sees the table 0 mm" in doctor.output
+    assert "reach: the arm can pick from" in doctor.output
     assert (arm.trajectories, arm.grips) == ([], [])
     picture, frame = cv2.imread(str(tmp_path / "doctor.png")), frame_with(views()[0].camera_to_base)
     for point, bgr in (((0.07, 0, 0), (255, 200, 0)), ((0.15, 0.3, 0), (0, 220, 0))):  # arm and workspace
@@ -113,6 +115,23 @@ def test_mistyped_topics_get_the_nearest_that_is_there(ros, expect):
             "front info_topic": "is a sensor_msgs/msg/Image, not a sensor_msgs/msg/CameraInfo",
         },
     )
+
+
+@graph
+def test_a_state_topic_is_never_taken_for_the_place_of_commands(ros, tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(ros.domain))
+    listener = ArmServer(sound(joint_states_topic="/elsewhere").robot)
+    for topic in ("/arm/joint_states", "/robot/joint_command"):  # a viewer's, and the driver's
+        listener.create_subscription(JointState, topic, lambda _: None, 1)
+    ros.spin(listener)
+    hand = {"trajectory_topic": None, "target_topic": "/joint_states"}
+    config = sound(hand, trajectory_topic=None, target_topic="/arm/joint_target")
+    for wait_s in (0.5, 5, 20):  # a busy machine hears late
+        said = {each.subject: each.message for each in examine(config, tmp_path, "/robomem", wait_s)[1]}
+        if "did you mean" in said["arm controller"]:
+            break
+    assert said["arm controller"].endswith("did you mean /robot/joint_command?")
+    assert said["gripper"].startswith("/joint_states carries joint states")
 
 
 @graph

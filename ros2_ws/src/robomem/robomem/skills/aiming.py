@@ -53,14 +53,15 @@ def from_above(
     load, label = scene.held or (entity if hanging_m else None), entity.label if entity else "target"
     if not (hover := _hover(scene, reach, load, hanging_m)):
         roomy_z, lowest_z = _hover_heights(scene, reach, hanging_m)
-        if roomy_z > scene.robot.workspace.max[2]:
+        if lowest_z > (ceiling_z := scene.robot.workspace.max[2]):
             raise GroundingError(f"there is no room over the {label} in the workspace")
         if can_point_down(scene.kinematics, reach.position, reach.yaw):
             raise GroundingError(
                 f"over the {label}, the arm cannot rise the {lowest_z - scene.table_z_m:.2f} m "
                 "that clear what is on the table"
             )
-        hover = pointing_down([*reach.position[:2], roomy_z], reach.yaw)  # a motion planner may find a way
+        # The back end refuses this, unless its motion planner finds a way.
+        hover = pointing_down([*reach.position[:2], min(roomy_z, ceiling_z)], reach.yaw)
     return skill.but(
         target=skill.target.but(pose=pointing_down(reach.position, reach.yaw)),
         waypoints=(hover,),

@@ -21,6 +21,7 @@ from robomem_cli import options
 from robomem_ros import graph
 from robomem_ros.doctor import examine
 from robomem_ros.doctor.finding import Check, findings_of
+from robomem_ros.doctor.reach import check_reach
 
 _PICTURE = Path("doctor.png")
 
@@ -46,6 +47,7 @@ def doctor(
     with TemporaryDirectory(prefix="robomem-doctor-") as folder:
         config, findings, sets = examine(config, Path(folder), graph.checked_namespace(namespace), wait_s)
         checks: dict[str, Check] = {
+            "reach": partial(check_reach, config.robot),
             "model": partial(models.check_server, config),
             "policy": partial(policy.check_server, config),
         }

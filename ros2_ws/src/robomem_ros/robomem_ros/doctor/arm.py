@@ -20,7 +20,8 @@ from robomem_ros.arms.channel import Channel
 from robomem_ros.arms.driver import arm_channel, gripper_channel
 from robomem_ros.arms.joint_states import JointStates
 from robomem_ros.doctor.finding import Check, failing
-from robomem_ros.doctor.topics import explain_deafness, publishers_of, require_publisher
+from robomem_ros.doctor.reach import check_fingers
+from robomem_ros.doctor.topics import explain_deafness, publishers_of, refuse_state_topic, require_publisher
 from robomem_ros.names import move_group
 from robomem_ros.nodes.base import StackNode
 
@@ -31,7 +32,7 @@ _COMPARE_S = 1.5  # for which several publishers are listened to, as one of them
 
 def check_description(robot: RobotConfig) -> str:
     kinematics = Kinematics(robot)
-    Body(robot)  # reads the collision meshes
+    check_fingers(robot, Body(robot))
     home, workspace = kinematics.home, robot.workspace
     if (beyond := (home < kinematics.lower) | (home > kinematics.upper)).any():
         raise RobomemError(
@@ -165,6 +166,7 @@ class ArmChecks:
         return f"{sources}; the gripper is {width_m * 1000:.0f} mm open"
 
     def _check_channel(self, channel: Channel, key: str) -> str:
+        refuse_state_topic(self._node, channel.name, key)
         if not channel.ready:
             explain_deafness(self._node, channel.name, key)
         return f"it listens on {channel.name}"

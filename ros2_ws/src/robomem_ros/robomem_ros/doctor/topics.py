@@ -1,6 +1,7 @@
 """Reads the ROS graph for why a topic or an action is silent."""
 
 import difflib
+import re
 from collections.abc import Collection, Iterable
 from typing import NoReturn
 
@@ -10,6 +11,10 @@ from rclpy.qos import QoSCompatibility, qos_check_compatible
 from robomem.errors import RobomemError
 from robomem_ros.doctor.transport import require_same_user
 from robomem_ros.nodes.base import StackNode
+
+# States and targets share this type, and the graph cannot tell them apart while the driver is down.
+_JOINT_STATE = "sensor_msgs/msg/JointState"
+_NAMES_COMMANDS = re.compile("command|cmd|target|goal|setpoint")
 
 
 def require_publisher(node: StackNode, topic: str, kinds: Collection[str], key: str) -> None:
@@ -21,7 +26,8 @@ def require_publisher(node: StackNode, topic: str, kinds: Collection[str], key: 
     others = [
         other
         for other, types in node.get_topic_names_and_types()
-        if set(types).intersection(kinds) and node.count_publishers(other)
+        if set(types).intersection(kinds)
+        and any(info.node_name != node.get_name() for info in node.get_publishers_info_by_topic(other))
     ]
     cause = f"{name} is a {found.pop()}, not a {' or '.join(kinds)}" if found else f"nothing publishes {name}"
     raise RobomemError(f"{cause}; {_mend(node, name, others, key)}")
@@ -31,6 +37,12 @@ def publishers_of(node: StackNode, topic: str) -> list[str]:
     """Return the full name of each publisher's node."""
     found = node.get_publishers_info_by_topic(node.resolve_topic_name(node.driver_topic(topic)))
     return sorted(f"{info.node_namespace.rstrip('/')}/{info.node_name}" for info in found)
+
+
+def refuse_state_topic(node: StackNode, topic: str, key: str) -> None:
+    """Raise if commands would go where joint states are read, and be taken for the arm's own."""
+    if (name := node.resolve_topic_name(topic)) in _state_topics(node):
+        raise RobomemError(f"{name} carries joint states; set {key} to where the driver takes commands")
 
 
 def explain_deafness(node: StackNode, topic: str, key: str) -> NoReturn:
@@ -55,9 +67,22 @@ def explain_deafness(node: StackNode, topic: str, key: str) -> NoReturn:
     others = [
         other
         for other, types in node.get_topic_names_and_types()
-        if ours.topic_type in types and not node.count_publishers(other)
+        if ours.topic_type in types and _takes_commands(node, other, ours.topic_type)
     ]
     raise RobomemError(f"no controller listens on {name}; {_mend(node, name, others, key)}")
+
+
+def _takes_commands(node: StackNode, topic: str, kind: str) -> bool:
+    return (
+        not node.count_publishers(topic)
+        and topic not in _state_topics(node)
+        and (kind != _JOINT_STATE or bool(_NAMES_COMMANDS.search(topic.rpartition("/")[2])))
+    )
+
+
+def _state_topics(node: StackNode) -> set[str]:
+    topics = (node.config.robot.joint_states_topic, node.config.robot.gripper.joint_states_topic)
+    return {node.resolve_topic_name(node.driver_topic(topic)) for topic in topics if topic}
 
 
 def _mend(node: StackNode, name: str, others: Iterable[str], key: str) -> str:
