@@ -59,7 +59,7 @@ def _thing(entity: Entity, views: Views, facts: Sequence[Fact]) -> str:
         state += ", doubtful: may be another thing"
     yaw = "" if entity.is_round else f", yaw {round(math.degrees(math.remainder(entity.yaw, math.pi)))}"
     (x, y, _), size = entity.position, "x".join(f"{side_m * 100:.0f}" for side_m in entity.size)
-    return f"{entity.entity_id}: {entity.label} {where}{state} (x {x:.2f}, y {y:.2f}; {size} cm{yaw})"
+    return f"{entity.entity_id}: {entity.label} {where}{state} (x {x:.3f}, y {y:.3f}; {size} cm{yaw})"
 
 
 def _listed(title: str, relations: Iterable[Proposition]) -> str:
