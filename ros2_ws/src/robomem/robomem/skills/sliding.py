@@ -8,7 +8,17 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from robomem.config import Config
-from robomem.drawers import drawer_of, is_closed, is_open, parts_of, room_before, slid, to_base, tray_of
+from robomem.drawers import (
+    drawer_of,
+    is_closed,
+    is_in,
+    is_open,
+    parts_of,
+    room_before,
+    slid,
+    to_base,
+    tray_of,
+)
 from robomem.records import Entity, Skill
 from robomem.robot.transforms import Array, from_pose, pointing_down, to_pose, transform
 from robomem.skills.aiming import aim_empty_hand, from_above
@@ -35,17 +45,20 @@ class Slide(SkillDefinition):
         raise NotImplementedError
 
     def describe(self, config: Config) -> str:
-        return "" if config.robot.fixed_tool else self.description
+        return "" if config.robot.fixed_tool or config.robot.gripper.fixed_finger else self.description
 
     def ground(self, scene: GraspScene, skill: Skill) -> Skill:
         entity, _ = aim_empty_hand(scene, skill)
         if not (entity and entity.drawer):
             raise GroundingError(f"the {entity.label if entity else 'target'} shows no drawer's handle")
+        if scene.robot.gripper.fixed_finger:
+            raise GroundingError("a gripper with a fixed finger cannot take a drawer's handle")
         if entity.state != "visible":
             raise GroundingError(f"the cameras cannot tell how far the {entity.label} is out")
         others = [other for other in scene.standing if other.entity_id != entity.entity_id and other.size[2]]
         moved = slid(entity, self.goal_m(entity, others))
         opening_m = min(entity.drawer.handle_thickness_m + _SPARE_M, scene.robot.gripper.open_width_m)
+        others = [other for other in others if not is_in(entity, other)]  # those slide along
         for tilt in map(math.radians, _TILTS_DEG):
             start, end = _grasp(entity, tilt), _grasp(moved, tilt)
             if _has_room(scene, {entity: start, moved: end}, others, opening_m):
