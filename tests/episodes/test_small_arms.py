@@ -8,7 +8,9 @@ import pytest
 from rig import Rig, panda
 from robomem.errors import RobomemError
 from robomem.records import Skill
+from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import from_pose
+from robomem.skills.reachability import can_pick_at
 from robomem_ros.doctor.arm import check_description
 from robomem_ros.doctor.reach import check_reach
 from robomem_sim.area import USUAL_AREA, Area
@@ -70,6 +72,12 @@ def test_doctor_finds_fingers_that_open_otherwise_than_the_config_says(tmp_path,
     assert "5 joints" in check_description(small_arm(tmp_path).robot)
     with pytest.raises(RobomemError, match=words):
         check_description(small_arm(tmp_path, **changes).robot)
+
+
+def test_five_joints_point_down_though_the_urdf_has_rounded_angles(tmp_path):
+    robot, urdf = small_arm(tmp_path).robot, tmp_path / "small.urdf"
+    urdf.write_text(urdf.read_text().replace('xyz="0.06 0 0"', 'xyz="0.06 0 0" rpy="0 0 0.0016"'))
+    assert can_pick_at(Kinematics(robot), 0.2, 0.1, 0.0)
 
 
 def test_a_panda_keeps_the_usual_area():

@@ -26,6 +26,7 @@ _TURN_WEIGHT_M = 0.03  # the shift that a radian is worth, where the position co
 _LIMIT_MARGIN_RAD = 0.02
 _LINE_STEP_M, _LINE_STEP_RAD = 0.02, 0.1
 _LINE_JUMP_RAD = 0.4  # of a joint in one step: the line passes a singularity
+_SKEW_RAD = 0.005  # that five joints cannot make up for, as in a URDF that has 1.57 for a right angle
 _LINE_TILT_RAD = 0.05  # by which an arm of under six joints may miss the orientation
 
 
@@ -131,6 +132,9 @@ class Kinematics:
     def solve(self, tool_to_base: Array, seed: Array) -> Array | None:
         """Joint positions near `seed` that reach the pose; None if out of reach."""
         q, reached = self._descend(tool_to_base, seed)
+        if not reached and len(self.names) < 6 and self._is_within(tool_to_base, q, math.inf):
+            q, _ = self._descend(tool_to_base, q, _TURN_WEIGHT_M)
+            reached = self._is_within(tool_to_base, q, _TOLERANCE)
         return q if reached else None
 
     def nearest(self, tool_to_base: Array, seed: Array) -> Solution | None:
@@ -167,6 +171,10 @@ class Kinematics:
             return self.solve(tool_to_base, seed)
         solution = self.nearest(tool_to_base, seed)
         return solution.q if solution and solution.error_rad <= _LINE_TILT_RAD else None
+
+    def _is_within(self, tool_to_base: Array, q: Array, shift_m: float) -> bool:
+        error = np.abs(self._linearize(tool_to_base, q)[0])
+        return bool(error[:3].max() < shift_m and error[3:].max() < _SKEW_RAD)
 
     def _descend(self, tool_to_base: Array, q: Array, turn_weight_m: float = 1.0) -> tuple[Array, bool]:
         """Approach the pose by damped least squares. Return where that ends, and whether it is there."""
