@@ -49,7 +49,7 @@ def fit_drawer(detection: Detection) -> Entity | None:
         facing = cabinet.but(yaw=math.remainder(cabinet.yaw + turn * math.pi / 2, math.tau), size=size)
         own = to_own(facing, points)
         out_m = _front(facing, own, view)
-        if not (drawer := _handle(facing, own, out_m, view)):
+        if not (drawer := _handle(facing, own, out_m, view)) or _overhangs(facing, view):
             continue
         entity = facing.but(drawer=drawer, floor_m=WALL_M)
         if (read_m := extension(entity, [view])) is not None and abs(read_m - out_m) < _PAST_M:
@@ -138,6 +138,15 @@ def _cabinet(detection: Detection) -> Entity | None:
     ]
     is_whole = all((view.gaps(edge) > _LEVEL_M).mean() > 0.35 for edge in edges)
     return cabinet if is_whole and probe_top(cabinet, [view]).passed.mean() < 0.1 else None
+
+
+def _overhangs(cabinet: Entity, view: View) -> bool:
+    """Whether the camera sees under its back, as under the top box of a stack. Its front may be open."""
+    depth_m, width_m, height_m = cabinet.size
+    backs = [
+        to_base(cabinet, -0.9 * depth_m, 0.8 * _ACROSS * width_m, share * height_m) for share in (0.2, 0.5)
+    ]
+    return bool(_probe(np.hstack(backs), [view]).passed.mean() > 0.1)
 
 
 def _front(cabinet: Entity, own: Array, view: View) -> float:
