@@ -26,7 +26,7 @@ def test_ros2_launch_action_and_topic_echo(tmp_path, domain, one_block):
         with ros2(
             "action", "send_goal", "/robomem/run_task", "robomem_interfaces/action/RunTask", goal
         ) as task:
-            task.wait_for("SUCCEEDED")
+            assert (task.wait(), "SUCCEEDED" in task.output) == (0, True), task.output
         with ros2("topic", "echo", "--no-daemon", "--spin-time", "3", "--once", "/robomem/facts") as echo:
             echo.wait_for("predicate: goal_met")
         assert launch.interrupt() == 0

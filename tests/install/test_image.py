@@ -69,6 +69,7 @@ class TestBuilt:
             with run("robomem", "do", "Put the red block in the bowl.") as task:
                 assert task.wait() == 0, task.output
             assert rqt.process.poll() is None, rqt.output
+            assert rqt.interrupt() == 0, rqt.output
             assert launch.interrupt() == 0
         assert "Traceback" not in launch.output + rqt.output
         assert processes_in(tmp_path) == []

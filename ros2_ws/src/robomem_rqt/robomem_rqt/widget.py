@@ -84,6 +84,7 @@ class MemoryWidget(QWidget):
         self.ask.offer(None)
         if self._feed:
             self._feed.close()
+            self._feed.deleteLater()  # its last signals may be queued, and their slots use the sender
         self._feed = self._snapshot = None
         self.operator.offer(None, "")
 
