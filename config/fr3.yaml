@@ -1,5 +1,6 @@
 # A Franka FR3 with its hand and a RealSense. Never run on hardware: read docs/real-arms.md first.
 # Start first: ros2 launch franka_fr3_moveit_config moveit.launch.py robot_ip:=...
+# Its fr3_arm_controller needs `interpolate_from_desired_state: true`, or the arm judders.
 robot:
   urdf_topic: /robot_description
   tool_link: fr3_hand_tcp

@@ -1,5 +1,6 @@
 # A UR5e with a Robotiq 2F-85 and a RealSense. Never run on hardware: read docs/real-arms.md first.
 # Start first: ur_robot_driver and MoveIt, with a URDF that has the gripper, and the gripper's controller.
+# Its scaled_joint_trajectory_controller needs `interpolate_from_desired_state: true`, or the arm judders.
 robot:
   urdf_topic: /robot_description  # positions are in its root link, not in UR's `base`, which is turned by 180°
   tool_link: robotiq_85_base_link

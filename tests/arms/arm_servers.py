@@ -4,9 +4,11 @@ import time
 from functools import partial
 
 import numpy as np
+from rcl_interfaces.srv import GetParameters
 from rclpy.action import ActionServer, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.task import Future
 from sensor_msgs.msg import JointState
@@ -41,6 +43,7 @@ class ArmServer(Node):
         self.width_m = self._wanted_m = self.gripper.open_width_m
         self.object_m, self.widest_m = 0.0, self.gripper.open_width_m
         self.pace = 1.0  # a UR's speed slider
+        self.parameters = {"interpolate_from_desired_state": True}  # ros2_control's default is False
         self.mode = "sound"  # or silent, frozen, refusing, giving up
         self.trajectories, self.refused, self.grips = [], [], []
         self._controller, self._played_s, self._ticked_s = Controller(self.q), 0.0, time.monotonic()
@@ -56,6 +59,8 @@ class ArmServer(Node):
 
     def _serve_arm(self):
         robot = self.robot
+        if name := robot.trajectory_action or robot.trajectory_topic:
+            self.create_service(GetParameters, f"{name.rpartition('/')[0]}/get_parameters", self._tell)
         if robot.trajectory_action:
             self._follow = imported("control_msgs.action").FollowJointTrajectory
             self._action(
@@ -68,6 +73,12 @@ class ArmServer(Node):
             self.create_subscription(JointState, robot.target_topic, self._go_to, qos_profile_sensor_data)
         else:
             self.create_subscription(JointTrajectory, robot.trajectory_topic, self.take, 10)
+
+    def _tell(self, request, response):
+        response.values = [
+            Parameter(n, value=self.parameters.get(n)).get_parameter_value() for n in request.names
+        ]
+        return response
 
     def _serve_gripper(self):
         gripper = self.gripper

@@ -167,6 +167,13 @@ def test_publishers_that_disagree_are_named(ros, expect):
 
 
 @graph
+def test_a_controller_that_would_judder_is_named(ros, expect):
+    arm, _ = ros.spin(ArmServer(sound().robot)), ros.spin(CameraServer())
+    arm.parameters["interpolate_from_desired_state"] = False
+    expect(sound(), {"smooth motion": "/arm would make the arm judder; set `interpolate_from_desired_state"})
+
+
+@graph
 def test_actions_tf_and_moveit(ros, expect):
     served, camera = sound(gripper_action("parallel_gripper_command"), **ACTION), CameraServer()
     camera.broadcast_pose(base="base")

@@ -5,7 +5,7 @@ import pytest
 from rclpy.task import Future
 
 from bench_top import real_panda
-from move_group_server import PLANNING_FAILED, MoveGroupServer
+from move_group_server import MoveGroupServer
 from paper_arm import HOME, ROBOT, TICK_S, PaperArm, move_to, reach
 from rig import Rig, panda
 from robomem.config import ExecutorConfig
@@ -28,7 +28,7 @@ PICK = reach("pick", 0.5, 0.2)
 def back_ends(ros, config, memory=lambda: None):
     """The test server, and what builds a back end that asks it."""
     imported("moveit_msgs.msg")
-    from robomem_ros.moveit.client import MoveGroupClient
+    from robomem_ros.moveit.move_group import MoveGroupClient
 
     server, node = ros.spin(MoveGroupServer(config.robot)), StackNode("executor", config)
 
@@ -96,7 +96,15 @@ def swerve(path):
     ("setting", "skill", "code", "words"),
     [
         ({"fraction": 0.6}, PICK, SkillError.UNREACHABLE, "only 60%"),
-        ({"code": PLANNING_FAILED}, PICK, SkillError.UNREACHABLE, "FAIL"),
+        (
+            {"touches": lambda q: not np.allclose(q, HOME)},
+            PICK,
+            SkillError.UNREACHABLE,
+            "at the goal, 'wall' touches",
+        ),
+        ({"touches": lambda q: True}, PICK, SkillError.UNREACHABLE, "at the start, 'wall' touches"),
+        ({"has_accelerations": False}, PICK, SkillError.BACK_END_FAILED, "joint_limits.yaml"),
+        ({"links": {"panda_link0"}}, move_to(0.5, 0.2, 0.2), SkillError.BACK_END_FAILED, "robot.tool_link"),
         ({"code": 0}, PICK, SkillError.UNREACHABLE, "no way"),
         ({"duration_s": 0.0}, PICK, SkillError.BACK_END_FAILED, "AddTimeOptimalParameterization"),
         ({"duration_s": 1e6}, PICK, SkillError.UNREACHABLE, "takes over"),

@@ -13,10 +13,12 @@ from paper_arm import ROBOT, PaperArm, reach
 from robomem.config import ExecutorConfig
 from robomem.errors import RobomemError
 from robomem.records import SkillError
+from robomem_bringup import config_dir
+from robomem_ros.moveit_parameters import check_parameters
 from robomem_ros.nodes.base import StackNode
 from upstream import imported
 
-pytestmark = pytest.mark.graph
+SHIPPED = config_dir() / "moveit" / "panda.yaml"
 
 
 class State:
@@ -81,12 +83,12 @@ def config_with(parameters):
     return real_panda().but(robot=ROBOT, executor=executor)
 
 
-def test_it_plans_a_pick_and_checks_the_straight_lines(ros, moveit, tmp_path):
+@pytest.mark.graph
+def test_it_plans_a_pick_and_checks_the_straight_lines(ros, moveit):
     from robomem_ros.back_ends.moveit_py import build
     from robomem_ros.nodes.moveit_py import MoveitPyNode
 
-    (parameters := tmp_path / "moveit.yaml").touch()
-    config = config_with(parameters)
+    config = config_with(SHIPPED)
     node = StackNode("executor", config)
     arm = PaperArm(config=config.executor, back_ends={"moveit_py": lambda guarded: build(node, guarded)})
     ros.spin(MoveitPyNode(config))
@@ -99,8 +101,29 @@ def test_it_plans_a_pick_and_checks_the_straight_lines(ros, moveit, tmp_path):
     assert arm.run(reach("place", 0.5, 0.0)).error_code == SkillError.UNREACHABLE
 
 
+@pytest.mark.graph
 def test_a_missing_parameter_file_is_named(ros, moveit, tmp_path):
     from robomem_ros.nodes.moveit_py import MoveitPyNode
 
     with pytest.raises(RobomemError, match="there is no file"):
         MoveitPyNode(config_with(tmp_path / "moveit.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("written", "miswritten", "words"),
+    [
+        (
+            "robot_description_planning:",
+            "other:",
+            "lacks robot_description_planning.joint_limits.panda_joint1",
+        ),
+        ("  manipulator:", "  arm:", "lacks robot_description_kinematics.manipulator"),
+        ("ros__parameters:", "parameters:", "not a ROS parameter file"),
+        ("[ompl]", "[ompl", "not a ROS parameter file"),
+    ],
+)
+def test_a_parameter_file_with_which_no_plan_would_succeed_is_refused(tmp_path, written, miswritten, words):
+    check_parameters(config_with(SHIPPED))
+    (file := tmp_path / "moveit.yaml").write_text(SHIPPED.read_text().replace(written, miswritten))
+    with pytest.raises(RobomemError, match=words):
+        check_parameters(config_with(file))

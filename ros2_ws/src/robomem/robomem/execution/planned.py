@@ -77,20 +77,20 @@ class PlannedPaths:
     def _first_safe(self, q: Array, plans: list[Callable[[], Trajectory]]) -> Trajectory:
         """If all that are found break a limit, one of them, for the guard to refuse with its reason."""
         self._planner.show(all_obstacles(self._robot.workspace, self._memory(), self._tool_now()))
-        found = None
+        found, refusals = None, []
         for plan in plans:
             try:
                 planned = plan()
             except SkillFaultError as fault:
                 if fault.code != SkillError.UNREACHABLE:
                     raise
-                refusal = fault
+                refusals.append(fault)
                 continue
             found = self._arm.guard.eased(smoothed(planned, self._arm.max_speed))
             if not self._arm.guard.violation(found, q):
                 break
         if found is None:
-            raise refusal
+            raise refusals[0]  # a goal in joints has the most exact reason
         return found
 
     def _tool_now(self) -> Array:

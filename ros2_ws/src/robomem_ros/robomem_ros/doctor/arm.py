@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 
@@ -19,9 +18,11 @@ from robomem.robot.kinematics import Kinematics
 from robomem_ros.arms.channel import Channel
 from robomem_ros.arms.driver import arm_channel, gripper_channel
 from robomem_ros.arms.joint_states import JointStates
+from robomem_ros.doctor.controller import smoothness_check
 from robomem_ros.doctor.finding import Check, failing
 from robomem_ros.doctor.reach import check_fingers
 from robomem_ros.doctor.topics import explain_deafness, publishers_of, refuse_state_topic, require_publisher
+from robomem_ros.moveit_parameters import check_parameters
 from robomem_ros.names import move_group
 from robomem_ros.nodes.base import StackNode
 
@@ -63,6 +64,10 @@ class ArmChecks:
         self._channels: list[Channel] = []
         self.checks: dict[str, Check] = {"joint states": self._check_joint_states}
         self._add("arm controller", arm_channel, "robot", self._robot)
+        if not node.config.simulation and (
+            name := self._robot.trajectory_action or self._robot.trajectory_topic
+        ):
+            self.checks["smooth motion"] = smoothness_check(node, name)
         self._add("gripper", gripper_channel, "robot.gripper", self._robot.gripper)
         if "moveit" in node.config.executor.back_ends and self._robot.urdf:
             self._add_moveit()
@@ -99,7 +104,7 @@ class ArmChecks:
 
     def _add_moveit(self) -> None:
         try:
-            from robomem_ros.moveit.client import MoveGroupClient
+            from robomem_ros.moveit.move_group import MoveGroupClient
 
             client = MoveGroupClient(self._node, move_group(self._node.config, "moveit"), lambda: None)
         except RobomemError as error:
@@ -175,9 +180,8 @@ class ArmChecks:
         """It starts with the stack, so there is nothing to ask yet."""
         if not find_spec("moveit"):
             raise RobomemError("it is not installed; install ros-$ROS_DISTRO-moveit-py (docs/install.md)")
-        if not Path(parameters := self._node.config.executor.moveit.parameters).is_file():
-            raise RobomemError(f"there is no file {parameters}; change executor.moveit.parameters")
-        return "it is installed, and its parameter file is there"
+        check_parameters(self._node.config)
+        return "it is installed, and its parameter file has what planning needs"
 
 
 def _listed(nodes: list[str]) -> str:

@@ -2,19 +2,24 @@
 
 from copy import deepcopy
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
+import yaml
 from rclpy.action import ActionServer
 from trajectory_msgs.msg import JointTrajectoryPoint
 
-from robomem.config import Config
+from robomem.config import Config, RobotConfig
 from robomem.errors import RobomemError
 from robomem.records import Pose
+from robomem.robot.description import describe, resolve
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import from_pose
 from robomem_ros.convert import from_message
 from robomem_ros.moveit.client import LINE, PLAN, SCENE
+from robomem_ros.moveit_parameters import check_parameters
 from robomem_ros.names import move_group
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.packages import require
@@ -29,22 +34,27 @@ class MoveitPyNode(StackNode):
         from moveit_msgs.action import MoveGroup
         from moveit_msgs.srv import ApplyPlanningScene, GetCartesianPath
 
-        settings = config.executor.moveit
-        if not Path(settings.parameters).is_file():
-            raise RobomemError(f"executor.moveit.parameters: there is no file {settings.parameters}")
+        check_parameters(config)
+        settings, robot = config.executor.moveit, config.robot.but(tool_offset=None)
+        prefix = self.driver_topic(move_group(config, "moveit_py"))
+        topics = {  # else it would write over move_group's scene in RViz
+            "monitored_planning_scene": f"{prefix}/monitored_planning_scene",
+            "joint_states": self.driver_topic(robot.joint_states_topic),
+        }
+        remappings = {name: self.resolve_topic_name(topic) for name, topic in topics.items()}
         try:
-            _KEPT.append(moveit := planning.MoveItPy("moveit_py", "", [settings.parameters], None, False))
+            with TemporaryDirectory() as folder:
+                files = [_urdf_parameter(robot, Path(folder)), settings.parameters]
+                _KEPT.append(moveit := planning.MoveItPy("moveit_py", "", files, None, False, remappings))
             self._arm = moveit.get_planning_component(settings.group)
         except RuntimeError as error:
             raise RobomemError(
-                f"MoveItPy does not start ({error}); start the driver first, and check "
-                f"executor.moveit.group and {settings.parameters}"
+                f"MoveItPy does not start ({error}); check executor.moveit.group and {settings.parameters}"
             ) from error
         self._parameters = planning.PlanRequestParameters(moveit, "")
         self._monitor = moveit.get_planning_scene_monitor()
-        self._kinematics = Kinematics(config.robot.but(tool_offset=None))
+        self._kinematics = Kinematics(robot)
         self._result = MoveGroup.Result
-        prefix = self.driver_topic(move_group(config, "moveit_py"))
         self.create_service(ApplyPlanningScene, f"{prefix}/{SCENE}", self._apply)
         self.create_service(GetCartesianPath, f"{prefix}/{LINE}", self._line)
         ActionServer(self, MoveGroup, f"{prefix}/{PLAN}", self._plan, result_timeout=10)
@@ -94,3 +104,17 @@ class MoveitPyNode(StackNode):
         state.joint_positions = dict(zip(self._kinematics.names, positions, strict=True))
         state.update()
         return state
+
+
+def _urdf_parameter(robot: RobotConfig, folder: Path) -> str:
+    """Write the config's URDF as a parameter file, with meshes that MoveIt can find. Return its path."""
+    urdf = describe(robot)
+    for link in urdf.findall("link"):
+        for visual in link.findall("visual"):
+            link.remove(visual)
+    for mesh in urdf.iter("mesh"):
+        mesh.set("filename", resolve(mesh.get("filename", "")).resolve().as_uri())
+    parameters = {"robot_description": ElementTree.tostring(urdf, encoding="unicode")}
+    path = folder / "urdf.yaml"
+    path.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}), encoding="utf-8")
+    return str(path)

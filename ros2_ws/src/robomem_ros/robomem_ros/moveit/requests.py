@@ -1,0 +1,99 @@
+"""What MoveIt is asked, as messages."""
+
+from geometry_msgs.msg import Pose
+from moveit_msgs.action import MoveGroup
+from moveit_msgs.msg import (
+    BoundingVolume,
+    Constraints,
+    JointConstraint,
+    MotionPlanRequest,
+    OrientationConstraint,
+    PlanningOptions,
+    PositionConstraint,
+    RobotState,
+)
+from moveit_msgs.srv import GetCartesianPath, GetPositionFK, GetStateValidity
+from sensor_msgs.msg import JointState
+from shape_msgs.msg import SolidPrimitive
+from std_msgs.msg import Header
+
+from robomem.config import Config
+from robomem.robot.transforms import Array
+from robomem_ros.moveit.frames import Frames
+
+_GOAL_M, _GOAL_RAD, _JOINT_RAD = 0.001, 0.005, 0.0001
+_LINE_STEP_M = 0.005
+_ACCELERATION_FRACTION = 0.5  # of the speed fraction
+
+
+class Requests:
+    def __init__(self, config: Config, frames: Frames) -> None:
+        self._robot, self._settings, self._frames = config.robot, config.executor.moveit, frames
+
+    def plan_to_joints(self, q: Array, goal: Array) -> MoveGroup.Goal:
+        within = {"tolerance_above": _JOINT_RAD, "tolerance_below": _JOINT_RAD, "weight": 1.0}
+        joints = [
+            JointConstraint(joint_name=name, position=position, **within)
+            for name, position in zip(self._robot.joints, goal.tolist(), strict=True)
+        ]
+        return self._plan(q, Constraints(joint_constraints=joints))
+
+    def plan_to_pose(self, q: Array, tool_to_base: Array) -> MoveGroup.Goal:
+        pose = self._frames.link_pose(tool_to_base)
+        link = {"header": Header(frame_id=self._frames.base), "link_name": self._frames.link, "weight": 1.0}
+        ball = SolidPrimitive(type=SolidPrimitive.SPHERE, dimensions=[_GOAL_M])
+        region = BoundingVolume(primitives=[ball], primitive_poses=[pose])
+        within = {f"absolute_{axis}_axis_tolerance": _GOAL_RAD for axis in "xyz"}
+        goal = Constraints(
+            position_constraints=[PositionConstraint(constraint_region=region, **link)],
+            orientation_constraints=[OrientationConstraint(orientation=pose.orientation, **within, **link)],
+        )
+        return self._plan(q, goal)
+
+    def line(self, q: Array, tool_to_base: Array) -> GetCartesianPath.Request:
+        return self._line(q, self._frames.base, self._frames.link_pose(tool_to_base))
+
+    def line_of_no_length(self) -> GetCartesianPath.Request:
+        """Return a request that names no joint, and whose answer lists the group's."""
+        return self._line(None, self._frames.link, Pose())
+
+    def link_poses(self) -> GetPositionFK.Request:
+        return GetPositionFK.Request(
+            fk_link_names=[self._frames.base, self._frames.link], robot_state=self._state(None)
+        )
+
+    def contacts(self, q: Array) -> GetStateValidity.Request:
+        return GetStateValidity.Request(robot_state=self._state(q), group_name=self._settings.group)
+
+    def _plan(self, q: Array, goal: Constraints) -> MoveGroup.Goal:
+        settings = self._settings
+        request = MotionPlanRequest(
+            start_state=self._state(q),
+            goal_constraints=[goal],
+            group_name=settings.group,
+            pipeline_id=settings.pipeline,
+            planner_id=settings.planner,
+            num_planning_attempts=1,
+            allowed_planning_time=float(settings.planning_time_s),
+            max_velocity_scaling_factor=float(self._robot.speed_fraction),
+            max_acceleration_scaling_factor=self._robot.speed_fraction * _ACCELERATION_FRACTION,
+        )
+        options = PlanningOptions(plan_only=True)
+        options.planning_scene_diff.is_diff = options.planning_scene_diff.robot_state.is_diff = True
+        return MoveGroup.Goal(request=request, planning_options=options)
+
+    def _line(self, q: Array | None, frame: str, end: Pose) -> GetCartesianPath.Request:
+        return GetCartesianPath.Request(
+            header=Header(frame_id=frame),
+            start_state=self._state(q),
+            group_name=self._settings.group,
+            link_name=self._frames.link,
+            waypoints=[end],
+            max_step=_LINE_STEP_M,
+            avoid_collisions=True,
+        )
+
+    def _state(self, q: Array | None) -> RobotState:
+        """Return it as a change, so that the fingers and what they hold stay as MoveIt has them."""
+        joints = JointState() if q is None else JointState(name=self._robot.joints, position=q.tolist())
+        return RobotState(joint_state=joints, is_diff=True)
