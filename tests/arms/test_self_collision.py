@@ -102,7 +102,9 @@ def test_an_allowed_collision_with_an_unknown_link_names_the_nearest():
         guard_of(PANDA.but(allowed_collisions=(("panda_hnd", "panda_link1"),)))
 
 
-@pytest.mark.parametrize("lacking", [("collision", "ignored"), ("/collision/", "/gone/")])
+@pytest.mark.parametrize(
+    "lacking", [("collision", "ignored"), ("/collision/", "/gone/"), ("box size", "box s")]
+)
 def test_an_arm_without_meshes_moves_with_a_warning(lacking, tmp_path, caplog):
     (urdf := tmp_path / "bare.urdf").write_text(resolve(PANDA.urdf).read_text().replace(*lacking))
     assert refusal(PANDA.but(urdf=str(urdf)), np.array(PANDA.home), FOLDED) is None

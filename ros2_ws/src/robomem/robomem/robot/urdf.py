@@ -80,22 +80,24 @@ class Urdf:
 def _mesh(geometry: ElementTree.Element, kind: str) -> tuple[Array, NDArray[np.int64]]:
     import trimesh
 
-    radius = float(geometry.get("radius", 0))
-    if geometry.tag == "mesh":
-        path = resolve(geometry.attrib["filename"])
-        try:
+    path = resolve(geometry.get("filename", ""))
+    try:
+        radius, scale = float(geometry.get("radius", 0)), _numbers(geometry, "scale", "1 1 1")
+        if geometry.tag == "mesh":
             mesh = trimesh.load_mesh(path, process=False)
-            if mesh.is_empty:
-                raise ValueError("no triangles")
-        except (OSError, ValueError, ImportError, NotImplementedError) as error:
+        elif geometry.tag == "box":
+            mesh = trimesh.creation.box(_numbers(geometry, "size", ""))
+        elif geometry.tag == "sphere":
+            mesh, scale = trimesh.creation.icosphere(subdivisions=2), scale * radius
+        else:
+            mesh = trimesh.creation.cylinder(radius, float(geometry.get("length", 2 * radius)))
+        if mesh.is_empty:
+            raise ValueError("no triangles")
+        return np.asarray_chkfinite(np.array(mesh.vertices) * scale), np.array(mesh.faces)
+    except Exception as error:  # each format's parser has errors of its own
+        if geometry.tag == "mesh":
             raise RobomemError(f"cannot read the {kind} mesh {path}; give an STL, OBJ or DAE file") from error
-    elif geometry.tag == "box":
-        mesh = trimesh.creation.box(_numbers(geometry, "size", ""))
-    elif geometry.tag == "sphere":
-        mesh = trimesh.creation.icosphere(subdivisions=2, radius=radius)
-    else:
-        mesh = trimesh.creation.cylinder(radius, float(geometry.get("length", 2 * radius)))
-    return np.array(mesh.vertices) * _numbers(geometry, "scale", "1 1 1"), np.array(mesh.faces)
+        raise RobomemError(f"the URDF has a malformed {kind} {geometry.tag}; try check_urdf") from error
 
 
 def _numbers(element: ElementTree.Element | None, attribute: str, default: str) -> Array:
