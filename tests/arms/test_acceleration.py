@@ -67,7 +67,8 @@ def test_a_jerky_chunk_runs_to_its_end_within_the_limit_and_near_its_path(seed):
     result, arm = play(chunk)
     assert result.error_code == SkillError.NONE
     assert (peak_acceleration(arm.track) < LIMITS * 1.1).all()  # ticks and samples do not line up
-    assert arm.track[-1] == pytest.approx(chunk.positions[-1])
+    assert GUARD.eased(chunk).positions[-1] == pytest.approx(chunk.positions[-1])
+    assert arm.track[-1] == pytest.approx(chunk.positions[-1], abs=1e-3)  # the last sample outlasts a tick
     way = chunk.at(np.linspace(0, chunk.duration_s, 500))
     assert np.abs(arm.track[:, None] - way).max(axis=2).min(axis=1).max() < 0.02
 

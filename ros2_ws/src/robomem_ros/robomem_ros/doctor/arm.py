@@ -15,6 +15,7 @@ from robomem.errors import RobomemError
 from robomem.execution.joint_monitor import JointMonitor
 from robomem.robot.body import Body
 from robomem.robot.kinematics import Kinematics
+from robomem.robot.self_collision import SelfCollision
 from robomem_ros.arms.channel import Channel
 from robomem_ros.arms.driver import arm_channel, gripper_channel
 from robomem_ros.arms.joint_states import JointStates
@@ -34,6 +35,7 @@ _COMPARE_S = 1.5  # for which several publishers are listened to, as one of them
 def check_description(robot: RobotConfig) -> str:
     kinematics = Kinematics(robot)
     check_fingers(robot, Body(robot))
+    SelfCollision(robot, kinematics)  # checks allowed_collisions
     home, workspace = kinematics.home, robot.workspace
     if (beyond := (home < kinematics.lower) | (home > kinematics.upper)).any():
         raise RobomemError(
