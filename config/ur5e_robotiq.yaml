@@ -28,7 +28,7 @@ cameras:
     color_topic: /camera/camera/color/image_raw
     depth_topic: /camera/camera/aligned_depth_to_color/image_raw
     info_topic: /camera/camera/color/camera_info
-    tf: true  # publish the hand-eye calibration
+    tf: true  # or a `pose` from `robomem calibrate` (docs/calibration.md)
 
 executor:
   kind: moveit

@@ -70,6 +70,7 @@ def test_a_sound_set_up_passes_and_its_snapshot_shows_the_arm(ros, tmp_path):
         assert doctor.wait() == 0, doctor.output
     assert "front calibration: it sees the table 0 mm" in doctor.output
     assert "reach: the arm can pick from" in doctor.output
+    assert "it sees the arm" in doctor.output
     assert (arm.trajectories, arm.grips) == ([], [])
     picture, frame = cv2.imread(str(tmp_path / "doctor.png")), frame_with(views()[0].camera_to_base)
     for point, bgr in (((0.07, 0, 0), (255, 200, 0)), ((0.15, 0.3, 0), (0, 220, 0))):  # arm and workspace
@@ -149,6 +150,15 @@ def test_a_qos_mismatch_unaligned_depth_and_a_wrong_calibration(ros, expect):
             "front calibration": "80 mm above",
         },
     )
+
+
+@graph
+@pytest.mark.heavy
+def test_a_calibration_that_is_shifted_along_the_table(ros, expect):
+    ros.spin(ArmServer(sound().robot))
+    ros.spin(CameraServer())
+    shifted = to_pose(transform((0, 0.04, 0), np.eye(3)) @ views()[0].camera_to_base)
+    expect(sound(camera={"pose": shifted}), {"front calibration": "mm from where the joints put it"})
 
 
 @graph

@@ -21,6 +21,7 @@ _COMMANDS = {
     "stop": ("review:stop", "Brake the arm at once."),
     "doctor": ("doctor:doctor", "Check cameras, calibration, arm and servers without moving anything."),
     "dds-profile": ("dds_profile:dds_profile", "Print the path of the DDS profile for a camera's driver."),
+    "calibrate": ("calibrate:calibrate", "Find the cameras' poses from the arm itself."),
     "policy": ("policy:app", "Try a policy server."),
     "replay": ("replay:replay", "Fill a memory from a rosbag2, or answer a question about a video."),
     "watch": ("watch:watch", "List the frames of a video that change near some points."),

@@ -37,23 +37,28 @@ def config_for(bag: Path, given: Path | None, default: Path) -> Config:
 @contextmanager
 def prepared(bag: Path, config: Config, out: Path | None) -> Iterator[tuple[Path, list[graph.Process]]]:
     """Check the bag against the config, and hold a folder. Yield that, and what to start there."""
-    bags.check(bag, sensors_of(config))
-    urdf = config.robot.urdf_topic and bags.read_text(bag, config.robot.urdf_topic, "robot.urdf_topic")
+    urdf = checked_urdf(bag, config)
     folder = out or graph.new_folder()
     with claimed(folder):
         if (folder / graph.DATABASE).exists():
             raise RobomemError(f"{folder} holds a memory already; choose another folder to write to")
         with setting_aside(folder):
-            processes = _describe(bag, config, folder, urdf)
+            processes = graph.describe_replay(fitted(config, urdf, folder), folder, bag)
         yield folder, processes
 
 
-def _describe(bag: Path, config: Config, folder: Path, urdf: str | None) -> list[graph.Process]:
+def checked_urdf(bag: Path, config: Config) -> str | None:
+    """Check that the bag has the config's topics. Return the URDF, if the config takes it from a topic."""
+    bags.check(bag, sensors_of(config))
+    return config.robot.urdf_topic and bags.read_text(bag, config.robot.urdf_topic, "robot.urdf_topic")
+
+
+def fitted(config: Config, urdf: str | None, folder: Path) -> Config:
+    """Return the config for reading a bag, whose URDF is saved in the folder."""
     robot = config.robot.but(stale_after_s=sys.float_info.max)  # a bag waits for the stack
     if urdf:
         with graph.writing_to(folder):
             (file := folder.resolve() / "robot.urdf").write_text(urdf, encoding="utf-8")
         robot = robot.but(urdf=str(file), urdf_topic=None)
     simulation = config.simulation and SimulationConfig(clock="paced")
-    config = config.but(robot=robot, simulation=simulation, network="localhost")
-    return graph.describe_replay(config, folder, bag)
+    return config.but(robot=robot, simulation=simulation, network="localhost")

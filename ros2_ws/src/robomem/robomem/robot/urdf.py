@@ -84,7 +84,8 @@ def _mesh(geometry: ElementTree.Element, kind: str) -> tuple[Array, NDArray[np.i
     try:
         radius, scale = float(geometry.get("radius", 0)), _numbers(geometry, "scale", "1 1 1")
         if geometry.tag == "mesh":
-            mesh = trimesh.load_mesh(path, process=False)
+            scene = trimesh.load_scene(path, process=False)  # COLLADA names its unit
+            mesh = (scene.convert_units("meters") if scene.units else scene).to_mesh()
         elif geometry.tag == "box":
             mesh = trimesh.creation.box(_numbers(geometry, "size", ""))
         elif geometry.tag == "sphere":

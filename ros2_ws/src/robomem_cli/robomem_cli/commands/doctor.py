@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
-import cv2
 import typer
 
 from robomem import models
@@ -18,6 +17,7 @@ from robomem.execution import policy
 from robomem.perception.snapshot import snapshot
 from robomem.records import FrameSet
 from robomem_cli import options
+from robomem_cli.pictures import check_picture_name, write_picture
 from robomem_ros import graph
 from robomem_ros.doctor import examine
 from robomem_ros.doctor.finding import Check, findings_of
@@ -41,8 +41,7 @@ def doctor(
     """Check cameras, calibration, arm and servers without moving anything. Exits with 1 on a fault."""
     if picture and not draw:
         raise RobomemError(f"name a config with --config {picture}, or a picture with --snapshot {picture}")
-    if picture and picture.suffix.lower() not in (".png", ".jpg", ".jpeg"):
-        raise RobomemError(f"{picture}: a snapshot's name must end in .png or .jpg")
+    check_picture_name(picture or _PICTURE)
     config = options.configured(config_file)
     with TemporaryDirectory(prefix="robomem-doctor-") as folder:
         config, findings, sets = examine(config, Path(folder), graph.checked_namespace(namespace), wait_s)
@@ -67,9 +66,5 @@ def doctor(
 def _draw(config: Config, sets: Sequence[FrameSet], path: Path) -> str:
     if not sets:
         raise RobomemError("there is no frame to draw on; mend the faults above first")
-    bgr = cv2.cvtColor(snapshot(config.robot, sets), cv2.COLOR_RGB2BGR)
-    try:
-        path.write_bytes(cv2.imencode(path.suffix, bgr)[1].tobytes())
-    except OSError as error:
-        raise RobomemError(f"cannot write {path}: {error.strerror}; name another file") from error
+    write_picture(path, snapshot(config.robot, sets))
     return f"{path}: the blue boxes should enclose the arm, and the green one stand on the table"

@@ -1,10 +1,11 @@
-"""Checks each camera: its topics, whether they make frames, and where those put the table."""
+"""Checks each camera: its topics, whether they make frames, and where those put the table and the arm."""
 
 from collections import deque
 from functools import partial
 
 import numpy as np
 
+from robomem.calibration.check import check_by_arm
 from robomem.config import CameraConfig
 from robomem.errors import RobomemError
 from robomem.perception.sensing.survey import survey
@@ -98,5 +99,9 @@ class CameraChecks:
         frames = self._frames_of(camera)
         if not frames or not camera.depth_topic:
             return None
-        must_see = camera is self._config.cameras[0]
-        return survey(frames[-1], self._config.robot.workspace, must_see=must_see)
+        is_first, robot = camera is self._config.cameras[0], self._config.robot
+        table = survey(frames[-1], robot.workspace, must_see=is_first)
+        if not is_first and (camera.link or not camera.pose):  # it may be on the arm
+            return table
+        newest = next(each for each in reversed(self.sets) if frames[-1] in each.frames)
+        return f"{table}; {check_by_arm(robot, newest, camera.name)}"

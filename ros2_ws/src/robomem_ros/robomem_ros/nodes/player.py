@@ -7,29 +7,23 @@ way, or reach a robot.
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 from builtin_interfaces.msg import Time
-from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
 
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.files import write_whole
-from robomem.recording.reordering import ReorderBuffer
 from robomem.records import SECOND_NS, FrameSet
-from robomem_ros import bags
 from robomem_ros.cameras.feed import Moment
+from robomem_ros.cameras.playback import play
 from robomem_ros.convert import from_time, to_time
 from robomem_ros.graph import writing_to
 from robomem_ros.images import from_frame_set
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.camera import CameraNode
-from robomem_ros.packages import message_class
 from robomem_ros.replay import TALLY, Tally
-from robomem_ros.sensors import Sensor, sensors_of
 
 _AGAIN_S = 0.5  # the observer may not have been listening yet, or may have missed the memory's answer
 _PATIENCE_S = 120.0
@@ -39,7 +33,6 @@ class PlayerNode(CameraNode):
     def __init__(self, config: Config, bag: Path) -> None:
         super().__init__(config, None)
         self._bag = bag
-        self._feed.pairer.lossless = True
         self._world_clock = self.create_publisher(Clock, "/clock", RELIABLE)
         self._taken = threading.Event()
         self._offered: FrameSet | None = None
@@ -50,16 +43,10 @@ class PlayerNode(CameraNode):
         self.loops.append(self._play)
 
     def _play(self) -> None:
-        listeners = {sensor: self._listeners(sensor.topic) for sensor in sensors_of(self.config)}
-        for sensor, message in _in_order(self._bag, self.config):
-            for listener in listeners[sensor]:
-                listener(message)
-            if self.closing.is_set():
-                return
-        self._feed.flush()
+        play(self._bag, self, self._feed)
         self._wait_for_observer()
-        tally = self._tally()
         if not self.closing.is_set():
+            tally = self._tally()
             with writing_to(Path.cwd()):
                 write_whole(Path(TALLY), tally)
 
@@ -78,11 +65,6 @@ class PlayerNode(CameraNode):
             raise RobomemError(f"{self._bag}: {lost} of {total} frames cannot be used: {fault}")
         seconds = round((self._offered.stamp_ns - self._first_ns) / SECOND_NS, 3)
         return Tally(frames=self._count, seconds=seconds, unusable=lost, fault=fault)
-
-    def _listeners(self, topic: str) -> list[Callable[[Any], None]]:
-        names = {self.resolve_topic_name(name) for name in (self.driver_topic(topic), topic)}
-        streams = [stream.take for stream in self._feed.streams.values() if stream.topic in names]
-        return streams + [each.callback for each in self.subscriptions if each.topic_name in names]
 
     def _unheard_joints(self) -> str:
         missing = self._feed.joint_states.silent()
@@ -115,21 +97,3 @@ class PlayerNode(CameraNode):
         super()._log(faults)
         self._lost += self._feed.lead.config.name in faults
         self._left_out.update(f"camera '{name}': {fault}" for name, fault in faults.items())
-
-
-def _in_order(bag: Path, config: Config) -> Iterator[tuple[Sensor, Any]]:
-    """Yield the sensors' messages by their stamps. Those that hold at any time, and TF, do not wait."""
-    timeless = {config.cameras[0].pose_topic, *(camera.info_topic for camera in config.cameras)}
-    waiting = ReorderBuffer[tuple[Sensor, Any]]()
-    for sensor, type_name, recorded_ns, data in bags.read_sensors(bag, sensors_of(config)):
-        try:
-            message = deserialize_message(data, message_class(type_name))
-        except RuntimeError as error:
-            raise RobomemError(f"{bag}: a message for {sensor.topic} is damaged") from error
-        if hasattr(message, "header") and not from_time(message.header.stamp):
-            message.header.stamp = to_time(recorded_ns)
-        if hasattr(message, "header") and sensor.topic not in timeless:
-            yield from waiting.add(sensor, from_time(message.header.stamp), (sensor, message))
-        else:
-            yield sensor, message
-    yield from waiting.rest()

@@ -16,7 +16,7 @@ _OFF_M = 0.01
 _MIN_READINGS = 200
 _ON_PLANE_M = 0.01
 _GUESSES = 200
-_CALIBRATE = "redo the hand-eye calibration; the pose must be the optical frame's (z forward, y down)"
+_CALIBRATE = "run `robomem calibrate`; the pose must be the optical frame's (z forward, y down)"
 
 
 def survey(frame: Frame, workspace: Box, *, must_see: bool = True) -> str:

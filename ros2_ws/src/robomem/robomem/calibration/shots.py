@@ -1,0 +1,83 @@
+"""Chooses the frames to calibrate from: a few, far apart in the arm's pose, and as slow as can be had."""
+
+import math
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+
+from robomem.records import SECOND_NS, Frame, FrameSet
+
+_KEPT = 20
+_SAME_POSE_RAD = 0.1
+_WIDEST_PX = 480
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """What the cameras saw of one pose of the arm."""
+
+    frames: Mapping[str, Frame]  # by camera
+    stamp_ns: int  # of the joints
+    joints: Mapping[str, float]
+    speeds: Mapping[str, float]  # of the joints, per second
+
+    @classmethod
+    def of(cls, frames: FrameSet, speeds: Mapping[str, float]) -> "Shot":
+        reduced = {frame.camera: _reduced(frame) for frame in frames.frames}
+        return cls(reduced, frames.stamp_ns, frames.joints, speeds)
+
+    @property
+    def speed(self) -> float:
+        return math.hypot(*self.speeds.values())
+
+    def joints_for(self, camera: str, delay_s: float) -> dict[str, float]:
+        """Return the joints at the time of a camera's picture, if that is stamped `delay_s` late."""
+        ahead_s = (self.frames[camera].stamp_ns - self.stamp_ns) / SECOND_NS - delay_s
+        return {name: at + self.speeds.get(name, 0.0) * ahead_s for name, at in self.joints.items()}
+
+
+class ShotCollector:
+    """Takes frame sets in order, for any length of time, and keeps a bounded number."""
+
+    def __init__(self, joints: Sequence[str]) -> None:
+        self._names = joints
+        self._recent: deque[FrameSet] = deque(maxlen=2)  # the last still lacks a successor to time it by
+        self._kept: list[Shot] = []
+
+    def add(self, frames: FrameSet) -> None:
+        if self._recent and frames.stamp_ns == self._recent[-1].stamp_ns:
+            return
+        if self._recent:
+            self._kept = self._with(_shot(self._recent[0], self._recent[-1], frames))
+        self._recent.append(frames)
+
+    def shots(self) -> list[Shot]:
+        return self._with(_shot(self._recent[0], self._recent[-1], self._recent[-1])) if self._recent else []
+
+    def _with(self, shot: Shot) -> list[Shot]:
+        """Add a shot. Of the two that are then most alike, drop the worse if there is no room for both."""
+        shots = [*self._kept, shot]
+        apart = squareform(pdist([[each.joints[name] for name in self._names] for each in shots]))
+        np.fill_diagonal(apart, math.inf)
+        if len(shots) > _KEPT or apart.min() < _SAME_POSE_RAD:
+            older, newer = (shots[index] for index in divmod(int(apart.argmin()), len(shots)))
+            # Were any gain enough, a slow arm would drag one shot along its whole way.
+            is_better = (-len(newer.frames), 2 * newer.speed) < (-len(older.frames), older.speed)
+            shots.remove(older if is_better else newer)
+        return shots
+
+
+def _shot(before: FrameSet, frames: FrameSet, after: FrameSet) -> Shot:
+    span_s = (after.stamp_ns - before.stamp_ns) / SECOND_NS
+    names = before.joints.keys() & after.joints.keys() if span_s > 0 else ()
+    return Shot.of(frames, {name: (after.joints[name] - before.joints[name]) / span_s for name in names})
+
+
+def _reduced(frame: Frame) -> Frame:
+    stride = math.ceil(frame.depth_m.shape[1] / _WIDEST_PX)
+    fx, fy, cx, cy = (value / stride for value in frame.intrinsics)
+    rgb, depth_m = frame.rgb[::stride, ::stride].copy(), frame.depth_m[::stride, ::stride].copy()
+    return replace(frame, rgb=rgb, depth_m=depth_m, intrinsics=(fx, fy, cx, cy))

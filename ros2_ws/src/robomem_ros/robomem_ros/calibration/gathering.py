@@ -1,0 +1,79 @@
+"""Collects shots from a bag or from the drivers. Nothing here sends a command."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from robomem.calibration.shots import Shot, ShotCollector
+from robomem.config import Config
+from robomem.errors import RobomemError
+from robomem.records import FrameSet
+from robomem_ros.cameras.feed import Feed, Moment
+from robomem_ros.cameras.playback import play
+from robomem_ros.graph import NAMESPACE
+from robomem_ros.listening import POLL_S, own_node, spinning
+from robomem_ros.network import confine
+from robomem_ros.nodes.base import StackNode
+
+_APART_NS = 60_000_000  # between the frame sets that are decoded
+_FIRST_FRAME_S = 15.0
+
+
+class Gatherer:
+    def __init__(self, node: StackNode) -> None:
+        self.newest: FrameSet | None = None
+        self.feed = Feed(node, node.config, self._on_moment)
+        self._collector = ShotCollector(node.config.robot.joints)
+        self._tried_ns, self._fault = 0, ""
+
+    def first_frames(self) -> FrameSet:
+        """Wait for a frame set from the drivers."""
+        deadline = time.monotonic() + _FIRST_FRAME_S
+        while not self.newest:
+            if time.monotonic() > deadline:
+                raise RobomemError(
+                    f"no frames come: {self._why_none()}; run `robomem doctor`, or give a --bag"
+                )
+            time.sleep(POLL_S)
+        return self.newest
+
+    def shots(self) -> list[Shot]:
+        if not self.newest:
+            raise RobomemError(f"no frame can be used: {self._why_none()}")
+        return self._collector.shots()
+
+    def _why_none(self) -> str:
+        silent = [stream.topic for stream in self.feed.streams.values() if not stream.count]
+        if silent:
+            return f"nothing is heard on {silent[0]}"
+        joints = self.feed.joint_states.silent()
+        return f"the joint states lack {', '.join(joints)}" if joints else self._fault
+
+    def _on_moment(self, moment: Moment) -> None:
+        if not 0 <= moment.stamp_ns - self._tried_ns < _APART_NS:
+            frames, faults = self.feed.frame_set(moment)
+            self._fault = next((f"camera '{name}': {fault}" for name, fault in faults.items()), "")
+            if frames:
+                self._tried_ns, self.newest = moment.stamp_ns, frames
+                self._collector.add(frames)
+
+
+def from_bag(config: Config, bag: Path) -> list[Shot]:
+    """`config` is one that `replay.fitted` has made."""
+    confine()
+    with own_node("calibrate", config, NAMESPACE) as node:
+        gatherer = Gatherer(node)
+        play(bag, node, gatherer.feed)
+        return gatherer.shots()
+
+
+def from_drivers(config: Config, namespace: str, wait_s: float, say: Callable[[str], None]) -> list[Shot]:
+    """Listen while somebody else moves the arm."""
+    confine(config.network)
+    with own_node("calibrate", config, namespace) as node:
+        gatherer = Gatherer(node)
+        with spinning(node):
+            gatherer.first_frames()
+            say(f"Listening for {wait_s:g} s. Move the hand about in the cameras' view, or run a task.")
+            time.sleep(wait_s)
+        return gatherer.shots()
