@@ -19,7 +19,7 @@ robot:
     fixed_finger: -y
     finger_length_m: 0.055
     palm_m: [0.05, 0.075]
-  workspace: {min: [0.03, -0.28, 0.0], max: [0.34, 0.28, 0.25]}
+  workspace: {min: [0.08, -0.28, 0.0], max: [0.34, 0.28, 0.25]}
   speed_fraction: 0.2  # this URDF's limits are 10 rad/s
   approach_speed_m_s: 0.2
 

@@ -43,6 +43,13 @@ def test_it_leans_to_hover_over_the_scene_and_picks_with_its_fixed_finger_beside
         rig.assert_success()
 
 
+@pytest.mark.heavy
+def test_it_presses_from_a_low_hover_and_draws_back_from_near_its_base(tmp_path):
+    with Rig(tmp_path, "count", config=small_arm(tmp_path)) as rig:
+        rig.run()
+        rig.assert_success()
+
+
 def test_it_refuses_to_work_beside_a_thing_that_it_cannot_rise_over(tmp_path):
     with beside_a_box(tmp_path, 0.18) as rig:
         rig.look(0)

@@ -18,7 +18,7 @@ _LINKS = {
         2.8,
         [("0.02 0 0", "0.04 0.06 0.04"), ("0.072 -0.004 0", "0.07 0.008 0.014")],
     ),
-    "jaw": ("hand", "grip", "0.025 0.004 0", "0 0 1", 1.0, [("0.048 0 0", "0.068 0.008 0.014")]),
+    "jaw": ("hand", "grip", "0.025 0.028 0", "0 0 1", 1.0, [("0.048 0 0", "0.068 0.008 0.014")]),
 }
 
 
@@ -38,7 +38,7 @@ def small_arm(folder, gripper=None, **robot):
         )
     (folder / "small.urdf").write_text("".join(parts) + "</robot>")
     config = so101()
-    hand = {"joint": "grip", "closed_position": 0.0, "open_position": 0.8, "fixed_finger": "+y"} | (
+    hand = {"joint": "grip", "closed_position": -0.29, "open_position": 0.5, "fixed_finger": "+y"} | (
         gripper or {}
     )
     settings = {

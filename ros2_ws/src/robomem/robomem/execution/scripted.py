@@ -11,13 +11,14 @@ from robomem.execution.fault import SkillFaultError
 from robomem.execution.paths import Paths
 from robomem.execution.trajectory import SAMPLE_S, Trajectory, samples
 from robomem.records import Pose, Skill, SkillError, Vector
-from robomem.robot.transforms import Array, from_pose
+from robomem.robot.transforms import Array, from_pose, transform
 from robomem.skills.reachability import leaning
 from robomem.skills.registry import definitions
 
 _SETTLE_TRIES = 15
 _CLEAR_OF_TABLE_M = 0.18
 _CLEAR_ENOUGH_M = 0.02
+_RISE_STEP_M = 0.01
 _THERE_RAD = 0.01
 _OPEN_ENOUGH_M, _TOO_NARROW_M = 0.003, 0.008
 
@@ -114,9 +115,15 @@ class Scripted:
         return legs
 
     def _rise(self, clear_z: float) -> list[Trajectory]:
-        """Straight up, if the tool is down among the objects."""
-        x, y, z = self._tool_pose(self._arm.q)[:3, 3]
-        return [self._line_to((x, y, clear_z))] if z < clear_z - _CLEAR_ENOUGH_M else []
+        """Straight up, if the tool is down among the objects. A small arm goes as high as it can."""
+        q = self._arm.q
+        tool = self._tool_pose(q)
+        if tool[2, 3] >= clear_z - _CLEAR_ENOUGH_M:
+            return []
+        heights = np.arange(clear_z, tool[2, 3], -_RISE_STEP_M)
+        poses = [transform((*tool[:2, 3], z), tool[:3, :3]) for z in heights]
+        reachable = (leaning(self._arm.kinematics, pose, q) for pose in poses)
+        return [self._paths.straight(q, next((pose for pose in reachable if pose is not None), poses[0]))]
 
     def _line_to(self, position: Vector) -> Trajectory:
         q = self._arm.q

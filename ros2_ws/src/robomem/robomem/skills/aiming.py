@@ -70,9 +70,12 @@ def from_above(
 
 
 def is_in_reach(scene: GraspScene, reach: Reach, load: Entity, hanging_m: float) -> bool:
-    """Whether the arm can be there, and hover over there with the load."""
-    return can_point_down(scene.kinematics, reach.position, reach.yaw) and bool(
-        _hover(scene, reach, load, hanging_m)
+    """Whether the arm may and can be there, and can hover over there with the load."""
+    workspace = scene.robot.workspace
+    return (
+        all(workspace.min[axis] <= reach.position[axis] <= workspace.max[axis] for axis in (0, 1))
+        and can_point_down(scene.kinematics, reach.position, reach.yaw)
+        and _hover(scene, reach, load, hanging_m) is not None
     )
 
 

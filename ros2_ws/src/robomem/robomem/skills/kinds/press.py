@@ -53,11 +53,11 @@ class Press(SkillDefinition):
         if not (is_over and tool[2, 2] < _STRAIGHT_DOWN and scene.posture.gripper_width_m < _SHUT_M):
             return from_above(scene, skill, Reach([*spot[:2], z], bearing(spot), 0.0), entity)
         poised, pressed = (pointing_down([*spot[:2], at], yaw_of(tool)) for at in (tool[2, 3], z))
-        return skill.but(target=skill.target.but(pose=pressed), waypoints=(poised,))
+        return skill.but(target=skill.target.but(pose=pressed), waypoints=(poised, pressed, poised))
 
     def script(self, arm: Script, skill: Skill) -> None:
         assert skill.target.pose
-        if math.dist(skill.waypoints[0].position, skill.target.pose.position) < _POISED_M[1]:
+        if skill.target.pose in skill.waypoints:  # the tool is poised; a low hover may be just as near
             arm.move([skill.target.pose], touching=True)
         else:
             arm.reach(skill.waypoints, [skill.target.pose], skill.width_m)
