@@ -42,6 +42,7 @@
       planning_pipeline: ompl
     ompl:
       planning_plugins: [ompl_interface/OMPLPlanner]
+      manipulator: {longest_valid_segment_fraction: 0.002}  # the default misses thin things
       request_adapters:
         - default_planning_request_adapters/ResolveConstraintFrames
         - default_planning_request_adapters/ValidateWorkspaceBounds

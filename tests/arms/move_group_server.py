@@ -47,7 +47,8 @@ class MoveGroupServer(Node):
             thing = attached.object
             if thing.operation == thing.ADD:
                 self.attached[thing.id] = attached
-            elif thing.id in self.attached:  # what is detached falls back into the world
+            else:  # what is detached falls back into the world
+                assert thing.id in self.attached, "move_group logs an error"
                 self.world[thing.id] = self.attached.pop(thing.id).object
         response.success = True
         for thing in scene.world.collision_objects:

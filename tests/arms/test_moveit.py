@@ -65,6 +65,9 @@ def test_a_whole_task_with_the_scene_kept_up_to_date(ros, tmp_path):
         assert len(world["robomem"].primitives) <= things
         assert attached["robomem_held"].link_name == "panda_hand_tcp"
         assert "panda_leftfinger" in attached["robomem_held"].touch_links
+    ways = [goal.path_constraints for goal in rig.server.goals]
+    assert all(way.position_constraints and way.joint_constraints for way in ways)
+    assert {len(way.orientation_constraints) for way in ways} == {0, 1}, "level only while it carries"
     assert (list(rig.server.world), rig.server.attached) == (["robomem"], {})
 
 

@@ -54,6 +54,9 @@ class MockMoveItPy:
     def set_goal_state(self, *, motion_plan_constraints):
         self._goal = {c.joint_name: c.position for c in motion_plan_constraints[0].joint_constraints}
 
+    def set_path_constraints(self, constraints):
+        self.on_the_way = constraints
+
     def plan(self, *, single_plan_parameters):
         self.parameters, messages = single_plan_parameters, imported("moveit_msgs.msg")
         planned = messages.RobotTrajectory()
@@ -97,6 +100,7 @@ def test_it_plans_a_pick_and_checks_the_straight_lines(ros, moveit):
     assert result.tool_pose.position == pytest.approx((0.5, 0.2, 0.2), abs=0.002), result.message
     assert moveit.scenes[0].world.collision_objects[0].id == "robomem"
     assert moveit.parameters.max_velocity_scaling_factor == ROBOT.speed_fraction
+    assert moveit.on_the_way.position_constraints
     moveit.is_blocked = True
     assert arm.run(reach("place", 0.5, 0.0)).error_code == SkillError.UNREACHABLE
 

@@ -53,6 +53,7 @@ class MoveItClient:
         return absent if self._plans.ready else [self._plans.name, *absent]
 
     def show(self, obstacles: Obstacles) -> None:
+        self._requests.is_holding = obstacles.held is not None
         request = ApplyPlanningScene.Request(scene=scene_change(obstacles, self._frames))
         if not self._call(self._scene, request).success:
             raise failure(f"MoveIt refused the planning scene; has its URDF a link '{self._frames.base}'?")

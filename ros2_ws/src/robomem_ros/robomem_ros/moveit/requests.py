@@ -18,7 +18,9 @@ from shape_msgs.msg import SolidPrimitive
 from std_msgs.msg import Header
 
 from robomem.config import Config
+from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import Array
+from robomem_ros.moveit.detours import path_constraints
 from robomem_ros.moveit.frames import Frames
 
 _GOAL_M, _GOAL_RAD, _JOINT_RAD = 0.001, 0.005, 0.0001
@@ -29,6 +31,8 @@ _ACCELERATION_FRACTION = 0.5  # of the speed fraction
 class Requests:
     def __init__(self, config: Config, frames: Frames) -> None:
         self._robot, self._settings, self._frames = config.robot, config.executor.moveit, frames
+        self._tool_pose = Kinematics(config.robot).tool_pose
+        self.is_holding = False
 
     def plan_to_joints(self, q: Array, goal: Array) -> MoveGroup.Goal:
         within = {"tolerance_above": _JOINT_RAD, "tolerance_below": _JOINT_RAD, "weight": 1.0}
@@ -36,7 +40,7 @@ class Requests:
             JointConstraint(joint_name=name, position=position, **within)
             for name, position in zip(self._robot.joints, goal.tolist(), strict=True)
         ]
-        return self._plan(q, Constraints(joint_constraints=joints))
+        return self._plan(q, self._tool_pose(goal), Constraints(joint_constraints=joints))
 
     def plan_to_pose(self, q: Array, tool_to_base: Array) -> MoveGroup.Goal:
         pose = self._frames.link_pose(tool_to_base)
@@ -48,7 +52,7 @@ class Requests:
             position_constraints=[PositionConstraint(constraint_region=region, **link)],
             orientation_constraints=[OrientationConstraint(orientation=pose.orientation, **within, **link)],
         )
-        return self._plan(q, goal)
+        return self._plan(q, tool_to_base, goal)
 
     def line(self, q: Array, tool_to_base: Array) -> GetCartesianPath.Request:
         return self._line(q, self._frames.base, self._frames.link_pose(tool_to_base))
@@ -65,18 +69,22 @@ class Requests:
     def contacts(self, q: Array) -> GetStateValidity.Request:
         return GetStateValidity.Request(robot_state=self._state(q), group_name=self._settings.group)
 
-    def _plan(self, q: Array, goal: Constraints) -> MoveGroup.Goal:
-        settings = self._settings
+    def _plan(self, q: Array, end: Array, goal: Constraints) -> MoveGroup.Goal:
+        robot, settings = self._robot, self._settings
+        on_the_way = path_constraints(
+            robot.workspace, self._frames, robot.joints[0], self._tool_pose(q), end, level=self.is_holding
+        )
         request = MotionPlanRequest(
             start_state=self._state(q),
             goal_constraints=[goal],
+            path_constraints=on_the_way,
             group_name=settings.group,
             pipeline_id=settings.pipeline,
             planner_id=settings.planner,
             num_planning_attempts=1,
             allowed_planning_time=float(settings.planning_time_s),
-            max_velocity_scaling_factor=float(self._robot.speed_fraction),
-            max_acceleration_scaling_factor=self._robot.speed_fraction * _ACCELERATION_FRACTION,
+            max_velocity_scaling_factor=float(robot.speed_fraction),
+            max_acceleration_scaling_factor=robot.speed_fraction * _ACCELERATION_FRACTION,
         )
         options = PlanningOptions(plan_only=True)
         options.planning_scene_diff.is_diff = options.planning_scene_diff.robot_state.is_diff = True
@@ -91,6 +99,8 @@ class Requests:
             waypoints=[end],
             max_step=_LINE_STEP_M,
             avoid_collisions=True,
+            max_velocity_scaling_factor=1.0,  # only the path is used
+            max_acceleration_scaling_factor=1.0,
         )
 
     def _state(self, q: Array | None) -> RobotState:

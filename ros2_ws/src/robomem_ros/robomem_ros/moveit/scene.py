@@ -20,17 +20,17 @@ def scene_change(obstacles: Obstacles, frames: Frames) -> PlanningScene:
     scene = PlanningScene(is_diff=True)
     scene.robot_state.is_diff = True
     scene.world.collision_objects = [_object(_STANDING, frames.base, obstacles.standing)]
-    removal = CollisionObject(id=_HELD, operation=CollisionObject.REMOVE)
-    if held := obstacles.held:
-        in_link = Solid(frames.tool_to_link @ held.centre, held.size, held.round)
-        attached = AttachedCollisionObject(
+    held = obstacles.held or obstacles.standing[0]  # MoveIt objects to removing what it does not have
+    in_link = Solid(frames.tool_to_link @ held.centre, held.size, held.round)
+    scene.robot_state.attached_collision_objects = [
+        AttachedCollisionObject(
             link_name=frames.link, object=_object(_HELD, frames.link, [in_link]), touch_links=frames.hand
         )
-    else:
-        attached = AttachedCollisionObject(object=removal)
-        # Detaching leaves the object in the world. Removing fails if it is not there, so it is added first.
-        scene.world.collision_objects += [_object(_HELD, frames.base, obstacles.standing[:1]), removal]
-    scene.robot_state.attached_collision_objects = [attached]
+    ]
+    if not obstacles.held:  # detaching leaves it in the world, so it is removed twice
+        removal = CollisionObject(id=_HELD, operation=CollisionObject.REMOVE)
+        scene.robot_state.attached_collision_objects.append(AttachedCollisionObject(object=removal))
+        scene.world.collision_objects.append(removal)
     return scene
 
 

@@ -69,6 +69,7 @@ class MoveitPyNode(StackNode):
             start = self._posed(deepcopy(scene.current_state), request.start_state.joint_state.position)
         self._arm.set_start_state(robot_state=start)
         self._arm.set_goal_state(motion_plan_constraints=list(request.goal_constraints))
+        self._arm.set_path_constraints(request.path_constraints)
         parameters.planning_pipeline = request.pipeline_id or parameters.planning_pipeline
         parameters.planner_id = request.planner_id or parameters.planner_id
         parameters.planning_attempts = request.num_planning_attempts
@@ -79,8 +80,17 @@ class MoveitPyNode(StackNode):
         result = self._result(error_code=planned.error_code)
         if planned.trajectory is not None:
             result.planned_trajectory = planned.trajectory.get_robot_trajectory_msg()
+        if result.error_code.val != result.error_code.SUCCESS and self._ends_in_collision(request):
+            result.error_code.val = result.error_code.GOAL_IN_COLLISION  # OMPL only runs out of time
         goal.succeed()
         return result
+
+    def _ends_in_collision(self, request: Any) -> bool:
+        if not (goal := [joint.position for joint in request.goal_constraints[0].joint_constraints]):
+            return False
+        with self._monitor.read_only() as scene:
+            state = self._posed(deepcopy(scene.current_state), goal)
+            return not scene.is_state_valid(state, request.group_name, False)
 
     def _line(self, request: Any, response: Any) -> Any:
         """moveit_py has no Cartesian paths, so the line is robomem's, and MoveIt checks it for collisions."""
