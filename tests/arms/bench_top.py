@@ -26,8 +26,8 @@ def gripper_action(kind):
 
 
 class BenchTop:
-    def __init__(self, ros, config):
-        self.server = ros.spin(ArmServer(config.robot))
+    def __init__(self, ros, config, *, served=True):
+        self.server = ros.spin(ArmServer(config.robot)) if served else None
         self.node = node = StackNode("executor", config)
         self.driver = RosDriver(node)
         back_ends = {
