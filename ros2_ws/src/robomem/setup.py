@@ -27,6 +27,7 @@ setup(
     extras_require={
         "gym": ["gymnasium>=1"],
         "models": ["pillow>=10", "torch>=2.6", "torchvision>=0.21", "transformers>=5,<6"],
+        "rerun": ["rerun-sdk[numpy1]>=0.45,<0.48"],  # its extra allows numpy 1, and does not forbid 2
     },
     packages=find_namespace_packages(include=[NAME, f"{NAME}.*"], exclude=["*.__pycache__"]),
     package_data={"": ["*"]},

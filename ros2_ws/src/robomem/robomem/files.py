@@ -5,7 +5,8 @@ import os
 import re
 import shutil
 import threading
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -68,10 +69,17 @@ def replace_file(path: Path, content: bytes) -> None:
     if path.exists() and not path.is_file():  # such as /dev/stdout, which must never be replaced
         path.write_bytes(content)
         return
+    with replacing(path) as partial:
+        partial.write_bytes(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write to. That file takes this one's place, unless the block raises."""
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".{os.getpid()}-{threading.get_ident()}.partial")
     try:
-        partial.write_bytes(content)
+        yield partial
         if target.exists():
             shutil.copymode(target, partial)
         partial.replace(target)

@@ -26,6 +26,7 @@ _COMMANDS = {
     "replay": ("replay:replay", "Fill a memory from a rosbag2, or answer a question about a video."),
     "watch": ("watch:watch", "List the frames of a video that change near some points."),
     "view": ("view:view", "Open the memory's window, on a running stack or a database."),
+    "rerun": ("rerun:rerun", "Export a run for the Rerun viewer, with its bag's point clouds."),
     "label": ("label:label", "Record your verdict on a trial."),
     "summary": ("label:summary", "Count verdicts on trials beside the stack's claims."),
     "stress": ("stress:stress", "Play episodes with injected faults."),
@@ -35,7 +36,7 @@ _COMMANDS = {
 
 def main() -> None:
     own = {name: (f"robomem_cli.commands.{where}", summary) for name, (where, summary) in _COMMANDS.items()}
-    library.main({**own, **library.COMMANDS}, _connect)
+    library.main(own | {name: line for name, line in library.COMMANDS.items() if name not in own}, _connect)
 
 
 def _connect(namespace: str | None) -> "StackClient":

@@ -50,6 +50,11 @@ def check(path: Path, sensors: Sequence[Sensor]) -> None:
             _connections(bag, sensor)
 
 
+def duration_ns(path: Path) -> int:
+    with _reading(path), _BagReader(path) as bag:
+        return bag.duration
+
+
 def read_sensors(path: Path, sensors: Sequence[Sensor]) -> Iterator[tuple[Sensor, str, int, bytes]]:
     """Each of their messages in order: its type's name, when it was recorded in ns, and its CDR."""
     with _reading(path), _BagReader(path) as bag:

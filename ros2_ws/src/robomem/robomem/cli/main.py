@@ -27,6 +27,7 @@ COMMANDS: Commands = {
     "memory": ("robomem.cli.memory:app", "Fill, question and check a memory database."),
     "perceive": ("robomem.cli.perceive:perceive", "Find the things in saved RGB-D frames."),
     "report": ("robomem.cli.report:report", "Write one HTML page that shows why a run went as it did."),
+    "rerun": ("robomem.cli.rerun:rerun", "Export a run for the Rerun viewer."),
 }
 
 

@@ -7,22 +7,24 @@ import typer
 
 from robomem.cli.text import printable
 from robomem.report import write_report
-from robomem.report.page import MAX_EVENTS, MAX_ROLLOUTS
+from robomem.report.rollouts import MAX_EVENTS, MAX_ROLLOUTS
+
+RunDatabase = Annotated[Path, typer.Option("--db", help="The run's memory.db.")]
+RolloutIds = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rollout",
+        help=f"Only this task. Repeatable. [default: {MAX_ROLLOUTS}, the disputed and the latest]",
+    ),
+]
+MaxEvents = Annotated[int, typer.Option("--events", min=1, help="The most events; the latest are kept.")]
 
 
 def report(
-    database: Annotated[Path, typer.Option("--db", help="The run's memory.db.")],
+    database: RunDatabase,
     out: Annotated[Path | None, typer.Option(help="[default: report.html beside the database]")] = None,
-    rollout_ids: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--rollout",
-            help=f"Only this task. Repeatable. [default: {MAX_ROLLOUTS}, the disputed and the latest]",
-        ),
-    ] = None,
-    max_events: Annotated[
-        int, typer.Option("--events", min=1, help="The most events on the page; the latest are kept.")
-    ] = MAX_EVENTS,
+    rollout_ids: RolloutIds = None,
+    max_events: MaxEvents = MAX_EVENTS,
 ) -> None:
     """Write one HTML page that shows why each task went as it did."""
     out = out or database.parent / "report.html"

@@ -1,24 +1,21 @@
 """A rollout as the plain data that the page's script draws. Times are seconds from the task's start."""
 
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Mapping, Sequence
 from typing import Any
 
-from robomem.memory.history import History, Life
+from robomem.memory.history import Life
 from robomem.models import transcript
-from robomem.records import ARM, SECOND_NS, TABLE, TASK_STARTED, Entity, Event, Task, Usage
+from robomem.records import SECOND_NS, TASK_STARTED, Entity, Event, Task, Usage
 from robomem.records.decisions import FACTS_USED
 from robomem.records.predicates import OWN_PLACEMENTS, PREDICATES
 from robomem.report.labels import Label
+from robomem.report.rollouts import Rollout, changes_of, summary_of
 
 _MILLISECOND_NS = 1_000_000
 
 
-def outline(
-    history: History, tracks: Sequence[tuple[int, Entity]], labels: Mapping[str, Label], event_count: int
-) -> dict[str, Any]:
-    """`labels` are by who gave them. `event_count` includes the events that the history leaves out."""
+def outline(rollout: Rollout) -> dict[str, Any]:
+    history = rollout.history
     task, events = history.task, history.events
     stamps_ns = [event.timestamp_ns for event in events]
     # What was seen while the stack stood idle comes before zero.
@@ -26,19 +23,17 @@ def outline(
         (e.timestamp_ns for e in events if e.event_type == TASK_STARTED), min(stamps_ns, default=0)
     )
     steps = {event.event_id: step for step, event in enumerate(events)}
-    mentioned = {name for life in history.lives for name in life.fact.proposition.arguments}
-    mentioned |= {entity.entity_id for _, entity in tracks}
     return {
         "id": task.rollout_id,
         "instruction": task.instruction,
         "status": task.status,
         "reason": task.reason,
-        "verdicts": [_verdict(judge, label, task) for judge, label in labels.items()],
+        "verdicts": [_verdict(judge, label, task) for judge, label in rollout.verdicts.items()],
         "usage": Usage.of(events).model_dump(),
         "startMs": start_ns // _MILLISECOND_NS,
-        "eventsLeftOut": event_count - len(events),
-        "things": _things([e for e in history.entities if e.entity_id in mentioned - {TABLE, ARM}]),
-        "tracks": [_sample(entity, stamp_ns - start_ns) for stamp_ns, entity in tracks],
+        "eventsLeftOut": rollout.events_left_out,
+        "things": [{"id": e.entity_id, "label": e.label, "name": name} for e, name in rollout.things()],
+        "tracks": [_sample(entity, stamp_ns - start_ns) for stamp_ns, entity in rollout.tracks],
         "events": [_event(event, event.timestamp_ns - start_ns) for event in events],
         "facts": [_fact(life, steps) for life in history.lives],
         "queues": [
@@ -66,21 +61,6 @@ def _verdict(judge: str, label: Label, task: Task) -> dict[str, Any]:
     return {"judge": judge, "text": str(label), "disagrees": label.contradicts(task)}
 
 
-def _things(entities: Sequence[Entity]) -> list[dict[str, Any]]:
-    """Give each thing a name of its own. Look-alikes get the number from their id, or else the whole id."""
-    labels = Counter(entity.label for entity in entities)
-    numbered = {e.entity_id: f"{e.label} {e.entity_id.rpartition('_')[2]}" for e in entities}
-    numbers = Counter(numbered.values())
-
-    def name_of(entity: Entity) -> str:
-        if labels[entity.label] == 1:
-            return entity.label
-        name = numbered[entity.entity_id]
-        return name if numbers[name] == 1 else f"{entity.label} ({entity.entity_id})"
-
-    return [{"id": e.entity_id, "label": e.label, "name": name_of(e)} for e in entities]
-
-
 def _sample(entity: Entity, elapsed_ns: int) -> dict[str, Any]:
     return {
         "time": round(elapsed_ns / SECOND_NS, 3),
@@ -96,17 +76,16 @@ def _sample(entity: Entity, elapsed_ns: int) -> dict[str, Any]:
 def _event(event: Event, elapsed_ns: int) -> dict[str, Any]:
     metadata = dict(event.metadata)
     shown, captions = (metadata.pop(key, "").split("\n") for key in (transcript.SHOWN, transcript.CAPTIONS))
-    deltas = [f"{delta.fact} is {delta.after}" for delta in event.predicate_deltas]
     changed = (name for delta in event.predicate_deltas for name in delta.fact.arguments)
     return {
         "id": event.event_id,
         "type": event.event_type,
         "time": round(elapsed_ns / SECOND_NS, 3),
-        "summary": event.summary or ", ".join(deltas) or event.event_type,
+        "summary": summary_of(event),
         "source": event.source,
         "expected": event.expected,
         "confidence": event.confidence,
-        "deltas": deltas,
+        "deltas": changes_of(event),
         "things": list(dict.fromkeys((*event.entity_ids, *changed))),
         "factsUsed": metadata.pop(FACTS_USED, "").split(),
         "frames": event.evidence_refs,

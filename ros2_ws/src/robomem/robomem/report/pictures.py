@@ -3,7 +3,6 @@
 import re
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from robomem.memory import MemoryReader
 from robomem.memory.history import History
 from robomem.models import transcript
 from robomem.recording.evidence import calibration_of
-from robomem.records import Event
+from robomem.records import Event, EvidenceFrame
 
 MAX_BYTES = 30_000_000
 _STORED_PICTURE = re.compile(r"pictures/[0-9a-f]+\.jpg")  # a ledger may come from anyone
@@ -20,24 +19,35 @@ _STORED_PICTURE = re.compile(r"pictures/[0-9a-f]+\.jpg")  # a ledger may come fr
 
 def pictures(memory: MemoryReader, histories: Sequence[History], folder: Path) -> dict[str, Any]:
     """By frame id or file name, each JPEG in base 64, with what is known of how it was taken."""
-    found: dict[str, Any] = {}
+    return {name: _entry(picture) for name, picture in cited_pictures(memory, histories, folder)}
+
+
+def cited_pictures(
+    memory: MemoryReader, histories: Sequence[History], folder: Path
+) -> Iterator[tuple[str, EvidenceFrame | bytes]]:
+    """Yield evidence frames, and the JPEGs that a model was shown, with their names, up to MAX_BYTES."""
     room = MAX_BYTES
     for name in dict.fromkeys(_cited(histories)):
-        with suppress(RobomemError, OSError):  # an imported event's frames are not stored
-            jpeg, taken = _read(name, memory, folder)
-            if (room := room - len(jpeg)) < 0:
-                break
-            found[name] = {"jpeg": b64encode(jpeg).decode(), **taken}
-    return found
+        picture: EvidenceFrame | bytes
+        try:
+            is_file = _STORED_PICTURE.fullmatch(name)
+            picture = (folder / transcript.FOLDER / name).read_bytes() if is_file else memory.frame(name)
+        except (RobomemError, OSError):  # an imported event's frames are not stored
+            continue
+        if (room := room - len(picture if isinstance(picture, bytes) else picture.jpeg)) < 0:
+            return
+        yield name, picture
 
 
-def _read(name: str, memory: MemoryReader, folder: Path) -> tuple[bytes, dict[str, Any]]:
-    if _STORED_PICTURE.fullmatch(name):
-        return (folder / transcript.FOLDER / name).read_bytes(), {}
-    frame = memory.frame(name)
-    calibration = calibration_of(frame.jpeg)
-    taken = {"camera": frame.camera, "stampMs": frame.stamp_ns // 1_000_000}
-    return frame.jpeg, taken | {"calibration": calibration and calibration.model_dump()}
+def _entry(picture: EvidenceFrame | bytes) -> dict[str, Any]:
+    if isinstance(picture, bytes):
+        return {"jpeg": b64encode(picture).decode()}
+    calibration = calibration_of(picture.jpeg)
+    return _entry(picture.jpeg) | {
+        "camera": picture.camera,
+        "stampMs": picture.stamp_ns // 1_000_000,
+        "calibration": calibration and calibration.model_dump(),
+    }
 
 
 def _cited(histories: Sequence[History]) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""The export to Rerun. Its modules need the `rerun` extra."""
