@@ -33,6 +33,7 @@ class Move(SkillDefinition):
     description = (
         "takes the tool in straight lines, avoiding nothing, to that height over T's top, shifted by x_m and "
         'y_m. Above "table" those are coordinates. At tilt 0 it points down; tilt swings its tip towards yaw.'
+        f" At most {MAX_POINTS} waypoints."
     )
     parameters = MoveParameters
 
