@@ -43,6 +43,7 @@ def test_a_push_ends_where_it_was_sent_and_is_measured(served, scenario_file, na
     rig.assert_success()
     assert math.dist(rig.world.bodies()[name].middle[:2], (0.5, -0.08)) < 0.035
     assert [event.action_type for event in rig.history("skill_completed")] == ["push"]
+    assert rig.world.joints()[rig.config.robot.gripper.joint] > 0.035
 
 
 def test_a_push_that_moves_nothing_fails(served, scenario_file):

@@ -107,7 +107,9 @@ def _memory(planner: PlannerConfig) -> list[str]:
         if planner.has("notes")
         else "Only your latest note is kept, so rewrite in it all that you will need.",
         f"The system logs {'every action' if planner.has('log') else 'the last eight actions'} as measured, "
-        "and says if one did not work.",
+        "and says if one did not work."
+        + " It logs a change once it has come to rest."
+        * (planner.memory == "full"),
         'Beside "skills", add "watch": [T] where something may happen unseen while the arm acts. You then '
         "get the frames that changed near those points, the arm's own passing included, and otherwise none."
         if planner.has("watches")

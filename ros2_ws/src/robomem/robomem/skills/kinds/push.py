@@ -1,4 +1,7 @@
-"""`push`: slides a thing straight with the fingers shut. Its last waypoint is where it is to end."""
+"""`push`: slides a thing straight with the fingers shut, and opens them again afterwards.
+
+Its last waypoint is where it is to end.
+"""
 
 import math
 
@@ -54,7 +57,8 @@ class Push(SkillDefinition):
             raise GroundingError("a push needs a waypoint where it is to end")
         reach, end = _stroke(scene, entity, spot, skill.waypoints[-1].position)
         grounded = from_above(scene, skill, reach, entity)
-        return grounded.but(waypoints=(*grounded.waypoints, pointing_down(end, reach.yaw)))
+        waypoints = (*grounded.waypoints, pointing_down(end, reach.yaw))
+        return grounded.but(waypoints=waypoints, width_m=scene.robot.gripper.open_width_m)
 
     def has_poses(self, skill: Skill) -> bool:
         return len(skill.waypoints) > 1 and skill.target.pose is not None
@@ -70,6 +74,7 @@ class Push(SkillDefinition):
         x, y, z = end + back * _BACK_OFF_M / max(float(np.linalg.norm(back)), _BACK_OFF_M)
         arm.shift_to((x, y, z))
         arm.shift_to((x, y, hover.position[2]))
+        arm.grip(skill.width_m)
 
     def judge(self, seen: Aftermath) -> Judgement:
         """Say whether the thing has arrived where the stroke was to leave it. This shows no fact."""
