@@ -118,6 +118,8 @@ def exporting(out: Path) -> Iterator[Export]:
             export.add_layout()
     except OSError as error:
         raise RobomemError(f"cannot write {out}: {error.strerror}") from error
+    except RuntimeError as error:  # how Rerun reports a failed write
+        raise RobomemError(f"cannot write {out} ({error}); check that the disk has room") from error
 
 
 def _cloud(frame: Frame) -> Any:
