@@ -46,6 +46,7 @@ Only words such as "always", "from now on", "belongs" or "remember" state a stan
 with "new_rules": ["in the operator's words, with names for pronouns"], and skills only for a move that is \
 ordered too. To forget one, give "withdrawn_rules": ["rule_1"]. "Tidy up" applies the rules, of which the \
 newest wins; with none, ask."""
+_LOGGED_LATE = " It logs a change once it has come to rest."
 _LOOKING_BACK = """\
 "It", "again" and "undo" look back to the last task; "undo" and "back" mean a thing's first @ place in it."""
 
@@ -107,9 +108,7 @@ def _memory(planner: PlannerConfig) -> list[str]:
         if planner.has("notes")
         else "Only your latest note is kept, so rewrite in it all that you will need.",
         f"The system logs {'every action' if planner.has('log') else 'the last eight actions'} as measured, "
-        "and says if one did not work."
-        + " It logs a change once it has come to rest."
-        * (planner.memory == "full"),
+        f"and says if one did not work.{_LOGGED_LATE if planner.memory == 'full' else ''}",
         'Beside "skills", add "watch": [T] where something may happen unseen while the arm acts. You then '
         "get the frames that changed near those points, the arm's own passing included, and otherwise none."
         if planner.has("watches")
