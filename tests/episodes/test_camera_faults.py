@@ -7,7 +7,7 @@ import pytest
 import yaml
 from scipy.spatial.transform import Rotation
 
-from rig import Rig
+from rig import Rig, panda
 from robomem_sim.scenario import load_scenario
 from robomem_sim.spoiling import LAMPLIGHT, tinted, turned
 from robomem_sim.world import RobotSpec
@@ -211,3 +211,13 @@ def test_no_frame_of_a_sound_camera_is_withheld(tmp_path, scenario, vary_scene):
         rig.driver.listeners.append(lambda _: doubts.append(rig.observer._health.is_in_doubt))
         rig.run()
         assert not any(doubts)
+
+
+@pytest.mark.heavy
+def test_with_one_camera_a_pick_that_the_hand_hides_is_told_by_its_empty_place(tmp_path):
+    with Rig(tmp_path, "revise", 164, config=panda().but(cameras=panda().cameras[:1])) as rig:
+        rig.tamper = lambda frames: replace(frames, frames=frames.frames[:1])
+        rig.run()
+        rig.assert_success()
+        assert not rig.history("skill_failed")
+        assert min(event.confidence for event in rig.history("skill_completed")) < 0.9

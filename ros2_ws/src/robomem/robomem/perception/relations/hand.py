@@ -13,6 +13,7 @@ from robomem.drawers import to_own
 from robomem.geometry import WALL_M, outside_by, turned
 from robomem.perception.sensing.view import View
 from robomem.perception.tracking.appearance import resembles
+from robomem.perception.tracking.occlusion import is_absent
 from robomem.perception.tracking.track import Track, riders_of
 from robomem.records import ARM, Entity, FrameSet, Proposition
 from robomem.robot.body import Posture
@@ -25,6 +26,7 @@ _MOVING_M = 0.001  # of the fingers, from one frame to the next
 _LET_GO_M = 0.004
 _AROUND_FINGERS_M = 0.035
 _MIN_POINTS = 8
+_UNSEEN_CONFIDENCE = 0.85
 _REACH_M = 0.06  # of the fingers and knuckles, from the tool
 _FALL_M = 0.08  # how far aside a dropped thing comes to rest
 _AT_HANDLE_M = 0.02
@@ -45,6 +47,7 @@ class Hand:
     def __init__(self, gripper: GripperConfig | None) -> None:
         self._gripper = gripper
         self.held: Track | None = None
+        self._as_taken: Track | None = None  # the held thing, where it was when the fingers closed
         self._load: dict[Track, tuple[Array, float]] = {}  # position and yaw in the tool's frame
         self._posture: Posture | None = None
         self._closing_from_m: float | None = None
@@ -104,15 +107,20 @@ class Hand:
         self._carry(posture, frames.stamp_ns)
 
     def confirm(self, views: Sequence[View], frames: FrameSet) -> None:
-        """The fingers say that they hold something; a camera must show its colours between them."""
-        if self.held and self._posture:
+        """Have a camera bear out that the fingers hold something.
+
+        It must show the thing's colours between them. If no camera can see there, the place that the thing
+        was taken from must be seen empty.
+        """
+        if self.held and self._posture and self._as_taken:
             reach_m = max(_AROUND_FINGERS_M, self._posture.gripper_width_m * 0.7)
             count = max(
                 _count(self.held.entity, view, self._posture.tool_to_base[:3, 3], reach_m) for view in views
             )
-            if count >= _MIN_POINTS:
+            is_shown = count >= _MIN_POINTS
+            if is_shown or (is_absent(self._as_taken, views) and not is_absent(self.held, views)):
                 self.held.entity = self.held.entity.but(state="visible", seen_ns=frames.stamp_ns)
-                self.held.confidence = 1 - 1 / count
+                self.held.confidence = 1 - 1 / count if is_shown else _UNSEEN_CONFIDENCE
                 self.held.read(Proposition.of("held_by", self.held.id, ARM), frames)
 
     def _close(self, tracks: Sequence[Track], posture: Posture, opening_m: float) -> None:
@@ -186,6 +194,7 @@ class Hand:
             _LET_GO_M, max(self._gripper.open_width_m - width_m, _MOVING_M) / 2
         )  # they open no wider
         self.held, self._holds_at_m = held, (max(width_m - _WIDTH_SLACK_M, SHUT_M), width_m + let_go_m)
+        self._as_taken = replace(held)
         for track in (held, *also, *riders_of(held, tracks)):
             entity = track.entity
             self._load[track] = (base_to_tool @ [*entity.position, 1.0], entity.yaw - yaw_of(tool_to_base))
