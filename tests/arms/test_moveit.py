@@ -46,14 +46,26 @@ def planned_arm(ros, robot=ROBOT, executor=MOVEIT):
     return server, PaperArm(robot, config=executor, back_ends=builders)
 
 
-def test_a_whole_task_with_the_scene_kept_up_to_date(ros, tmp_path):
+def planned_rig(ros, folder, scenario):
     class PlannedRig(Rig):
         def make_executor(self):
             self.server, builders = back_ends(ros, self.config.but(simulation=None), self.state)
             options = {"stepped": True, "clock": lambda: 0.0, "config": MOVEIT, "back_ends": builders}
             return Executor(self.config.robot, self.driver, **options)
 
-    with PlannedRig(tmp_path, "revise", config=panda(executor=MOVEIT)) as rig:
+    return PlannedRig(folder, scenario, config=panda(executor=MOVEIT))
+
+
+@pytest.mark.heavy
+def test_a_drawer_is_slid_with_tilted_poses_and_shown_as_its_parts(ros, tmp_path):
+    with planned_rig(ros, tmp_path, "drawer") as rig:
+        rig.run("Open the drawer and close it again.")
+        assert [event.action_type for event in rig.history("skill_completed")] == ["open", "close"]
+    assert len(rig.server.scenes[0][0]["robomem"].primitives) == 1 + 3 + 4  # the table, the things, the parts
+
+
+def test_a_whole_task_with_the_scene_kept_up_to_date(ros, tmp_path):
+    with planned_rig(ros, tmp_path, "revise") as rig:
         rig.run()
         rig.assert_success()
         things = len([entity for entity in rig.state().entities if min(entity.size) > 0])

@@ -49,10 +49,8 @@ def says(rig, question):
     return rig.memory.ask(question).answer
 
 
-def test_it_looks_in_the_drawer_for_a_thing_that_it_has_never_seen(rig_of):
-    rig = rig_of(
-        [RED | {"on": "drawer"}], ("Take the block out of the drawer", [["on", "red", "table"], OPEN])
-    )
+def test_it_opens_the_drawer_and_learns_what_is_in_it(rig_of):
+    rig = rig_of([RED | {"on": "drawer"}], ("Open the drawer.", [OPEN]))
     wait(rig, 5)
     assert says(rig, "Is the drawer open?").startswith("No. The white drawer is closed.")
     assert says(rig, "Is the drawer empty?") == "I can't tell: I have not seen inside the white drawer."
@@ -60,6 +58,14 @@ def test_it_looks_in_the_drawer_for_a_thing_that_it_has_never_seen(rig_of):
     rig.assert_success()
     assert [entity.entity_id for entity in rig.observer.entities] == ["drawer_1", "block_1"]
     assert says(rig, "Is the drawer open?").startswith("Yes.")
+    assert "the red block" in says(rig, "What is in the drawer?")
+
+
+@heavy
+def test_it_looks_in_the_drawer_for_a_thing_that_it_has_never_seen(rig_of):
+    rig = rig_of([RED | {"on": "drawer"}], ("Take the block out of the drawer", [["on", "red", "table"]]))
+    rig.run()
+    rig.assert_success()
 
 
 @heavy
@@ -70,6 +76,19 @@ def test_a_drawer_that_is_ajar_is_neither_open_nor_closed(rig_of):
     assert says(rig, "Is the drawer shut?").startswith("No. The white drawer is partly open.")
     rig.run()
     rig.assert_success()
+
+
+@heavy
+def test_a_cabinet_that_is_carried_elsewhere_keeps_its_id(rig_of):
+    rig = rig_of([], ("Open the drawer.", [OPEN]))
+    wait(rig, 5)
+    (before,) = rig.observer.entities
+    rig.world._model.body_pos[rig.world._body_ids["drawer"], 1] *= 0.6
+    rig.world._model.opt.enableflags = 0  # what sleeps is not drawn anew
+    wait(rig, 15)
+    (after,) = rig.observer.entities
+    assert (after.entity_id, after.state) == (before.entity_id, "visible")
+    assert after.position[1] == pytest.approx(0.6 * before.position[1], abs=0.005)
 
 
 @heavy
