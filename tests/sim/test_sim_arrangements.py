@@ -133,7 +133,7 @@ COVER = "show: [{cover: {block: a, cup: b}}]"
             {"b": {"mesh": "apple"}, "c": {"mesh": "mug"}},
             "'b' is wider than 'c'",
         ),
-        ("disturbances: [{when: [on, a, table], tip: a, to: table}]", {}, "either moves a thing or tips"),
+        ("disturbances: [{when: [on, a, table], tip: a, to: table}]", {}, "either moves, tips, opens or"),
         ("disturbances: [{when: [on, a, table], move: a}]", {}, "'to' is missing"),
     ],
 )
