@@ -3,15 +3,17 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import groupby
 from pathlib import Path
 
 import pytest
 
 from robomem.errors import RobomemError
 from robomem.memory import Memory, MemoryReader
+from robomem.recording.evidence import calibration_of
 from robomem.records import Event
 
-FORMAT_1, FORMAT_2 = (Path(__file__).with_name(f"format-{number}.db") for number in (1, 2))
+FORMAT_1, FORMAT_2, FORMAT_3 = (Path(__file__).with_name(f"format-{number}.db") for number in (1, 2, 3))
 
 
 def run_sql(path, statement):
@@ -56,6 +58,18 @@ def test_format_2(db, kind):
         assert memory.frame(taken.frame_ids[0]).jpeg.startswith(b"\xff\xd8")
         assert memory.check() == []
         assert memory.tracks(memory.rollouts()[-1]) == []
+
+
+@pytest.mark.parametrize("kind", [MemoryReader, Memory])
+def test_format_3(db, kind):
+    shutil.copy(FORMAT_3, db)
+    with kind(db) as memory:
+        (rollout_id,) = memory.rollouts()
+        assert memory.task(rollout_id).instruction == "Lift the cup that hides the blue block."
+        block = [entity.state for _, entity in memory.tracks(rollout_id) if entity.entity_id == "block_1"]
+        assert [state for state, _ in groupby(block)] == ["visible", "hidden", "visible"]
+        assert calibration_of(memory.frame(memory.events()[-1].evidence_refs[0]).jpeg).size == (320, 240)
+        assert memory.check() == []
 
 
 @pytest.mark.parametrize("old", [FORMAT_1, FORMAT_2])
