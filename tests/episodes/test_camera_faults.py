@@ -1,5 +1,6 @@
 """Cameras that are bumped, frozen or tinted in the middle of a task."""
 
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,8 @@ import yaml
 from scipy.spatial.transform import Rotation
 
 from rig import Rig, panda
+from robomem.records import Attempt, Skill
+from robomem.robot.transforms import pointing_down
 from robomem_sim.scenario import load_scenario
 from robomem_sim.spoiling import LAMPLIGHT, tinted, turned
 from robomem_sim.world import RobotSpec
@@ -221,3 +224,19 @@ def test_with_one_camera_a_pick_that_the_hand_hides_is_told_by_its_empty_place(t
         rig.assert_success()
         assert not rig.history("skill_failed")
         assert min(event.confidence for event in rig.history("skill_completed")) < 0.9
+
+
+def test_a_camera_without_noise_is_not_frozen_because_the_joint_states_lag(tmp_path):
+    joints = deque(maxlen=4)
+
+    def lagging(frames):
+        joints.append(frames.joints)
+        return replace(frames, frames=frames.frames[:1], joints=joints[0])
+
+    with Rig(tmp_path, "revise", 0) as rig:
+        rig.tamper = lagging
+        rig.driver.wait()
+        reach = Skill(kind="move", waypoints=(pointing_down((0.5, 0.0, 0.2), 0.0),))
+        for number, skill in enumerate((reach, Skill(kind="retract"), Skill(kind="wait", duration_s=1))):
+            assert not rig.execute(Attempt(attempt_id=str(number), skill=skill), lambda: True).error_code
+        assert rig.camera_fault() == ""

@@ -25,7 +25,6 @@ class FreezeDetector:
         self._is_depth = is_depth
         self._first: tuple[Frame, Posture] | None = None  # that had the present picture
         self._noisy_frames = 0
-        self._is_frozen = False
 
     def is_frozen(self, frame: Frame, posture: Posture, *, is_mobile: bool) -> bool:
         """Take the next frame, and return whether it repeats a picture that should have changed."""
@@ -33,15 +32,13 @@ class FreezeDetector:
         if first and _are_equal(picture, self._picture_of(first[0])):
             if not is_mobile:  # then a new pose is no sign that the camera has moved
                 frame = replace(frame, camera_to_base=first[0].camera_to_base)
-            if not self._is_frozen and self._must_differ(*first, frame, posture):
-                # A blank picture is too dark or too near, where no camera has noise.
-                self._is_frozen = bool(picture.min() < picture.max())
-            return self._is_frozen
+            # A blank picture is too dark or too near, where no camera has noise.
+            return self._must_differ(*first, frame, posture) and bool(picture.min() < picture.max())
         if first and self._noisy_frames < _NOISY_FRAMES:
             at_rest = np.abs(frame.camera_to_base - first[0].camera_to_base).max() < _SAME_POSE
             is_noise = at_rest and _differ_by_noise(picture, self._picture_of(first[0]))
             self._noisy_frames = self._noisy_frames + 1 if is_noise else 0
-        self._first, self._is_frozen = (frame, posture), False
+        self._first = (frame, posture)
         return False
 
     def _picture_of(self, frame: Frame) -> Picture:
@@ -58,7 +55,9 @@ class FreezeDetector:
         then, now = _links_in(first, posture_then), _links_in(frame, posture)
         moved = np.linalg.norm(now - then, axis=0) > _MOVED
         radii_m = np.linalg.norm(posture.half_sizes, axis=1)
-        return bool((moved & (_shows(first, then, radii_m) | _shows(first, now, radii_m))).any())
+        # Joint states that lag put a link where it was not, so the picture must have had it there.
+        was_shown = np.abs(_depth_past(first, then, radii_m)) < radii_m
+        return bool((moved & (was_shown | (_depth_past(first, now, radii_m) > -radii_m))).any())
 
 
 def _are_equal(first: Picture, second: Picture) -> bool:
@@ -79,11 +78,11 @@ def _links_in(frame: Frame, posture: Posture) -> Array:
     return pose[:3, :3].T @ (posture.boxes_to_base[:, :3, 3] - pose[:3, 3]).T
 
 
-def _shows(frame: Frame, middles: Array, radii_m: Array) -> NDArray[np.bool_]:
-    """Return which spheres lie wholly within the picture, with nothing in front of their middles."""
+def _depth_past(frame: Frame, middles: Array, radii_m: Array) -> Array:
+    """Return how far behind each sphere's middle the depth reads; -inf if it is not wholly in view."""
     (fx, fy, cx, cy), (height, width) = frame.intrinsics, frame.depth_m.shape
     z = np.maximum(middles[2], 1e-3)
     columns, rows, radii_px = fx * middles[0] / z + cx, fy * middles[1] / z + cy, fx * radii_m / z
     inside = np.min([columns, width - 1 - columns, rows, height - 1 - rows], axis=0) > radii_px
     depth_m = frame.depth_m[(rows * inside).astype(int), (columns * inside).astype(int)]
-    return np.asarray(inside & (depth_m > z - radii_m) & frame.has_depth)
+    return np.where(inside & frame.has_depth, depth_m - z, -np.inf)
