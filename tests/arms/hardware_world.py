@@ -19,8 +19,8 @@ from robomem_sim.driver import WorldNode
 from robomem_sim.worlds.mujoco import MujocoWorld
 
 STATES, COMMANDS = "/hardware/states", "/hardware/commands"
-STEP_S = 0.01
-_STEPS_A_FRAME = 10
+STEP_S = 0.02  # the controllers' update_rate
+_STEPS_A_FRAME = 5
 _LAG_S = 0.04  # MuJoCo's drives have next to none, and an arm's have some
 _FINGER_M_S = 0.1
 _PATIENCE_S = 0.05

@@ -29,12 +29,14 @@ _GRIPPERS = {
 
 def real_config(kind="direct", gripper="parallel_gripper_command", moveit=None, **robot):
     """A real arm's config: nothing in it says that the arm is simulated."""
-    settings = {"joint_states_topic": "/joint_states", "speed_fraction": 0.5, **ACTION, **robot}
+    settings = {"joint_states_topic": "/joint_states", **ACTION, **robot}
     config = real_panda(gripper_action(gripper), **settings)
-    front = config.cameras[0]
-    front = front.but(**{key: f"{_WORLD}/{topic}" for key, topic in front if key.endswith("_topic")})
+    cameras = tuple(
+        camera.but(**{key: f"{_WORLD}/{topic}" for key, topic in camera if key.endswith("_topic")})
+        for camera in config.cameras
+    )
     executor = ExecutorConfig(kind=kind, moveit={"parameters": str(PARAMETERS), **(moveit or {})})
-    return config.but(cameras=(front,), executor=executor)
+    return config.but(cameras=cameras, executor=executor)
 
 
 @contextmanager
@@ -42,8 +44,7 @@ def ros2_control(ros, folder, config, *, seed=0, **arm_parameters):
     imported("control_msgs.action")
     environment = environment_with("controller_manager.spawner")
     node = _program(environment, "controller_manager", "ros2_control_node", "topic_based_ros2_control")
-    world = panda().but(simulation=SimulationConfig(scenario="revise", seed=seed))
-    world.but(cameras=world.cameras[:1]).save(folder / "world.yaml")
+    panda().but(simulation=SimulationConfig(scenario="revise", seed=seed)).save(folder / "world.yaml")
     controllers = _controllers(config.robot, arm_parameters)
     parameters = _saved(folder / "controllers.yaml", controllers)
     publisher = ros.spin(Node("robot_state_publisher")).create_publisher(
@@ -110,7 +111,7 @@ def _controllers(robot, arm_parameters):
         "arm_controller": "joint_trajectory_controller/JointTrajectoryController",
         "gripper_controller": _GRIPPERS[robot.gripper.action_type],
     }
-    manager = {"update_rate": 100, "use_sim_time": True, "thread_priority": 0}
+    manager = {"update_rate": 50, "use_sim_time": True, "thread_priority": 0}
     arm = {"command_interfaces": ["position"], "state_interfaces": ["position", "velocity"]}
     return {
         "controller_manager": manager | {name: {"type": kind} for name, kind in types.items()},

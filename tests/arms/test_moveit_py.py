@@ -121,6 +121,7 @@ def test_a_missing_parameter_file_is_named(ros, moveit, tmp_path):
             "other:",
             "lacks robot_description_planning.joint_limits.panda_joint1",
         ),
+        ("7.5", "7", "decimal point"),
         ("  manipulator:", "  arm:", "lacks robot_description_kinematics.manipulator"),
         ("ros__parameters:", "parameters:", "not a ROS parameter file"),
         ("[ompl]", "[ompl", "not a ROS parameter file"),

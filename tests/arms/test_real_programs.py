@@ -81,8 +81,8 @@ def test_a_cancel_brings_the_arm_to_rest_and_it_goes_on_afterwards(ros, tmp_path
         result = top.run(move_to(*ASIDE), cancelled=lambda: max(speeds, default=0) > 0.2)
         assert result.error_code == SkillError.CANCELLED
         heard = len(speeds)
-        until(lambda: len(speeds) > heard + 60, "0.6 s")
-        assert max(speeds[heard + 20 :]) < 0.01
+        until(lambda: len(speeds) > heard + 30, "0.6 s")
+        assert max(speeds[heard + 10 :]) < 0.01
         assert result.tool_pose.position[1] < ASIDE[1] - 0.1
         assert top.run(move_to(*ASIDE)).tool_pose.position == pytest.approx(ASIDE, abs=0.005)
         result = top.run(Skill(kind="gripper", width_m=0.03))
@@ -189,14 +189,14 @@ def test_revise(ros, tmp_path, kind, seed):
     environment = environment_with(
         "control_msgs", "moveit.planning" if kind == "moveit_py" else "moveit_msgs"
     )
-    config = real_config(kind)
+    config = real_config(kind, moveit={"planning_time_s": 30})  # for a busy machine
     config.save(tmp_path / "arm.yaml")
     scorer = ros.spin(Node("scorer")).create_client(Score, "/robomem/_sim/score")
     with ExitStack() as running:
         running.enter_context(ros2_control(ros, tmp_path, config, seed=int(seed)))
         if kind == "moveit":
             running.enter_context(move_group(ros, tmp_path, config))
-        words = ("robomem", "up", "--config", "arm.yaml", "--out", "run")
+        words = ("robomem", "up", "--config", "arm.yaml", "--out", "run", "--composed")
         running.enter_context(Command(tmp_path, ros.domain, *words, environment=environment))
         client = running.enter_context(Client(domain=ros.domain, timeout_s=120))
         until(lambda: client.ready, "the stack")

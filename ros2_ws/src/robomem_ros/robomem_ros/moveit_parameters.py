@@ -24,11 +24,6 @@ def check_parameters(config: Config) -> None:
     needed = [
         "robot_description_semantic",
         f"robot_description_kinematics.{settings.group}.kinematics_solver",
-        *(
-            f"robot_description_planning.joint_limits.{joint}.{key}"
-            for joint in config.robot.joints
-            for key in ("has_acceleration_limits", "max_acceleration")
-        ),
         "planning_pipelines.pipeline_names",
         f"{settings.pipeline}.planning_plugins"
         if settings.pipeline
@@ -36,3 +31,13 @@ def check_parameters(config: Config) -> None:
     ]
     if missing := [name for name in needed if name not in given]:
         raise RobomemError(f"{file} lacks {missing[0]}; add it ({_EXAMPLE}), or change executor.moveit")
+    for joint in config.robot.joints:
+        name = f"robot_description_planning.joint_limits.{joint}"
+        switch, limit = (
+            given.get(f"{name}.{key}") for key in ("has_acceleration_limits", "max_acceleration")
+        )
+        if not (switch and limit and switch.value.bool_value and limit.value.double_value > 0):
+            raise RobomemError(
+                f"{file} lacks {name} with `has_acceleration_limits: true` and a max_acceleration "
+                f"that has a decimal point; {_EXAMPLE}"
+            )
