@@ -201,7 +201,7 @@ def test_revise(ros, tmp_path, kind, seed):
         client = running.enter_context(Client(domain=ros.domain, timeout_s=120))
         until(lambda: client.ready, "the stack")
         client.start(load_scenario("revise", int(seed)).tasks[0].instruction)
-        while client.task.status not in (*ENDED, "review"):
+        while client.task.status not in (*ENDED, "review", "paused"):
             time.sleep(0.2)
         task, score = client.task, call(scorer, Score.Request(), 30)
     assert (task.status, score.success) == ("succeeded", True), (task.reason, score.faults)
