@@ -138,7 +138,9 @@ def _worded(place: Place) -> str:
 
 
 def _is_same(first: Place, now: Place) -> bool:
-    if (first.predicate, first.object_id) != (now.predicate, now.object_id):
+    """A thing that has only been covered is still where it was."""
+    is_covered = now.predicate == "covered_by" and first.object_id == TABLE
+    if not is_covered and (first.predicate, first.object_id) != (now.predicate, now.object_id):
         return False
     if first.object_id != TABLE or not (first.position and now.position):
         return True
