@@ -150,7 +150,7 @@ class Kinematics:
 
         q, reached = self._descend(tool_to_base, seed, _TURN_WEIGHT_M)
         if not reached:
-            q = minimize(
+            q = minimize(  # type: ignore[call-overload]  # the stubs allow only scalar constraints
                 turn_cost,
                 q,
                 jac=True,
