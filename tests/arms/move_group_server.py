@@ -43,6 +43,8 @@ class MoveGroupServer(Node):
     def _apply(self, request, response):
         scene = request.scene
         assert scene.is_diff and scene.robot_state.is_diff, "it would wipe out what the user has put there"
+        if any(a.link_name not in {"", *self.links} for a in scene.robot_state.attached_collision_objects):
+            return response
         for attached in scene.robot_state.attached_collision_objects:
             thing = attached.object
             if thing.operation == thing.ADD:

@@ -7,6 +7,7 @@ from moveit_msgs.msg import MoveItErrorCodes
 from moveit_msgs.srv import GetPositionFK, GetStateValidity
 
 from robomem.execution import SkillFaultError, Trajectory
+from robomem.execution.obstacles import Obstacles
 from robomem.records import SkillError
 from robomem.robot.transforms import Array
 from robomem_ros.moveit.client import MoveItClient, check_code, failure
@@ -22,6 +23,10 @@ class MoveGroupClient(MoveItClient):
         )
         self._services += [self._links, self._contacts]
         self._has_same_robot = False
+
+    def show(self, obstacles: Obstacles) -> None:
+        self._require_same_robot()
+        super().show(obstacles)
 
     def plan_line(self, q: Array, tool_to_base: Array) -> Trajectory:
         self._require_same_robot()
