@@ -38,6 +38,13 @@ class _Request:
     def reply(self) -> Any:
         return next((future.result() for future in self._futures if future.done()), None)
 
+    @property
+    def verdict(self) -> Any:
+        """Return the reply that accepts. A refusal may be of a repeat, so it waits for the other replies."""
+        replies = [future.result() for future in self._futures if future.done()]
+        is_final = len(replies) == len(self._futures) or time.monotonic() - self._sent_s > _RESEND_S
+        return next((reply for reply in replies if reply.accepted), self.reply if is_final else None)
+
     def send_if_due(self) -> None:
         if not self.reply and time.monotonic() - self._sent_s > _RESEND_S and self._client.service_is_ready():
             self._sent_s = time.monotonic()
@@ -77,7 +84,7 @@ class Stopper:
         with self._requests(request) as (executor, supervisor, review):
             for waited_s in self._waiting(executor):
                 review.send_if_due()
-                if (reply := review.reply) and (reply.accepted or not may_yet_start()):
+                if (reply := review.verdict) and (reply.accepted or not may_yet_start()):
                     if executor.was_sent or supervisor.was_sent:
                         reply.message = (
                             f"{reply.message.rstrip('.')}. Nothing moves until `robomem continue`."
