@@ -48,6 +48,7 @@ def test_a_repair_can_be_traced_to_the_frames_that_caused_it(table):
 
 
 @pytest.mark.parametrize(("dependencies", "status"), [("recompute", "succeeded"), ("direct-only", "failed")])
+@pytest.mark.heavy
 def test_dependency_controls(table, dependencies, status):
     config = panda(supervisor=SupervisorConfig(dependencies=dependencies))
     rig = table("red bowl", config, disturbances=TAKEN_OUT)

@@ -35,6 +35,7 @@ def test_the_demo_tells_of_a_repair_and_leaves_a_video_and_a_memory(tmp_path, do
     assert processes_in(tmp_path) == []
 
 
+@pytest.mark.heavy
 def test_two_demos_hear_neither_each_other_nor_reach_a_driver(tmp_path, domain, one_block):
     heard = []
     with bystander(domain) as (driver, spin):

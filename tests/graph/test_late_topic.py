@@ -16,6 +16,7 @@ pytestmark = pytest.mark.graph
 LATE_S = 4  # Fast DDS announces a process every 3 s
 
 
+@pytest.mark.heavy
 def test_a_topic_is_waited_for_as_long_as_the_stack_is(tmp_path):
     config = panda().but(simulation=SimulationConfig(clock="stepped", scenario="revise"))
     with running(config, tmp_path) as (client, _, domain), bystander(domain) as (phone, spin):

@@ -39,6 +39,7 @@ def packets_sent(folder, domain, script):
     return int(shell.output.rpartition("packets:")[2])
 
 
+@pytest.mark.heavy
 def test_a_demo_sends_nothing(tmp_path, domain, one_block):
     assert packets_sent(tmp_path, domain, f"robomem demo --scenario '{one_block}'") == 0
 

@@ -91,6 +91,7 @@ def test_up_do_and_the_operators_commands(tmp_path, domain, one_block):
     assert processes_in(tmp_path) == []
 
 
+@pytest.mark.heavy
 def test_things_are_named_by_id_and_by_pixel_and_a_task_uses_the_names(tmp_path, one_block):
     with (
         running(simulated(one_block, "paced"), tmp_path) as (client, _, domain),

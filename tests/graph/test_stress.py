@@ -18,6 +18,7 @@ def stress(words, **environment):
     return done.returncode, json.loads(done.stdout)
 
 
+@pytest.mark.heavy
 def test_a_full_disk_loses_nothing_and_the_task_goes_on():
     status, summary = stress("--trials 1 --fault full-disk")
     assert (status, summary["recovered"], summary["lost_events"]) == (0, 1, 0), summary

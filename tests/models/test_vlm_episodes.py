@@ -73,6 +73,7 @@ def test_loglook_mends_only_by_asking_and_its_prompt_only_grows(served, scenario
 
 
 @pytest.mark.parametrize("memory", ["loglook", "note-only"])
+@pytest.mark.heavy
 def test_rounds_are_counted_from_the_log(served, scenario_file, memory):
     scenario = scenario_file(
         "red tray button",

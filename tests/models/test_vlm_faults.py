@@ -152,11 +152,11 @@ def test_a_wrapped_reply_is_accepted(served, form):
 
 def test_a_retry_waits_as_it_is_told_and_counts_the_servers_own_usage(served):
     busy = Say("busy", status=429, headers={"Retry-After": "7"})
-    rig = served([busy, Say(json.dumps(GOOD), usage=(1200, 1024, 50))])
+    rig = served([busy, Say(json.dumps(GOOD), usage=(2200, 1024, 50))])
     assert planned(rig).subgoals
     assert rig.pauses_s == [7]
     assert Usage.of(rig.history()) == Usage(
-        model_calls=2, images=2, input_tokens=1200, cached_tokens=1024, output_tokens=50
+        model_calls=2, images=2, input_tokens=2200, cached_tokens=1024, output_tokens=50
     )
 
 

@@ -29,6 +29,7 @@ def evaluate(*words, **variables):
     return json.loads(done.stdout)
 
 
+@pytest.mark.heavy
 def test_household_things_are_repaired_and_the_key_is_stored_nowhere(tmp_path, scenario_file):
     scenario, out = scenario_file("box can basket", **HOUSEHOLD), tmp_path / "out"
     with ModelServer(fill) as server:

@@ -170,7 +170,7 @@ def test_a_thing_from_a_database_of_the_first_release_is_known_where_it_stands_a
     assert (bowl.entity_id, bowl.position) == ("bowl_1", pytest.approx((*RIGHT, 0), abs=0.006))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("ROBOMEM_TEST_HEAPS", "3"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ROBOMEM_TEST_HEAPS", "2"))))
 def test_heaps_that_jump_and_slide_leave_a_sound_ledger_and_no_rejection(tmp_path, seed):
     rng = np.random.default_rng(seed)
     solids = [

@@ -67,6 +67,7 @@ def test_shards_merge_and_a_sweep_goes_on_only_as_it_began(robomem, tmp_path):
 
 
 @pytest.mark.graph
+@pytest.mark.heavy
 def test_a_baseline_is_run_on_the_same_episodes_and_kept_apart(robomem, tmp_path):
     summary = robomem("eval --scenario zoo.yaml --seeds 4 --baseline none --out both --json").summary
     assert (summary["episodes"], summary["comparison"]["pairs"]) == (1, 1)
