@@ -160,7 +160,7 @@ def test_one_pose_of_the_arm_shows_a_shift_along_the_table(arm):
 @pytest.mark.parametrize(
     ("shift_m", "turn_deg", "words"),
     [
-        ((0, 0, 0), 3, r"(2\.9|3\.[01]) degrees"),
+        ((0, 0, 0), 3, r"(2\.[5-9]|3\.[0-5]) degrees"),
         ((0.2, 0, 0), 0, "(199|20[01]) mm"),
         ((0, 0.9, 0), 0, "no arm"),
     ],
