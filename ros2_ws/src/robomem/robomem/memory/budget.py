@@ -1,6 +1,5 @@
 """Chooses the videos and frames to drop when a memory has outgrown its disk budget."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -9,6 +8,7 @@ from sqlalchemy import func, literal_column, select, true
 
 from robomem.memory.database import Database
 from robomem.memory.schema import events, facts, frames
+from robomem.recording.video_stamps import rollout_of
 from robomem.records import Event
 from robomem.records.past import FILES_DROPPED
 
@@ -30,11 +30,11 @@ def oldest(sized: Iterable[tuple[ItemT, int]], excess_bytes: int) -> dict[ItemT,
 
 
 def videos_in(folder: Path | None, rollout_ids: Collection[str]) -> list[tuple[Path, int]]:
-    """Return the videos of these rollouts with their sizes, oldest first. A later part ends in `-2`, `-3`."""
+    """Return the videos of these rollouts with their sizes, oldest first."""
     found = [
         (path, path.stat())
         for path in (folder.glob("*.mp4") if folder else ())
-        if path.stem in rollout_ids or re.sub(r"-\d+$", "", path.stem) in rollout_ids
+        if rollout_of(path, rollout_ids)
     ]
     return [(path, stat.st_size) for path, stat in sorted(found, key=lambda pair: pair[1].st_mtime_ns)]
 

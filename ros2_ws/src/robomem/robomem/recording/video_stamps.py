@@ -1,5 +1,7 @@
 """The file beside a video that gives the robot's time of each moment in it."""
 
+import re
+from collections.abc import Collection
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -16,6 +18,11 @@ class VideoStamps(Record):
     cameras: tuple[str, ...]
     # For each stretch without a cut: where it begins in the video in milliseconds, and its first stamp.
     stretches: tuple[tuple[int, int], ...] = ()
+
+
+def rollout_of(video: Path, rollout_ids: Collection[str]) -> str:
+    """Return which of the rollouts a video is named after, if any. A later part ends in `-2`, `-3`."""
+    return next((name for name in (video.stem, re.sub(r"-\d+$", "", video.stem)) if name in rollout_ids), "")
 
 
 def read_stamps(video: Path) -> VideoStamps:

@@ -1,23 +1,22 @@
 """The videos that a page plays: inside it while they are small, and else from their own files."""
 
 import os
-import re
 from base64 import b64encode
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from robomem.recording.video_stamps import STAMPS_SUFFIX, TILE_SIZE, VIDEOS, read_stamps
+from robomem.recording.video_stamps import STAMPS_SUFFIX, TILE_SIZE, VIDEOS, read_stamps, rollout_of
 
 MAX_BYTES = 20_000_000
 
 
 def videos(folder: Path, rollout_ids: Collection[str], page: Path) -> list[dict[str, Any]]:
-    """Return the run's own videos, and those of these rollouts. A later part's name ends in `-2`, `-3`."""
+    """Return the run's own videos, and those of these rollouts."""
     owners = dict.fromkeys(folder.glob("*.mp4"), "")
     for path in (folder / VIDEOS).glob("*.mp4"):
-        if owner := next((n for n in (path.stem, re.sub(r"-\d+$", "", path.stem)) if n in rollout_ids), ""):
+        if owner := rollout_of(path, rollout_ids):
             owners[path] = owner
     found, room = [], MAX_BYTES
     for path in sorted(owners, key=lambda path: -path.stat().st_mtime_ns):
