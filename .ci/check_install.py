@@ -26,10 +26,11 @@ def check_copy(source: Path, installed: Path) -> None:
 def check_system_python() -> None:
     """Do what a launch file does, in the Python that the venv was made from, as apt's `ros2` does."""
     program = """
-import pathlib, sys, pydantic, robomem.config, robomem_bringup, robomem_ros.graph, robomem_sim.catalog
+import pathlib, sys, pydantic, robomem.config, robomem_bringup, robomem_sim.catalog
+from robomem_ros.launching import graph
 assert pydantic.__file__.startswith(sys.argv[1]), f"{pydantic.__file__} is not the venv's"
 config = robomem.config.load_config(robomem_bringup.simulated_panda("mujoco"))
-robomem_ros.graph.describe(robomem_sim.catalog.fitted(config), pathlib.Path())
+graph.describe(robomem_sim.catalog.fitted(config), pathlib.Path())
 """
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([sys._base_executable, "-c", program, sys.prefix], cwd=folder, check=True, timeout=60)

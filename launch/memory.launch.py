@@ -9,7 +9,7 @@ from launch_ros.actions import Node
 from robomem.config import PlannerConfig, load_config
 from robomem.errors import RobomemError
 from robomem_bringup import config_dir, launching
-from robomem_ros import graph
+from robomem_ros.launching import graph
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -6,8 +6,9 @@ from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, SetEnvironmentVariable
 
 from robomem_bringup import config_dir, launching
-from robomem_ros import graph, replay
-from robomem_ros.network import private_domain
+from robomem_ros.bags import replay
+from robomem_ros.launching import graph
+from robomem_ros.launching.network import private_domain
 
 _ARGUMENTS = (
     ("bag", None, "A rosbag2: its folder, or an .mcap or .db3 file."),

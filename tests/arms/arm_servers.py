@@ -15,7 +15,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory
 
-from robomem_ros.convert import to_time
+from robomem_ros.conversions.records import to_time
 from robomem_sim.controller import Controller
 from upstream import imported
 

@@ -7,7 +7,7 @@ from arm_servers import ArmServer
 from paper_arm import attempt
 from rig import panda
 from robomem.execution import Executor, SkillFaultError
-from robomem_ros.arms.driver import RosDriver
+from robomem_ros.drivers.arms.driver import RosDriver
 from robomem_ros.nodes.base import StackNode
 from stack import until
 

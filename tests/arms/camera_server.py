@@ -15,8 +15,8 @@ from std_msgs.msg import Header
 from rig import panda
 from robomem.config import CameraConfig
 from robomem.robot.transforms import to_pose
-from robomem_ros.convert import to_time
-from robomem_ros.images import to_image
+from robomem_ros.conversions.images import to_image
+from robomem_ros.conversions.records import to_time
 from robomem_ros.names import LATCHED
 from robomem_sim.scenario import load_scenario
 from robomem_sim.world import RobotSpec

@@ -12,8 +12,8 @@ import numpy as np
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
-from robomem_ros.convert import to_time
-from robomem_ros.runner import run
+from robomem_ros.conversions.records import to_time
+from robomem_ros.launching.runner import run
 from robomem_sim.catalog import prepare
 from robomem_sim.driver import WorldNode
 from robomem_sim.worlds.mujoco import MujocoWorld

@@ -11,7 +11,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from robomem.records import Pose
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import from_pose
-from robomem_ros.convert import from_message
+from robomem_ros.conversions.records import from_message
 from upstream import imported
 
 SUCCESS, FAILURE, INVALID_GROUP_NAME, INVALID_LINK_NAME = 1, 99999, -15, -18

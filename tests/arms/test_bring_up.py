@@ -17,10 +17,10 @@ from robomem.config import ExecutorConfig, SimulationConfig, SupervisorConfig
 from robomem.records import ENDED
 from robomem_eval.benchmarks import stop
 from robomem_internal_interfaces.srv import Score
-from robomem_ros import graph
-from robomem_ros.calls import call
 from robomem_ros.client import Client
-from robomem_ros.processes import Processes
+from robomem_ros.launching import graph
+from robomem_ros.launching.processes import Processes
+from robomem_ros.peers.calls import call
 from stack import Command, until
 from upstream import environment_with
 

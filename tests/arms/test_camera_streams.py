@@ -9,7 +9,7 @@ from camera_server import CameraServer, realsense, views
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.pinhole import point_at
 from robomem.robot.transforms import to_pose
-from robomem_ros.cameras.feed import Feed
+from robomem_ros.drivers.cameras.feed import Feed
 from robomem_ros.nodes.base import StackNode
 from stack import until
 

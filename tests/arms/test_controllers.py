@@ -15,8 +15,8 @@ from paper_arm import move_to
 from robomem.errors import RobomemError
 from robomem.execution import Trajectory
 from robomem.records import Skill, SkillError
-from robomem_ros.arms import targets
-from robomem_ros.convert import from_time
+from robomem_ros.conversions.records import from_time
+from robomem_ros.drivers.arms import targets
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.packages import require
 from stack import until

@@ -9,7 +9,7 @@ import pytest
 from sensor_msgs.msg import CompressedImage, Image
 
 from robomem.errors import RobomemError
-from robomem_ros.images import to_depth_m, to_rgb
+from robomem_ros.conversions.images import to_depth_m, to_rgb
 
 WIDTH, HEIGHT = 32, 24
 LEFT, RIGHT = (200, 60, 30), (20, 90, 180)

@@ -14,7 +14,7 @@ from robomem.execution.planned import PlannedPaths
 from robomem.execution.scripted import Scripted
 from robomem.records import Pose, Skill, SkillError
 from robomem.robot.kinematics import Kinematics
-from robomem_ros import graph
+from robomem_ros.launching import graph
 from robomem_ros.nodes.base import StackNode
 from stack import until
 from upstream import imported

@@ -14,7 +14,7 @@ from robomem.config import ExecutorConfig
 from robomem.errors import RobomemError
 from robomem.records import SkillError
 from robomem_bringup import config_dir
-from robomem_ros.moveit_parameters import check_parameters
+from robomem_ros.launching.moveit_parameters import check_parameters
 from robomem_ros.nodes.base import StackNode
 from upstream import imported
 

@@ -20,10 +20,10 @@ from robomem.records import ENDED, Skill, SkillError
 from robomem.robot.kinematics import Kinematics
 from robomem_internal_interfaces.srv import Score
 from robomem_ros import names
-from robomem_ros.calls import call
 from robomem_ros.client import Client
 from robomem_ros.doctor import examine
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.peers.calls import call
 from robomem_sim.scenario import load_scenario
 from stack import Command, until
 from upstream import environment_with, imported

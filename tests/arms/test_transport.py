@@ -11,7 +11,7 @@ import pytest
 from bench_top import real_panda
 from camera_server import COLOR, INFO, realsense
 from robomem_ros.doctor import examine
-from robomem_ros.network import PROFILE_VARIABLE
+from robomem_ros.launching.network import PROFILE_VARIABLE
 from stack import Command
 
 pytestmark = pytest.mark.graph

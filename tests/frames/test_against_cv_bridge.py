@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sensor_msgs.msg import Image
 
-from robomem_ros.images import to_depth_m, to_rgb
+from robomem_ros.conversions.images import to_depth_m, to_rgb
 
 pytest.importorskip("cv_bridge.boost.cv_bridge_boost", reason="needs a system ROS with cv_bridge")
 from cv_bridge import CvBridge

@@ -1,6 +1,6 @@
 import pytest
 
-from robomem_ros.network import private_domain
+from robomem_ros.launching.network import private_domain
 from spinning import ros  # noqa: F401
 
 

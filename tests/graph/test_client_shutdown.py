@@ -3,7 +3,7 @@
 import pytest
 
 from robomem.errors import PeerLostError
-from robomem_ros.viewer import Viewer
+from robomem_ros.clients.viewer import Viewer
 
 pytestmark = pytest.mark.graph
 

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from robomem.errors import RobomemError
-from robomem_ros import processes as tending
-from robomem_ros.graph import Process
-from robomem_ros.processes import Processes
+from robomem_ros.launching import processes as tending
+from robomem_ros.launching.graph import Process
+from robomem_ros.launching.processes import Processes
 from stack import until
 
 

@@ -14,16 +14,16 @@ from robomem.memory import MemoryReader
 from robomem.records import MemoryState, Task
 from robomem_interfaces.msg import Queue
 from robomem_internal_interfaces import msg, srv
-from robomem_ros.bag_writer import BagWriter
-from robomem_ros.convert import to_message
-from robomem_ros.health import Health
-from robomem_ros.images import from_frame_set
+from robomem_ros.bags.writer import BagWriter
+from robomem_ros.conversions.images import from_frame_set
+from robomem_ros.conversions.records import to_message
 from robomem_ros.names import LATCHED, RELIABLE
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.nodes.health import Health
 from robomem_ros.nodes.memory import MemoryNode
 from robomem_ros.nodes.observer import ObserverNode
 from robomem_ros.nodes.recorder import RecorderNode
-from robomem_ros.nodes.supervisor_peers import RosPeers
+from robomem_ros.peers.supervisor import RosPeers
 from stack import until
 
 pytestmark = pytest.mark.graph

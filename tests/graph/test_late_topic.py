@@ -9,7 +9,7 @@ from std_msgs.msg import String
 from rig import panda
 from robomem.config import SimulationConfig
 from robomem.errors import RobomemError
-from robomem_ros.demonstrator import Demonstrator, Source
+from robomem_ros.clients.demonstrator import Demonstrator, Source
 from stack import bystander, running, until
 
 pytestmark = pytest.mark.graph

@@ -4,7 +4,7 @@ import fcntl
 import os
 
 from robomem_eval.folders import under_another_name
-from robomem_ros.shared_memory import free_dead_segments
+from robomem_ros.launching.shared_memory import free_dead_segments
 
 
 def test_only_segments_whose_owner_has_ended_are_freed(tmp_path):

@@ -7,7 +7,7 @@ from trajectory_msgs.msg import JointTrajectory
 from rig import panda
 from robomem.execution.trajectory import hold
 from robomem_eval.benchmarks.driver import Driver
-from robomem_ros.arms.driver import RosDriver
+from robomem_ros.drivers.arms.driver import RosDriver
 from robomem_ros.names import RELIABLE, world_topics
 from stack import until
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from rig import panda
-from robomem_ros import graph
+from robomem_ros.launching import graph
 from stack import Command
 
 pytestmark = pytest.mark.graph

@@ -19,9 +19,9 @@ from robomem.config import SimulationConfig
 from robomem.errors import RobomemError
 from robomem_interfaces import msg
 from robomem_ros.client import Client
-from robomem_ros.convert import from_time
+from robomem_ros.clients.viewer import Viewer
+from robomem_ros.conversions.records import from_time
 from robomem_ros.names import HISTORY, LATCHED
-from robomem_ros.viewer import Viewer
 from stack import Command, bystander, processes_in, running, until
 
 pytestmark = pytest.mark.graph

@@ -15,8 +15,8 @@ from robomem.memory import MemoryReader
 from robomem_eval.client import ScoringClient
 from robomem_eval.episode import Episode
 from robomem_ros.client import Client
-from robomem_ros.graph import NODES, describe
-from robomem_ros.processes import Processes
+from robomem_ros.launching.graph import NODES, describe
+from robomem_ros.launching.processes import Processes
 from stack import until
 
 pytestmark = pytest.mark.graph

@@ -12,10 +12,11 @@ from robomem.memory import Memory
 from robomem_cli import main
 from robomem_cli.commands import up
 from robomem_eval.folders import under_another_name
-from robomem_ros import graph, replay
+from robomem_ros.bags import replay
 from robomem_ros.client import Client
-from robomem_ros.folders import claimed
-from robomem_ros.processes import Processes
+from robomem_ros.launching import graph
+from robomem_ros.launching.folders import claimed
+from robomem_ros.launching.processes import Processes
 from stack import until
 
 pytestmark = pytest.mark.graph

@@ -7,7 +7,7 @@ import pytest
 
 from rig import panda
 from robomem_ros.client import Client
-from robomem_ros.graph import describe
+from robomem_ros.launching.graph import describe
 from stack import Command, until
 
 pytestmark = pytest.mark.graph

@@ -18,12 +18,12 @@ from robomem.errors import PeerLostError, RobomemError
 from robomem.records import Attempt, Skill, SkillError
 from robomem_cli.commands import do
 from robomem_internal_interfaces.action import RunSkill
-from robomem_ros import stopping
 from robomem_ros.client import Client
+from robomem_ros.clients import stopping
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.nodes.memory import MemoryNode
 from robomem_ros.nodes.supervisor import SupervisorNode
-from robomem_ros.nodes.supervisor_peers import RosPeers
+from robomem_ros.peers.supervisor import RosPeers
 from stack import until
 
 pytestmark = pytest.mark.graph

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 import pytest
 
 from rig import panda
-from robomem_ros import graph
 from robomem_ros.client import Client
-from robomem_ros.processes import Processes
+from robomem_ros.launching import graph
+from robomem_ros.launching.processes import Processes
 from stack import until
 
 pytestmark = [pytest.mark.graph, pytest.mark.heavy]

@@ -11,7 +11,7 @@ import pytest
 
 from image import ROOT, SYSTEM_PYTHON, Image, moved
 from robomem_ros.client import Client
-from robomem_ros.network import private_domain
+from robomem_ros.launching.network import private_domain
 from stack import Command, bystander, processes_in, until
 from upstream import environment_with
 

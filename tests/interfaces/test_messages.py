@@ -10,7 +10,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 
 from robomem.records import Attempt, Delta, Event, Fact, Pose, Proposition, Skill, Subgoal, Target, Task
 from robomem_interfaces import msg
-from robomem_ros.convert import from_message, to_message
+from robomem_ros.conversions.records import from_message, to_message
 
 PACKAGE = Path(__file__).parents[2] / "ros2_ws/src/robomem_interfaces"
 RELEASED = Path(__file__).with_name("released.txt")

@@ -17,8 +17,8 @@ from robomem.memory.pruning import prune_file
 from robomem.records import Event
 from robomem.report import write_report
 from robomem.report.labels import Label, add_label, read_labels
-from robomem_ros.graph import Process
-from robomem_ros.processes import Processes
+from robomem_ros.launching.graph import Process
+from robomem_ros.launching.processes import Processes
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 
 from model_server import ModelServer, Say
 from robomem.config import ModelConfig, PerceptionConfig, SimulationConfig
-from robomem_ros.images import to_image
+from robomem_ros.conversions.images import to_image
 from scripted_models import HOUSEHOLD, captioned, fill, mask_of, reply
 from stack import Command, bystander, running, until
 from vlm_rig import vlm_config

@@ -17,7 +17,7 @@ from rosbags.typesys import Stores, get_typestore
 from rig import panda
 from robomem.memory import MemoryReader
 from robomem.robot.description import resolve
-from robomem_ros.network import private_domain
+from robomem_ros.launching.network import private_domain
 from stack import Command, bystander, processes_in
 from upstream import environment_with
 

@@ -11,9 +11,9 @@ from robomem.config import CameraConfig
 from robomem.errors import RobomemError
 from robomem.recording.reordering import ReorderBuffer
 from robomem.records import Pose
-from robomem_ros.bags import read_bag
+from robomem_ros.bags.reader import read_bag
+from robomem_ros.bags.replay import TALLY, Tally
 from robomem_ros.nodes.player import PlayerNode
-from robomem_ros.replay import TALLY, Tally
 from spinning import ros  # noqa: F401
 
 STORE = get_typestore(Stores.ROS2_JAZZY)

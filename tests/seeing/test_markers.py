@@ -6,7 +6,7 @@ from std_msgs.msg import Header
 
 from rig import Rig
 from robomem.records import Entity
-from robomem_ros.markers import markers_for
+from robomem_ros.conversions.markers import markers_for
 
 
 def test_a_name_is_shown_above_the_id():

@@ -8,7 +8,7 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from robomem_ros.network import private_domain
+from robomem_ros.launching.network import private_domain
 
 
 class Ros:

@@ -10,10 +10,10 @@ from pathlib import Path
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 
-from robomem_ros import graph
 from robomem_ros.client import Client
-from robomem_ros.network import private_domain
-from robomem_ros.processes import Processes
+from robomem_ros.launching import graph
+from robomem_ros.launching.network import private_domain
+from robomem_ros.launching.processes import Processes
 
 PATIENCE_S = 120
 

@@ -12,7 +12,7 @@ from policy_server import PolicyServer
 from robomem.config import PolicyConfig, load_config
 from robomem_bringup import config_dir
 from robomem_ros.client import Client
-from robomem_ros.network import private_domain
+from robomem_ros.launching.network import private_domain
 from robomem_sim.worlds.maniskill.tasks import ROBOMME_TASKS
 from stack import Command, processes_in
 from upstream import environment_with

@@ -13,8 +13,8 @@ from launch_ros.actions import Node
 
 from robomem.config import Config
 from robomem.errors import RobomemError
-from robomem_ros import graph
-from robomem_ros.folders import claimed, setting_aside
+from robomem_ros.launching import graph
+from robomem_ros.launching.folders import claimed, setting_aside
 
 T = TypeVar("T")
 

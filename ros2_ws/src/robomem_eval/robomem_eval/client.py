@@ -11,7 +11,7 @@ from robomem_interfaces.action import RunTask
 from robomem_internal_interfaces.srv import Glitch, Score
 from robomem_ros import names
 from robomem_ros.client import Client
-from robomem_ros.processes import Processes
+from robomem_ros.launching.processes import Processes
 
 _CALL_S = 3.0
 _BEGIN_S = 60.0  # for a task, with any restart of a node

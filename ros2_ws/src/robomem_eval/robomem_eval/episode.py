@@ -16,13 +16,13 @@ from robomem.report.labels import SCORES, Label, add_label
 from robomem_eval.client import ScoringClient
 from robomem_eval.folders import records_in
 from robomem_eval.outcome import EpisodeResult, Kind, kind_of
-from robomem_ros import graph
 from robomem_ros.client import Client
-from robomem_ros.convert import from_time
-from robomem_ros.folders import claimed, setting_aside
+from robomem_ros.conversions.records import from_time
+from robomem_ros.launching import graph
+from robomem_ros.launching.folders import claimed, setting_aside
+from robomem_ros.launching.network import private_domain
+from robomem_ros.launching.processes import Processes
 from robomem_ros.names import UNWRITABLE
-from robomem_ros.network import private_domain
-from robomem_ros.processes import Processes
 from robomem_sim.area import Area
 from robomem_sim.catalog import fitted, prepare
 from robomem_sim.schema import ScenarioTask

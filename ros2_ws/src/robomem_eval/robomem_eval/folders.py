@@ -9,8 +9,8 @@ from robomem.models import transcript
 from robomem.recording.video_stamps import STAMPS_SUFFIX
 from robomem.records import new_id
 from robomem.report.labels import SCORES
-from robomem_ros import graph
-from robomem_ros.folders import claimed
+from robomem_ros.launching import graph
+from robomem_ros.launching.folders import claimed
 
 
 def records_in(folder: Path) -> list[Path]:

@@ -13,7 +13,7 @@ from robomem.files import write_whole
 from robomem.models.choice import model_name
 from robomem.records import Record
 from robomem_eval.outcome import EpisodeResult
-from robomem_ros.graph import writing_to
+from robomem_ros.launching.graph import writing_to
 
 _SWEEP, _RESULT = "sweep.json", "result.json"
 

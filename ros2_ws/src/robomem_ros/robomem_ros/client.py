@@ -23,12 +23,12 @@ from robomem.records.queries import Query, QueryResult
 from robomem_interfaces import msg, srv
 from robomem_interfaces.action import RunTask
 from robomem_internal_interfaces import srv as inner_srv
-from robomem_ros.calls import call
-from robomem_ros.convert import from_message, from_time, to_message
-from robomem_ros.graph import NAMESPACE, checked_namespace
+from robomem_ros.clients.stopping import Stopper
+from robomem_ros.conversions.records import from_message, from_time, to_message
+from robomem_ros.launching.graph import NAMESPACE, checked_namespace
+from robomem_ros.launching.network import confine
 from robomem_ros.names import LATCHED, RELIABLE, inner_names
-from robomem_ros.network import confine
-from robomem_ros.stopping import Stopper
+from robomem_ros.peers.calls import call
 
 _WAIT_S = 0.1
 _RESEND_S = 1.0

@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 
 from robomem.config import Config
-from robomem_ros.graph import BAG, NODES
+from robomem_ros.launching.graph import BAG, NODES
+from robomem_ros.launching.runner import run
 from robomem_ros.nodes.base import StackNode
-from robomem_ros.runner import run
 
 
 def main() -> None:

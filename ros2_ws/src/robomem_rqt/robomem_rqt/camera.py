@@ -7,7 +7,7 @@ from PyQt5.QtGui import QHideEvent, QImage, QMouseEvent, QPainter, QPaintEvent, 
 from PyQt5.QtWidgets import QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout, QWidget
 
 from robomem.errors import RobomemError
-from robomem_ros.viewer import AnnotatedPicture, Viewer
+from robomem_ros.clients.viewer import AnnotatedPicture, Viewer
 from robomem_rqt import tones
 
 _MARK_RADIUS_PX = 7

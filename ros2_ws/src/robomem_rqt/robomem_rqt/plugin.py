@@ -6,7 +6,7 @@ from typing import Any
 
 from rqt_gui_py.plugin import Plugin
 
-from robomem_ros.graph import NAMESPACE
+from robomem_ros.launching.graph import NAMESPACE
 from robomem_rqt.widget import MemoryWidget
 
 

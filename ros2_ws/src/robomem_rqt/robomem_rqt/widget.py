@@ -24,8 +24,8 @@ from PyQt5.QtWidgets import (
 
 from robomem.memory import MemoryReader
 from robomem.records import Event, EvidenceFrame
-from robomem_ros.graph import NAMESPACE
-from robomem_ros.viewer import Viewer
+from robomem_ros.clients.viewer import Viewer
+from robomem_ros.launching.graph import NAMESPACE
 from robomem_rqt import tones
 from robomem_rqt.asking import AskPanel
 from robomem_rqt.buttons import Buttons

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from robomem.records import SECOND_NS
-from robomem_ros.convert import from_time
+from robomem_ros.conversions.records import from_time
 
 
 class Controller:

@@ -13,7 +13,7 @@ from robomem.config import Config
 from robomem.records import SECOND_NS
 from robomem_interfaces.msg import Queue
 from robomem_internal_interfaces.srv import Glitch, Score
-from robomem_ros.convert import from_time, to_message
+from robomem_ros.conversions.records import from_time, to_message
 from robomem_ros.names import LATCHED, RELIABLE, world_topics
 from robomem_ros.nodes.base import StackNode
 from robomem_sim.controller import Controller

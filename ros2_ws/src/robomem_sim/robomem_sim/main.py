@@ -4,8 +4,8 @@ import argparse
 
 from robomem.config import Config
 from robomem.errors import RobomemError
+from robomem_ros.launching.runner import run
 from robomem_ros.nodes.base import StackNode
-from robomem_ros.runner import run
 from robomem_sim.catalog import WORLDS, world_kind
 
 

@@ -11,8 +11,8 @@ from std_msgs.msg import Header
 
 from robomem.errors import RobomemError
 from robomem.robot.transforms import to_pose
-from robomem_ros.convert import to_message, to_time
-from robomem_ros.images import to_image
+from robomem_ros.conversions.images import to_image
+from robomem_ros.conversions.records import to_message, to_time
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
 from robomem_sim.world import View

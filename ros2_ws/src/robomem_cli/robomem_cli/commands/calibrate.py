@@ -19,10 +19,11 @@ from robomem.errors import RobomemError
 from robomem.robot.transforms import to_pose
 from robomem_cli import options
 from robomem_cli.pictures import check_picture_name, write_picture
-from robomem_ros import graph, replay
-from robomem_ros.arms.description import with_urdf
+from robomem_ros.bags import replay
 from robomem_ros.calibration.gathering import from_bag, from_drivers
 from robomem_ros.calibration.touring import from_tour
+from robomem_ros.drivers.arms.description import with_urdf
+from robomem_ros.launching import graph
 
 
 def calibrate(

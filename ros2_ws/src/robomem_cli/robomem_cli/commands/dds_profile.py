@@ -2,7 +2,7 @@
 
 import typer
 
-from robomem_ros.network import PROFILE
+from robomem_ros.launching.network import PROFILE
 
 
 def dds_profile() -> None:

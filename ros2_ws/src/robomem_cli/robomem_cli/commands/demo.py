@@ -11,7 +11,7 @@ from robomem_cli import options
 from robomem_cli.story import Story
 from robomem_eval.episode import Episode
 from robomem_eval.folders import videos_in
-from robomem_ros import graph
+from robomem_ros.launching import graph
 from robomem_sim.schema import ScenarioTask
 
 

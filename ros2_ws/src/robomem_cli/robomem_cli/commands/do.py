@@ -16,8 +16,8 @@ from robomem.memory.questions import is_question
 from robomem_cli import options
 from robomem_cli.story import Story
 from robomem_ros.client import Client
-from robomem_ros.demonstrator import Demonstrator, read_source
-from robomem_ros.graph import NAMESPACE
+from robomem_ros.clients.demonstrator import Demonstrator, read_source
+from robomem_ros.launching.graph import NAMESPACE
 from robomem_ros.names import UNWRITABLE
 
 _HINTS = {

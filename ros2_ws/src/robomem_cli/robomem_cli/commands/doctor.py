@@ -18,10 +18,10 @@ from robomem.perception.snapshot import snapshot
 from robomem.records import FrameSet
 from robomem_cli import options
 from robomem_cli.pictures import check_picture_name, write_picture
-from robomem_ros import graph
 from robomem_ros.doctor import examine
 from robomem_ros.doctor.finding import Check, findings_of
 from robomem_ros.doctor.reach import check_reach
+from robomem_ros.launching import graph
 
 _PICTURE = Path("doctor.png")
 

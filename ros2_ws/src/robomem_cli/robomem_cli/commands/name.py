@@ -10,8 +10,8 @@ from robomem.errors import RobomemError
 from robomem.names import checked_name
 from robomem.records import ARM, TABLE, Entity
 from robomem_cli import options
-from robomem_ros.graph import NAMESPACE
-from robomem_ros.viewer import Viewer
+from robomem_ros.clients.viewer import Viewer
+from robomem_ros.launching.graph import NAMESPACE
 
 _PIXEL = re.compile(r"(\d{1,5}(?:\.\d+)?), ?(\d{1,5}(?:\.\d+)?)")
 _ID = re.compile(r"[^\W\d][\w-]*")

@@ -18,11 +18,11 @@ from robomem.records import Event
 from robomem_bringup import config_dir
 from robomem_cli import options
 from robomem_cli.story import Story
-from robomem_ros import graph
-from robomem_ros import replay as replaying
-from robomem_ros.bags import is_bag
-from robomem_ros.network import private_domain
-from robomem_ros.processes import Processes
+from robomem_ros.bags import replay as replaying
+from robomem_ros.bags.reader import is_bag
+from robomem_ros.launching import graph
+from robomem_ros.launching.network import private_domain
+from robomem_ros.launching.processes import Processes
 
 _POLL_S = 0.2
 

@@ -12,8 +12,9 @@ from robomem.config import load_config
 from robomem.errors import RobomemError
 from robomem.records import Frame
 from robomem.report.rollouts import MAX_EVENTS
-from robomem_ros import graph, replay
-from robomem_ros.cameras.sampling import sample_bags
+from robomem_ros.bags import replay
+from robomem_ros.bags.sampling import sample_bags
+from robomem_ros.launching import graph
 
 
 def rerun(

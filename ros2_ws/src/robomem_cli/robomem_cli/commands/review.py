@@ -11,7 +11,7 @@ from robomem.files import validate
 from robomem.records import Delta
 from robomem_cli import options
 from robomem_ros.client import Client
-from robomem_ros.graph import NAMESPACE
+from robomem_ros.launching.graph import NAMESPACE
 
 
 def review(

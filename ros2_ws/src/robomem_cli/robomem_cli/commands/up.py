@@ -12,11 +12,11 @@ from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.models import check_settings
 from robomem_cli import options
-from robomem_ros import graph
 from robomem_ros.client import Client
-from robomem_ros.folders import claimed, lack_of_room, setting_aside
-from robomem_ros.network import confine, host_lock, users_domain
-from robomem_ros.processes import Processes
+from robomem_ros.launching import graph
+from robomem_ros.launching.folders import claimed, lack_of_room, setting_aside
+from robomem_ros.launching.network import confine, host_lock, users_domain
+from robomem_ros.launching.processes import Processes
 
 _DISCOVERY_S = 1.0
 

@@ -10,7 +10,7 @@ import typer
 from robomem.errors import RobomemError
 from robomem.memory import MemoryReader
 from robomem_cli import options
-from robomem_ros.graph import NAMESPACE, checked_namespace
+from robomem_ros.launching.graph import NAMESPACE, checked_namespace
 
 
 def view(

@@ -14,10 +14,10 @@ from robomem_bringup import config_dir
 from robomem_eval.benchmarks.driver import Driver
 from robomem_eval.benchmarks.result import Result
 from robomem_internal_interfaces.msg import FrameSet
-from robomem_ros import graph
+from robomem_ros.launching import graph
+from robomem_ros.launching.network import private_domain
+from robomem_ros.launching.processes import Processes
 from robomem_ros.names import RELIABLE
-from robomem_ros.network import private_domain
-from robomem_ros.processes import Processes
 from robomem_sim.scenario import load_scenario
 from robomem_sim.sensors import Sensors
 from robomem_sim.world import RobotSpec

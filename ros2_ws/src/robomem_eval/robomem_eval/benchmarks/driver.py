@@ -6,7 +6,7 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 
 from robomem.config import Config
-from robomem_ros import graph
+from robomem_ros.launching import graph
 from robomem_ros.nodes.base import StackNode
 
 

@@ -16,9 +16,9 @@ from robomem.errors import RobomemError
 from robomem_bringup import config_dir
 from robomem_eval.benchmarks.result import Result
 from robomem_eval.client import ScoringClient
-from robomem_ros import graph
-from robomem_ros.network import private_domain
-from robomem_ros.processes import Processes
+from robomem_ros.launching import graph
+from robomem_ros.launching.network import private_domain
+from robomem_ros.launching.processes import Processes
 
 _WARM_UP_S = 400.0  # the recording is full after 300
 _WATCHING_S = 60.0

@@ -27,11 +27,11 @@ from robomem_bringup import config_dir
 from robomem_eval.benchmarks.driver import Driver
 from robomem_eval.benchmarks.result import Result
 from robomem_internal_interfaces.action import RunSkill
-from robomem_ros import graph
-from robomem_ros.convert import from_time, to_message, to_time
+from robomem_ros.conversions.records import from_time, to_message, to_time
+from robomem_ros.launching import graph
+from robomem_ros.launching.network import private_domain
+from robomem_ros.launching.processes import Processes
 from robomem_ros.names import RELIABLE, world_topics
-from robomem_ros.network import private_domain
-from robomem_ros.processes import Processes
 from robomem_sim.controller import Controller
 
 _LIMIT_MS = 100.0

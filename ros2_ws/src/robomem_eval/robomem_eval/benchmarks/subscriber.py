@@ -6,12 +6,12 @@ from typing import Any
 from sensor_msgs.msg import Image
 
 from robomem.config import Config
-from robomem_ros.health import Health
+from robomem_ros.drivers.sensors import sensors_of
+from robomem_ros.launching.runner import run
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.nodes.health import Health
 from robomem_ros.packages import message_class
-from robomem_ros.runner import run
-from robomem_ros.sensors import sensors_of
 
 
 class _Subscriber(StackNode):

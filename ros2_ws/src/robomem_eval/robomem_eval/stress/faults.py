@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Literal
 
 from robomem_eval.stress import servers
-from robomem_ros import graph
-from robomem_ros.processes import Processes
+from robomem_ros.launching import graph
+from robomem_ros.launching.processes import Processes
 from robomem_sim.glitches import STOP_WITHIN_S
 
 _FULL_S = 4.0

@@ -22,8 +22,8 @@ from robomem_eval.outcome import EpisodeResult
 from robomem_eval.stress.faults import FAULTS, Target
 from robomem_eval.stress.servers import TIMEOUT_S
 from robomem_eval.stress.verdict import Evidence, TrialResult, judge
-from robomem_ros import graph
-from robomem_ros.processes import Processes
+from robomem_ros.launching import graph
+from robomem_ros.launching.processes import Processes
 
 Plant = Literal["lost-event", "false-claim", "no-watchdog"]
 

@@ -12,9 +12,9 @@ from robomem.execution.scripted import Scripted
 from robomem.records import SkillError
 from robomem.robot.transforms import Array, to_pose
 from robomem_internal_interfaces.srv import PlanPath
-from robomem_ros.calls import call
-from robomem_ros.convert import to_message
+from robomem_ros.conversions.records import to_message
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.peers.calls import call
 
 _PLAN_S = 60.0  # the first call loads the planner
 

@@ -5,11 +5,11 @@ from robomem.execution.planned import MotionPlanner, PlannedPaths
 from robomem.execution.scripted import Scripted
 from robomem.records import MemoryState
 from robomem_internal_interfaces import msg
-from robomem_ros.convert import from_message
+from robomem_ros.conversions.records import from_message
 from robomem_ros.moveit.move_group import MoveGroupClient
 from robomem_ros.names import LATCHED, move_group
-from robomem_ros.newest import Newest
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.peers.latest import Newest
 
 
 def build(node: StackNode, arm: GuardedArm) -> BackEnd:

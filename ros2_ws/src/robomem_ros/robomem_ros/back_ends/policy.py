@@ -5,10 +5,10 @@ from pathlib import Path
 from robomem.execution import BackEnd, GuardedArm
 from robomem.execution.policy import PolicyBackEnd
 from robomem_internal_interfaces import msg
-from robomem_ros.images import to_frame_set
+from robomem_ros.conversions.images import to_frame_set
 from robomem_ros.names import RELIABLE
-from robomem_ros.newest import Newest
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.peers.latest import Newest
 
 
 def build(node: StackNode, arm: GuardedArm) -> BackEnd:

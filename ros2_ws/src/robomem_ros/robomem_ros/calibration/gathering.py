@@ -8,12 +8,12 @@ from robomem.calibration.shots import Shot, ShotCollector
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.records import FrameSet
-from robomem_ros.cameras.feed import Feed, Moment
-from robomem_ros.cameras.playback import play
-from robomem_ros.graph import NAMESPACE
-from robomem_ros.listening import POLL_S, own_node, spinning
-from robomem_ros.network import confine
+from robomem_ros.bags.playback import play
+from robomem_ros.drivers.cameras.feed import Feed, Moment
+from robomem_ros.launching.graph import NAMESPACE
+from robomem_ros.launching.network import confine
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.nodes.standalone import POLL_S, own_node, spinning
 
 _APART_NS = 60_000_000  # between the frame sets that are decoded
 _FIRST_FRAME_S = 15.0

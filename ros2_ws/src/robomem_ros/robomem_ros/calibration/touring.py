@@ -15,11 +15,11 @@ from robomem.records import ENDED, Attempt, Skill, SkillError, SkillResult, new_
 from robomem_interfaces.msg import Queue
 from robomem_internal_interfaces.action import RunSkill
 from robomem_ros.calibration.gathering import Gatherer
-from robomem_ros.convert import from_message, to_message
-from robomem_ros.listening import POLL_S, own_node, spinning
+from robomem_ros.conversions.records import from_message, to_message
+from robomem_ros.launching.network import confine
 from robomem_ros.names import LATCHED, RELIABLE
-from robomem_ros.network import confine
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.nodes.standalone import POLL_S, own_node, spinning
 
 _FIND_S, _SILENT_S, _BRAKE_S = 10.0, 10.0, 3.0
 _REST_S = 0.5

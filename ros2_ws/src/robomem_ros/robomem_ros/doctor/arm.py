@@ -16,14 +16,14 @@ from robomem.execution.joint_monitor import JointMonitor
 from robomem.robot.body import Body
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.self_collision import SelfCollision
-from robomem_ros.arms.channel import Channel
-from robomem_ros.arms.driver import arm_channel, gripper_channel
-from robomem_ros.arms.joint_states import JointStates
 from robomem_ros.doctor.controller import smoothness_check
 from robomem_ros.doctor.finding import Check, failing
 from robomem_ros.doctor.reach import check_fingers
 from robomem_ros.doctor.topics import explain_deafness, publishers_of, refuse_state_topic, require_publisher
-from robomem_ros.moveit_parameters import check_parameters
+from robomem_ros.drivers.arms.channel import Channel
+from robomem_ros.drivers.arms.driver import arm_channel, gripper_channel
+from robomem_ros.drivers.arms.joint_states import JointStates
+from robomem_ros.launching.moveit_parameters import check_parameters
 from robomem_ros.names import move_group
 from robomem_ros.nodes.base import StackNode
 

@@ -10,12 +10,12 @@ from robomem.config import CameraConfig
 from robomem.errors import RobomemError
 from robomem.perception.sensing.survey import survey
 from robomem.records import SECOND_NS, Frame, FrameSet
-from robomem_ros.cameras.feed import Feed, Moment
 from robomem_ros.doctor.finding import Check, failing
 from robomem_ros.doctor.topics import require_publisher
 from robomem_ros.doctor.transport import require_room
+from robomem_ros.drivers.cameras.feed import Feed, Moment
+from robomem_ros.drivers.sensors import CAMERA_TYPES, IMAGE_TYPES
 from robomem_ros.nodes.base import StackNode
-from robomem_ros.sensors import CAMERA_TYPES, IMAGE_TYPES
 
 _SETS, _APART_NS = 8, 90_000_000
 _MIN_RATE_HZ = 3.0  # below it, the observer takes every frame for one after a gap

@@ -3,9 +3,9 @@
 from rcl_interfaces.srv import GetParameters
 
 from robomem.errors import PeerLostError, RobomemError
-from robomem_ros.calls import call
 from robomem_ros.doctor.finding import Check
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.peers.calls import call
 
 _SETTING, _OLDER_NAME = "interpolate_from_desired_state", "open_loop_control"
 _ANSWER_S = 1.0

@@ -7,12 +7,12 @@ from pathlib import Path
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.records import FrameSet
-from robomem_ros.arms.description import with_urdf
 from robomem_ros.doctor.arm import ArmChecks, check_description
 from robomem_ros.doctor.cameras import CameraChecks
 from robomem_ros.doctor.finding import Finding, failing, findings_of
-from robomem_ros.listening import POLL_S, own_node, spinning
-from robomem_ros.network import confine
+from robomem_ros.drivers.arms.description import with_urdf
+from robomem_ros.launching.network import confine
+from robomem_ros.nodes.standalone import POLL_S, own_node, spinning
 
 
 def examine(

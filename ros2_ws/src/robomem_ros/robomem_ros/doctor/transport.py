@@ -5,8 +5,8 @@ import os
 from rclpy.node import Node
 
 from robomem.errors import RobomemError
-from robomem_ros.network import PROFILE_VARIABLE
-from robomem_ros.shared_memory import segment_of
+from robomem_ros.launching.network import PROFILE_VARIABLE
+from robomem_ros.launching.shared_memory import segment_of
 
 
 def require_same_user(node: Node, topic: str) -> None:

@@ -14,8 +14,8 @@ from robomem.execution import SkillFaultError, Trajectory
 from robomem.execution.obstacles import Obstacles
 from robomem.records import SECOND_NS, SkillError
 from robomem.robot.transforms import Array
-from robomem_ros.arms.goals import Goals
-from robomem_ros.convert import from_time
+from robomem_ros.conversions.records import from_time
+from robomem_ros.drivers.actions import Goals
 from robomem_ros.moveit.frames import Frames
 from robomem_ros.moveit.requests import Requests
 from robomem_ros.moveit.scene import scene_change

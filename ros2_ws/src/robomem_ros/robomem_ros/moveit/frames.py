@@ -8,7 +8,7 @@ from geometry_msgs.msg import Pose
 from robomem.config import RobotConfig
 from robomem.robot.transforms import Array, from_pose, to_pose
 from robomem.robot.urdf import Urdf
-from robomem_ros.convert import to_message
+from robomem_ros.conversions.records import to_message
 
 
 @dataclass(frozen=True, eq=False)

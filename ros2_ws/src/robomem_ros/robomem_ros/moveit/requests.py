@@ -20,8 +20,8 @@ from std_msgs.msg import Header
 from robomem.config import Config
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import Array
-from robomem_ros.moveit.detours import path_constraints
 from robomem_ros.moveit.frames import Frames
+from robomem_ros.moveit.path_constraints import path_constraints
 
 _GOAL_M, _GOAL_RAD, _JOINT_RAD = 0.001, 0.005, 0.0001
 _LINE_STEP_M = 0.005

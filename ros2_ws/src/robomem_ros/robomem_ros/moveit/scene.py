@@ -9,7 +9,7 @@ from std_msgs.msg import Header
 
 from robomem.execution.obstacles import Obstacles, Solid
 from robomem.robot.transforms import to_pose
-from robomem_ros.convert import to_message
+from robomem_ros.conversions.records import to_message
 from robomem_ros.moveit.frames import Frames
 
 # All that stands is one object, so adding it again replaces it, whichever process has restarted.

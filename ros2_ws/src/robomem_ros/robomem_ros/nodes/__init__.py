@@ -1,1 +1,1 @@
-"""One file for each node: parameters, conversions and callbacks, and no logic."""
+"""One file for each node, with its parameters and callbacks and no logic; and what all nodes share."""

@@ -14,7 +14,7 @@ from rclpy.parameter import Parameter
 
 from robomem.config import Config
 from robomem_ros import names
-from robomem_ros.health import Health
+from robomem_ros.nodes.health import Health
 
 T = TypeVar("T")
 

@@ -11,14 +11,14 @@ from robomem.errors import RobomemError
 from robomem.recording.recording import Recording
 from robomem.records import FrameSet
 from robomem_internal_interfaces import msg
-from robomem_ros.cameras.feed import Feed, Moment
-from robomem_ros.convert import to_time
-from robomem_ros.demonstrations import DemonstrationServer
-from robomem_ros.footage import FootageServer
-from robomem_ros.health import Health
-from robomem_ros.images import from_frame_set
+from robomem_ros.conversions.images import from_frame_set
+from robomem_ros.conversions.records import to_time
+from robomem_ros.drivers.cameras.feed import Feed, Moment
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.nodes.health import Health
+from robomem_ros.peers.demonstrations import DemonstrationServer
+from robomem_ros.peers.footage import FootageServer
 
 _MIN_PERIOD_NS = 45_000_000  # between frame sets, so 15 Hz from a camera at 30; every frame is recorded
 _GRACE_S, _REMIND_S = 2.0, 30.0  # a fault is logged once it has lasted, and then now and again
@@ -38,7 +38,7 @@ class CameraNode(StackNode):
         self._published_s = 0.0
         self._video = None
         if video:
-            from robomem_ros.filming import Filming  # FFmpeg is slow to load
+            from robomem_ros.visualization.video import Filming  # FFmpeg is slow to load
 
             self._video = Filming(self, video)
 

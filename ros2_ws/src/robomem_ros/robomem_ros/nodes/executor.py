@@ -19,11 +19,11 @@ from robomem.execution.fault import SkillFaultError
 from robomem.execution.latch import Latch
 from robomem.records import Attempt
 from robomem_internal_interfaces.action import RunSkill
-from robomem_ros.arms.driver import RosDriver
-from robomem_ros.convert import from_message, to_message
-from robomem_ros.health import Health
+from robomem_ros.conversions.records import from_message, to_message
+from robomem_ros.drivers.arms.driver import RosDriver
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.nodes.health import Health
 
 _HEARTBEAT_S = 0.25
 _STOP_FILE = Path("stopped.txt")  # in the run's folder

@@ -18,10 +18,10 @@ from robomem.records.queries import Query
 from robomem_interfaces import msg, srv
 from robomem_internal_interfaces import msg as inner_msg
 from robomem_internal_interfaces import srv as inner_srv
-from robomem_ros.convert import from_message, to_message
-from robomem_ros.health import Health
+from robomem_ros.conversions.records import from_message, to_message
 from robomem_ros.names import HISTORY, LATCHED, UNWRITABLE
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.nodes.health import Health
 
 _LOW_DISK_MB = 500
 _BUDGET_S = 10.0

@@ -17,9 +17,9 @@ from robomem.records import Pose
 from robomem.robot.description import describe, resolve
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import from_pose
-from robomem_ros.convert import from_message
+from robomem_ros.conversions.records import from_message
+from robomem_ros.launching.moveit_parameters import check_parameters
 from robomem_ros.moveit.client import LINE, PLAN, SCENE
-from robomem_ros.moveit_parameters import check_parameters
 from robomem_ros.names import move_group
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.packages import require

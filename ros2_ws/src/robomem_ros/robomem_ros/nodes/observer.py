@@ -20,13 +20,13 @@ from robomem.perception.loop import ObserverLoop
 from robomem.records import Entity, MemoryState, Proposal, Skill, Task
 from robomem_interfaces.srv import NameThing
 from robomem_internal_interfaces import msg, srv
-from robomem_ros.calls import call
-from robomem_ros.convert import from_message, from_time, to_message, to_time
-from robomem_ros.display import Display
-from robomem_ros.health import Health
-from robomem_ros.images import to_frame_set
+from robomem_ros.conversions.images import to_frame_set
+from robomem_ros.conversions.records import from_message, from_time, to_message, to_time
 from robomem_ros.names import LATCHED, RELIABLE
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.nodes.health import Health
+from robomem_ros.peers.calls import call
+from robomem_ros.visualization.display import Display
 
 _BACKLOG = 5  # frame sets; older ones are dropped
 _COMMIT_S = 1.0

@@ -10,11 +10,11 @@ from robomem.records import Decision, Situation
 from robomem.records.past import Past
 from robomem_interfaces import msg
 from robomem_internal_interfaces import srv
-from robomem_ros.asking import AskServer, RemoteMemory
-from robomem_ros.convert import from_message, to_message
-from robomem_ros.health import Health
+from robomem_ros.conversions.records import from_message, to_message
 from robomem_ros.names import HISTORY
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.nodes.health import Health
+from robomem_ros.peers.questions import AskServer, RemoteMemory
 
 if TYPE_CHECKING:
     from robomem.models import Model
@@ -48,8 +48,8 @@ class PlannerNode(StackNode):
         from robomem.models import model_for
         from robomem.models.choice import model_for_questions
         from robomem.planning.vlm import VlmPlanner
-        from robomem_ros.footage import RemoteFootage
-        from robomem_ros.pointing import Pointer
+        from robomem_ros.peers.footage import RemoteFootage
+        from robomem_ros.peers.pointing import Pointer
 
         model = model_for(self.config, "planner", run_folder)
         planner = VlmPlanner(self.config, model, RemoteFootage(self), Pointer(self).point, self._memory.query)

@@ -16,14 +16,14 @@ from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.files import write_whole
 from robomem.records import SECOND_NS, FrameSet
-from robomem_ros.cameras.feed import Moment
-from robomem_ros.cameras.playback import play
-from robomem_ros.convert import from_time, to_time
-from robomem_ros.graph import writing_to
-from robomem_ros.images import from_frame_set
+from robomem_ros.bags.playback import play
+from robomem_ros.bags.replay import TALLY, Tally
+from robomem_ros.conversions.images import from_frame_set
+from robomem_ros.conversions.records import from_time, to_time
+from robomem_ros.drivers.cameras.feed import Moment
+from robomem_ros.launching.graph import writing_to
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.camera import CameraNode
-from robomem_ros.replay import TALLY, Tally
 
 _AGAIN_S = 0.5  # the observer may not have been listening yet, or may have missed the memory's answer
 _PATIENCE_S = 120.0

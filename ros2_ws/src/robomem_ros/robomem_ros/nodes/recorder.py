@@ -13,14 +13,14 @@ from std_msgs.msg import Empty
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem_interfaces import msg
-from robomem_ros.bag_writer import BagWriter
-from robomem_ros.cameras.streams import POLL_S, Stream
-from robomem_ros.convert import from_time
-from robomem_ros.graph import BAG
-from robomem_ros.health import Health
+from robomem_ros.bags.writer import BagWriter
+from robomem_ros.conversions.records import from_time
+from robomem_ros.drivers.cameras.streams import POLL_S, Stream
+from robomem_ros.drivers.sensors import sensors_of
+from robomem_ros.launching.graph import BAG
 from robomem_ros.nodes.base import StackNode
+from robomem_ros.nodes.health import Health
 from robomem_ros.packages import message_class
-from robomem_ros.sensors import sensors_of
 
 _PUBLIC = {
     "events": msg.Event,

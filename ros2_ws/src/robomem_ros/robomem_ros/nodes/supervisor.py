@@ -16,11 +16,11 @@ from robomem.records import ENDED, Task
 from robomem.supervision import Answer, Coach, Supervisor
 from robomem_interfaces.action import RunTask
 from robomem_interfaces.srv import Review
-from robomem_ros.convert import from_message, to_message
-from robomem_ros.health import Health
+from robomem_ros.conversions.records import from_message, to_message
 from robomem_ros.names import RELIABLE, SUPERVISOR_STOP
 from robomem_ros.nodes.base import StackNode
-from robomem_ros.nodes.supervisor_peers import ClosingError, RosPeers
+from robomem_ros.nodes.health import Health
+from robomem_ros.peers.supervisor import ClosingError, RosPeers
 
 _HEARTBEAT_S = 0.25
 _RESULT_CODES = {"succeeded": RunTask.Result.NONE, "cancelled": RunTask.Result.CANCELLED}

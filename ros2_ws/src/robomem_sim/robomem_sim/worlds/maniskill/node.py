@@ -7,7 +7,7 @@ from robomem.config import Config
 from robomem.records import Pose
 from robomem.robot.transforms import from_pose
 from robomem_internal_interfaces.srv import PlanPath
-from robomem_ros.convert import from_message
+from robomem_ros.conversions.records import from_message
 from robomem_sim.driver import WorldNode
 from robomem_sim.world import RobotSpec, World
 from robomem_sim.worlds.maniskill.link import Link

@@ -1,0 +1,1 @@
+"""Reads, writes and replays rosbag2 recordings."""

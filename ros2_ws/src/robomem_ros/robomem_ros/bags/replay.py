@@ -1,0 +1,65 @@
+"""Sets a replay up: the camera, observer and memory nodes over a bag, and nothing that could move an arm."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from robomem.config import Config, SimulationConfig, load_config
+from robomem.errors import RobomemError
+from robomem.records import Record
+from robomem_ros.bags import reader
+from robomem_ros.drivers.sensors import sensors_of
+from robomem_ros.launching import graph
+from robomem_ros.launching.folders import claimed, setting_aside
+
+TALLY = "replay.json"  # written once the observer has taken the last frame
+
+
+class Tally(Record):
+    frames: int  # sets that the observer took
+    seconds: float  # from the first to the last
+    unusable: int  # images of the lead camera that made no set
+    fault: str  # the commonest reason for which any camera's image was left out
+
+
+def bag_in(path: Path) -> Path:
+    """A run's folder stands for its bag."""
+    return path / graph.BAG if (path / graph.DATABASE).is_file() and (path / graph.BAG).is_dir() else path
+
+
+def config_for(bag: Path, given: Path | None, default: Path) -> Config:
+    """Unless one is given, that of the run which recorded the bag."""
+    run = bag.resolve().parents[0 if bag.is_dir() else min(1, len(bag.resolve().parents) - 1)]
+    is_run = (run / graph.DATABASE).is_file() and (run / graph.CONFIG).is_file()
+    return load_config(given or (run / graph.CONFIG if is_run else default))
+
+
+@contextmanager
+def prepared(bag: Path, config: Config, out: Path | None) -> Iterator[tuple[Path, list[graph.Process]]]:
+    """Check the bag against the config, and hold a folder. Yield that, and what to start there."""
+    urdf = checked_urdf(bag, config)
+    folder = out or graph.new_folder()
+    with claimed(folder):
+        if (folder / graph.DATABASE).exists():
+            raise RobomemError(f"{folder} holds a memory already; choose another folder to write to")
+        with setting_aside(folder):
+            processes = graph.describe_replay(fitted(config, urdf, folder), folder, bag)
+        yield folder, processes
+
+
+def checked_urdf(bag: Path, config: Config) -> str | None:
+    """Check that the bag has the config's topics. Return the URDF, if the config takes it from a topic."""
+    reader.check(bag, sensors_of(config))
+    return config.robot.urdf_topic and reader.read_text(bag, config.robot.urdf_topic, "robot.urdf_topic")
+
+
+def fitted(config: Config, urdf: str | None, folder: Path) -> Config:
+    """Return the config for reading a bag, whose URDF is saved in the folder."""
+    robot = config.robot.but(stale_after_s=sys.float_info.max)  # a bag waits for the stack
+    if urdf:
+        with graph.writing_to(folder):
+            (file := folder.resolve() / "robot.urdf").write_text(urdf, encoding="utf-8")
+        robot = robot.but(urdf=str(file), urdf_topic=None)
+    simulation = config.simulation and SimulationConfig(clock="paced")
+    return config.but(robot=robot, simulation=simulation, network="localhost")

@@ -1,0 +1,67 @@
+"""Takes evenly spaced frames from bags. Nothing is published."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from robomem.config import Config
+from robomem.errors import RobomemError
+from robomem.records import SECOND_NS, Frame
+from robomem_ros.bags import reader, replay
+from robomem_ros.bags.playback import play
+from robomem_ros.drivers.cameras.feed import Feed, Moment
+from robomem_ros.launching.graph import NAMESPACE
+from robomem_ros.launching.network import confine
+from robomem_ros.nodes.standalone import own_node
+
+_MARGIN_NS = SECOND_NS  # around each span
+
+
+def sample_bags(
+    paths: Sequence[Path],
+    config: Config,
+    count: int,
+    spans_ns: Sequence[tuple[int, int]],
+    take: Callable[[Frame], None],
+) -> None:
+    """Hand over all cameras' frames of at most `count` moments within the spans. Raise if there is none."""
+    spans_ns = [(start - _MARGIN_NS, end + _MARGIN_NS) for start, end in spans_ns]
+    total_ns = min(sum(end - start for start, end in spans_ns), sum(map(reader.duration_ns, paths)))
+    sampler = _Sampler(spans_ns, total_ns // count, count, take)
+    confine()
+    for path in paths:
+        with TemporaryDirectory(prefix="robomem-bag-") as folder:
+            sampler.read(path, replay.fitted(config, replay.checked_urdf(path, config), Path(folder)))
+    if sampler.room == count:
+        raise RobomemError(f"{', '.join(map(str, paths))}: {sampler.fault}")
+
+
+class _Sampler:
+    def __init__(
+        self, spans_ns: Sequence[tuple[int, int]], apart_ns: int, count: int, take: Callable[[Frame], None]
+    ) -> None:
+        self._spans_ns, self._apart_ns, self._take = spans_ns, max(apart_ns, 1), take
+        self._slots: set[int] = set()  # each is `apart_ns` long, and gets one moment
+        self._first_ns: int | None = None
+        self.room = count
+        self.fault = "no frame is from the time of these tasks; give the bag of the same run"
+
+    def read(self, bag: Path, config: Config) -> None:
+        with own_node("sampler", config, NAMESPACE) as node:
+            self._feed = Feed(node, config, self._on_moment)
+            play(bag, node, self._feed)
+
+    def _on_moment(self, moment: Moment) -> None:
+        if not (self.room and any(start <= moment.stamp_ns <= end for start, end in self._spans_ns)):
+            return
+        self._first_ns = self._first_ns or moment.stamp_ns
+        if (slot := (moment.stamp_ns - self._first_ns) // self._apart_ns) in self._slots:
+            return
+        frames, faults = self._feed.frame_set(moment)
+        if frames is None:
+            self.fault = "; ".join(f"camera '{name}': {fault}" for name, fault in faults.items())
+            return
+        self._slots.add(slot)
+        self.room -= 1
+        for frame in frames.frames:
+            self._take(frame)

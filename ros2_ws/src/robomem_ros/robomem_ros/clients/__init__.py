@@ -1,0 +1,1 @@
+"""Subclasses of `Client` for single commands, and the stop that every client has."""

@@ -1,0 +1,1 @@
+"""Talks to the ROS drivers of arms, grippers and cameras."""

@@ -1,0 +1,1 @@
+"""The clients and servers through which the nodes call each other."""

@@ -1,0 +1,1 @@
+"""What the nodes draw for people: the annotated image, RViz markers and the run's video."""
