@@ -15,7 +15,7 @@ from sensor_msgs.msg import JointState
 from robomem_ros.conversions.records import to_time
 from robomem_ros.launching.runner import run
 from robomem_sim.catalog import prepare
-from robomem_sim.driver import WorldNode
+from robomem_sim.node import WorldNode
 from robomem_sim.worlds.mujoco import MujocoWorld
 
 STATES, COMMANDS = "/hardware/states", "/hardware/commands"

@@ -5,7 +5,7 @@ import pytest
 
 from robomem.errors import RobomemError
 from robomem.recording.lens import Lens
-from robomem.recording.pairing import JointTimeline, Pairer, Timeline
+from robomem.recording.pairing import JointCache, MessageCache, Synchronizer
 
 SIZE, INTRINSICS = (320, 240), (250.0, 250.0, 159.5, 119.5)
 MS = 1_000_000
@@ -52,7 +52,7 @@ def test_a_calibration_that_cannot_be_used_is_named(make, words):
 
 
 def test_joints_are_interpolated_to_the_image_s_stamp():
-    joints = JointTimeline(3)
+    joints = JointCache(3)
     joints.add(100 * MS, {"a": 1.0})
     joints.add(140 * MS, {"a": 2.0})
     assert joints.at(110 * MS, 50 * MS) == {"a": 1.25}
@@ -60,15 +60,15 @@ def test_joints_are_interpolated_to_the_image_s_stamp():
 
 
 def test_a_message_out_of_order_is_dropped_but_a_clock_may_jump_back():
-    line = Timeline(3)
+    line = MessageCache(3)
     assert [line.add(ms * MS, ms) for ms in (5000, 5000, 4990, 100)] == [True, False, False, True]
     assert line.around(5000 * MS) == [(100 * MS, 100)]
 
 
 def test_an_image_waits_for_a_late_stream_but_not_for_ever():
-    late = Timeline(3)
+    late = MessageCache(3)
     late.add(5000 * MS, None)
-    pairer = Pairer([late], lossless=False)
+    pairer = Synchronizer([late], lossless=False)
 
     def released(*stamps_ms):
         for ms in stamps_ms:

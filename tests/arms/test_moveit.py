@@ -11,7 +11,7 @@ from rig import Rig, panda
 from robomem.config import ExecutorConfig
 from robomem.execution import Executor
 from robomem.execution.planned import PlannedPaths
-from robomem.execution.scripted import Scripted
+from robomem.execution.scripted import ScriptedBackEnd
 from robomem.records import Pose, Skill, SkillError
 from robomem.robot.kinematics import Kinematics
 from robomem_ros.launching import graph
@@ -36,7 +36,7 @@ def back_ends(ros, config, memory=lambda: None):
         client = MoveGroupClient(node, "", arm.raise_if_interrupted)
         ros.spin(node)
         until(lambda: not client.missing(), "move_group")
-        return Scripted(config.robot, arm, PlannedPaths(config.robot, arm, client, memory))
+        return ScriptedBackEnd(config.robot, arm, PlannedPaths(config.robot, arm, client, memory))
 
     return server, {"moveit": build}
 

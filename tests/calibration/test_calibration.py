@@ -13,9 +13,9 @@ from posed_arm import PosedArm, error_of, off_by
 from rig import panda
 from robomem.calibration.cameras import calibrate
 from robomem.calibration.check import check_by_arm
+from robomem.calibration.keyframes import KeyframeSelector
 from robomem.calibration.meshes import arm_meshes
 from robomem.calibration.overlay import overlay
-from robomem.calibration.shots import ShotCollector
 from robomem.calibration.tour import tour
 from robomem.config import load_config
 from robomem.errors import RobomemError
@@ -39,8 +39,8 @@ def config(arm):
 
 
 @pytest.fixture(scope="module")
-def shots(arm, config):
-    return arm.shots(arm.toured(config)[::2], speed_rad_s=0.5, delay_s=0.04)
+def keyframes(arm, config):
+    return arm.keyframes(arm.toured(config)[::2], speed_rad_s=0.5, delay_s=0.04)
 
 
 @pytest.fixture(scope="module")
@@ -48,55 +48,63 @@ def hulls(config):
     return [next(arm_meshes(config.robot))]
 
 
-def with_frames(shots, camera, change):
-    return [replace(shot, frames={**shot.frames, camera: change(shot.frames[camera])}) for shot in shots]
+def with_frames(keyframes, camera, change):
+    return [
+        replace(keyframe, frames={**keyframe.frames, camera: change(keyframe.frames[camera])})
+        for keyframe in keyframes
+    ]
 
 
-def with_joint_off(shots, name, angle_deg):
-    return [replace(s, joints={**s.joints, name: s.joints[name] + math.radians(angle_deg)}) for s in shots]
+def with_joint_off(keyframes, name, angle_deg):
+    return [
+        replace(s, joints={**s.joints, name: s.joints[name] + math.radians(angle_deg)}) for s in keyframes
+    ]
 
 
-def refusal(config, meshes, shots):
-    found, refusals = calibrate(config.but(cameras=config.cameras[:1]), meshes, shots)
+def refusal(config, meshes, keyframes):
+    found, refusals = calibrate(config.but(cameras=config.cameras[:1]), meshes, keyframes)
     assert found == []
     return refusals["front"]
 
 
-def test_both_cameras_are_found_from_a_moving_arm_with_late_pictures(arm, config, hulls, shots):
-    found, refusals = calibrate(config, hulls, shots)
-    assert (refusals, [each.footage.link for each in found]) == ({}, ["panda_link0", "panda_hand_tcp"])
+def test_both_cameras_are_found_from_a_moving_arm_with_late_pictures(arm, config, hulls, keyframes):
+    found, refusals = calibrate(config, hulls, keyframes)
+    assert (refusals, [each.sequence.link for each in found]) == ({}, ["panda_link0", "panda_hand_tcp"])
     for each in found:
-        error_mm, error_deg = error_of(each.fit.estimate.pose, arm.truth[each.footage.camera])
+        error_mm, error_deg = error_of(each.fit.estimate.pose, arm.truth[each.sequence.camera])
         assert error_mm < 5 and error_deg < 0.5
         assert each.fit.estimate.delay_s == pytest.approx(0.04, abs=0.01)
     assert overlay(found).shape == (2 * 480, 3 * 640, 3)
 
 
-def test_one_pose_no_depth_and_an_arm_out_of_view_are_refused(config, hulls, shots):
-    assert "only one pose" in refusal(config, hulls, shots[:1])
+def test_one_pose_no_depth_and_an_arm_out_of_view_are_refused(config, hulls, keyframes):
+    assert "only one pose" in refusal(config, hulls, keyframes[:1])
     blind = config.but(cameras=(config.cameras[0].but(depth_topic=None),))
-    assert "give a depth_topic" in refusal(blind, hulls, shots)
-    empty = with_frames(shots, "front", lambda frame: replace(frame, depth_m=0 * frame.depth_m))
+    assert "give a depth_topic" in refusal(blind, hulls, keyframes)
+    empty = with_frames(keyframes, "front", lambda frame: replace(frame, depth_m=0 * frame.depth_m))
     assert "depth images are empty" in refusal(config, hulls, empty)
-    unchanging = with_frames(shots, "front", lambda _: shots[0].frames["front"])
+    unchanging = with_frames(keyframes, "front", lambda _: keyframes[0].frames["front"])
     assert "sees nothing move" in refusal(config, hulls, unchanging)
 
 
 @heavy
-def test_pictures_of_other_poses_are_a_poor_fit(config, hulls, shots):
+def test_pictures_of_other_poses_are_a_poor_fit(config, hulls, keyframes):
     mixed = [
-        replace(shot, frames=other.frames) for shot, other in zip(shots, [*shots[1:], shots[0]], strict=True)
+        replace(keyframe, frames=other.frames)
+        for keyframe, other in zip(keyframes, [*keyframes[1:], keyframes[0]], strict=True)
     ]
     assert "the fit is poor" in refusal(config, hulls, mixed)
 
 
-def test_depth_that_reads_long_is_refused(config, hulls, shots):
-    long = with_frames(shots, "front", lambda frame: replace(frame, depth_m=frame.depth_m * np.float32(1.02)))
+def test_depth_that_reads_long_is_refused(config, hulls, keyframes):
+    long = with_frames(
+        keyframes, "front", lambda frame: replace(frame, depth_m=frame.depth_m * np.float32(1.02))
+    )
     assert "too long" in refusal(config, hulls, long)
 
 
-def test_a_wrong_zero_that_turns_the_whole_arm_shows_in_the_table(config, hulls, shots):
-    assert "tilts the table" in refusal(config, hulls, with_joint_off(shots, "panda_joint2", 3))
+def test_a_wrong_zero_that_turns_the_whole_arm_shows_in_the_table(config, hulls, keyframes):
+    assert "tilts the table" in refusal(config, hulls, with_joint_off(keyframes, "panda_joint2", 3))
 
 
 def test_a_urdf_whose_meshes_are_not_here_is_refused(arm, tmp_path):
@@ -124,20 +132,20 @@ def test_collada_is_read_in_its_own_unit_and_a_damaged_file_leaves_the_collision
 
 
 def test_the_collector_keeps_few_poses_that_are_far_apart_and_slow():
-    collector, picture = ShotCollector(["j"]), np.zeros((8, 960, 3), np.uint8)
+    collector, picture = KeyframeSelector(["j"]), np.zeros((8, 960, 3), np.uint8)
     for tick, position in enumerate([*np.linspace(0, 3, 60), *[3.0] * 5, *np.linspace(3, 6, 60)]):
         frame = Frame("", "c", tick * 10**8, picture, picture[..., 0], (600, 600, 480, 4), np.eye(4))
         collector.add(FrameSet((frame,), {"j": position}))
-    shots = collector.shots()
-    positions = sorted(shot.joints["j"] for shot in shots)
-    assert len(shots) == 20 and np.diff([0, *positions, 6]).max() < 0.7
-    assert [shot.speeds["j"] for shot in shots if shot.joints["j"] == 3] == [0]
-    assert max(shot.speeds["j"] for shot in shots) == pytest.approx(3 / 5.9)
-    assert shots[0].frames["c"].intrinsics == (300, 300, 240, 2)
+    keyframes = collector.keyframes()
+    positions = sorted(keyframe.joints["j"] for keyframe in keyframes)
+    assert len(keyframes) == 20 and np.diff([0, *positions, 6]).max() < 0.7
+    assert [keyframe.speeds["j"] for keyframe in keyframes if keyframe.joints["j"] == 3] == [0]
+    assert max(keyframe.speeds["j"] for keyframe in keyframes) == pytest.approx(3 / 5.9)
+    assert keyframes[0].frames["c"].intrinsics == (300, 300, 240, 2)
 
 
-def test_the_tour_keeps_clear_of_the_table_and_needs_a_view(config, shots):
-    frame, workspace = shots[0].frames["front"], config.robot.workspace
+def test_the_tour_keeps_clear_of_the_table_and_needs_a_view(config, keyframes):
+    frame, workspace = keyframes[0].frames["front"], config.robot.workspace
     positions = np.array([pose.position for pose in tour(config.robot, frame)])
     assert (positions > (*workspace.min[:2], 0.2)).all() and (positions < workspace.max).all()
     with pytest.raises(RobomemError, match="sees too little"):
@@ -180,7 +188,7 @@ def test_a_sliver_of_the_base_raises_no_false_alarm():
 def test_collision_hulls_alone_do_not_settle_a_lifelike_arm(hulls):
     with PosedArm(panda(), 3, visual=True) as arm:
         config = arm.guessed()
-        assert "visual meshes" in refusal(config, hulls, arm.shots(arm.toured(config)))
+        assert "visual meshes" in refusal(config, hulls, arm.keyframes(arm.toured(config)))
 
 
 @heavy
@@ -188,17 +196,19 @@ def test_a_wrist_camera_that_sees_only_a_bare_table_from_above_is_refused(hulls)
     with PosedArm(panda(), 2, scenario=None) as arm:
         config, down = arm.guessed(), arm.kinematics.tool_pose(arm.kinematics.home)[:3, :3]
         places = [(x, y, 0.25) for x in (0.4, 0.5, 0.6) for y in (-0.2, 0, 0.2)]
-        shots = arm.shots([arm.kinematics.solve(transform(at, down), arm.kinematics.home) for at in places])
-    shots = with_frames(shots, "wrist", lambda f: replace(f, depth_m=f.depth_m * (f.depth_m > 0.15)))
-    found, refusals = calibrate(config, hulls, shots)
-    assert [each.footage.camera for each in found] == ["front"]
+        keyframes = arm.keyframes(
+            [arm.kinematics.solve(transform(at, down), arm.kinematics.home) for at in places]
+        )
+    keyframes = with_frames(keyframes, "wrist", lambda f: replace(f, depth_m=f.depth_m * (f.depth_m > 0.15)))
+    found, refusals = calibrate(config, hulls, keyframes)
+    assert [each.sequence.camera for each in found] == ["front"]
     assert "put a few boxes" in refusals["wrist"]
 
 
 @heavy
-def test_a_guess_that_looks_away_is_refused(arm, config, hulls, shots):
+def test_a_guess_that_looks_away_is_refused(arm, config, hulls, keyframes):
     away = to_pose(off_by(arm.truth["front"], 1.0, 120, np.random.default_rng(0)))
-    assert "the guess" in refusal(config.but(cameras=(config.cameras[0].but(pose=away),)), hulls, shots)
+    assert "the guess" in refusal(config.but(cameras=(config.cameras[0].but(pose=away),)), hulls, keyframes)
 
 
 def trial(config, meshes, seed):
@@ -213,13 +223,13 @@ def trial(config, meshes, seed):
             "delay_s": rng.uniform(0, 0.05),
             "offsets_rad": rng.normal(0, 5e-4, len(config.robot.joints)),
         }
-        shots = arm.shots(arm.toured(guessed), speed_rad_s=0.5 * (seed % 2), **faults)
-    found, refusals = calibrate(guessed, meshes, shots)
+        keyframes = arm.keyframes(arm.toured(guessed), speed_rad_s=0.5 * (seed % 2), **faults)
+    found, refusals = calibrate(guessed, meshes, keyframes)
     errors = {
-        each.footage.camera: error_of(each.fit.estimate.pose, arm.truth[each.footage.camera])
+        each.sequence.camera: error_of(each.fit.estimate.pose, arm.truth[each.sequence.camera])
         for each in found
     }
-    stated = {each.footage.camera: (1000 * each.fit.error_m, each.fit.error_deg) for each in found}
+    stated = {each.sequence.camera: (1000 * each.fit.error_m, each.fit.error_deg) for each in found}
     print(
         seed,
         *(f"{name} {np.round(errors[name], 2)} stated {np.round(stated[name], 2)}" for name in errors),

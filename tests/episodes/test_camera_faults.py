@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 from rig import Rig, panda
 from robomem.records import Attempt, Skill
 from robomem.robot.transforms import pointing_down
+from robomem_sim.camera_faults import LAMPLIGHT, tinted, turned
 from robomem_sim.scenario import load_scenario
-from robomem_sim.spoiling import LAMPLIGHT, tinted, turned
 from robomem_sim.world import RobotSpec
 from robomem_sim.worlds.mujoco import MujocoWorld
 

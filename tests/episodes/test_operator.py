@@ -6,7 +6,7 @@ from rig import panda
 from robomem.config import SupervisorConfig
 from robomem.errors import RobomemError
 from robomem.records import Delta, Proposition
-from robomem.supervision import Answer
+from robomem.supervision import OperatorAnswer
 
 BOTH = "Put the red block and the blue block in the bowl."
 
@@ -95,7 +95,7 @@ def test_a_stop_holds_until_continue(table):
 
 def test_a_pause_lets_the_skill_finish(table):
     rig = table("red bowl")
-    at(rig, 1.8, lambda: rig.supervisor.tell(Answer(answer="pause")))
+    at(rig, 1.8, lambda: rig.supervisor.tell(OperatorAnswer(answer="pause")))
     assert rig.run().status == "paused"
     assert [event.expected for event in rig.history("skill_ended")] == [True]
     rig.tell("continue")
@@ -105,7 +105,7 @@ def test_a_pause_lets_the_skill_finish(table):
 
 def test_abort_stops_the_arm_and_the_next_task_starts_from_there(table):
     rig = table("red blue bowl", goal=[["inside", "blue", "bowl"], ["on", "red", "table"]])
-    at(rig, 5.0, lambda: rig.supervisor.tell(Answer(answer="abort")))
+    at(rig, 5.0, lambda: rig.supervisor.tell(OperatorAnswer(answer="abort")))
     assert rig.run().status == "cancelled"
     assert rig.world.time_s < 5.5
     rig.run("Put the blue block in the bowl.")
@@ -114,7 +114,7 @@ def test_abort_stops_the_arm_and_the_next_task_starts_from_there(table):
 
 def test_a_pending_destination_can_change_but_not_the_active_one(table):
     rig = table("red blue bowl tray", goal=[["inside", "red", "bowl"], ["on", "blue", "tray"]])
-    amendment = Answer(answer="amend", instruction="Put the blue block on the tray.")
+    amendment = OperatorAnswer(answer="amend", instruction="Put the blue block on the tray.")
     at(rig, 2.0, lambda: rig.supervisor.tell(amendment))
     task = rig.run(BOTH)
     rig.assert_success()

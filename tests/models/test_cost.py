@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from oracle import OUT_OF_SLOT_M, Oracle, is_mid_swap
-from robomem.planning.vlm.looks import Looks
+from robomem.planning.vlm.frame_selection import FrameSelector
 from robomem.planning.vlm.prompt import prompt_for
 from robomem.planning.vlm.views import Views
 from robomem.records import Usage
@@ -65,7 +65,7 @@ class Tape:
                 events = tuple(e for e in situation.events if e.metadata.get("outcome") != "inspect")
                 situation = situation.but(events=events)
                 views = Views(frames, config.planner.image_width, thousandths=False)
-                looks = Looks(config.planner, self.rig.recording, situation)
+                looks = FrameSelector(config.planner, self.rig.recording, situation)
                 prompt = prompt_for(config, situation, views, looks)
                 usage += prompt.request.estimate(json.dumps({k: answer[k] for k in answer if k != "watch"}))
                 shown += prompt.frame_ids

@@ -14,7 +14,7 @@ from robomem.perception import Observer
 from robomem.perception.naming import DetectedNames, Namer, names_in
 from robomem.records import Usage
 from robomem.robot.pinhole import pixel_of
-from robomem.supervision import Answer
+from robomem.supervision import OperatorAnswer
 from scripted_models import captioned, put, reply
 
 AGREES = {"reason": "It is there.", "outcome": "success"}
@@ -56,7 +56,7 @@ def test_a_verifier_that_only_talks_is_no_success(verified):
 
 def test_a_task_can_be_aborted_while_the_verifier_thinks(verified, monkeypatch):
     verified.replies.append(Say(after=threading.Event()))
-    monkeypatch.setattr(verified, "wait", lambda: verified.supervisor.tell(Answer(answer="abort")))
+    monkeypatch.setattr(verified, "wait", lambda: verified.supervisor.tell(OperatorAnswer(answer="abort")))
     assert verified.run().status == "cancelled"
 
 

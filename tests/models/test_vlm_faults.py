@@ -12,15 +12,15 @@ from robomem.config import ModelConfig
 from robomem.errors import RobomemError
 from robomem.models import Exchange, Picture, Request, open_model, parse
 from robomem.models.transcript import read_calls
-from robomem.planning.vlm.answer import answer_type
 from robomem.planning.vlm.offer import Offer
+from robomem.planning.vlm.reply import reply_type
 from robomem.records import Usage
 from scripted_models import put, reply
 from vlm_rig import vlm_config
 
 GOOD = reply("done", put("block_1", "bowl_1"))
 PLAN, SHORT = json.dumps(GOOD), Request("Plan.", ("Put the block in the bowl.",))
-Answer = answer_type(Offer.of(vlm_config(), has_demonstration=False, has_past=False))
+Answer = reply_type(Offer.of(vlm_config(), has_demonstration=False, has_past=False))
 KEY = "sk-only-for-this-test"
 
 

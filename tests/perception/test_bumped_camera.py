@@ -9,14 +9,16 @@ from real_scenes import Camera
 from robomem import SceneMemory
 from robomem.perception.sensing.landmarks import Landmarks
 from robomem_eval.benchmarks.tabletop import CLUTTER, draw
-from robomem_sim.spoiling import turned
-from robomem_sim.world import View
+from robomem_sim.camera_faults import turned
+from robomem_sim.world import RenderedView
 
 SIZE_PX = (320, 240)
 
 
 def bumped(frame, degrees_about_base):
-    view = View("", frame.rgb, np.rint(frame.depth_m * 1000).astype(np.uint16), frame.intrinsics, np.eye(4))
+    view = RenderedView(
+        "", frame.rgb, np.rint(frame.depth_m * 1000).astype(np.uint16), frame.intrinsics, np.eye(4)
+    )
     view = turned(view, frame.camera_to_base[:3, :3].T @ np.radians(degrees_about_base))
     return replace(frame, rgb=view.rgb, depth_m=view.depth_mm.astype(np.float32) / 1000)
 

@@ -4,7 +4,7 @@ from planner_scenes import brief, scene
 from robomem.planning import RulesPlanner
 from robomem.records import GOALS_SET, Entity, Event
 from robomem.records.decisions import FINAL_CHECK, STATE_RULE, WITHDRAW_RULES
-from robomem.records.past import Move, Past, PastTask, Place, Rule
+from robomem.records.past import Past, PastMove, PastPlace, PastTask, Rule
 from robomem.supervision.obligations import goals_of
 
 _BLOCK = (0.04, 0.04, 0.04)
@@ -68,7 +68,7 @@ class PaperTable:
         if origin.predicate == "held_by":
             (picked,) = (move for move in moves if move.destination == origin)
             origin, moves = picked.origin, [move for move in moves if move is not picked]
-        move = Move(origin=origin, destination=place, mover=mover, rollout_id=self._rollout_id)
+        move = PastMove(origin=origin, destination=place, mover=mover, rollout_id=self._rollout_id)
         self.past = self.past.but(moves=(*moves, move))
         for other in [other for other in self.places.values() if other.object_id == name]:
             if other.predicate == "covered_by":
@@ -120,4 +120,4 @@ def _brief(subgoal):
 
 
 def _place(name, predicate, holder, xy):
-    return Place(entity_id=name, predicate=predicate, object_id=holder, position=(*xy, 0.0))
+    return PastPlace(entity_id=name, predicate=predicate, object_id=holder, position=(*xy, 0.0))

@@ -9,7 +9,7 @@ import pytest
 from planner_scenes import scene
 from robomem.config import load_config
 from robomem.errors import RobomemError
-from robomem.planning.vlm.looks import Looks
+from robomem.planning.vlm.frame_selection import FrameSelector
 from robomem.planning.vlm.memo import Memo
 from robomem.planning.vlm.prompt import prompt_for
 from robomem.planning.vlm.views import Views
@@ -42,7 +42,7 @@ def request_for(lamps=(None,), events=(), shown=0, config=None, **situation):
     go = [event("operator_answer", shown - 1, action_type="continue")] if shown else []
     situation = scene().but(events=(event(TASK_STARTED), *go, *events), **situation)
     views = Views(footage.current(), config.planner.image_width, thousandths=False)
-    return prompt_for(config, situation, views, Looks(config.planner, footage, situation)).request
+    return prompt_for(config, situation, views, FrameSelector(config.planner, footage, situation)).request
 
 
 def text_of(request):

@@ -10,7 +10,7 @@ from robomem.errors import RobomemError
 from robomem.records import COLORS
 from robomem_sim.noise import SensorNoise
 from robomem_sim.scenario import load_scenario
-from robomem_sim.scene import Scene
+from robomem_sim.scene import SceneConditions
 from robomem_sim.schema import SceneSwitches
 from robomem_sim.things import RGB, SKIN_RGB, TABLE_RGB
 from robomem_sim.worlds.mujoco import MujocoWorld
@@ -110,14 +110,16 @@ def test_sensor_faults_have_their_stated_size(scenario_of, arm_in):
 
 
 def test_seeds_draw_depth_noise_from_one_to_four_millimetres():
-    sigmas_m = [Scene.draw(SceneSwitches.all(True), Random(seed)).depth_sigma_m for seed in range(100)]
+    sigmas_m = [
+        SceneConditions.draw(SceneSwitches.all(True), Random(seed)).depth_sigma_m for seed in range(100)
+    ]
     assert 0.001 <= min(sigmas_m) < 0.0012 and 0.0038 < max(sigmas_m) <= 0.004
 
 
 def test_depth_flickers_and_drops_out_at_edges_and_nowhere_else():
     clean = np.tile(np.linspace(1.0, 1.5, 240, dtype=np.float32)[:, None], 320)  # a sloping table
     clean[:, 100:200], clean[:, 300:] = 0.5, 0
-    scene = Scene.draw(SceneSwitches(edge_flicker=True, edge_dropout=True), Random(0))
+    scene = SceneConditions.draw(SceneSwitches(edge_flicker=True, edge_dropout=True), Random(0))
     noise = SensorNoise(scene, (320, 240))
     first, second = noise.depth(clean), noise.depth(clean)
     assert set(np.nonzero(first != clean)[1]) == {99, 100, 199, 200}

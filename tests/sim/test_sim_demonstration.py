@@ -6,7 +6,7 @@ import pytest
 from robomem.config import load_config
 from robomem_bringup import config_dir
 from robomem_sim.world import RobotSpec
-from robomem_sim.worlds.maniskill.messages import Opening, Order, Shot, Verdict
+from robomem_sim.worlds.maniskill.messages import SimObservation, TaskBriefing, TaskSpec, TaskVerdict
 from robomem_sim.worlds.maniskill.world import ManiSkillWorld
 
 ROBOT = load_config(config_dir() / "panda_maniskill.yaml").robot
@@ -22,13 +22,13 @@ class RecordingLink:
         self.actions = []
 
     def call(self, request):
-        if isinstance(request, Order):
-            return Opening("Retrace it.", FRAMES)
+        if isinstance(request, TaskSpec):
+            return TaskBriefing("Retrace it.", FRAMES)
         name, argument = request
-        if name == "shot":
-            return Shot(SHOWN if argument < FRAMES else RESET, None, None)
+        if name == "observation":
+            return SimObservation(SHOWN if argument < FRAMES else RESET, None, None)
         self.actions += argument
-        return Shot(RESET, None, None), Verdict(steps=len(self.actions))
+        return SimObservation(RESET, None, None), TaskVerdict(steps=len(self.actions))
 
 
 def holding(q):
@@ -38,7 +38,7 @@ def holding(q):
 @pytest.mark.parametrize("frames_watched", [0, FRAMES - 1, FRAMES, FRAMES + 2])
 def test_a_hold_of_the_demonstrations_pose_never_reaches_the_reset_arm(frames_watched):
     link = RecordingLink()
-    world = ManiSkillWorld(link, Order("robomme", "PatternLock", 0), RobotSpec.of(ROBOT))
+    world = ManiSkillWorld(link, TaskSpec("robomme", "PatternLock", 0), RobotSpec.of(ROBOT))
     for _ in range(frames_watched):
         world.advance(0.1, holding(SHOWN))
     world.end_show()
@@ -51,7 +51,7 @@ def test_a_hold_of_the_demonstrations_pose_never_reaches_the_reset_arm(frames_wa
 
 def test_no_step_is_spent_before_go():
     link = RecordingLink()
-    world = ManiSkillWorld(link, Order("robomme", "PatternLock", 0), RobotSpec.of(ROBOT))
+    world = ManiSkillWorld(link, TaskSpec("robomme", "PatternLock", 0), RobotSpec.of(ROBOT))
     for _ in range(FRAMES + 2):
         world.advance(0.1, holding(RESET))
     assert world.score().show_over

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from robomem_sim.referee import Referee
-from robomem_sim.relations import Body
+from robomem_sim.relations import RigidBody
 from robomem_sim.scenario import load_scenario
 
 RETRACTED = (0.3, 0.0, 0.5)
@@ -17,7 +17,7 @@ class Table:
     """A world without physics: things stay where they are put."""
 
     def __init__(self, scenario):
-        self.bodies = {t.id: Body(t, t.middle, t.rotation, (0, 0, 0), False) for t in scenario.objects}
+        self.bodies = {t.id: RigidBody(t, t.middle, t.rotation, (0, 0, 0), False) for t in scenario.objects}
         self.referee, self.time_s = Referee(scenario, self.bodies), 0.0
 
     @property

@@ -8,7 +8,7 @@ from robomem.memory import Memory
 from robomem.records import Decision, Scene, SkillResult
 from robomem.records.decisions import STATE_RULE, WITHDRAW_RULES
 from robomem.records.past import RULE_STATED, RULE_WITHDRAWN, Past, Rule
-from robomem.supervision import Answer, Supervisor
+from robomem.supervision import OperatorAnswer, Supervisor
 
 RULE = Rule(rule_id="rule_2", text="Red things belong in the bowl.", author="operator", event_id="e")
 
@@ -97,7 +97,9 @@ def test_neither_a_refusal_nor_a_models_bare_claim_is_such_a_task(memory, kind, 
 )
 def test_an_operator_needs_no_task(memory, answer, text, written):
     table = EmptyTable(memory, outcome="refuse")
-    table.answer(table.supervisor.tell(Answer(answer=answer, instruction=text, operator_name="on duty")))
+    table.answer(
+        table.supervisor.tell(OperatorAnswer(answer=answer, instruction=text, operator_name="on duty"))
+    )
     assert table.written() == [written | {"author": "on duty"}]
 
 
@@ -107,5 +109,5 @@ def test_an_operator_needs_no_task(memory, answer, text, written):
 def test_a_bad_answer_changes_nothing(memory, answer, text, cause):
     table = EmptyTable(memory, outcome="refuse")
     with pytest.raises(RobomemError, match=cause):
-        table.answer(table.supervisor.tell(Answer(answer=answer, instruction=text)))
+        table.answer(table.supervisor.tell(OperatorAnswer(answer=answer, instruction=text)))
     assert table.written() == []

@@ -7,7 +7,7 @@ from rig import Rig, panda
 from robomem.config import ExecutorConfig, PolicyConfig
 from robomem.execution import Executor
 from robomem.execution.policy import PolicyBackEnd
-from robomem.supervision import Coach, Supervisor
+from robomem.supervision import PolicyPrompter, Supervisor
 from word_policy import WordPolicy
 
 PROTOCOLS = dict.fromkeys(("droid", "droid_jointpos", "robomme"), "openpi")
@@ -47,7 +47,7 @@ class PolicyRig(Rig):
         )
 
     def make_supervisor(self):
-        return Supervisor(self, self.config.supervisor, self.epoch, coach=Coach.of(self.config))
+        return Supervisor(self, self.config.supervisor, self.epoch, prompter=PolicyPrompter.of(self.config))
 
     @property
     def chunks(self):

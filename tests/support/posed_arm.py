@@ -12,7 +12,7 @@ import numpy as np
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from robomem.calibration.shots import Shot
+from robomem.calibration.keyframes import Keyframe
 from robomem.calibration.tour import tour
 from robomem.records import SECOND_NS, Frame, FrameSet
 from robomem.robot.description import resolve
@@ -132,14 +132,14 @@ class PosedArm:
         )
         return FrameSet(tuple(frames), self._joints(q if reported is None else reported))
 
-    def shots(self, poses, *, speed_rad_s=0.0, delay_s=0.0, offsets_rad=0.0):
+    def keyframes(self, poses, *, speed_rad_s=0.0, delay_s=0.0, offsets_rad=0.0):
         """The arm passes each pose at this speed, the pictures are stamped late, and the encoders are off."""
-        shots = []
+        keyframes = []
         for q, towards in zip(poses, np.roll(poses, -1, axis=0), strict=True):
             speeds = (towards - q) / max(np.linalg.norm(towards - q), 1e-9) * speed_rad_s
             frames = self.frames(q, reported=q + speeds * delay_s + offsets_rad)
-            shots.append(Shot.of(frames, dict(zip(self.config.robot.joints, speeds, strict=True))))
-        return shots
+            keyframes.append(Keyframe.of(frames, dict(zip(self.config.robot.joints, speeds, strict=True))))
+        return keyframes
 
     def _joints(self, q):
         return dict(zip(self.config.robot.joints, q.tolist(), strict=True)) | self._fingers

@@ -11,7 +11,7 @@ from robomem.perception import observer_for
 from robomem.perception.loop import ObserverLoop
 from robomem.planning.choice import planner_for
 from robomem.records import ENDED, SECOND_NS, Frame, FrameSet
-from robomem.supervision import Answer, Supervisor
+from robomem.supervision import OperatorAnswer, Supervisor
 from robomem_bringup import config_dir
 from robomem_sim.area import Area
 from robomem_sim.scenario import load_scenario
@@ -205,7 +205,7 @@ class Rig:
             self.driver.listeners.insert(0, self._see)
 
     def tell(self, answer, *deltas, **fields):
-        reply = self.supervisor.tell(Answer(answer=answer, deltas=deltas, **fields))
+        reply = self.supervisor.tell(OperatorAnswer(answer=answer, deltas=deltas, **fields))
         self.supervisor.step()
         return reply.result()
 

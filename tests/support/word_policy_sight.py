@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 
 from robomem.robot.transforms import transform
-from robomem_sim.scene import Scene
+from robomem_sim.scene import SceneConditions
 from robomem_sim.schema import SceneSwitches
 from robomem_sim.things import RGB, SHAPES, TABLE_RGB
 
 WRIST_AHEAD_M = 0.06
 
 _SIZE = (320, 240)
-_NOMINAL = Scene.draw(SceneSwitches(), Random(0))
+_NOMINAL = SceneConditions.draw(SceneSwitches(), Random(0))
 _FRONT = (transform(_NOMINAL.camera_position, _NOMINAL.camera_rotation()), _NOMINAL.camera_fovy_deg(4 / 3))
 _SIN, _COS = math.sin(math.radians(6)), math.cos(math.radians(6))
 _WRIST_TO_TOOL = transform((WRIST_AHEAD_M, 0, -0.09), [[0, -_COS, -_SIN], [1, 0, 0], [0, -_SIN, _COS]])

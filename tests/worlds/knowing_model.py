@@ -7,7 +7,7 @@ from pathlib import Path
 
 import robomem_sim
 from installed import require
-from robomem_sim.worlds.maniskill.link import environment
+from robomem_sim.worlds.maniskill.process import environment
 from scripted_models import reply
 
 

@@ -26,7 +26,7 @@ from robomem_ros.names import UNWRITABLE
 from robomem_sim.area import Area
 from robomem_sim.catalog import fitted, prepare
 from robomem_sim.schema import ScenarioTask
-from robomem_sim.worlds.maniskill.tasks import Unopened
+from robomem_sim.worlds.maniskill.tasks import UnstartedTask
 
 _START_LIMIT_S = 120.0
 _PERSON_LIMIT_S = 300.0  # for naming things, or for the changes before a task
@@ -122,7 +122,7 @@ class Episode:
         def is_up() -> bool:
             return client.ready and (not self._bag or client.is_recording()) and client.score().running
 
-        limit_s = _OPENING_LIMIT_S if isinstance(self.scenario, Unopened) else _START_LIMIT_S
+        limit_s = _OPENING_LIMIT_S if isinstance(self.scenario, UnstartedTask) else _START_LIMIT_S
         self._wait(processes, is_up, limit_s, "the stack did not start")
 
     def _wait(self, processes: Processes, condition: Callable[[], bool], limit_s: float, fault: str) -> None:
@@ -144,7 +144,7 @@ class Episode:
         if result.success:
             return result
         result = result.but(failed_task=self._index + 1)
-        if isinstance(self.scenario, Unopened) or len(tasks := self.scenario.tasks) == 1:
+        if isinstance(self.scenario, UnstartedTask) or len(tasks := self.scenario.tasks) == 1:
             return result
         which = f'task {self._index + 1} of {len(tasks)}, "{tasks[self._index].instruction}"'
         return result.but(cause=": ".join(filter(None, (which, result.cause))))
@@ -154,7 +154,7 @@ class Episode:
     ) -> EpisodeResult:
         """Run the tasks in order, up to the first that does not succeed."""
         start_s, before = time.monotonic(), client.score()
-        if not isinstance(self.scenario, Unopened):
+        if not isinstance(self.scenario, UnstartedTask):
             tasks, has_show = self.scenario.tasks, self.scenario.has_show
         elif before.instruction:
             tasks, has_show = (ScenarioTask(instruction=before.instruction),), before.has_show
@@ -226,7 +226,7 @@ class Episode:
                 if status == "watching" and client.score().show_over:
                     client.answer("continue")
                     go_s = now_s
-                elif isinstance(self.scenario, Unopened) and client.score().ending:
+                elif isinstance(self.scenario, UnstartedTask) and client.score().ending:
                     raise _OverError
 
         with suppress(_OverError):
@@ -247,7 +247,8 @@ class Episode:
             status,
             error,
             lost_track=any(event.event_type == "identity_lost" for event in own),
-            in_order=not isinstance(self.scenario, Unopened) and any(t.history for t in self.scenario.tasks),
+            in_order=not isinstance(self.scenario, UnstartedTask)
+            and any(t.history for t in self.scenario.tasks),
         )
         return EpisodeResult(
             scenario=self.scenario.name,

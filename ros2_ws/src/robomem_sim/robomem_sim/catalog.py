@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class WorldKind:
-    prepare: Callable[[SimulationConfig, Area], Scenario | tasks.Unopened]  # refuses what cannot run
+    prepare: Callable[[SimulationConfig, Area], Scenario | tasks.UnstartedTask]  # refuses what cannot run
     node: Callable[[Config, SimulationConfig], StackNode]  # in the world's own process
     equip: Callable[[Config], Config] = lambda config: config  # for a task that has a robot of its own
     has_planner: bool = False  # for the `benchmark` executor
@@ -33,7 +33,7 @@ def _scenario_file(simulation: SimulationConfig, area: Area) -> Scenario:
 
 
 def _playing(build: Callable[[Scenario, RobotSpec], World], scenario: Scenario, config: Config) -> StackNode:
-    from robomem_sim.driver import WorldNode
+    from robomem_sim.node import WorldNode
 
     return WorldNode(config, partial(build, scenario), has_show=scenario.has_show, tasks=scenario.tasks)
 
@@ -73,14 +73,14 @@ def _for_gazebo(simulation: SimulationConfig, area: Area) -> Scenario:
     return scenario
 
 
-def _task(simulation: SimulationConfig, _: Area) -> tasks.Unopened:
+def _task(simulation: SimulationConfig, _: Area) -> tasks.UnstartedTask:
     return tasks.prepare(simulation)
 
 
 def _maniskill(config: Config, simulation: SimulationConfig) -> StackNode:
     from robomem_sim.worlds.maniskill.node import ManiSkillNode
 
-    return ManiSkillNode(config, tasks.order_of(simulation), tasks.python_for(simulation.world))
+    return ManiSkillNode(config, tasks.spec_of(simulation), tasks.python_for(simulation.world))
 
 
 WORLDS = {
@@ -101,7 +101,7 @@ def expanded(simulation: SimulationConfig, scenarios: list[str]) -> list[str]:
     return list(tasks.ROBOMME_TASKS) if (simulation.world, scenarios) == ("robomme", ["all"]) else scenarios
 
 
-def prepare(simulation: SimulationConfig, area: Area = USUAL_AREA) -> Scenario | tasks.Unopened:
+def prepare(simulation: SimulationConfig, area: Area = USUAL_AREA) -> Scenario | tasks.UnstartedTask:
     """Before anything starts."""
     kind = world_kind(simulation)
     if simulation.split and simulation.world != "robomme":

@@ -14,12 +14,12 @@ from robomem_sim.schema import (
     STATES,
     Change,
     Cover,
-    Relation,
+    RelationEntry,
     ScenarioFile,
     ScenarioTask,
 )
 from robomem_sim.spots import shuffled, spot_at
-from robomem_sim.things import FIXED, Thing
+from robomem_sim.things import FIXED, SimThing
 
 
 def check_ids(file: ScenarioFile) -> None:
@@ -37,19 +37,19 @@ def check_ids(file: ScenarioFile) -> None:
             taken.add(name)
 
 
-def check_references(file: ScenarioFile, things: Sequence[Thing]) -> None:
+def check_references(file: ScenarioFile, things: Sequence[SimThing]) -> None:
     """Raises an error that starts with the key at fault."""
-    cast = _Cast(things)
+    checker = _ReferenceChecker(things)
     for index, listed in enumerate(file.objects):
         if listed.support:
-            cast.check_support(listed.support, f"objects[{index}].on")
+            checker.check_support(listed.support, f"objects[{index}].on")
     for prefix, task in file.tasks_by_key.items():
-        cast.check_task(task, prefix)
+        checker.check_task(task, prefix)
     covering: set[str] = set()
     for index, step in enumerate(file.show):
         where = f"show[{index}]"
         if step.cover:
-            cast.check_cover(step.cover, f"{where}.cover")
+            checker.check_cover(step.cover, f"{where}.cover")
             for name in (step.cover.block, step.cover.cup):
                 if name in covering:
                     raise RobomemError(f"{where}.cover: an earlier cover uses '{name}'; choose another")
@@ -58,11 +58,11 @@ def check_references(file: ScenarioFile, things: Sequence[Thing]) -> None:
             raise RobomemError(f"{where}: a shuffle needs two to six cups; add or remove some")
 
 
-class _Cast:
-    def __init__(self, things: Sequence[Thing]) -> None:
+class _ReferenceChecker:
+    def __init__(self, things: Sequence[SimThing]) -> None:
         self._things = {thing.id: thing for thing in things}
 
-    def movable(self, name: str, where: str) -> Thing:
+    def movable(self, name: str, where: str) -> SimThing:
         thing = self._find(name, where)
         if thing.shape in FIXED:
             raise RobomemError(f"{where}: '{name}' is a {thing.shape}, which is fixed; name another object")
@@ -83,7 +83,7 @@ class _Cast:
         for index, change in enumerate(task.changes):
             self.check_change(change, f"{prefix}changes[{index}]")
 
-    def check_relation(self, relation: Relation, where: str) -> None:
+    def check_relation(self, relation: RelationEntry, where: str) -> None:
         names = [relation.subject] if relation.subject else []
         if look := relation.look:
             things = self._things.values()
@@ -136,11 +136,11 @@ class _Cast:
                 f"{where}: '{hidden.id}' does not fit under '{cover.cup}'; name a smaller thing"
             )
 
-    def _check_state(self, thing: Thing, state: str, where: str) -> None:
+    def _check_state(self, thing: SimThing, state: str, where: str) -> None:
         if thing.shape != STATES[state]:
             raise RobomemError(f"{where}: '{thing.id}' cannot be {state}; name a {STATES[state]}")
 
-    def _hollow(self, name: str, opens: int, where: str) -> Thing:
+    def _hollow(self, name: str, opens: int, where: str) -> SimThing:
         thing = self._find(name, where)
         if not thing.opens:
             raise RobomemError(f"{where}: '{name}' is not hollow; name an object that is")
@@ -149,7 +149,7 @@ class _Cast:
             raise RobomemError(f"{where}: '{name}' is open at the {side}; give it 'upside_down: {mend}'")
         return thing
 
-    def _find(self, name: str, where: str, others: Collection[str] = ()) -> Thing:
+    def _find(self, name: str, where: str, others: Collection[str] = ()) -> SimThing:
         if name in RESERVED_IDS:
             raise RobomemError(f"{where}: '{name}' is the {name} itself; name one of the objects")
         if name not in self._things:

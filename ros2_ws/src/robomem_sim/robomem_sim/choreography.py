@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from robomem_sim.area import Area
 from robomem_sim.schema import ShowStep
-from robomem_sim.show import HANDS, Show, Track
+from robomem_sim.show import HANDS, Show, TimedPath
 from robomem_sim.spots import any_table_spots, shuffled
-from robomem_sim.things import HAND_SIZE_M, Thing
+from robomem_sim.things import HAND_SIZE_M, SimThing
 
 _PAUSE_S = 1.0
 _CUE_SHOWN_S = 1.0
@@ -40,7 +40,7 @@ class NoRoomError(Exception):
 
 def plan_show(
     steps: Sequence[ShowStep],
-    things: Sequence[Thing],
+    things: Sequence[SimThing],
     area: Area,
     seed: int,
     rng: Random,
@@ -50,28 +50,28 @@ def plan_show(
     """`slide_back`: a cover takes what it hides back to where it stood itself."""
     if not steps:
         return Show()
-    stage = _Stage(things, area, rng)
+    planner = _ShowPlanner(things, area, rng)
     for step in steps:
         if step.cue:
-            stage.cue(step.cue)
+            planner.cue(step.cue)
         elif step.cover:
-            stage.cover(step.cover.block, step.cover.cup, slide_back=slide_back)
+            planner.cover(step.cover.block, step.cover.cup, slide_back=slide_back)
         elif step.shuffle:
-            stage.shuffle(step.shuffle.swaps or rng.randint(3, 5), seed)
-    return stage.finish()
+            planner.shuffle(step.shuffle.swaps or rng.randint(3, 5), seed)
+    return planner.finish()
 
 
-class _Stage:
-    def __init__(self, things: Sequence[Thing], area: Area, rng: Random) -> None:
+class _ShowPlanner:
+    def __init__(self, things: Sequence[SimThing], area: Area, rng: Random) -> None:
         self._things = {thing.id: thing for thing in things}
         self._area, self._rng = area, rng
         self._now = _PAUSE_S
         self._keys: dict[str, list[tuple[float, ...]]] = defaultdict(list)
-        self._cards: list[Thing] = []
+        self._cards: list[SimThing] = []
         self._hidden: dict[str, str] = {}  # cup -> block
 
     def cue(self, color: str) -> None:
-        card = Thing(f" card {len(self._cards)}", "card", color)
+        card = SimThing(f" card {len(self._cards)}", "card", color)
         spot = next(any_table_spots(card, list(self._things.values()), self._area, self._rng), None)
         if spot is None:
             raise NoRoomError
@@ -128,7 +128,7 @@ class _Stage:
             # Held a moment longer, so that a world's last sample finds it where it is to stay.
             self._keys[name].append((self._now + _PAUSE_S / 2, *self._position(name)))
         keys = {name: np.array(rows) for name, rows in self._keys.items()}
-        tracks = {name: Track(rows[:, 0], rows[:, 1:]) for name, rows in keys.items()}
+        tracks = {name: TimedPath(rows[:, 0], rows[:, 1:]) for name, rows in keys.items()}
         return Show(self._now + _PAUSE_S, tuple(self._cards), tracks)
 
     def _draw_swaps(self, cups: int, count: int, loaded: int | None, goal: int) -> list[tuple[int, int]]:

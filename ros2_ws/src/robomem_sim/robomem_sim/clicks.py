@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from robomem.errors import RobomemError
-from robomem_sim.relations import Body
-from robomem_sim.things import Thing
-from robomem_sim.world import Click, View
+from robomem_sim.relations import RigidBody
+from robomem_sim.things import SimThing
+from robomem_sim.world import Click, RenderedView
 
 Mask = NDArray[np.bool_]
 
@@ -17,7 +17,7 @@ _CLEARLY_PX = 2.5  # from the click to the nearest pixel of anything else
 _SURFACE_M = 0.002
 
 
-def click_on(thing: Thing, masks: Mapping[str, Mask]) -> Click:
+def click_on(thing: SimThing, masks: Mapping[str, Mask]) -> Click:
     """Click farthest from the edge of what shows of it, in the first camera that shows it clearly."""
     depths = {
         name: ndimage.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1] for name, mask in masks.items()
@@ -29,7 +29,7 @@ def click_on(thing: Thing, masks: Mapping[str, Mask]) -> Click:
     return Click(camera, (float(column), float(row)), thing.called)
 
 
-def outlines_seen(view: View, bodies: Mapping[str, Body]) -> dict[str, Mask]:
+def outlines_seen(view: RenderedView, bodies: Mapping[str, RigidBody]) -> dict[str, Mask]:
     """Return each thing's pixels by their depth, for a simulator that does not tell what a pixel shows."""
     fx, fy, cx, cy = view.intrinsics
     rows, columns = np.indices(view.depth_mm.shape)

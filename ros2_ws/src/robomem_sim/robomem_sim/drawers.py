@@ -2,7 +2,7 @@
 
 import math
 
-from robomem_sim.things import DRAWER_TRAVEL_M, SHAPES, Thing
+from robomem_sim.things import DRAWER_TRAVEL_M, SHAPES, SimThing
 
 FRONT_M = 0.012  # thick; it closes flush with the cabinet
 TRAY_UP_M = 0.006  # from the table to the tray's underside
@@ -16,19 +16,21 @@ HEADROOM_M = CEILING_M - TRAY_UP_M - _TRAY.floor
 _HAND_M = (0.11, 0.08)  # the room for a tilted hand beyond the handle: its length and width
 
 
-def tray_of(drawer: Thing, out_m: float = 0.0) -> Thing:
+def tray_of(drawer: SimThing, out_m: float = 0.0) -> SimThing:
     """Return the tray as a container of its own, with the drawer's id. Its front wall is in the front."""
     ahead_m = out_m + _CABINET.half_length - FRONT_M + _TRAY.wall - _TRAY.half_length
-    return Thing(drawer.id, "drawer tray", drawer.color).at(*ahead_of(drawer, ahead_m), TRAY_UP_M, drawer.yaw)
+    return SimThing(drawer.id, "drawer tray", drawer.color).at(
+        *ahead_of(drawer, ahead_m), TRAY_UP_M, drawer.yaw
+    )
 
 
-def sweep_of(drawer: Thing, out_m: float = DRAWER_TRAVEL_M) -> Thing:
+def sweep_of(drawer: SimThing, out_m: float = DRAWER_TRAVEL_M) -> SimThing:
     """Return the box that its tray and handle pass through, on their way this far out."""
     length_m = out_m + HANDLE_OUT_M + HANDLE_RADIUS_M
     return _box(drawer, _CABINET.half_length, length_m, 2 * _CABINET.half_width)
 
 
-def room_before(thing: Thing) -> list[Thing]:
+def room_before(thing: SimThing) -> list[SimThing]:
     """Return the boxes that must stay free for the arm to open it; none unless it is a drawer."""
     if thing.shape != "drawer":
         return []
@@ -36,12 +38,12 @@ def room_before(thing: Thing) -> list[Thing]:
     return [sweep, _box(thing, _CABINET.half_length + 2 * sweep.size.half_length, *_HAND_M)]
 
 
-def ahead_of(drawer: Thing, distance_m: float, left_m: float = 0.0) -> tuple[float, float]:
+def ahead_of(drawer: SimThing, distance_m: float, left_m: float = 0.0) -> tuple[float, float]:
     """Return the point that lies so far from the cabinet's middle, the way that it opens."""
     (x, y, _), cos, sin = drawer.position, math.cos(drawer.yaw), math.sin(drawer.yaw)
     return x + cos * distance_m - sin * left_m, y + sin * distance_m + cos * left_m
 
 
-def _box(drawer: Thing, from_m: float, length_m: float, width_m: float) -> Thing:
-    box = Thing(drawer.id, "box", drawer.color, extent=(length_m, width_m, _CABINET.height))
+def _box(drawer: SimThing, from_m: float, length_m: float, width_m: float) -> SimThing:
+    box = SimThing(drawer.id, "box", drawer.color, extent=(length_m, width_m, _CABINET.height))
     return box.at(*ahead_of(drawer, from_m + length_m / 2), yaw=drawer.yaw)

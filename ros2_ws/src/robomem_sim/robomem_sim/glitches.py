@@ -10,10 +10,10 @@ from robomem.config import RobotConfig
 from robomem.records import SECOND_NS
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import Array
-from robomem_sim.spoiling import LAMPLIGHT, tinted, turned
-from robomem_sim.world import View
+from robomem_sim.camera_faults import LAMPLIGHT, tinted, turned
+from robomem_sim.world import RenderedView
 
-Shot = tuple[int, Sequence[View]]  # a stamp, and what the cameras saw
+StampedViews = tuple[int, Sequence[RenderedView]]  # a stamp, and what the cameras saw
 
 MUST_STOP = ("frozen-camera", "frozen-picture", "bumped-camera", "second-publisher")
 STOP_WITHIN_S = 3.0  # the default `stale_after_s`, and a second to brake; no config moves it
@@ -35,8 +35,8 @@ class Glitches:
         self._kinematics = Kinematics(robot)
         self._asked: tuple[str, float] | None = None
         self._kind, self._began_s, self._until_s = "", 0.0, 0.0
-        self._last: Shot | None = None
-        self._held_back: Shot | None = None
+        self._last: StampedViews | None = None
+        self._held_back: StampedViews | None = None
         self._at_rest: Array | None = None
         self._before: tuple[float, Array] | None = None  # the last tick's time and joints
         self._grip: dict[str, float] = {}
@@ -70,26 +70,26 @@ class Glitches:
         limits = zip(self._kinematics.names, self._kinematics.lower, self._kinematics.upper, strict=True)
         return {name: 0.0 if low <= 0 <= high else float(low + high) / 2 for name, low, high in limits}
 
-    def shots(self, shot: Shot) -> list[Shot]:
+    def spoiled(self, stamped: StampedViews) -> list[StampedViews]:
         """Return what the cameras' drivers send instead of this one."""
-        stamp_ns, (lead, *others) = shot
+        stamp_ns, (lead, *others) = stamped
         if self._kind == "frozen-camera" and self._last:
             return [self._last]
         if self._kind == "frozen-picture" and self._last:
             return [(stamp_ns, [self._last[1][0], *others])]
         if self._kind == "bumped-camera":
-            shot = (stamp_ns, [turned(lead, self._bump), *others])
+            stamped = (stamp_ns, [turned(lead, self._bump), *others])
         if self._kind == "tinted-camera":
-            shot = (stamp_ns, [tinted(view, self._tint) for view in shot[1]])
-        self._last, late, self._held_back = shot, self._held_back, None
+            stamped = (stamp_ns, [tinted(view, self._tint) for view in stamped[1]])
+        self._last, late, self._held_back = stamped, self._held_back, None
         if late:
-            return [shot, late]
+            return [stamped, late]
         if self._kind == "doubled-frames":
-            return [shot, shot]
+            return [stamped, stamped]
         if self._kind in ("dropped-frames", "reordered-frames") and self._chance.random() < 0.4:
-            self._held_back = shot if self._kind == "reordered-frames" else None
+            self._held_back = stamped if self._kind == "reordered-frames" else None
             return []
-        return [shot]
+        return [stamped]
 
     def _measure(self, now_s: float, q: Array) -> None:
         (before_s, before), self._before = self._before or (now_s, q), (now_s, q)

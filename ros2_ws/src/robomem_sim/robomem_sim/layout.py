@@ -19,7 +19,7 @@ from robomem_sim.spots import (
     spot_at,
     table_spots,
 )
-from robomem_sim.things import FIXED, Thing
+from robomem_sim.things import FIXED, SimThing
 
 ROW_PITCH_M = 0.12
 
@@ -28,7 +28,9 @@ _NUDGED_GAPS_M = (0.02, TOUCHING_M)
 _TRIES_PER_SPACING = 25
 
 
-def layouts(file: ScenarioFile, things: Sequence[Thing], area: Area, rng: Random) -> Iterator[list[Thing]]:
+def layouts(
+    file: ScenarioFile, things: Sequence[SimThing], area: Area, rng: Random
+) -> Iterator[list[SimThing]]:
     """Layouts that keep the file's positions, roomy ones first. There is none if the objects do not fit."""
     wanted = {thing.id: thing for thing in things}
     given = _place_given(file, wanted, area)
@@ -57,7 +59,7 @@ def _stacking_order(file: ScenarioFile) -> dict[str, str]:
     return ordered
 
 
-def _stack(placed: dict[str, Thing], riders: Sequence[tuple[Thing, str]], rng: Random) -> bool:
+def _stack(placed: dict[str, SimThing], riders: Sequence[tuple[SimThing, str]], rng: Random) -> bool:
     """Add each rider to `placed`, and return whether all are clear of the things beside their stacks."""
     feet = {name: name for name in placed}
     for thing, base in riders:
@@ -73,7 +75,7 @@ def _stack(placed: dict[str, Thing], riders: Sequence[tuple[Thing, str]], rng: R
     return True
 
 
-def _cup_row(free: Sequence[Thing], area: Area, rng: Random) -> list[Thing]:
+def _cup_row(free: Sequence[SimThing], area: Area, rng: Random) -> list[SimThing]:
     cups = shuffled(free)
     rng.shuffle(cups)
     pitch_m = ROW_PITCH_M * area.scale
@@ -85,8 +87,8 @@ def _cup_row(free: Sequence[Thing], area: Area, rng: Random) -> list[Thing]:
 
 
 def _scatter(
-    free: Sequence[Thing], fixed: list[Thing], spacing: Spacing, area: Area, rng: Random
-) -> list[Thing] | None:
+    free: Sequence[SimThing], fixed: list[SimThing], spacing: Spacing, area: Area, rng: Random
+) -> list[SimThing] | None:
     placed = list(fixed)
     for thing in free:
         if all(thing.id != other.id for other in fixed):
@@ -97,14 +99,14 @@ def _scatter(
     return placed
 
 
-def _place_given(file: ScenarioFile, things: Mapping[str, Thing], area: Area) -> list[Thing]:
+def _place_given(file: ScenarioFile, things: Mapping[str, SimThing], area: Area) -> list[SimThing]:
     """Large things go first, so that a small one is put into them or makes way for them."""
     wanted = [
         (f"objects[{index}].position", things[entry.ids[0]].at(*entry.position))
         for index, entry in enumerate(file.objects)
         if entry.position
     ]
-    placed: list[Thing] = []
+    placed: list[SimThing] = []
     for where, thing in sorted(wanted, key=lambda pair: -pair[1].size.reach):
         if not is_reachable(thing, area):
             raise RobomemError(
@@ -119,7 +121,7 @@ def _place_given(file: ScenarioFile, things: Mapping[str, Thing], area: Area) ->
     return placed
 
 
-def _facing_room(drawer: Thing, others: Sequence[Thing], area: Area) -> Thing:
+def _facing_room(drawer: SimThing, others: Sequence[SimThing], area: Area) -> SimThing:
     """Return it wholly in view, and turned as little from the middle as leaves it room to open."""
     x, y, _ = drawer.position
     y = min(max(y, area.y[0] + DRAWER_INSET_M), area.y[1] - DRAWER_INSET_M)
@@ -129,7 +131,7 @@ def _facing_room(drawer: Thing, others: Sequence[Thing], area: Area) -> Thing:
     return min(spots, key=lambda spot: sum(is_in_the_way(spot, other, TOUCHING_M) for other in others))
 
 
-def _fit(thing: Thing, placed: Sequence[Thing], area: Area, where: str) -> Thing:
+def _fit(thing: SimThing, placed: Sequence[SimThing], area: Area, where: str) -> SimThing:
     x, y, _ = thing.position
     beneath = [other for other in placed if other.distance_to(x, y) < 0]
     # A bowl at a tray's very edge was meant to be beside it: moving it onto the tray would be too far.
@@ -138,11 +140,11 @@ def _fit(thing: Thing, placed: Sequence[Thing], area: Area, where: str) -> Thing
     container = containers[-1] if containers else None
     neighbours = [other for other in placed if other not in containers]
 
-    def fits(spot: Thing, gap: float) -> bool:
+    def fits(spot: SimThing, gap: float) -> bool:
         within = container is None or spot.margin_within(container) >= TOUCHING_M
         return within and all(spot.gap_to(other) >= gap for other in neighbours)
 
-    def seated(spot: Thing) -> Thing:
+    def seated(spot: SimThing) -> SimThing:
         return spot.seated_in(container) if container else spot
 
     if fits(thing, 0.0):
@@ -158,12 +160,12 @@ def _fit(thing: Thing, placed: Sequence[Thing], area: Area, where: str) -> Thing
     raise RobomemError(f"{where}: '{thing.id}' overlaps '{other.id}'; put them {apart:.2f} m or more apart")
 
 
-def _could_hold(container: Thing, thing: Thing) -> bool:
+def _could_hold(container: SimThing, thing: SimThing) -> bool:
     movable = thing.shape not in FIXED
     return movable and container.opens > 0 and thing.centered_in(container).margin_within(container) > 0
 
 
-def _around(thing: Thing) -> Iterator[Thing]:
+def _around(thing: SimThing) -> Iterator[SimThing]:
     x, y, z = thing.position
     for millimetres in range(2, round(_MAX_NUDGE_M * 1000) + 3, 2):
         for degrees in range(0, 360, 15):

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robomem_sim.scene import Scene
+from robomem_sim.scene import SceneConditions
 
 _COLOR_SIGMA = 4.0  # of 255
 _HOLE_SHARE = 0.03
@@ -18,7 +18,7 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 class SensorNoise:
     """Each frame takes a window of every bank, at a random offset."""
 
-    def __init__(self, scene: Scene, image_size: tuple[int, int]) -> None:
+    def __init__(self, scene: SceneConditions, image_size: tuple[int, int]) -> None:
         self._width, self._height = image_size
         self._rng = np.random.default_rng(scene.seed)
         self._switches = scene.switches

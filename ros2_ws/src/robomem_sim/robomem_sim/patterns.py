@@ -6,13 +6,13 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from robomem_sim.things import RGB, TABLE_RGB, Thing
+from robomem_sim.things import RGB, TABLE_RGB, SimThing
 
 _SIDE = 64
 _CARDBOARD_RGB = (0.66, 0.52, 0.36)
 
 
-def pattern(thing: Thing, seed: int) -> NDArray[np.uint8]:
+def pattern(thing: SimThing, seed: int) -> NDArray[np.uint8]:
     """A square RGB picture: the thing's colour, and two others. Copies of a thing get the same one."""
     rng = Random(f"pattern {seed} {thing.shape} {thing.color}")
     inks = rng.sample([*(rgb for name, rgb in RGB.items() if name != thing.color), _CARDBOARD_RGB], 2)

@@ -12,11 +12,11 @@ from scipy.spatial.transform import Rotation
 from robomem.records import TABLE
 from robomem.robot.transforms import vector
 from robomem_sim.drawers import CEILING_M, sweep_of
-from robomem_sim.relations import Body, Relations, Truth
+from robomem_sim.relations import Relations, RigidBody, Truth
 from robomem_sim.scenario import Scenario
-from robomem_sim.schema import SPATIAL, Change, Disturbance, Relation
+from robomem_sim.schema import SPATIAL, Change, Disturbance, RelationEntry
 from robomem_sim.spots import TOUCHING_M, any_table_spots, is_reachable, spot_at
-from robomem_sim.things import DRAWER_TRAVEL_M, Point, Thing
+from robomem_sim.things import DRAWER_TRAVEL_M, Point, SimThing
 from robomem_sim.world import Score
 
 _ARM_RADIUS_M = 0.13
@@ -43,7 +43,7 @@ class Teleport:
 
 
 class Referee:
-    def __init__(self, scenario: Scenario, bodies: Mapping[str, Body]) -> None:
+    def __init__(self, scenario: Scenario, bodies: Mapping[str, RigidBody]) -> None:
         self._scenario, self._area = scenario, scenario.scene.area
         self._things = {thing.id: thing for thing in scenario.objects}
         self._rng = Random(f"disturbances {scenario.seed}")
@@ -73,7 +73,7 @@ class Referee:
         self._again: list[Disturbance] = []  # endless ones that have fired
         self._since_fired: set[Truth] = set()
 
-    def observe(self, bodies: Mapping[str, Body], *, showing: bool) -> None:
+    def observe(self, bodies: Mapping[str, RigidBody], *, showing: bool) -> None:
         """What becomes true during the show is the person's doing, and is left out of the history."""
         self._bodies = bodies
         self._relations = Relations(bodies, self._spatial)
@@ -140,10 +140,10 @@ class Referee:
         ]
         return faults
 
-    def _holds(self, relation: Relation, truths: set[Truth]) -> bool:
+    def _holds(self, relation: RelationEntry, truths: set[Truth]) -> bool:
         return any(self._matches(relation, truth) for truth in truths)
 
-    def _matches(self, relation: Relation, truth: Truth) -> bool:
+    def _matches(self, relation: RelationEntry, truth: Truth) -> bool:
         predicate, subject, other = truth
         if (predicate, other) != (relation.predicate, relation.object):
             return False
@@ -204,7 +204,7 @@ class Referee:
             return opening and replace(teleport, then=opening)
         return teleport
 
-    def _slide(self, drawer: Body, out_m: float, added: frozenset[str] = frozenset()) -> Teleport | None:
+    def _slide(self, drawer: RigidBody, out_m: float, added: frozenset[str] = frozenset()) -> Teleport | None:
         """Slide it with its contents and what is added to them, unless something is in the way."""
         name, thing = drawer.thing.id, drawer.thing
         riders = self._relations.borne_by(name) - added
@@ -220,7 +220,7 @@ class Referee:
         shift = vector(thing.rotation[:, 0] * (out_m - drawer.out_m))
         return Teleport(ids, (0.0, 0.0, 0.0), shift, Rotation.identity(), {name: out_m})
 
-    def _tip(self, body: Body, tool: Point) -> Teleport | None:
+    def _tip(self, body: RigidBody, tool: Point) -> Teleport | None:
         """Lay it on its wide side where it would fall, or else on a free spot. Its contents go along."""
         name, standing = body.thing.id, body.footprint
         riders = self._relations.borne_by(name)
@@ -245,14 +245,14 @@ class Referee:
         lowest = turn.apply(body.corners - body.middle)[:, 2].min()
         return Teleport(ids, body.middle, (*spot.position[:2], -float(lowest)), turn)
 
-    def _table_spot(self, moved: Thing, tool: Point) -> Thing | None:
+    def _table_spot(self, moved: SimThing, tool: Point) -> SimThing | None:
         # Its own footprint counts as taken, so that it is seen to move.
         taken = [body.footprint for body in self._bodies.values()]
         spots = list(islice(any_table_spots(moved, taken, self._area, self._rng), 20))
         in_view = (spot for spot in spots if not self._arm_hides(spot, tool))
         return next(chain(in_view, spots), None)
 
-    def _nearby_spot(self, moved: Thing, ids: frozenset[str]) -> Thing | None:
+    def _nearby_spot(self, moved: SimThing, ids: frozenset[str]) -> SimThing | None:
         """On a crowded table, it may end partly where it stood."""
         others = [body.footprint for name, body in self._bodies.items() if name not in ids]
         spots = any_table_spots(moved, others, self._area, self._rng)
@@ -260,6 +260,6 @@ class Referee:
             (spot for spot in spots if math.dist(spot.position, moved.position) >= _LEAST_MOVE_M), None
         )
 
-    def _arm_hides(self, spot: Thing, tool: Point) -> bool:
+    def _arm_hides(self, spot: SimThing, tool: Point) -> bool:
         sight = np.linspace(spot.position, self._scenario.scene.camera_position, 30)
         return any(z > tool[2] and math.dist((x, y), tool[:2]) < _ARM_RADIUS_M for x, y, z in sight)

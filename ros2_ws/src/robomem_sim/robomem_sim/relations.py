@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from robomem.records import ARM, TABLE
 from robomem.robot.transforms import vector
 from robomem_sim.drawers import CLOSED_M, OPEN_M, tray_of
-from robomem_sim.things import BUTTON_PRESSED_M, FIXED, Point, Thing
+from robomem_sim.things import BUTTON_PRESSED_M, FIXED, Point, SimThing
 
 Truth = tuple[str, str, str | None]  # predicate, subject, object
 
@@ -24,10 +24,10 @@ _UNEVEN = 0.25  # of a mesh's height: how far below its highest point another th
 
 
 @dataclass(frozen=True, eq=False)
-class Body:
+class RigidBody:
     """A thing as it is now."""
 
-    thing: Thing  # where it started
+    thing: SimThing  # where it started
     middle: Point
     rotation: NDArray[np.float64]
     velocity: Point
@@ -35,12 +35,12 @@ class Body:
     out_m: float = 0.0  # of a drawer; its velocity is that of its tray
 
     @cached_property
-    def vessel(self) -> "Body":
+    def vessel(self) -> "RigidBody":
         """What takes the things that are put in it: a drawer's tray, and else the thing itself."""
         if self.thing.shape != "drawer":
             return self
         tray = tray_of(self.thing, self.out_m)
-        return Body(tray, tray.middle, self.rotation, self.velocity, self.pinched)
+        return RigidBody(tray, tray.middle, self.rotation, self.velocity, self.pinched)
 
     @cached_property
     def corners(self) -> NDArray[np.float64]:
@@ -65,14 +65,14 @@ class Body:
         return 0 if self.is_tipped else self.thing.size.opens * int(np.sign(self.rotation[2, 2]))
 
     @cached_property
-    def footprint(self) -> Thing:
+    def footprint(self) -> SimThing:
         """The thing where it now stands. One that lies on its side is the box around it."""
         # A block may lie on any face: the most level of its axes gives the yaw.
         axis = self.rotation[:, 0 if abs(self.rotation[2, 0]) < 0.7 else 1]
         if not self.is_tipped or self.thing.shape == "block":
             standing = replace(self.thing, upside_down=bool(self.rotation[2, 2] < 0))
             return standing.at(*self.middle[:2], self.bottom, math.atan2(axis[1], axis[0]))
-        box = Thing(self.thing.id, "box", self.thing.color, yaw=math.atan2(*self.rotation[1::-1, 2]))
+        box = SimThing(self.thing.id, "box", self.thing.color, yaw=math.atan2(*self.rotation[1::-1, 2]))
         corners = self.corners @ box.rotation
         x, y, _ = box.rotation @ (corners.min(axis=0) + corners.max(axis=0)) / 2
         return replace(box, extent=vector(np.ptp(corners, axis=0))).at(float(x), float(y), self.bottom)
@@ -94,7 +94,9 @@ class Relations:
     and objects that are wanted.
     """
 
-    def __init__(self, bodies: Mapping[str, Body], spatial: Iterable[tuple[str, str | None]] = ()) -> None:
+    def __init__(
+        self, bodies: Mapping[str, RigidBody], spatial: Iterable[tuple[str, str | None]] = ()
+    ) -> None:
         self._bodies = bodies
         self._supports = {name: self._support(body) for name, body in bodies.items()}
         self.settled: set[Truth] = set()
@@ -140,7 +142,7 @@ class Relations:
                 self._add(("inside", name, lower), settled=settled)
             upper = lower
 
-    def _add_covers(self, body: Body) -> None:
+    def _add_covers(self, body: RigidBody) -> None:
         for name, cover in self._bodies.items():
             lowered = body.bottom - _CONTACT_M < cover.bottom < body.middle[2] and body.top < cover.top
             if lowered and cover.opens < 0 and cover.mouth_margin(np.array([body.middle])) > 0:
@@ -158,7 +160,7 @@ class Relations:
             resting = all(("at", each, TABLE) in self.settled for each in involved)
             self._add((predicate, name, other), settled=resting)
 
-    def _is_beside(self, predicate: str, body: Body, other: Body) -> bool:
+    def _is_beside(self, predicate: str, body: RigidBody, other: RigidBody) -> bool:
         if predicate == "next_to":
             name, other_name = body.thing.id, other.thing.id
             apart = name not in self.riders(other_name) and other_name not in self.riders(name)
@@ -166,7 +168,7 @@ class Relations:
         left, right = (body, other) if predicate == "left_of" else (other, body)  # the robot's left is +y
         return bool(left.middle[1] > right.corners[:, 1].max() and right.middle[1] < left.corners[:, 1].min())
 
-    def _support(self, body: Body) -> str | None:
+    def _support(self, body: RigidBody) -> str | None:
         if body.thing.shape in FIXED:
             return TABLE
         # Each support is lower than what it bears, so no chain of them is a loop.
@@ -177,12 +179,12 @@ class Relations:
         return TABLE if body.bottom < _CONTACT_M else None
 
 
-def _rests(body: Body, support: Body | None) -> bool:
+def _rests(body: RigidBody, support: RigidBody | None) -> bool:
     speed = math.dist(body.velocity, support.velocity if support else (0, 0, 0))
     return not body.pinched and speed < _AT_REST_M_S
 
 
-def _contains(lower: Body, upper: Body) -> bool:
+def _contains(lower: RigidBody, upper: RigidBody) -> bool:
     return (
         lower.opens > 0
         and upper.bottom < lower.top - 0.001
@@ -190,7 +192,7 @@ def _contains(lower: Body, upper: Body) -> bool:
     )
 
 
-def _bears(lower: Body, upper: Body) -> bool:
+def _bears(lower: RigidBody, upper: RigidBody) -> bool:
     above_top = upper.bottom - lower.top
     if above_top > _CONTACT_M or lower.footprint.distance_to(*upper.middle[:2]) >= 0.002:
         return False

@@ -12,10 +12,10 @@ from robomem_sim.choreography import NoRoomError, plan_show
 from robomem_sim.draws import settle
 from robomem_sim.layout import layouts
 from robomem_sim.meshes.loading import load_mesh
-from robomem_sim.scene import Scene
+from robomem_sim.scene import SceneConditions
 from robomem_sim.schema import ObjectEntry, ScenarioFile, ScenarioTask, SceneSwitches
 from robomem_sim.show import Show
-from robomem_sim.things import MESH, Thing
+from robomem_sim.things import MESH, SimThing
 
 _BUILT_IN = Path(__file__).parent / "scenarios"
 
@@ -26,10 +26,10 @@ class Scenario:
 
     name: str
     seed: int
-    objects: tuple[Thing, ...]
+    objects: tuple[SimThing, ...]
     tasks: tuple[ScenarioTask, ...]
     show: Show  # it comes with the first task
-    scene: Scene
+    scene: SceneConditions
 
     @property
     def instruction(self) -> str:
@@ -60,7 +60,7 @@ def load_scenario(
             for thing in _things_of(entry, path.parent, f"objects[{index}]")
         ]
         check_references(file, things)
-        objects, show = _stage(file, things, area, seed)
+        objects, show = _lay_out(file, things, area, seed)
     except RobomemError as error:
         raise RobomemError(f"{path}: {error}") from error
     return Scenario(
@@ -69,7 +69,7 @@ def load_scenario(
         objects=tuple(objects),
         tasks=tuple(file.tasks_by_key.values()),
         show=show,
-        scene=Scene.draw(
+        scene=SceneConditions.draw(
             SceneSwitches.all(True) if vary_scene else file.scene, Random(f"scene {seed}"), area
         ),
     )
@@ -85,13 +85,13 @@ def _find(name_or_path: str) -> Path:
     raise RobomemError(f"'{name_or_path}' is neither a built-in scenario nor a file; {mend}")
 
 
-def _things_of(entry: ObjectEntry, folder: Path, where: str) -> list[Thing]:
+def _things_of(entry: ObjectEntry, folder: Path, where: str) -> list[SimThing]:
     try:
         mesh = load_mesh(entry.mesh, folder) if entry.mesh else None
     except RobomemError as error:
         raise RobomemError(f"{where}.mesh: {error}") from error
     return [
-        Thing(
+        SimThing(
             name,
             entry.shape or MESH,
             entry.color or "",
@@ -105,7 +105,9 @@ def _things_of(entry: ObjectEntry, folder: Path, where: str) -> list[Thing]:
     ]
 
 
-def _stage(file: ScenarioFile, things: list[Thing], area: Area, seed: int) -> tuple[list[Thing], Show]:
+def _lay_out(
+    file: ScenarioFile, things: list[SimThing], area: Area, seed: int
+) -> tuple[list[SimThing], Show]:
     rng = Random(f"layout {seed}")
     fault = "objects: too many to fit on the table with room for the gripper; remove some"
     for slide_back in (True, False):

@@ -28,7 +28,7 @@ def wrist_rotation() -> NDArray[np.float64]:
 
 
 @dataclass(frozen=True)
-class Scene:
+class SceneConditions:
     switches: SceneSwitches
     seed: int  # for noise, wood grain and the occluder
     camera_position: Point
@@ -38,7 +38,7 @@ class Scene:
     area: Area
 
     @classmethod
-    def draw(cls, switches: SceneSwitches, rng: Random, area: Area = USUAL_AREA) -> "Scene":
+    def draw(cls, switches: SceneSwitches, rng: Random, area: Area = USUAL_AREA) -> "SceneConditions":
         # All is drawn whatever is switched on, so that one switch changes one thing.
         seed = rng.getrandbits(32)
         x, y, z = (

@@ -117,7 +117,7 @@ class ObjectEntry(_Section):
         return [self.id] if self.copies is None else [f"{self.id}{n + 1}" for n in range(self.copies)]
 
 
-class Look(_Section):
+class AnyObject(_Section):
     """Stands for any object of this shape and, if one is given, this colour."""
 
     shape: ShapeName
@@ -127,12 +127,12 @@ class Look(_Section):
         return " ".join(word for word in ("any", self.color, self.shape) if word)
 
 
-class Relation(Record):
+class RelationEntry(Record):
     """Written `[predicate, subject, object]`. The subject is an id, or else a look."""
 
     predicate: Predicate
     subject: Id | None = None
-    look: Look | None = None
+    look: AnyObject | None = None
     object: Id | None = None
 
     @model_validator(mode="before")
@@ -182,12 +182,12 @@ class Change(_Section):
 
 
 class Disturbance(Change):
-    when: Relation
+    when: RelationEntry
     endless: bool = False  # it fires each time that `when` comes true
 
 
 class HistoryEntry(Record):
-    relation: Relation
+    relation: RelationEntry
     times: Annotated[int, Field(ge=1, le=100)] = 1
 
     @model_validator(mode="before")
@@ -201,11 +201,11 @@ class ScenarioTask(_Section):
     restart: bool = False  # the stack is ended before the changes, and started again after them
     changes: list[Change] = Field(default_factory=list)  # made before the instruction is given
     disturbances: list[Disturbance] = Field(default_factory=list)
-    goal: list[Relation] = Field(default_factory=list)
+    goal: list[RelationEntry] = Field(default_factory=list)
     history: list[HistoryEntry] = Field(default_factory=list)
 
     @property
-    def arrivals(self) -> list[Relation]:
+    def arrivals(self) -> list[RelationEntry]:
         """The history, with a relation for each time that it must become true."""
         return [entry.relation for entry in self.history for _ in range(entry.times)]
 
@@ -261,7 +261,7 @@ class ScenarioFile(_Section):
     objects: Annotated[list[ObjectEntry], Field(min_length=1)]
     tasks: Annotated[list[ScenarioTask], Field(min_length=1, max_length=MAX_TASKS)] | None = None
     disturbances: list[Disturbance] = Field(default_factory=list)
-    goal: list[Relation] = Field(default_factory=list)
+    goal: list[RelationEntry] = Field(default_factory=list)
     history: list[HistoryEntry] = Field(default_factory=list)
     show: Annotated[list[ShowStep], Field(max_length=50)] = Field(default_factory=list)
     scene: Annotated[SceneSwitches, BeforeValidator(_read_switches)] = SceneSwitches()

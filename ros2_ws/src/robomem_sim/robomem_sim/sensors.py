@@ -15,7 +15,7 @@ from robomem_ros.conversions.images import to_image
 from robomem_ros.conversions.records import to_message, to_time
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
-from robomem_sim.world import View
+from robomem_sim.world import RenderedView
 
 _RIVAL_LATER_NS = 10_000_000  # it has a timer of its own
 
@@ -48,7 +48,7 @@ class Sensors:
         self._rival = self._rival or self._new_rival()
         self._rival.publish(_joint_state(stamp_ns + _RIVAL_LATER_NS, joints))
 
-    def publish_views(self, stamp_ns: int, views: Sequence[View]) -> None:
+    def publish_views(self, stamp_ns: int, views: Sequence[RenderedView]) -> None:
         stamp, by_name = to_time(stamp_ns), {view.camera: view for view in views}
         for name, (info, pose, color, depth) in self._cameras.items():
             if name not in by_name:

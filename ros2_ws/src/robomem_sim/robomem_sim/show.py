@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from robomem_sim.things import Point, Thing
+from robomem_sim.things import Point, SimThing
 
 # Ids in a file are stripped, so none of them starts with a space.
 HANDS = (" left hand", " right hand")
@@ -14,7 +14,7 @@ PASSERBY = " passerby"
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class TimedPath:
     times_s: NDArray[np.float64]
     points: NDArray[np.float64]  # one row for each time: the middle of the underside
 
@@ -26,8 +26,8 @@ class Track:
 @dataclass(frozen=True)
 class Show:
     duration_s: float = 0.0
-    cards: tuple[Thing, ...] = ()
-    tracks: Mapping[str, Track] = field(default_factory=dict)
+    cards: tuple[SimThing, ...] = ()
+    tracks: Mapping[str, TimedPath] = field(default_factory=dict)
 
     def is_over(self, time_s: float) -> bool:
         return time_s >= self.duration_s or not self.duration_s

@@ -8,7 +8,7 @@ from random import Random
 
 from robomem_sim.area import Area
 from robomem_sim.drawers import HEADROOM_M, ahead_of, room_before, tray_of
-from robomem_sim.things import Thing
+from robomem_sim.things import SimThing
 
 TOUCHING_M = 0.001
 
@@ -28,7 +28,7 @@ class Spacing:
     gap: float
     gap_beside_tall: float  # the open gripper comes down beside these
 
-    def allows(self, thing: Thing, other: Thing, area: Area) -> bool:
+    def allows(self, thing: SimThing, other: SimThing, area: Area) -> bool:
         height = max(thing.size.height, other.size.height)
         tall = thing.shape in _TALL or other.shape in _TALL or height > _TALL_M
         shadow = _SHADOW_PER_HEIGHT * min(height, _TALL_M)
@@ -37,7 +37,7 @@ class Spacing:
         return apart and not _hides(thing, other, area) and not _hides(other, thing, area)
 
 
-def is_in_the_way(thing: Thing, other: Thing, gap: float) -> bool:
+def is_in_the_way(thing: SimThing, other: SimThing, gap: float) -> bool:
     """Whether one of the two is a drawer, which the other would keep the arm from opening."""
     pairs = [
         *product(room_before(thing), [other, *room_before(other)]),
@@ -46,7 +46,7 @@ def is_in_the_way(thing: Thing, other: Thing, gap: float) -> bool:
     return any(first.gap_to(second) < gap for first, second in pairs)
 
 
-def _hides(thing: Thing, other: Thing, area: Area) -> bool:
+def _hides(thing: SimThing, other: SimThing, area: Area) -> bool:
     """Whether a tall thing stands between the front camera and the other."""
     x, y, z = thing.position
     if (top := z + thing.size.height) <= _TALL_M:
@@ -65,8 +65,8 @@ SPACINGS = (  # from the roomiest to the most crowded
 
 
 def table_spots(
-    thing: Thing, others: Sequence[Thing], spacing: Spacing, area: Area, rng: Random
-) -> Iterator[Thing]:
+    thing: SimThing, others: Sequence[SimThing], spacing: Spacing, area: Area, rng: Random
+) -> Iterator[SimThing]:
     """The thing at random places and yaws that are in view, in reach and clear of the others."""
     reach, (along_x, along_y) = thing.size.reach, area.spans(spacing.x, spacing.y)
     for _ in range(_TRIES):
@@ -81,32 +81,34 @@ def table_spots(
             yield spot
 
 
-def _drawer_spot(drawer: Thing, area: Area, rng: Random) -> Thing:
+def _drawer_spot(drawer: SimThing, area: Area, rng: Random) -> SimThing:
     """At one side and facing the middle, so that its cabinet hides neither the handle nor the tray."""
     side, turn = rng.choice((-1, 1)), rng.uniform(-_DRAWER_TURN, _DRAWER_TURN)
     x, inset_m = rng.uniform(*area.spans(_DRAWER_X, area.y)[0]), DRAWER_INSET_M + rng.uniform(0.0, 0.03)
     return drawer.at(x, area.y[side > 0] - side * inset_m, yaw=turn - side * math.pi / 2)
 
 
-def any_table_spots(thing: Thing, others: Sequence[Thing], area: Area, rng: Random) -> Iterator[Thing]:
+def any_table_spots(
+    thing: SimThing, others: Sequence[SimThing], area: Area, rng: Random
+) -> Iterator[SimThing]:
     """Roomy spots first."""
     for spacing in SPACINGS:
         yield from table_spots(thing, others, spacing, area, rng)
 
 
-def is_reachable(thing: Thing, area: Area) -> bool:
+def is_reachable(thing: SimThing, area: Area) -> bool:
     x, y, _ = thing.position
     return area.given_x[0] <= x <= area.given_x[1] and area.y[0] <= y <= area.y[1] and area.reaches(x, y)
 
 
-def shuffled(things: Sequence[Thing]) -> list[Thing]:
+def shuffled(things: Sequence[SimThing]) -> list[SimThing]:
     """Return what a shuffle moves: all that is open at the bottom."""
     return [thing for thing in things if thing.opens < 0]
 
 
 def spot_at(
-    thing: Thing, target: Thing, contents: Sequence[Thing], rng: Random, out_m: float = 0.0
-) -> Thing | None:
+    thing: SimThing, target: SimThing, contents: Sequence[SimThing], rng: Random, out_m: float = 0.0
+) -> SimThing | None:
     """Return the thing in the target, over it or on top of it: the first of these that fits.
 
     A drawer takes it only in its tray, which is out by `out_m`.
@@ -122,7 +124,7 @@ def spot_at(
     return spot_on(thing, target)
 
 
-def spot_on(thing: Thing, base: Thing) -> Thing | None:
+def spot_on(thing: SimThing, base: SimThing) -> SimThing | None:
     """Return the thing on top of the base, or None if it would fall into it."""
     x, y, z = base.position
     spot = thing.at(x, y, z + base.size.height, base.yaw)
@@ -130,10 +132,10 @@ def spot_on(thing: Thing, base: Thing) -> Thing | None:
     return None if base.opens > 0 and spot.margin_within(base) > 0 else spot
 
 
-def _tray_spot(thing: Thing, tray: Thing, contents: Sequence[Thing]) -> Thing | None:
+def _tray_spot(thing: SimThing, tray: SimThing, contents: Sequence[SimThing]) -> SimThing | None:
     """Square to the walls and halfway back, where a hand fits between the drawer's front and its cabinet."""
 
-    def room(spot: Thing) -> float:
+    def room(spot: SimThing) -> float:
         return min([spot.margin_within(tray), *(spot.gap_to(other) for other in contents)])
 
     lefts_m = [step * tray.size.half_width / 20 for step in range(-20, 21)]
@@ -142,10 +144,12 @@ def _tray_spot(thing: Thing, tray: Thing, contents: Sequence[Thing]) -> Thing | 
     return best.seated_in(tray) if room(best) >= TOUCHING_M and thing.size.height < HEADROOM_M else None
 
 
-def _container_spot(thing: Thing, container: Thing, contents: Sequence[Thing], rng: Random) -> Thing | None:
+def _container_spot(
+    thing: SimThing, container: SimThing, contents: Sequence[SimThing], rng: Random
+) -> SimThing | None:
     """The thing on the container's floor, where fingers have the most room around it."""
 
-    def room(spot: Thing) -> float:
+    def room(spot: SimThing) -> float:
         return min([spot.margin_within(container), *(spot.gap_to(other) for other in contents)])
 
     centered = thing.centered_in(container)

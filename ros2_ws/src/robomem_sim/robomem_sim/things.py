@@ -54,7 +54,7 @@ _LOWEST_SCALED_M = 0.02  # so that a tray keeps its rim
 
 
 @dataclass(frozen=True)
-class Shape:
+class Dimensions:
     half_width: float  # the radius, if it is round
     height: float
     round: bool
@@ -77,7 +77,7 @@ class Shape:
         """From the middle to the farthest point of the footprint."""
         return self.half_width * (1 if self.round else math.hypot(1, self.elongation))
 
-    def resized(self, length: float, width: float, height: float) -> "Shape":
+    def resized(self, length: float, width: float, height: float) -> "Dimensions":
         return replace(self, half_width=width / 2, height=height, elongation=length / width)
 
     def prism(self, inset: float, low: float, high: float) -> Array:
@@ -91,30 +91,30 @@ class Shape:
 
 
 SHAPES = {
-    "block": Shape(0.016, 0.032, round=False),
-    "bowl": Shape(0.075, 0.04, round=True, wall=0.005, floor=0.005, opens=1),
-    "tray": Shape(0.10, 0.016, round=False, wall=0.005, floor=0.008, opens=1),
-    "cup": Shape(0.03, 0.07, round=True, wall=0.003, floor=0.006, opens=-1),
-    "button": Shape(0.025, 0.03, round=True),
-    "card": Shape(0.035, 0.01, round=False),
-    "box": Shape(0.022, 0.04, round=False, elongation=1.7, patterned=True),
-    "can": Shape(0.025, 0.06, round=True, patterned=True),
-    "basket": Shape(
+    "block": Dimensions(0.016, 0.032, round=False),
+    "bowl": Dimensions(0.075, 0.04, round=True, wall=0.005, floor=0.005, opens=1),
+    "tray": Dimensions(0.10, 0.016, round=False, wall=0.005, floor=0.008, opens=1),
+    "cup": Dimensions(0.03, 0.07, round=True, wall=0.003, floor=0.006, opens=-1),
+    "button": Dimensions(0.025, 0.03, round=True),
+    "card": Dimensions(0.035, 0.01, round=False),
+    "box": Dimensions(0.022, 0.04, round=False, elongation=1.7, patterned=True),
+    "can": Dimensions(0.025, 0.06, round=True, patterned=True),
+    "basket": Dimensions(
         0.08, 0.045, round=False, wall=0.005, floor=0.005, opens=1, elongation=1.3, patterned=True
     ),
-    "bin": Shape(0.08, 0.07, round=False, wall=0.005, floor=0.005, opens=1, elongation=1.375),
-    "drawer": Shape(0.10, 0.10, round=False, wall=0.006),  # its cabinet; it opens along its yaw
-    "drawer tray": Shape(0.09, 0.044, round=False, wall=0.005, floor=0.006, opens=1, elongation=0.86),
+    "bin": Dimensions(0.08, 0.07, round=False, wall=0.005, floor=0.005, opens=1, elongation=1.375),
+    "drawer": Dimensions(0.10, 0.10, round=False, wall=0.006),  # its cabinet; it opens along its yaw
+    "drawer tray": Dimensions(0.09, 0.044, round=False, wall=0.005, floor=0.006, opens=1, elongation=0.86),
 }
 
 
 @lru_cache
-def _hull_of(size: Shape) -> Array:
+def _hull_of(size: Dimensions) -> Array:
     return size.prism(0.0, -size.height / 2, size.height / 2)
 
 
 @lru_cache
-def _cavity_of(size: Shape) -> Cavity | None:
+def _cavity_of(size: Dimensions) -> Cavity | None:
     if not size.opens:
         return None
     rim = size.opens * size.height / 2
@@ -122,7 +122,7 @@ def _cavity_of(size: Shape) -> Cavity | None:
 
 
 @dataclass(frozen=True)
-class Thing:
+class SimThing:
     id: str
     shape: str
     color: str  # empty if it has a mesh
@@ -134,10 +134,10 @@ class Thing:
     upside_down: bool = False
 
     @cached_property
-    def size(self) -> Shape:
+    def size(self) -> Dimensions:
         if self.mesh:
             opens = self.mesh.cavity.opens if self.mesh.cavity else 0
-            return Shape(0.0, 0.0, self.mesh.round, opens=opens).resized(*self.mesh.extent)
+            return Dimensions(0.0, 0.0, self.mesh.round, opens=opens).resized(*self.mesh.extent)
         return SHAPES[self.shape].resized(*self.extent) if self.extent else SHAPES[self.shape]
 
     @property
@@ -194,7 +194,7 @@ class Thing:
             "cup": [(0.0, ceiling), (inner, ceiling), (inner, -top), *side, (0.0, top)],
         }.get(self.shape, [])
 
-    def scaled(self, scale: float) -> "Thing":
+    def scaled(self, scale: float) -> "SimThing":
         """Return it made smaller for a small gripper, unless it has a size of its own or is never gripped."""
         if scale == 1 or self.mesh or self.extent or self.shape in _NEVER_GRIPPED:
             return self
@@ -202,7 +202,7 @@ class Thing:
         height = max(size.height * scale, min(size.height, _LOWEST_SCALED_M))
         return replace(self, extent=(2 * size.half_length * scale, 2 * size.half_width * scale, height))
 
-    def at(self, x: float, y: float, z: float = 0.0, yaw: float | None = None) -> "Thing":
+    def at(self, x: float, y: float, z: float = 0.0, yaw: float | None = None) -> "SimThing":
         return replace(self, position=(x, y, z), yaw=self.yaw if yaw is None else yaw)
 
     def distance_to(self, x: float, y: float) -> float:
@@ -215,7 +215,7 @@ class Thing:
         along, across = abs(cos * dx + sin * dy) - self.size.half_length, abs(cos * dy - sin * dx) - half
         return math.hypot(max(along, 0), max(across, 0)) + min(max(along, across), 0)
 
-    def gap_to(self, other: "Thing") -> float:
+    def gap_to(self, other: "SimThing") -> float:
         """Between the two footprints, negative if they overlap."""
         if other.size.round:
             return self.distance_to(*other.position[:2]) - other.size.half_width
@@ -224,7 +224,7 @@ class Thing:
         pairs = ((self, other), (other, self))
         return min(a.distance_to(*point) for a, b in pairs for point in (*b._spine(), *b._corners()))
 
-    def margin_within(self, container: "Thing") -> float:
+    def margin_within(self, container: "SimThing") -> float:
         """Between the footprint and the container's wall, negative if it does not fit."""
         if container.cavity and (self.mesh or container.mesh):
             return container.cavity.mouth_margin(self._hull_seen_from(container))
@@ -234,19 +234,19 @@ class Thing:
             outermost = max(container.distance_to(*corner) for corner in self._corners())
         return -outermost - container.size.wall
 
-    def seated_in(self, container: "Thing") -> "Thing":
+    def seated_in(self, container: "SimThing") -> "SimThing":
         """Return it raised or lowered to where it rests on the container's floor or sloping sides."""
         assert container.cavity
         x, y, z = self.position
         return self.at(x, y, z + container.cavity.lift(self._hull_seen_from(container)))
 
-    def centered_in(self, hollow: "Thing") -> "Thing":
+    def centered_in(self, hollow: "SimThing") -> "SimThing":
         """Return it on the axis of a container's or a cover's cavity, at its present height."""
         assert hollow.cavity
         x, y, _ = (hollow.rotation @ hollow.cavity.middle + hollow.middle).tolist()
         return self.at(x, y, self.position[2])
 
-    def over(self, hidden: "Thing") -> "Thing | None":
+    def over(self, hidden: "SimThing") -> "SimThing | None":
         """Return it standing over the other thing, or None if that does not fit under it."""
         assert self.cavity
         x, y, _ = hidden.middle - self.rotation @ self.cavity.middle
@@ -254,7 +254,7 @@ class Thing:
         points = hidden._hull_seen_from(cover)
         return cover if self.cavity.mouth_margin(points) > 0 > self.cavity.lift(points) else None
 
-    def _hull_seen_from(self, other: "Thing") -> Array:
+    def _hull_seen_from(self, other: "SimThing") -> Array:
         return (self.hull @ self.rotation.T + self.middle - other.middle) @ other.rotation
 
     def _spine(self) -> list[tuple[float, float]]:

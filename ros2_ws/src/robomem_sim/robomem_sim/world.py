@@ -49,7 +49,7 @@ class RobotSpec:
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class RenderedView:
     camera: str
     rgb: NDArray[np.uint8]  # rows, columns, 3
     depth_mm: NDArray[np.uint16]  # along the optical axis; 0 where there is no reading
@@ -88,7 +88,7 @@ class World(Protocol):
     def joints(self) -> dict[str, float]:
         """Measured positions of the arm's joints and of each finger."""
 
-    def render(self) -> list[View]:
+    def render(self) -> list[RenderedView]:
         """The `front` camera's view, then the `wrist` camera's."""
 
     def clicks(self) -> list[Click]:

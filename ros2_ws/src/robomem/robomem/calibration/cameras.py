@@ -1,4 +1,4 @@
-"""Calibrates each camera of a config, or says why the shots do not settle its pose."""
+"""Calibrates each camera of a config, or says why the keyframes do not settle its pose."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,10 @@ import numpy as np
 
 from robomem.calibration.fit import FROM_NEARBY, Fit
 from robomem.calibration.fixed import fit_to_arm, fits_to_arm, moving_pixels
+from robomem.calibration.keyframes import Keyframe
 from robomem.calibration.meshes import ArmMesh
 from robomem.calibration.search import distance_m
-from robomem.calibration.shots import Shot
-from robomem.calibration.surfaces import Footage
+from robomem.calibration.surfaces import DepthSequence
 from robomem.calibration.wrist import TableTop, fits_to_scene
 from robomem.config import CameraConfig, Config
 from robomem.errors import RobomemError
@@ -39,8 +39,8 @@ _CHECK = (
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
-    footage: Footage
+class CalibrationResult:
+    sequence: DepthSequence
     mesh: ArmMesh
     guess: Array
     fit: Fit
@@ -48,20 +48,20 @@ class Calibration:
 
 
 def calibrate(
-    config: Config, meshes: Sequence[ArmMesh], shots: Sequence[Shot], tolerance_m: float = TOLERANCE_M
-) -> tuple[list[Calibration], dict[str, str]]:
+    config: Config, meshes: Sequence[ArmMesh], keyframes: Sequence[Keyframe], tolerance_m: float = TOLERANCE_M
+) -> tuple[list[CalibrationResult], dict[str, str]]:
     """Return the cameras that are settled, and for each other one the cause and the mend."""
-    kinematics, found, refusals = Kinematics(config.robot), list[Calibration](), {}
+    kinematics, found, refusals = Kinematics(config.robot), list[CalibrationResult](), {}
     for camera in config.cameras:
         try:
-            _require_shots(camera, shots)
-            link, guess = _mount(config, camera, shots, kinematics)
-            footage = Footage(shots, camera.name, link, kinematics)
+            _require_keyframes(camera, keyframes)
+            link, guess = _mount(config, camera, keyframes, kinematics)
+            sequence = DepthSequence(keyframes, camera.name, link, kinematics)
             if link == kinematics.urdf.root_link:
-                calibration = _against_arm(footage, meshes, guess)
+                calibration = _against_arm(sequence, meshes, guess)
                 _require_level(calibration, tolerance_m)
             elif fixed := next((each for each in found if not each.scene), None):
-                calibration = _against_scene(config, footage, fixed, guess)
+                calibration = _against_scene(config, sequence, fixed, guess)
             else:
                 raise RobomemError("it is on the arm, so it needs a calibrated fixed camera listed before it")
             _require_within(calibration, tolerance_m)
@@ -72,15 +72,15 @@ def calibrate(
 
 
 def require_depth(config: Config) -> None:
-    """Raise if no shots could calibrate any camera."""
+    """Raise if no keyframes could calibrate any camera."""
     if not any(camera.depth_topic for camera in config.cameras):
         raise RobomemError(f"no camera has depth; {_ADD_DEPTH}")
 
 
-def _require_shots(camera: CameraConfig, shots: Sequence[Shot]) -> None:
+def _require_keyframes(camera: CameraConfig, keyframes: Sequence[Keyframe]) -> None:
     if not camera.depth_topic:
         raise RobomemError(f"it has no depth; {_ADD_DEPTH}")
-    frames = [shot.frames[camera.name] for shot in shots if camera.name in shot.frames]
+    frames = [keyframe.frames[camera.name] for keyframe in keyframes if camera.name in keyframe.frames]
     if not frames:
         raise RobomemError("none of its images made a frame; `robomem doctor` says why")
     if max(np.mean(frame.depth_m > 0) for frame in frames) < _LEAST_READINGS:
@@ -91,46 +91,50 @@ def _require_shots(camera: CameraConfig, shots: Sequence[Shot]) -> None:
 
 
 def _mount(
-    config: Config, camera: CameraConfig, shots: Sequence[Shot], kinematics: Kinematics
+    config: Config, camera: CameraConfig, keyframes: Sequence[Keyframe], kinematics: Kinematics
 ) -> tuple[str, Array]:
     """Return the link that carries a camera, and its guessed pose there. TF or a topic names no link."""
     root = kinematics.urdf.root_link
     if camera.pose:
         return camera.link or root, from_pose(camera.pose)
     guesses: dict[str, list[Array]] = {root: [], config.robot.tool_link: []}
-    for shot in (shot for shot in shots if camera.name in shot.frames):
-        for link, pose in kinematics.link_poses(shot.joints_for(camera.name, 0.0)).items():
-            guesses.setdefault(link, []).append(np.linalg.inv(pose) @ shot.frames[camera.name].camera_to_base)
+    for keyframe in (keyframe for keyframe in keyframes if camera.name in keyframe.frames):
+        for link, pose in kinematics.link_poses(keyframe.joints_for(camera.name, 0.0)).items():
+            guesses.setdefault(link, []).append(
+                np.linalg.inv(pose) @ keyframe.frames[camera.name].camera_to_base
+            )
     spreads_m = {link: np.std(poses, axis=0).max() for link, poses in guesses.items()}
     least_m = min(spreads_m.values())
     link = next(link for link, spread_m in spreads_m.items() if spread_m < least_m + _RIGID_M)
     return link, guesses[link][-1]
 
 
-def _against_arm(footage: Footage, meshes: Sequence[ArmMesh], guess: Array) -> Calibration:
-    moving = moving_pixels(footage)
+def _against_arm(sequence: DepthSequence, meshes: Sequence[ArmMesh], guess: Array) -> CalibrationResult:
+    moving = moving_pixels(sequence)
     if (moving.sum(axis=(1, 2)) < _LEAST_PIXELS).all():
         raise RobomemError(f"it sees nothing move in {len(moving)} poses of the arm; {_INTO_VIEW}")
     first, *others = meshes
-    fits = dict.fromkeys(fits_to_arm(footage, first, guess, moving), first)
-    fits |= {fit_to_arm(footage, mesh, fit.estimate, FROM_NEARBY): mesh for mesh in others for fit in fits}
+    fits = dict.fromkeys(fits_to_arm(sequence, first, guess, moving), first)
+    fits |= {fit_to_arm(sequence, mesh, fit.estimate, FROM_NEARBY): mesh for mesh in others for fit in fits}
     best = _settled(list(fits), "the arm's meshes", _CHECK, _MORE_POSES)
-    if (seen := (np.bincount(best.shots) >= _LEAST_PIXELS).sum()) < _LEAST_POSES:
+    if (seen := (np.bincount(best.keyframes) >= _LEAST_PIXELS).sum()) < _LEAST_POSES:
         raise RobomemError(f"it sees the arm in only {seen} of {len(moving)} poses; {_INTO_VIEW}")
-    return Calibration(footage, fits[best], guess, best)
+    return CalibrationResult(sequence, fits[best], guess, best)
 
 
-def _against_scene(config: Config, footage: Footage, fixed: Calibration, guess: Array) -> Calibration:
-    scene = TableTop(fixed.footage, fixed.mesh, fixed.fit.estimate, config.robot.workspace)
-    fits = fits_to_scene(footage, fixed.mesh, scene, guess)
+def _against_scene(
+    config: Config, sequence: DepthSequence, fixed: CalibrationResult, guess: Array
+) -> CalibrationResult:
+    scene = TableTop(fixed.sequence, fixed.mesh, fixed.fit.estimate, config.robot.workspace)
+    fits = fits_to_scene(sequence, fixed.mesh, scene, guess)
     best = _settled(fits, "the fixed camera's scene", f"{_BOXES}, and check the guess and its link", _BOXES)
-    return Calibration(footage, fixed.mesh, guess, best, scene)
+    return CalibrationResult(sequence, fixed.mesh, guess, best, scene)
 
 
-def _require_level(calibration: Calibration, tolerance_m: float) -> None:
+def _require_level(calibration: CalibrationResult, tolerance_m: float) -> None:
     """Check the fit by the table, which had no part in it. A joint's wrong zero can turn the whole arm."""
     try:
-        up = dominant_plane(calibration.footage.frame)[:3]
+        up = dominant_plane(calibration.sequence.frame)[:3]
     except RobomemError:  # there is no table to check by
         return
     tilt_deg = math.degrees(math.acos(np.clip(calibration.fit.estimate.pose[2, :3] @ up, -1, 1)))
@@ -158,7 +162,7 @@ def _settled(fits: Sequence[Fit], model: str, if_poor: str, if_ambiguous: str) -
     return best
 
 
-def _require_within(calibration: Calibration, tolerance_m: float) -> None:
+def _require_within(calibration: CalibrationResult, tolerance_m: float) -> None:
     fit = calibration.fit
     if fit.error_m <= tolerance_m and fit.error_deg <= tolerance_m * _DEGREES_A_METRE:
         return

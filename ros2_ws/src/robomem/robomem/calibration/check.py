@@ -8,9 +8,9 @@ from scipy.spatial.transform import Rotation
 
 from robomem.calibration.fit import FROM_AFAR, Estimate, Fit, judge, support
 from robomem.calibration.fixed import fit_to_arm
+from robomem.calibration.keyframes import Keyframe
 from robomem.calibration.meshes import ArmMesh, arm_meshes
-from robomem.calibration.shots import Shot
-from robomem.calibration.surfaces import Footage, moved
+from robomem.calibration.surfaces import DepthSequence, moved
 from robomem.config import Box, RobotConfig
 from robomem.errors import RobomemError
 from robomem.records import FrameSet
@@ -34,14 +34,14 @@ def check_by_arm(robot: RobotConfig, frames: FrameSet, camera: str) -> str:
         quickest = next(meshes)
     except RobomemError as error:
         return f"a shift along the table is not judged, as {error}"
-    footage = Footage([Shot.of(frames, {})], camera, kinematics.urdf.root_link, kinematics)
-    pose, fits, agrees, missing = footage.frame.camera_to_base, list[Fit](), False, False
+    sequence = DepthSequence([Keyframe.of(frames, {})], camera, kinematics.urdf.root_link, kinematics)
+    pose, fits, agrees, missing = sequence.frame.camera_to_base, list[Fit](), False, False
     for mesh in itertools.chain([quickest], meshes):
-        stated = judge(footage, footage.arm(mesh, pose, 0.0), Estimate(pose))
+        stated = judge(sequence, sequence.arm(mesh, pose, 0.0), Estimate(pose))
         agrees |= stated.count >= _LEAST_PIXELS and stated.agreeing > _NEARLY_ALL
         missing = stated.count >= _LEAST_PIXELS and stated.seen_through > _MOSTLY
-        near = fit_to_arm(footage, mesh, Estimate(pose), FROM_AFAR)
-        found = [near] if _is_sound(near, pose) else _elsewhere(footage, mesh)
+        near = fit_to_arm(sequence, mesh, Estimate(pose), FROM_AFAR)
+        found = [near] if _is_sound(near, pose) else _elsewhere(sequence, mesh)
         fits = sorted(fits + found, key=lambda fit: fit.misfit)
         if agrees and stated.mismatch_m < _EXACT_M:  # no other meshes could tell more
             break
@@ -69,13 +69,13 @@ def _is_sound(fit: Fit, stated: Array) -> bool:
     return bool(fit.fits_well and len(fit.points) >= _LEAST_PIXELS and is_level)
 
 
-def _elsewhere(footage: Footage, mesh: ArmMesh) -> list[Fit]:
+def _elsewhere(sequence: DepthSequence, mesh: ArmMesh) -> list[Fit]:
     """Return the sound fits from the few shifts along the table at which the depth meets most of the arm."""
-    pose = footage.frame.camera_to_base
-    surface = footage.arm_all_round(mesh, pose)
+    pose = sequence.frame.camera_to_base
+    surface = sequence.arm_all_round(mesh, pose)
     starts = [Estimate(transform((x, y, 0), np.eye(3)) @ pose) for x in _SHIFTS_M for y in _SHIFTS_M]
-    starts.sort(key=lambda start: -support(footage, surface, start))
-    fits = [fit_to_arm(footage, mesh, start, FROM_AFAR) for start in starts[:_STARTS]]
+    starts.sort(key=lambda start: -support(sequence, surface, start))
+    fits = [fit_to_arm(sequence, mesh, start, FROM_AFAR) for start in starts[:_STARTS]]
     return [fit for fit in fits if _is_sound(fit, pose)]
 
 

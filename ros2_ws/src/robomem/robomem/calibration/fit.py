@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem.calibration.search import nudged
-from robomem.calibration.surfaces import ARM, TABLE, Footage, Surface, moved
+from robomem.calibration.surfaces import ARM, TABLE, DepthSequence, ExpectedSurface, moved
 from robomem.robot.transforms import Array
 
 FROM_AFAR, FROM_NEARBY = (0.03, 0.012, 0.004), (0.008, 0.004)  # the gate of each rendering, in metres
@@ -45,7 +45,7 @@ class Fit:
     stretch: float  # the share by which the depth seems to read too long
     stretch_bias: Array  # the turn and shift by which the pose makes up for that
     points: Array  # those that agree, in the optical frame
-    shots: NDArray[np.int64]  # of each of them
+    keyframes: NDArray[np.int64]  # of each of them
     count: int  # of the points that have a reading, the table's aside. The next are shares of them.
     agreeing: float
     seen_through: float  # the depth lies behind them; the rest are hidden by something
@@ -72,23 +72,26 @@ class Fit:
 
 
 def fit(
-    footage: Footage, expected: Callable[[Estimate], Surface], estimate: Estimate, gates_m: tuple[float, ...]
+    sequence: DepthSequence,
+    expected: Callable[[Estimate], ExpectedSurface],
+    estimate: Estimate,
+    gates_m: tuple[float, ...],
 ) -> Fit:
     for gate_m in gates_m:
         surface, drawn_at_s = expected(estimate), estimate.delay_s
         for _ in range(_STEPS):
-            estimate = _Matches(footage, surface, drawn_at_s, estimate, gate_m).improved()
-    return _Matches(footage, surface, drawn_at_s, estimate, gate_m).judged()
+            estimate = _Matches(sequence, surface, drawn_at_s, estimate, gate_m).improved()
+    return _Matches(sequence, surface, drawn_at_s, estimate, gate_m).judged()
 
 
-def judge(footage: Footage, surface: Surface, estimate: Estimate) -> Fit:
+def judge(sequence: DepthSequence, surface: ExpectedSurface, estimate: Estimate) -> Fit:
     """Return how well an estimate fits as it stands."""
-    return _Matches(footage, surface, estimate.delay_s, estimate, _AGREES_M).judged()
+    return _Matches(sequence, surface, estimate.delay_s, estimate, _AGREES_M).judged()
 
 
-def support(footage: Footage, surface: Surface, estimate: Estimate) -> int:
+def support(sequence: DepthSequence, surface: ExpectedSurface, estimate: Estimate) -> int:
     """Return how many more points the depth nearly meets than it passes through."""
-    gaps_m = _Matches(footage, surface, estimate.delay_s, estimate, _NEARLY_M).gaps_m
+    gaps_m = _Matches(sequence, surface, estimate.delay_s, estimate, _NEARLY_M).gaps_m
     return int((np.abs(gaps_m) < _NEARLY_M).sum() - (gaps_m < -_NEARLY_M).sum())
 
 
@@ -96,10 +99,15 @@ class _Matches:
     """Each expected point, paired with the reading at the pixel on which it falls."""
 
     def __init__(
-        self, footage: Footage, surface: Surface, drawn_at_s: float, estimate: Estimate, gate_m: float
+        self,
+        sequence: DepthSequence,
+        surface: ExpectedSurface,
+        drawn_at_s: float,
+        estimate: Estimate,
+        gate_m: float,
     ) -> None:
         self._estimate, self._gate_m, pose = estimate, gate_m, estimate.pose
-        (fx, fy, cx, cy), (height, width) = footage.frame.intrinsics, footage.frame.depth_m.shape
+        (fx, fy, cx, cy), (height, width) = sequence.frame.intrinsics, sequence.frame.depth_m.shape
         points = surface.points - surface.velocities * (estimate.delay_s - drawn_at_s)
         points += surface.normals * (estimate.swelling_m * (surface.kinds == ARM))[:, None]
         points, normals = moved(np.linalg.inv(pose), points), surface.normals @ pose[:3, :3]
@@ -109,12 +117,14 @@ class _Matches:
         used = np.flatnonzero(
             faces_camera & (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
         )
-        depth_m = footage.depths_m[surface.shots[used], rows[used].astype(int), columns[used].astype(int)]
+        depth_m = sequence.depths_m[
+            surface.keyframes[used], rows[used].astype(int), columns[used].astype(int)
+        ]
         used, depth_m = used[depth_m > 0], depth_m[depth_m > 0]
         rays = np.column_stack([(columns[used] - cx) / fx, (rows[used] - cy) / fy, np.ones(len(used))])
 
         self._points, self._normals = points[used], surface.normals[used]
-        self._kinds, self._shots = surface.kinds[used], surface.shots[used]
+        self._kinds, self._keyframes = surface.kinds[used], surface.keyframes[used]
         self.gaps_m = _dot(rays * depth_m[:, None] - self._points, normals[used])  # positive in front
         # The expected points serve as levers: the readings' noise would bias the turn.
         turning = np.cross(self._points, normals[used]) @ pose[:3, :3].T
@@ -157,7 +167,7 @@ class _Matches:
             count=count,
             residual_m=math.sqrt(np.square(self.gaps_m[agrees]).sum() / max(agrees.sum(), 1)),
             points=self._points[agrees],
-            shots=self._shots[agrees],
+            keyframes=self._keyframes[agrees],
             agreeing=float(agrees[telling].sum() / count),
             seen_through=float((self.gaps_m < -self._tolerances_m)[telling].sum() / count),
             misfit=1
@@ -170,8 +180,8 @@ class _Matches:
         return -np.linalg.solve((self._information + damping)[:unknowns, :unknowns], pull[:unknowns])
 
     def _mismatch_m(self, chosen: NDArray[np.bool_]) -> float:
-        """Return how much the gaps differ between small patches of a shot, beyond their scatter in each."""
-        gaps_m, patches = self.gaps_m[chosen], _cells(self._points[chosen], _PATCH_M, self._shots[chosen])
+        """Return how much the gaps differ between small patches, beyond their scatter within each."""
+        gaps_m, patches = self.gaps_m[chosen], _cells(self._points[chosen], _PATCH_M, self._keyframes[chosen])
         counts = np.bincount(patches)
         scatter_m = gaps_m - (np.bincount(patches, gaps_m) / counts)[patches]
         noise = np.square(scatter_m).sum() / max(len(gaps_m) - len(counts), 1)

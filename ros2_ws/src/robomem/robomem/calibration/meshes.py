@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from robomem.config import RobotConfig
 from robomem.errors import RobomemError
-from robomem.robot.urdf import Shape, Urdf
+from robomem.robot.urdf import LinkShape, Urdf
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ def arm_meshes(robot: RobotConfig) -> Iterator[ArmMesh]:
         logging.getLogger(__name__).warning("Only some of the arm's meshes are used: %s", fault)
 
 
-def _joined(kind: str, shapes: Sequence[Shape]) -> ArmMesh:
+def _joined(kind: str, shapes: Sequence[LinkShape]) -> ArmMesh:
     meshes = [trimesh.Trimesh(shape.vertices, shape.faces) for shape in shapes]  # merges equal vertices
     for mesh, shape in zip(meshes, shapes, strict=True):
         mesh.apply_transform(shape.shape_to_link)

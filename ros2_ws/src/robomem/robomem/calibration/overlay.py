@@ -6,34 +6,34 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robomem.calibration.cameras import Calibration
+from robomem.calibration.cameras import CalibrationResult
 from robomem.calibration.surfaces import THING, moved
 
 _COLUMNS, _TILE_WIDTH = 3, 640
 _FOUND_INK, _GUESS_INK, _SCENE_INK = (0, 255, 0), (255, 60, 60), (255, 0, 255)
 
 
-def overlay(calibrations: Sequence[Calibration]) -> NDArray[np.uint8]:
+def overlay(calibrations: Sequence[CalibrationResult]) -> NDArray[np.uint8]:
     """Return an RGB picture with a row of poses for each camera."""
     rows = []
     for each in calibrations:
-        by_points = np.argsort(np.bincount(each.fit.shots))[::-1]
+        by_points = np.argsort(np.bincount(each.fit.keyframes))[::-1]
         rows.append(np.hstack([_tile(each, index) for index in np.resize(by_points[::2], _COLUMNS)]))
     return np.vstack(rows)
 
 
-def _tile(calibration: Calibration, index: int) -> NDArray[np.uint8]:
-    footage, estimate = calibration.footage, calibration.fit.estimate
-    rgb = footage.shots[index].frames[footage.camera].rgb
+def _tile(calibration: CalibrationResult, index: int) -> NDArray[np.uint8]:
+    sequence, estimate = calibration.sequence, calibration.fit.estimate
+    rgb = sequence.keyframes[index].frames[sequence.camera].rgb
     scale = _TILE_WIDTH / rgb.shape[1]
     tile = np.asarray(cv2.resize(rgb, None, fx=scale, fy=scale), np.uint8)
     if calibration.scene:
         (fx, fy, cx, cy), scene = (
-            footage.frame.intrinsics,
-            calibration.scene.seen_from(footage, estimate.delay_s),
+            sequence.frame.intrinsics,
+            calibration.scene.seen_from(sequence, estimate.delay_s),
         )
         seen = moved(
-            np.linalg.inv(estimate.pose), scene.points[(scene.shots == index) & (scene.kinds == THING)]
+            np.linalg.inv(estimate.pose), scene.points[(scene.keyframes == index) & (scene.kinds == THING)]
         )
         x, y, z = seen[seen[:, 2] > 0].T
         for column, row in (np.column_stack([fx * x / z + cx, fy * y / z + cy]) + 0.5) * scale:
@@ -42,9 +42,9 @@ def _tile(calibration: Calibration, index: int) -> NDArray[np.uint8]:
     # A rough guess may put a wrist camera inside the hand, where its outline says nothing.
     guessed = [] if calibration.scene else [(calibration.guess, _GUESS_INK)]
     for pose, ink in (*guessed, (estimate.pose, _FOUND_INK)):
-        arm = footage.rendering(calibration.mesh, index, pose, estimate.delay_s).depth_m > 0
+        arm = sequence.rendering(calibration.mesh, index, pose, estimate.delay_s).depth_m > 0
         mask = cv2.resize(arm.astype(np.float32), None, fx=scale, fy=scale) > 0.5
         outlines = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
         cv2.drawContours(tile, outlines, -1, ink, 1, cv2.LINE_AA)
-    cv2.putText(tile, footage.camera, (8, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.6, _SCENE_INK, 1, cv2.LINE_AA)
+    cv2.putText(tile, sequence.camera, (8, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.6, _SCENE_INK, 1, cv2.LINE_AA)
     return tile

@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from robomem.calibration.surfaces import Surface, moved
+from robomem.calibration.surfaces import ExpectedSurface, moved
 from robomem.robot.transforms import Array, transform
 
 _BIN_M, _BINS = 0.03, 41  # of the vote, which so reaches 0.6 m each way
@@ -17,22 +17,24 @@ _STARTS, _CANDIDATES = 10, 3
 _GATES_M = np.geomspace(0.1, 0.025, 14)
 _SLIDING = 0.15  # how much a distance along the surface counts, against one across it
 _RIVAL_SHARE = 0.8  # of the best score
-_SHOTS_APART_M = 100.0
+_KEYFRAMES_APART_M = 100.0
 _SAME_M = 0.02
 
 
-def candidates(seen: Sequence[Array], surface: Surface, guess: Array) -> list[Array]:
-    """Return poses, best first, that put many of each shot's points (n, 3; optical frame) on the surface.
+def candidates(seen: Sequence[Array], surface: ExpectedSurface, guess: Array) -> list[Array]:
+    """Return poses, best first, that put many of each keyframe's points (n, 3; optical frame) on the surface.
 
     The points vote on a shift, and iterative closest points goes on from each peak.
     """
     points = np.concatenate(seen)
     if not len(points) or not len(surface.points):
         return []
-    shots = np.repeat(np.arange(len(seen)), [len(each) for each in seen])
-    tree = KDTree(_apart(surface.points, surface.shots), balanced_tree=False)
+    keyframes = np.repeat(np.arange(len(seen)), [len(each) for each in seen])
+    tree = KDTree(_apart(surface.points, surface.keyframes), balanced_tree=False)
     starts = [guess, *(transform(shift, np.eye(3)) @ guess for shift in _shifts(seen, surface, guess))]
-    scored = sorted((_descend(points, shots, surface, tree, start) for start in starts), key=lambda s: -s[0])
+    scored = sorted(
+        (_descend(points, keyframes, surface, tree, start) for start in starts), key=lambda s: -s[0]
+    )
     found: list[Array] = []
     for score, pose in scored:
         is_new = all(distance_m(pose, other, points) > _SAME_M for other in found)
@@ -52,10 +54,10 @@ def nudged(pose: Array, step: Array, pivot: Array) -> Array:
     return transform(pivot - turn @ pivot + step[3:6], turn) @ pose
 
 
-def _shifts(seen: Sequence[Array], surface: Surface, guess: Array) -> Array:
+def _shifts(seen: Sequence[Array], surface: ExpectedSurface, guess: Array) -> Array:
     votes = np.zeros(_BINS**3)
     for index, points in enumerate(seen):
-        cells = np.unique(np.rint(surface.points[surface.shots == index] / _BIN_M).astype(int), axis=0)
+        cells = np.unique(np.rint(surface.points[surface.keyframes == index] / _BIN_M).astype(int), axis=0)
         bins = (cells[:, None] - np.rint(moved(guess, points) / _BIN_M).astype(int)).reshape(
             -1, 3
         ) + _BINS // 2
@@ -69,11 +71,11 @@ def _shifts(seen: Sequence[Array], surface: Surface, guess: Array) -> Array:
 
 
 def _descend(
-    points: Array, shots: NDArray[np.int64], surface: Surface, tree: KDTree, pose: Array
+    points: Array, keyframes: NDArray[np.int64], surface: ExpectedSurface, tree: KDTree, pose: Array
 ) -> tuple[float, Array]:
     for gate_m in _GATES_M:
         placed = moved(pose, points)
-        gaps_m, nearest = map(np.asarray, tree.query(_apart(placed, shots), distance_upper_bound=gate_m))
+        gaps_m, nearest = map(np.asarray, tree.query(_apart(placed, keyframes), distance_upper_bound=gate_m))
         near = np.isfinite(gaps_m)
         if not near.any():
             return 0.0, pose
@@ -87,6 +89,6 @@ def _descend(
     return float(weights.sum()), pose
 
 
-def _apart(points: Array, shots: NDArray[np.int64]) -> Array:
-    """Set the shots far apart, so that one tree serves them all."""
-    return points + np.outer(shots, (_SHOTS_APART_M, 0, 0))
+def _apart(points: Array, keyframes: NDArray[np.int64]) -> Array:
+    """Set the keyframes far apart, so that one tree serves them all."""
+    return points + np.outer(keyframes, (_KEYFRAMES_APART_M, 0, 0))

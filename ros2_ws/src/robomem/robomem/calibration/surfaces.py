@@ -7,52 +7,52 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from robomem.calibration.keyframes import Keyframe
 from robomem.calibration.meshes import ArmMesh
 from robomem.calibration.rendering import Rendering, render
-from robomem.calibration.shots import Shot
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.pinhole import rays_of
 from robomem.robot.transforms import Array
 
 ARM, THING, TABLE = range(3)  # what a point lies on
-_MOST_POINTS = 1200  # of the arm in one shot
+_MOST_POINTS = 1200  # of the arm in one keyframe
 _EDGE_SHARE = 0.025  # a step between neighbouring pixels of this share of their depth is an edge
 _TICK_S = 0.001
 _WIDE_PX, _WIDE_FOCAL_PX = 200, 60.0
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class ExpectedSurface:
     points: Array  # n, 3
     normals: Array  # n, 3
     velocities: Array  # n, 3; relative to the camera
     kinds: NDArray[np.int64]  # ARM, THING or TABLE
-    shots: NDArray[np.int64]  # in which of them it should show
+    keyframes: NDArray[np.int64]  # in which of them it should show
 
     @classmethod
-    def joined(cls, parts: Iterable["Surface"]) -> "Surface":
+    def joined(cls, parts: Iterable["ExpectedSurface"]) -> "ExpectedSurface":
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def where(self, chosen: NDArray[np.bool_]) -> "Surface":
-        return Surface(*(values[chosen] for values in vars(self).values()))
+    def where(self, chosen: NDArray[np.bool_]) -> "ExpectedSurface":
+        return ExpectedSurface(*(values[chosen] for values in vars(self).values()))
 
 
-class Footage:
+class DepthSequence:
     """One camera's depth images, and the arm's poses as they are seen from the link that carries it."""
 
-    def __init__(self, shots: Sequence[Shot], camera: str, link: str, kinematics: Kinematics) -> None:
+    def __init__(self, keyframes: Sequence[Keyframe], camera: str, link: str, kinematics: Kinematics) -> None:
         self.camera, self.link, self.kinematics = camera, link, kinematics
-        self.frame = [shot.frames[camera] for shot in shots if camera in shot.frames][-1]
-        self.shots = [
-            shot
-            for shot in shots
-            if camera in shot.frames and shot.frames[camera].depth_m.shape == self.frame.depth_m.shape
+        self.frame = [keyframe.frames[camera] for keyframe in keyframes if camera in keyframe.frames][-1]
+        self.keyframes = [
+            keyframe
+            for keyframe in keyframes
+            if camera in keyframe.frames and keyframe.frames[camera].depth_m.shape == self.frame.depth_m.shape
         ]
-        self.depths_m = np.array([shot.frames[camera].depth_m for shot in self.shots])
+        self.depths_m = np.array([keyframe.frames[camera].depth_m for keyframe in self.keyframes])
 
     def link_poses(self, index: int, delay_s: float) -> dict[str, Array]:
         """Return every link's pose in the frame of the camera's link."""
-        poses = self.kinematics.link_poses(self.shots[index].joints_for(self.camera, delay_s))
+        poses = self.kinematics.link_poses(self.keyframes[index].joints_for(self.camera, delay_s))
         base_to_link = np.linalg.inv(poses[self.link])
         return {name: base_to_link @ pose for name, pose in poses.items()}
 
@@ -70,22 +70,22 @@ class Footage:
     def rendering(self, mesh: ArmMesh, index: int, pose: Array, delay_s: float) -> Rendering:
         return render(mesh, self._seen(index, pose, delay_s), self.frame.intrinsics, self.frame.depth_m.shape)
 
-    def arm(self, mesh: ArmMesh, pose: Array, delay_s: float) -> Surface:
+    def arm(self, mesh: ArmMesh, pose: Array, delay_s: float) -> ExpectedSurface:
         """Return what the camera sees of the arm from this pose, but for the edges, where depth is poor."""
         parts = []
-        for index in range(len(self.shots)):
+        for index in range(len(self.keyframes)):
             drawn = self.rendering(mesh, index, pose, delay_s)
             chosen = some(np.flatnonzero(~on_edge(drawn.depth_m)[drawn.depth_m > 0]), _MOST_POINTS)
             parts.append(self._surface(mesh, drawn, chosen, index, pose, delay_s))
-        return Surface.joined(parts)
+        return ExpectedSurface.joined(parts)
 
-    def arm_all_round(self, mesh: ArmMesh, pose: Array) -> Surface:
+    def arm_all_round(self, mesh: ArmMesh, pose: Array) -> ExpectedSurface:
         """Return the side of the arm that faces the camera, coarsely, and far beyond the picture's rim."""
         lens, parts = (_WIDE_FOCAL_PX, _WIDE_FOCAL_PX, _WIDE_PX / 2, _WIDE_PX / 2), []
-        for index in range(len(self.shots)):
+        for index in range(len(self.keyframes)):
             drawn = render(mesh, self._seen(index, pose, 0.0), lens, (_WIDE_PX, _WIDE_PX))
             parts.append(self._surface(mesh, drawn, np.arange(len(drawn.shapes)), index, pose, 0.0))
-        return Surface.joined(parts)
+        return ExpectedSurface.joined(parts)
 
     def _seen(self, index: int, pose: Array, delay_s: float) -> dict[str, Array]:
         link_to_camera = np.linalg.inv(pose)
@@ -99,12 +99,14 @@ class Footage:
         index: int,
         pose: Array,
         delay_s: float,
-    ) -> Surface:
+    ) -> ExpectedSurface:
         points = moved(pose, drawn.points[chosen])
         motions = self.motions(index, delay_s, mesh.links)[drawn.shapes[chosen]]
         velocities = np.einsum("nij,nj->ni", motions[..., :3], points) + motions[..., 3]
         normals = drawn.normals[chosen] @ pose[:3, :3].T
-        return Surface(points, normals, velocities, np.full(len(points), ARM), np.full(len(points), index))
+        return ExpectedSurface(
+            points, normals, velocities, np.full(len(points), ARM), np.full(len(points), index)
+        )
 
 
 def moved(pose: Array, points: Array) -> Array:

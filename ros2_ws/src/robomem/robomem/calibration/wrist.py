@@ -7,10 +7,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from robomem.calibration.fit import FROM_AFAR, Estimate, Fit, fit
+from robomem.calibration.keyframes import Keyframe
 from robomem.calibration.meshes import ArmMesh
 from robomem.calibration.search import candidates, nudged
-from robomem.calibration.shots import Shot
-from robomem.calibration.surfaces import TABLE, THING, Footage, Surface, moved, on_edge, some
+from robomem.calibration.surfaces import TABLE, THING, DepthSequence, ExpectedSurface, moved, on_edge, some
 from robomem.config import Box
 from robomem.errors import RobomemError
 from robomem.robot.pinhole import rays_of
@@ -19,40 +19,40 @@ from robomem.robot.transforms import Array
 _SAME_M = 0.015  # between two readings of one surface, up to 1 m away
 _ON_TABLE_M, _RAISED_M = 0.005, 0.012
 _AROUND_M = 0.1  # the workspace
-_TABLE_POINTS, _THING_POINTS, _NEIGHBOURS = 1200, 1200, 16  # of each shot
+_TABLE_POINTS, _THING_POINTS, _NEIGHBOURS = 1200, 1200, 16  # of each keyframe
 _FLAT = 0.2  # the most that a patch's variance across it may be of that along it
 _SEARCH_POINTS = 800
 _LEVELLING_M = np.geomspace(0.3, 0.01, 20)
 
 
 class TableTop:
-    """The scene in each shot, in the base frame, as a calibrated fixed camera measures it."""
+    """The scene in each keyframe, in the base frame, as a calibrated fixed camera measures it."""
 
-    def __init__(self, footage: Footage, mesh: ArmMesh, estimate: Estimate, workspace: Box) -> None:
-        self.base, self._eye = footage.link, estimate.pose[:3, 3]
+    def __init__(self, sequence: DepthSequence, mesh: ArmMesh, estimate: Estimate, workspace: Box) -> None:
+        self.base, self._eye = sequence.link, estimate.pose[:3, 3]
         low, high = np.array(workspace.min) - _AROUND_M, np.array(workspace.max) + _AROUND_M
         clouds = [
             points[((points > low) & (points < high)).all(axis=1)]
-            for points in _clouds(footage, mesh, estimate)
+            for points in _clouds(sequence, mesh, estimate)
         ]
-        self.plane = _table(np.concatenate([points[::10] for points in clouds]), footage.camera)
-        self._surfaces: dict[Shot, tuple[Array, Array, int]] = dict(
-            zip(footage.shots, map(self._surface, clouds), strict=True)
+        self.plane = _table(np.concatenate([points[::10] for points in clouds]), sequence.camera)
+        self._surfaces: dict[Keyframe, tuple[Array, Array, int]] = dict(
+            zip(sequence.keyframes, map(self._surface, clouds), strict=True)
         )
 
     def heights_m(self, points: Array) -> Array:
         return points @ self.plane[:3] + self.plane[3]
 
-    def seen_from(self, footage: Footage, delay_s: float) -> Surface:
+    def seen_from(self, sequence: DepthSequence, delay_s: float) -> ExpectedSurface:
         parts = []
-        for index, shot in enumerate(footage.shots):
-            points, normals, things = self._surfaces.get(shot, (np.empty((0, 3)), np.empty((0, 3)), 0))
-            base_to_link = footage.link_poses(index, delay_s)[self.base]
+        for index, keyframe in enumerate(sequence.keyframes):
+            points, normals, things = self._surfaces.get(keyframe, (np.empty((0, 3)), np.empty((0, 3)), 0))
+            base_to_link = sequence.link_poses(index, delay_s)[self.base]
             points, normals = moved(base_to_link, points), normals @ base_to_link[:3, :3].T
-            velocities = moved(footage.motions(index, delay_s, [self.base])[0], points)
+            velocities = moved(sequence.motions(index, delay_s, [self.base])[0], points)
             kinds = np.where(np.arange(len(points)) < things, THING, TABLE)
-            parts.append(Surface(points, normals, velocities, kinds, np.full(len(points), index)))
-        return Surface.joined(parts)
+            parts.append(ExpectedSurface(points, normals, velocities, kinds, np.full(len(points), index)))
+        return ExpectedSurface.joined(parts)
 
     def _surface(self, points: Array) -> tuple[Array, Array, int]:
         """Return points and normals, and how many of them, at the start, are on things."""
@@ -64,32 +64,32 @@ class TableTop:
         return np.vstack([things, table]), np.vstack([normals, np.tile(up, (len(flat), 1))]), len(things)
 
 
-def fits_to_scene(footage: Footage, mesh: ArmMesh, scene: TableTop, guess: Array) -> list[Fit]:
+def fits_to_scene(sequence: DepthSequence, mesh: ArmMesh, scene: TableTop, guess: Array) -> list[Fit]:
     """Return a fit from each pose that lays the camera's view on the scene."""
     to_base = [
-        np.linalg.inv(footage.link_poses(index, 0.0)[scene.base]) for index in range(len(footage.shots))
+        np.linalg.inv(sequence.link_poses(index, 0.0)[scene.base]) for index in range(len(sequence.keyframes))
     ]
-    level = _levelled(footage, np.array([scene.plane @ pose for pose in to_base]), guess)
-    usual_m, rays, seen = np.median(footage.depths_m, axis=0), rays_of(footage.frame, 1).T, []
-    for depth_m, link_to_base in zip(footage.depths_m, to_base, strict=True):
+    level = _levelled(sequence, np.array([scene.plane @ pose for pose in to_base]), guess)
+    usual_m, rays, seen = np.median(sequence.depths_m, axis=0), rays_of(sequence.frame, 1).T, []
+    for depth_m, link_to_base in zip(sequence.depths_m, to_base, strict=True):
         plane = scene.plane @ link_to_base @ level
         raised = (rays @ plane[:3]).reshape(depth_m.shape) * depth_m + plane[3] > _RAISED_M
         raised &= (np.abs(depth_m - usual_m) > _ON_TABLE_M) & ~on_edge(depth_m)  # the fingers ride along
-        seen.append(footage.points(depth_m, raised, _SEARCH_POINTS // len(to_base)))
-    whole = scene.seen_from(footage, 0.0)
+        seen.append(sequence.points(depth_m, raised, _SEARCH_POINTS // len(to_base)))
+    whole = scene.seen_from(sequence, 0.0)
 
-    def expected(now: Estimate) -> Surface:
-        return Surface.joined(
-            [scene.seen_from(footage, now.delay_s), footage.arm(mesh, now.pose, now.delay_s)]
+    def expected(now: Estimate) -> ExpectedSurface:
+        return ExpectedSurface.joined(
+            [scene.seen_from(sequence, now.delay_s), sequence.arm(mesh, now.pose, now.delay_s)]
         )
 
     starts = candidates(seen, whole.where(whole.kinds == THING), level) or [level]
-    return [fit(footage, expected, Estimate(start), FROM_AFAR) for start in starts]
+    return [fit(sequence, expected, Estimate(start), FROM_AFAR) for start in starts]
 
 
-def _levelled(footage: Footage, planes: Array, pose: Array) -> Array:
-    """Return the nearest pose that lays most of the view on the table, whose plane each shot has."""
-    seen = [footage.points(depth_m, depth_m > 0, 200) for depth_m in footage.depths_m]
+def _levelled(sequence: DepthSequence, planes: Array, pose: Array) -> Array:
+    """Return the nearest pose that lays most of the view on the table, whose plane each keyframe has."""
+    seen = [sequence.points(depth_m, depth_m > 0, 200) for depth_m in sequence.depths_m]
     planes, points = np.repeat(planes, [len(each) for each in seen], axis=0), np.concatenate(seen)
     for gate_m in _LEVELLING_M:
         placed = moved(pose, points)
@@ -101,15 +101,15 @@ def _levelled(footage: Footage, planes: Array, pose: Array) -> Array:
     return pose
 
 
-def _clouds(footage: Footage, mesh: ArmMesh, estimate: Estimate) -> Iterator[Array]:
-    """Yield each shot's points off the arm. A pixel is averaged over the shots that show the same there."""
-    depths_m = footage.depths_m
+def _clouds(sequence: DepthSequence, mesh: ArmMesh, estimate: Estimate) -> Iterator[Array]:
+    """Yield each keyframe's points off the arm, averaged with the keyframes that agree at that pixel."""
+    depths_m = sequence.depths_m
     for index, own_m in enumerate(depths_m):
         same = np.abs(depths_m - own_m) < _SAME_M * np.maximum(own_m, 1) ** 2
         depth_m = (depths_m * same).sum(axis=0) / same.sum(axis=0, dtype=np.float32)
-        arm_m = footage.rendering(mesh, index, estimate.pose, estimate.delay_s).depth_m
+        arm_m = sequence.rendering(mesh, index, estimate.pose, estimate.delay_s).depth_m
         off_arm = cv2.dilate(arm_m, np.ones((7, 7), np.uint8)) == 0
-        yield moved(estimate.pose, footage.points(depth_m, off_arm & ~on_edge(depth_m), depth_m.size))
+        yield moved(estimate.pose, sequence.points(depth_m, off_arm & ~on_edge(depth_m), depth_m.size))
 
 
 def _table(points: Array, camera: str) -> Array:

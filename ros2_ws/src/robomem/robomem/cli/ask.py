@@ -65,7 +65,7 @@ def _model_in(config: Path) -> "Model":
     return open_model(validate(PlannerConfig, document.get("planner", {}), f"{config}: planner").model)
 
 
-def _save(source: sources.Source, frame_ids: Sequence[str], folder: Path) -> Iterator[Path]:
+def _save(source: sources.MemorySource, frame_ids: Sequence[str], folder: Path) -> Iterator[Path]:
     for frame_id in frame_ids:
         try:
             jpeg = source.frame(frame_id).jpeg

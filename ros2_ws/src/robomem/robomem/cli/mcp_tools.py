@@ -13,7 +13,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from robomem.cli.memory_text import cited_frame_ids, explanation_lines
-from robomem.cli.sources import Source, Stack
+from robomem.cli.sources import MemorySource, Stack
 from robomem.errors import RobomemError
 from robomem.files import checked_text
 from robomem.records import Record
@@ -44,7 +44,7 @@ class TaskStatus(Record):
     steps: tuple[str, ...]
 
 
-def reading_server(open_source: Callable[[], AbstractContextManager[Source]]) -> MCPServer:
+def reading_server(open_source: Callable[[], AbstractContextManager[MemorySource]]) -> MCPServer:
     """Return a server whose tools only read. Each call opens the source anew, on a thread of its own."""
 
     def ask(question: str) -> QueryResult:

@@ -20,7 +20,7 @@ Namespace = Annotated[str | None, typer.Option(help="The running stack's ROS nam
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
-class Source(Protocol):
+class MemorySource(Protocol):
     """What `MemoryReader` and the stack's client both offer."""
 
     def ask(self, question: str) -> QueryResult: ...
@@ -36,7 +36,7 @@ class Source(Protocol):
     def rules(self) -> list[Rule]: ...
 
 
-class Stack(Source, Protocol):
+class Stack(MemorySource, Protocol):
     """The stack's client."""
 
     @property
@@ -59,7 +59,7 @@ Connect = Callable[[str | None], AbstractContextManager[Stack]]
 
 def open_source(
     context: typer.Context, db: Path | None, namespace: str | None
-) -> AbstractContextManager[Source]:
+) -> AbstractContextManager[MemorySource]:
     check_one_source(db, namespace)
     return MemoryReader(db) if db else open_stack(context, namespace)
 

@@ -15,7 +15,7 @@ from robomem.execution.direct import DirectPaths
 from robomem.execution.driver import Driver
 from robomem.execution.fault import SkillFaultError
 from robomem.execution.latch import Latch
-from robomem.execution.scripted import Scripted
+from robomem.execution.scripted import ScriptedBackEnd
 from robomem.records import ARM, Attempt, Skill, SkillError, SkillResult
 from robomem.robot.transforms import to_pose
 
@@ -54,7 +54,7 @@ class Executor:
         self._newest_epoch = self._running_epoch = 0
         self._supervisor_heard_s = self._images_seen_s = clock()
         self._cancelled: Callable[[], bool] = lambda: False
-        direct = Scripted(robot, self._arm, DirectPaths(robot, self._arm))
+        direct = ScriptedBackEnd(robot, self._arm, DirectPaths(robot, self._arm))
         self._back_ends: dict[str, BackEnd] = {"direct": direct}
         self._back_ends |= {name: build(self._arm) for name, build in (back_ends or {}).items()}
         for name in self._config.back_ends.difference(BUILT_IN, self._back_ends):

@@ -20,19 +20,19 @@ _DOUBT_S = 2.0  # for which a fault stands, so that the good readings between ba
 _ONE_PUBLISHER = "if two nodes publish it, stop one: `robomem doctor` names them"
 
 
-class _Limits(NamedTuple):
+class _JointLimits(NamedTuple):
     lowest: float
     highest: float
     max_speed: float
     noise: float
 
 
-class _Sample(NamedTuple):
+class _JointSample(NamedTuple):
     position: float
     stamp_ns: int
     heard_s: float
 
-    def seconds_since(self, earlier: "_Sample") -> float:
+    def seconds_since(self, earlier: "_JointSample") -> float:
         """Measure by the stamps, or by the arrivals if the stamps are not of one running clock."""
         stamped_s, heard_s = (self.stamp_ns - earlier.stamp_ns) / SECOND_NS, self.heard_s - earlier.heard_s
         return stamped_s if 0 < stamped_s < heard_s + _CLOCKS_APART_S else heard_s + _DELIVERY_S
@@ -55,7 +55,7 @@ class JointMonitor:
     ) -> None:
         self._stepped, self._clock = stepped, clock
         self._limits = {
-            name: _Limits(lower - _PAST_LIMIT_RAD, upper + _PAST_LIMIT_RAD, max_speed, _NOISE_RAD)
+            name: _JointLimits(lower - _PAST_LIMIT_RAD, upper + _PAST_LIMIT_RAD, max_speed, _NOISE_RAD)
             for name, lower, upper, max_speed in zip(
                 robot.joints, kinematics.lower, kinematics.upper, kinematics.max_speed, strict=True
             )
@@ -63,10 +63,10 @@ class JointMonitor:
         # Some grippers report only once they have stopped, so fingers may jump.
         low, high = sorted((robot.gripper.closed_position, robot.gripper.open_position))
         travel = high - low
-        self._limits[robot.gripper.joint] = _Limits(
+        self._limits[robot.gripper.joint] = _JointLimits(
             low - travel, high + travel, math.inf, travel * _NOISE_OF_TRAVEL
         )
-        self._samples = {name: deque[_Sample](maxlen=2) for name in self._limits}
+        self._samples = {name: deque[_JointSample](maxlen=2) for name in self._limits}
         self._fault = ("", -math.inf)  # and when it was last seen
 
     @property
@@ -81,7 +81,7 @@ class JointMonitor:
         for name, samples in self._samples.items():
             if name not in positions:
                 continue
-            sample = _Sample(positions[name], stamp_ns, now_s)
+            sample = _JointSample(positions[name], stamp_ns, now_s)
             if samples and samples[-1][:2] == sample[:2]:
                 continue
             if reason := self._impossible(name, sample.position):
@@ -101,7 +101,7 @@ class JointMonitor:
             )
         return ""
 
-    def _discontinuous(self, name: str, now: _Sample) -> str:
+    def _discontinuous(self, name: str, now: _JointSample) -> str:
         limits, first, last = self._limits[name], self._samples[name][0], self._samples[name][-1]
         if self._stepped and first.stamp_ns < last.stamp_ns < now.stamp_ns:
             return ""

@@ -18,7 +18,7 @@ _TOUCH_M = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Solid:
+class CollisionShape:
     """A box, or a cylinder about z whose diameter is the box's first side."""
 
     centre: Array  # 4x4
@@ -32,8 +32,8 @@ class Solid:
 
 @dataclass(frozen=True)
 class Obstacles:
-    standing: tuple[Solid, ...]  # in the base frame; the first is the table
-    held: Solid | None = None  # in the tool's frame
+    standing: tuple[CollisionShape, ...]  # in the base frame; the first is the table
+    held: CollisionShape | None = None  # in the tool's frame
 
 
 def all_obstacles(workspace: Box, state: MemoryState | None, tool: Array) -> Obstacles:
@@ -70,22 +70,22 @@ def _entities(state: MemoryState | None) -> tuple[list[Entity], Entity | None]:
     return [part for name, e in known.items() if name not in carried for part in parts_of(e)], held
 
 
-def _table(workspace: Box) -> Solid:
+def _table(workspace: Box) -> CollisionShape:
     low, high = np.array(workspace.min), np.array(workspace.max)
     centre = [*(low + high)[:2] / 2, low[2] - _TABLE_SUNK_M - _TABLE_THICK_M / 2]
-    return Solid(transform(centre, np.eye(3)), vector([*(high - low)[:2], _TABLE_THICK_M]))
+    return CollisionShape(transform(centre, np.eye(3)), vector([*(high - low)[:2], _TABLE_THICK_M]))
 
 
-def _solid(entity: Entity) -> Solid:
+def _solid(entity: Entity) -> CollisionShape:
     x, y, z = entity.position
     turn = Rotation.from_euler("z", entity.yaw).as_matrix()
     size = (2 * entity.radius_m, 2 * entity.radius_m, entity.size[2]) if entity.is_round else entity.size
-    return Solid(transform((x, y, z + size[2] / 2), turn), size, entity.is_round)
+    return CollisionShape(transform((x, y, z + size[2] / 2), turn), size, entity.is_round)
 
 
-def _in_hand(entity: Entity) -> Solid:
+def _in_hand(entity: Entity) -> CollisionShape:
     """A box for any way of holding it: a container may hang by its rim to either side of the fingers."""
     length, width = max(entity.size[:2]), min(entity.size[:2])
     hanging_m = max(entity.size[2] - _GRIPPED_M, _GRIPPED_M)
     size = (length, 2 * width if entity.is_container else width, hanging_m)
-    return Solid(transform((0, 0, hanging_m / 2), np.eye(3)), size)
+    return CollisionShape(transform((0, 0, hanging_m / 2), np.eye(3)), size)

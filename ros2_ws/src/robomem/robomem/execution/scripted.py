@@ -23,7 +23,7 @@ _THERE_RAD = 0.01
 _OPEN_ENOUGH_M, _TOO_NARROW_M = 0.003, 0.008
 
 
-class Scripted:
+class ScriptedBackEnd:
     """The `Script` of a skill. Its whole way in is planned and checked before anything moves."""
 
     chunks = 0

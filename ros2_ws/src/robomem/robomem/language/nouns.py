@@ -16,7 +16,7 @@ FIXTURES = frozenset({"tray", "bin", "target", "button", "card", "drawer"})
 _SMALLEST_BOX_M = 0.05  # along its longest side; anything smaller is a block
 
 
-class Fit(IntEnum):
+class MatchQuality(IntEnum):
     """How well a noun fits an entity, best first."""
 
     EXACT = 0  # its id or its whole name
@@ -55,9 +55,11 @@ class Names:
             said = _head_last(pieces[at : at + length])
             # "The red mugs" are all the mugs that are red, even if one is called "red mug".
             for is_plural in (False,) if said[0] in COLOR_WORDS and length > 1 else (False, True):
-                fit = min((_name_fit(said, name, is_plural) for name in self._names), default=Fit.NONE)
-                if fit == Fit.EXACT or (fit != Fit.NONE and _is_telling(said, fit)):
-                    return Mention(length, fit == Fit.EXACT, is_plural)
+                fit = min(
+                    (_name_fit(said, name, is_plural) for name in self._names), default=MatchQuality.NONE
+                )
+                if fit == MatchQuality.EXACT or (fit != MatchQuality.NONE and _is_telling(said, fit)):
+                    return Mention(length, fit == MatchQuality.EXACT, is_plural)
         return None
 
 
@@ -66,8 +68,11 @@ def called(
 ) -> list[Entity]:
     """Return the entities that the noun fits best. A "mug" outranks "Anna's mug" only if `one` is meant."""
     said = _head_last(noun.split())
-    fits = [max(_fit(said, entity, is_plural), Fit.EXACT if one else Fit.KIND) for entity in entities]
-    best = min([*fits, Fit.GUESS])
+    fits = [
+        max(_fit(said, entity, is_plural), MatchQuality.EXACT if one else MatchQuality.KIND)
+        for entity in entities
+    ]
+    best = min([*fits, MatchQuality.GUESS])
     return [entity for entity, fit in zip(entities, fits, strict=True) if fit == best]
 
 
@@ -96,20 +101,26 @@ def _head_last(words: Sequence[str]) -> Words:
     return tuple(words)
 
 
-def _name_fit(said: Words, name: Words, is_plural: bool) -> Fit:
+def _name_fit(said: Words, name: Words, is_plural: bool) -> MatchQuality:
     if not name:
-        return Fit.NONE
+        return MatchQuality.NONE
     name = (*name[:-1], plural(name[-1])) if is_plural else name
     rest = iter(name)
     if not all(word in rest for word in said):  # each in turn, so their order counts
-        return Fit.NONE
-    return Fit.EXACT if said == name else Fit.KIND if said[-1] == name[-1] else Fit.PART
+        return MatchQuality.NONE
+    return (
+        MatchQuality.EXACT
+        if said == name
+        else MatchQuality.KIND
+        if said[-1] == name[-1]
+        else MatchQuality.PART
+    )
 
 
-def _is_telling(part: Words, fit: Fit) -> bool:
+def _is_telling(part: Words, fit: MatchQuality) -> bool:
     """Whether a part can stand for its name: "stick" for a glue stick, but not "cup" for a cup holder."""
     meanings = [lexicon().get((word,)) for word in part]
-    if fit == Fit.PART and meanings[-1] is not None and len(part) == 1:
+    if fit == MatchQuality.PART and meanings[-1] is not None and len(part) == 1:
         return False
     nouns = NOUNS.keys() - {"thing", "things", "table"}
     return not part[0].isdigit() and all(
@@ -118,25 +129,31 @@ def _is_telling(part: Words, fit: Fit) -> bool:
     )
 
 
-def _fit(said: Words, entity: Entity, is_plural: bool) -> Fit:
+def _fit(said: Words, entity: Entity, is_plural: bool) -> MatchQuality:
     if said == (entity.entity_id,) and "_" in entity.entity_id:
-        return Fit.EXACT
+        return MatchQuality.EXACT
     name = words_of(entity.name)
     fit = min(_name_fit(said, name, False), _name_fit(said, name, is_plural))
-    if fit == Fit.EXACT or (fit != Fit.NONE and _is_telling(said, fit)):
+    if fit == MatchQuality.EXACT or (fit != MatchQuality.NONE and _is_telling(said, fit)):
         return fit
     shape = shape_word(" ".join(said))
     is_own_word = said in ((shape,), (plural(shape),))
     if shape == "container":
-        return Fit.KIND if entity.is_container else Fit.NONE
+        return MatchQuality.KIND if entity.is_container else MatchQuality.NONE
     if shape == "drawer":
-        return Fit.KIND if entity.drawer else Fit.NONE
+        return MatchQuality.KIND if entity.drawer else MatchQuality.NONE
     if name:
         is_alike = shape == shape_word(name[-1]) or (is_own_word and shape == entity.shape)
-        return Fit.GUESS if shape and is_alike and shape not in FIXTURES else Fit.NONE
+        return MatchQuality.GUESS if shape and is_alike and shape not in FIXTURES else MatchQuality.NONE
     if shape == "box":
         is_box = not entity.is_round and entity.shape not in FIXTURES - {"bin"}
-        return Fit.SYNONYM if is_box and max(entity.size) > _SMALLEST_BOX_M else Fit.NONE
+        return MatchQuality.SYNONYM if is_box and max(entity.size) > _SMALLEST_BOX_M else MatchQuality.NONE
     if shape == "block" and entity.shape == OBJECT and not entity.is_round:  # the hand may hide a part of it
-        return Fit.GUESS if _SMALLEST_BOX_M >= max(entity.size) > 0 else Fit.NONE
-    return Fit.NONE if shape != entity.shape else Fit.KIND if is_own_word else Fit.SYNONYM
+        return MatchQuality.GUESS if _SMALLEST_BOX_M >= max(entity.size) > 0 else MatchQuality.NONE
+    return (
+        MatchQuality.NONE
+        if shape != entity.shape
+        else MatchQuality.KIND
+        if is_own_word
+        else MatchQuality.SYNONYM
+    )

@@ -9,11 +9,11 @@ from robomem.memory.database import Database
 from robomem.memory.graph import FactGraph
 from robomem.memory.migration import is_outdated
 from robomem.memory.places import PlaceProjector
-from robomem.memory.projector import Ending, Step
+from robomem.memory.projector import AppliedEvent, Ending
 from robomem.memory.replay import replay
 from robomem.memory.schema import event_index, facts, frames, places, rollouts
 from robomem.memory.timeline import index_entries
-from robomem.memory.world import World
+from robomem.memory.world_model import WorldModel
 from robomem.records import GOALS_SET, Fact
 
 _FIND_FACT = select(facts).where(facts.c.sequence == bindparam("sequence"))
@@ -46,9 +46,9 @@ class Audit:
             yield f"the replay stopped: {error}"
 
     def _replay(self) -> Iterator[str]:
-        position, dropped = 0, World(self._database).dropped_frames() if self._has_timeline else set()
-        for row, step in replay(self._database):
-            event = step.event
+        position, dropped = 0, WorldModel(self._database).dropped_frames() if self._has_timeline else set()
+        for row, applied in replay(self._database):
+            event = applied.event
             if row.position != position + 1:
                 yield f"the ledger lacks {row.position - position - 1} before event '{event.event_id}'"
             if (row.event_id, row.rollout_id) != (event.event_id, event.trajectory_id):
@@ -57,21 +57,21 @@ class Audit:
                 if not (frame_id in dropped or self._run(_FIND_FRAME, {"frame_id": frame_id}).first()):
                     yield f"frame '{frame_id}', cited by event '{event.event_id}', is gone"
             position = row.position
-            yield from self._compare_facts(step)
-            yield from self._compare_timeline(step) if self._has_timeline else ()
+            yield from self._compare_facts(applied)
+            yield from self._compare_timeline(applied) if self._has_timeline else ()
 
-    def _compare_timeline(self, step: Step) -> Iterator[str]:
-        event_id = step.event.event_id
-        for place in self._places.project(step):
+    def _compare_timeline(self, applied: AppliedEvent) -> Iterator[str]:
+        event_id = applied.event.event_id
+        for place in self._places.project(applied):
             if self._run(_FIND_PLACE, {"sequence": place.sequence}).first() != place:
                 yield f"the history of '{place.entity_id}' differs from the ledger at event '{event_id}'"
-        for entry in index_entries(step):
+        for entry in index_entries(applied):
             self._indexed += 1
             if not self._run(select(event_index).filter_by(**entry)).first():
                 yield f"event '{event_id}' is missing from the index"
 
-    def _compare_facts(self, step: Step) -> Iterator[str]:
-        position, _, event, graph, changes = step
+    def _compare_facts(self, applied: AppliedEvent) -> Iterator[str]:
+        position, _, event, graph, changes = applied
         rollout_id = event.trajectory_id
         self._graphs[rollout_id] = graph
         if event.timestamp_ns < self._timestamps_ns.get(rollout_id, 0):

@@ -5,16 +5,16 @@ from typing import NamedTuple
 from robomem.records import Entity, Event, Fact, Rejection, Task
 
 
-class Life(NamedTuple):
+class FactLifetime(NamedTuple):
     fact: Fact  # as it stands now
     made: int
     ended: int | None
 
 
-class History(NamedTuple):
+class RolloutHistory(NamedTuple):
     task: Task
     events: list[Event]
-    lives: list[Life]
+    lives: list[FactLifetime]
     queues: list[tuple[int, Task]]  # from each step on; the subgoals have no skills
     rejections: list[Rejection]
     entities: list[Entity]  # as they are now

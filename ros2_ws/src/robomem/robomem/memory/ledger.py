@@ -9,10 +9,10 @@ from robomem.errors import RefusedError
 from robomem.memory.database import Database
 from robomem.memory.graph import FactGraph
 from robomem.memory.nesting import refuse_deep_nesting
-from robomem.memory.projector import Changes, Step, project
+from robomem.memory.projector import AppliedEvent, Changes, project
 from robomem.memory.schema import events, facts, rollouts
-from robomem.memory.timeline import Timeline
-from robomem.memory.world import World
+from robomem.memory.timeline import TimelineWriter
+from robomem.memory.world_model import WorldModel
 from robomem.records import GOALS_SET, Event, Fact
 from robomem.records.past import THING_RETIRED, THINGS_MERGED
 
@@ -35,7 +35,7 @@ class Ledger:
     """Works inside the caller's transaction, and caches: after a rollback, make a new one."""
 
     def __init__(self, database: Database) -> None:
-        self._timeline = Timeline(database)
+        self._timeline = TimelineWriter(database)
         self._database = database
         self._run = database.connection.execute
         self._heads: dict[str, Head] = {}
@@ -50,7 +50,7 @@ class Ledger:
 
     @cached_property
     def retired_ids(self) -> frozenset[str]:
-        return World(self._database).retired
+        return WorldModel(self._database).retired
 
     def find(self, event_id: str) -> Event | None:
         stored = self._run(_FIND_EVENT, {"event_id": event_id}).scalar()
@@ -84,9 +84,9 @@ class Ledger:
         self.position += 1
         self._sequence += len(changes.made)
         self._store(event, wall_ns, gate, changes)
-        self._timeline.store(Step(self.position, wall_ns, event, head.graph, changes))
+        self._timeline.store(AppliedEvent(self.position, wall_ns, event, head.graph, changes))
         if event.event_type in (THING_RETIRED, THINGS_MERGED):
-            self.retired_ids = World(self._database).retired
+            self.retired_ids = WorldModel(self._database).retired
         return True
 
     def _store(self, event: Event, wall_ns: int | None, gate: str | None, changes: Changes) -> None:

@@ -8,7 +8,7 @@ from sqlalchemy import MetaData, Table
 from robomem.memory import schema
 from robomem.memory.database import Database
 from robomem.memory.replay import replay
-from robomem.memory.timeline import Timeline
+from robomem.memory.timeline import TimelineWriter
 
 EARLIEST_DATE_NS = 1_420_070_400 * 10**9  # 2015; a clock that is behind this counts from some start
 
@@ -80,9 +80,9 @@ def _temporary_writes(database: Database) -> Iterator[None]:
 
 
 def _fill(database: Database) -> None:
-    timeline = Timeline(database)
-    for _, step in replay(database):
-        timeline.store(step)
+    timeline = TimelineWriter(database)
+    for _, applied in replay(database):
+        timeline.store(applied)
     database.connection.exec_driver_sql(
         f"INSERT INTO sightings SELECT entity_id, {_SEEN} FROM entities WHERE {_if_date(_SEEN)}"
     )

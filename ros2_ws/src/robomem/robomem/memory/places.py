@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from robomem.memory.graph import is_placement
-from robomem.memory.projector import Step
+from robomem.memory.projector import AppliedEvent
 from robomem.records import ARM, TABLE, Event, Fact, Vector
 from robomem.records.past import BELIEFS_INHERITED, GONE, POSITIONS, UNKNOWN, Mover
 
@@ -55,35 +55,45 @@ class PlaceProjector:
         self.sequence, self._load = sequence, load
         self._known: dict[str, Whereabouts | None] = {}
 
-    def project(self, step: Step) -> Iterator[PlaceRow]:
+    def project(self, applied: AppliedEvent) -> Iterator[PlaceRow]:
         """Yield a row for each thing whose place the step changes."""
-        positions = _positions(step.event)
-        touched = (*step.changes.made, *(fact for fact, _ in step.changes.ended))
+        positions = _positions(applied.event)
+        touched = (*applied.changes.made, *(fact for fact, _ in applied.changes.ended))
         subjects = [fact.subject_entity_id for fact in touched if fact.is_direct]
         for name in dict.fromkeys([*subjects, *positions]):
             if name not in self._known:
                 self._known[name] = self._load(name)
             before = self._known[name]
-            if row := self._next_row(step, name, positions.get(name), before):
+            if row := self._next_row(applied, name, positions.get(name), before):
                 self.sequence = row.sequence
                 resting = row if row.is_resting else before.resting if before else None
                 self._known[name] = Whereabouts(row, resting)
                 yield row
 
     def _next_row(
-        self, step: Step, name: str, xyz: Vector | None, before: Whereabouts | None
+        self, applied: AppliedEvent, name: str, xyz: Vector | None, before: Whereabouts | None
     ) -> PlaceRow | None:
         last, resting = before or (None, None)
-        if not (relation := _relation(step, name, last)):
+        if not (relation := _relation(applied, name, last)):
             return None
         x, y, z = xyz if xyz and relation[0] not in (GONE, UNKNOWN, "held_by") else (None, None, None)
         origin = resting.sequence if resting else None
-        actor = mover_of(step.event)
+        actor = mover_of(applied.event)
         row = PlaceRow(
-            self.sequence + 1, name, step.position, step.wall_ns, *relation, x, y, z, "noted", actor, origin
+            self.sequence + 1,
+            name,
+            applied.position,
+            applied.wall_ns,
+            *relation,
+            x,
+            y,
+            z,
+            "noted",
+            actor,
+            origin,
         )
         if not last:
-            return row._replace(change="moved") if row.is_resting and _has_appeared(step.event) else row
+            return row._replace(change="moved") if row.is_resting and _has_appeared(applied.event) else row
         if relation == (last.predicate, last.object_id):
             if row.is_resting and _is_elsewhere(row, last):
                 return row._replace(change="moved")
@@ -107,20 +117,20 @@ def mover_of(event: Event) -> Mover:
     return "robot" if event.actor == "robot" else "other"
 
 
-def _relation(step: Step, name: str, last: PlaceRow | None) -> tuple[str, str] | None:
+def _relation(applied: AppliedEvent, name: str, last: PlaceRow | None) -> tuple[str, str] | None:
     """Return the predicate and the object of the thing's place after the step."""
     kept = (last.predicate, last.object_id) if last else None
-    if kept and step.event.event_type == BELIEFS_INHERITED:
+    if kept and applied.event.event_type == BELIEFS_INHERITED:
         return kept
-    stated = [fact for fact in step.changes.made if fact.is_direct and fact.subject_entity_id == name]
+    stated = [fact for fact in applied.changes.made if fact.is_direct and fact.subject_entity_id == name]
     is_absent = any(fact.predicate == "present" and fact.value == "false" for fact in stated)
     if is_absent and not any(map(_places_it, stated)):
         return GONE, ""
-    ended = (fact for fact, _ in step.changes.ended if fact.subject_entity_id == name)
+    ended = (fact for fact, _ in applied.changes.ended if fact.subject_entity_id == name)
     denied = any((fact.predicate, fact.object_entity_id) == kept for fact in stated)
     if not (denied or any(map(_places_it, (*stated, *ended)))):
         return kept
-    placements = step.graph.placements_of(name)
+    placements = applied.graph.placements_of(name)
     if not placements:
         return UNKNOWN, ""
     best = min(placements, key=lambda fact: _TELLING_FIRST.index(fact.predicate))

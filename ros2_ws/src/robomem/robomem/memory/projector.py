@@ -10,14 +10,14 @@ from robomem.records import GOAL_MET, GOALS_SET, Delta, Event, Fact, Proposition
 from robomem.records.predicates import PREDICATES
 
 
-class _Rule(NamedTuple):
+class _Derivation(NamedTuple):
     """`link(x, c)` and `passes_on(c, p)` derive `passes_on(x, p)`."""
 
     link: str
     passes_on: str
 
 
-_RULES = tuple(_Rule(name, row.passes_on) for name, row in PREDICATES.items() if row.passes_on)
+_RULES = tuple(_Derivation(name, row.passes_on) for name, row in PREDICATES.items() if row.passes_on)
 _VALUES = {"true": "true", "false": "false", "unknown": "unresolved"}
 
 
@@ -34,7 +34,7 @@ class Changes(NamedTuple):
     ended: list[tuple[Fact, Ending]]
 
 
-class Step(NamedTuple):
+class AppliedEvent(NamedTuple):
     """An event in the ledger, and what it did to its rollout's facts."""
 
     position: int
@@ -161,7 +161,7 @@ class _Projection:
                 visited.add(subject)
                 pending.extend(self._graph.contents(subject))
 
-    def _apply(self, rule: _Rule, subject: str) -> None:
+    def _apply(self, rule: _Derivation, subject: str) -> None:
         graph = self._graph
         for link in graph.placements_of(subject):
             if link.predicate != rule.link:

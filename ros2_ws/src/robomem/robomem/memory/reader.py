@@ -15,12 +15,12 @@ from robomem.errors import RobomemError, StorageError
 from robomem.memory import jsonl, migration, schema
 from robomem.memory.audit import Audit
 from robomem.memory.database import Database
-from robomem.memory.history import History, Life
-from robomem.memory.present import SUPERSEDED
+from robomem.memory.history import FactLifetime, RolloutHistory
+from robomem.memory.live_state import SUPERSEDED
 from robomem.memory.projector import Ending
 from robomem.memory.questions import ask
 from robomem.memory.questions.answers import answer
-from robomem.memory.world import World
+from robomem.memory.world_model import WorldModel
 from robomem.records import Entity, Event, EvidenceFrame, Explanation, Fact, Rejection, Task
 from robomem.records.past import Past, Rule
 from robomem.records.queries import Query, QueryResult
@@ -139,7 +139,7 @@ class MemoryReader:
         query = select(func.count()).select_from(schema.events).where(self._within(schema.events, rollout_id))
         return self._run(query).scalar_one()
 
-    def history(self, rollout_id: str, *, last: int | None = None) -> History:
+    def history(self, rollout_id: str, *, last: int | None = None) -> RolloutHistory:
         """Return one rollout as of one moment: all of it, or that many of its latest events."""
         with self._database.transaction():
             events, decode = self._latest(schema.events, rollout_id, last), self._database.decode
@@ -149,11 +149,11 @@ class MemoryReader:
             def step(position: int) -> int:
                 return bisect_right(positions, position) - 1
 
-            return History(
+            return RolloutHistory(
                 task=self.task(rollout_id),
                 events=[decode(Event, row.record) for row in events],
                 lives=[
-                    Life(self._to_fact(row), step(row.made_at), row.ended_at and step(row.ended_at))
+                    FactLifetime(self._to_fact(row), step(row.made_at), row.ended_at and step(row.ended_at))
                     for row in self._latest(
                         schema.facts,
                         rollout_id,
@@ -211,7 +211,11 @@ class MemoryReader:
 
     def dropped_frames(self, frame_ids: Iterable[str]) -> set[str]:
         """Return those of the frames that were dropped to keep within the disk budget."""
-        return set() if self._lacks_tables else World(self._database).dropped_frames().intersection(frame_ids)
+        return (
+            set()
+            if self._lacks_tables
+            else WorldModel(self._database).dropped_frames().intersection(frame_ids)
+        )
 
     def check(self) -> list[str]:
         """Replays the ledger. One line for each difference from what is stored."""
@@ -219,12 +223,12 @@ class MemoryReader:
             return list(Audit(self._database).differences())
 
     @contextmanager
-    def _world(self) -> Iterator[World]:
+    def _world(self) -> Iterator[WorldModel]:
         if self._lacks_tables:
             migration.overlay_tables(self._database)
             self._lacks_tables = False
         with self._database.transaction():
-            yield World(self._database)
+            yield WorldModel(self._database)
 
     def _events(self, rollout_id: str | None, after_position: int) -> Iterator[Event]:
         table = schema.events

@@ -8,12 +8,12 @@ from sqlalchemy import Row, select
 
 from robomem.memory.database import Database
 from robomem.memory.graph import FactGraph
-from robomem.memory.projector import Step, project
+from robomem.memory.projector import AppliedEvent, project
 from robomem.memory.schema import events
 from robomem.records import Event
 
 
-def replay(database: Database) -> Iterator[tuple[Row[Any], Step]]:
+def replay(database: Database) -> Iterator[tuple[Row[Any], AppliedEvent]]:
     """Yield each row of the ledger with what its event does to the facts. Only active facts are held."""
     graphs: defaultdict[str, FactGraph] = defaultdict(FactGraph)
     sequence = 0
@@ -23,4 +23,4 @@ def replay(database: Database) -> Iterator[tuple[Row[Any], Step]]:
             graph = graphs[event.trajectory_id]
             changes = project(graph, event, sequence)
             sequence += len(changes.made)
-            yield row, Step(row.position, row.wall_ns, event, graph, changes)
+            yield row, AppliedEvent(row.position, row.wall_ns, event, graph, changes)

@@ -6,7 +6,7 @@ from sqlalchemy import bindparam, func, insert, select
 
 from robomem.memory.database import Database
 from robomem.memory.places import PlaceProjector, PlaceRow, Whereabouts
-from robomem.memory.projector import Step
+from robomem.memory.projector import AppliedEvent
 from robomem.memory.schema import event_index, places
 from robomem.records import TASK_STARTED
 from robomem.records.past import (
@@ -28,16 +28,16 @@ _LAST_PLACE = (
 )
 
 
-class Timeline:
+class TimelineWriter:
     """Works inside the caller's transaction, and caches: after a rollback, make a new one."""
 
     def __init__(self, database: Database) -> None:
         self._run = database.connection.execute
 
-    def store(self, step: Step) -> None:
-        if rows := [row._asdict() for row in self._projector.project(step)]:
+    def store(self, applied: AppliedEvent) -> None:
+        if rows := [row._asdict() for row in self._projector.project(applied)]:
             self._run(_ADD_PLACE, rows)
-        if entries := index_entries(step):
+        if entries := index_entries(applied):
             self._run(_ADD_ENTRY, entries)
 
     @cached_property
@@ -53,11 +53,11 @@ class Timeline:
         return Whereabouts(last, PlaceRow(*self._run(_PLACE, {"sequence": last.origin}).one()))
 
 
-def index_entries(step: Step) -> list[dict[str, str | int]]:
+def index_entries(applied: AppliedEvent) -> list[dict[str, str | int]]:
     """Return the step's rows of the event index: its type if that is a rare one, and each press."""
-    event = step.event
+    event = applied.event
     keys = [(event.event_type, "")] if event.event_type in _INDEXED else []
     if event.event_type != BELIEFS_INHERITED:
         pressed = (d for d in event.predicate_deltas if d.fact.predicate == "pressed" and d.after == "true")
         keys += dict.fromkeys(("pressed", delta.fact.subject) for delta in pressed)
-    return [{"kind": kind, "entity_id": name, "position": step.position} for kind, name in keys]
+    return [{"kind": kind, "entity_id": name, "position": applied.position} for kind, name in keys]

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from robomem.memory.world import World
+from robomem.memory.world_model import WorldModel
 from robomem.records import SECOND_NS, Entity, Event
 from robomem.records.past import THING_RETIRED, THINGS_MERGED
 
 RETIRE_AFTER_DAYS = 7
 
 
-def upkeep_events(world: World, rollout_id: str, wall_ns: int) -> Iterator[Event]:
+def upkeep_events(world: WorldModel, rollout_id: str, wall_ns: int) -> Iterator[Event]:
     """Yield an event for each gone thing that is to be merged into another, or retired."""
     tracked = [thing for name, thing in world.things.items() if name not in world.retired]
     needed = {row.object_id for row in world.present.values()}
@@ -26,7 +26,7 @@ def upkeep_events(world: World, rollout_id: str, wall_ns: int) -> Iterator[Event
             yield _event(rollout_id, THING_RETIRED, summary, thing)
 
 
-def _succeeds(new: Entity, old: Entity, world: World) -> bool:
+def _succeeds(new: Entity, old: Entity, world: WorldModel) -> bool:
     """Whether it has the gone thing's name, and the two were never seen at one time."""
     if new.state == "gone" or not old.name or new.name.casefold() != old.name.casefold():
         return False

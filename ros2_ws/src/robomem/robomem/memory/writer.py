@@ -17,12 +17,12 @@ from robomem.memory.gates import Failure
 from robomem.memory.graph import is_placement
 from robomem.memory.inheritance import inheritance
 from robomem.memory.ledger import Ledger
+from robomem.memory.live_state import LiveState
 from robomem.memory.migration import EARLIEST_DATE_NS
-from robomem.memory.present import Present
 from robomem.memory.reader import MemoryReader
 from robomem.memory.tracks import TrackLog
 from robomem.memory.upkeep import upkeep_events
-from robomem.memory.world import World
+from robomem.memory.world_model import WorldModel
 from robomem.recording.video_stamps import STAMPS_SUFFIX
 from robomem.records import ENDED, SECOND_NS, Entity, Event, MemoryState, Proposal, Receipt, Rejection, Task
 
@@ -78,10 +78,10 @@ class Memory(MemoryReader):
         """Of the current rollout, from the caches."""
         task, retired = self._current_task(), self._ledger.retired_ids
         return MemoryState(
-            revision=self._ledger.position + self._present.changes,
+            revision=self._ledger.position + self._live.changes,
             task=task,
             facts=tuple(self._ledger.head(task.rollout_id).graph),
-            entities=tuple(e for name, e in sorted(self._present.entities.items()) if name not in retired),
+            entities=tuple(e for name, e in sorted(self._live.entities.items()) if name not in retired),
             retired_ids=tuple(sorted(retired)),
         )
 
@@ -95,9 +95,9 @@ class Memory(MemoryReader):
             if rollout_id in self.rollouts():
                 raise RefusedError(f"rollout '{rollout_id}' exists already; choose another id")
             self._start(Task(rollout_id=rollout_id, epoch=last.epoch))
-            self._present.supersede_earlier_tasks()
+            self._live.supersede_earlier_tasks()
             if not remember:
-                self._present.forget_placements()
+                self._live.forget_placements()
             elif event := inheritance(self._ledger, state, rollout_id, now_ns):
                 return (self._record(event, now_ns, time.time_ns()),)
             return ()
@@ -120,7 +120,7 @@ class Memory(MemoryReader):
             failure = _outdated(task, self._current_task()) if task else None
             if entities:
                 self._tracks.add(self._current_task().rollout_id, entities, now_ns)
-                self._present.save_entities(entities, now_ns, wall_ns)
+                self._live.save_entities(entities, now_ns, wall_ns)
             if proposal is None:
                 outcome = Receipt(outcome="rejected", reason=failure.reason) if failure else None
                 result = CommitResult(outcome or Receipt(outcome="accepted"))
@@ -131,7 +131,7 @@ class Memory(MemoryReader):
                 decided = failure or self._admit(proposal, now_ns, wall_ns)
                 result = self._reject(proposal, decided, now_ns) if isinstance(decided, Failure) else decided
             if task and result.receipt.outcome != "rejected":
-                self._present.save_task(task, self._ledger.position)
+                self._live.save_task(task, self._ledger.position)
             upkeep = self._merge_and_retire(now_ns, wall_ns) if entities and not proposal else ()
             return result._replace(events=result.events + upkeep)
 
@@ -178,16 +178,16 @@ class Memory(MemoryReader):
     def clock_jumped_back(self) -> None:
         """Stamps from before the jump no longer make new evidence stale."""
         with self.transaction():
-            self._present.forget_placements()
+            self._live.forget_placements()
 
     def _drop_caches(self) -> None:
         self._ledger = Ledger(self._database)
-        self._present = Present(self._database)
+        self._live = LiveState(self._database)
         self._tracks = TrackLog(self._database)
 
     def _current_task(self) -> Task:
-        if self._present.task is not None:
-            return self._present.task
+        if self._live.task is not None:
+            return self._live.task
         standing = Task(rollout_id=f"rollout_{uuid4().hex[:8]}")
         with self.transaction():
             self._start(standing)
@@ -196,8 +196,8 @@ class Memory(MemoryReader):
     def _start(self, task: Task) -> None:
         self._ledger.forget_heads()
         self._ledger.head(task.rollout_id)
-        self._tracks.begin(task.rollout_id, self._present.entities.values())
-        self._present.save_task(task, self._ledger.position)
+        self._tracks.begin(task.rollout_id, self._live.entities.values())
+        self._live.save_task(task, self._ledger.position)
 
     def _record(self, event: Event, now_ns: int, wall_ns: int, gate: str | None = None) -> Event:
         """Stamp an event, and append it."""
@@ -208,16 +208,16 @@ class Memory(MemoryReader):
     def _merge_and_retire(self, now_ns: int, wall_ns: int) -> tuple[Event, ...]:
         """Only between tasks, since a task may name any thing."""
         task = self._current_task()
-        is_any_gone = any(entity.state == "gone" for entity in self._present.entities.values())
+        is_any_gone = any(entity.state == "gone" for entity in self._live.entities.values())
         if not is_any_gone or task.status not in ("idle", *ENDED):
             return ()
-        due = list(upkeep_events(World(self._database), task.rollout_id, wall_ns))
+        due = list(upkeep_events(WorldModel(self._database), task.rollout_id, wall_ns))
         return tuple(self._record(event, now_ns, wall_ns) for event in due)
 
     def _admit(self, proposal: Proposal, now_ns: int, wall_ns: int) -> CommitResult | Failure:
         if self._is_retry(proposal):
             return CommitResult(Receipt(outcome="duplicate"))
-        case = gates.Case(proposal, self._current_task(), self._present.entities, self._stored(proposal))
+        case = gates.Case(proposal, self._current_task(), self._live.entities, self._stored(proposal))
         if failure := gates.judge(case):
             return failure
 
@@ -235,7 +235,7 @@ class Memory(MemoryReader):
             return Failure("ledger", str(error))
         if evidence_ns := now_ns if proposal.gate == "operator" else seen_ns:
             placed = (delta.fact.subject for delta in event.predicate_deltas if is_placement(delta.fact))
-            self._present.note_placements(placed, evidence_ns)
+            self._live.note_placements(placed, evidence_ns)
         return CommitResult(receipt, (event,))
 
     def _is_retry(self, proposal: Proposal) -> bool:
@@ -249,7 +249,7 @@ class Memory(MemoryReader):
 
     def _stored(self, proposal: Proposal) -> set[str]:
         before = proposal.verdict.before_frame_ids if proposal.verdict else ()
-        return World(self._database).stored_frames([*gates.cited_frame_ids(proposal), *before])
+        return WorldModel(self._database).stored_frames([*gates.cited_frame_ids(proposal), *before])
 
     def _present_evidence(self) -> set[str]:
         """Return the ids of the events that the present beliefs rest on."""
@@ -257,7 +257,7 @@ class Memory(MemoryReader):
 
     def _stale(self, event: Event, seen_ns: int) -> str | None:
         for subject in (delta.fact.subject for delta in event.predicate_deltas):
-            if seen_ns < self._present.placed_ns.get(subject, 0):
+            if seen_ns < self._live.placed_ns.get(subject, 0):
                 return f"there is newer evidence of where '{subject}' is"
         return None
 

@@ -15,7 +15,7 @@ _COMMENT = b"\xff\xfe"  # the marker of a comment segment
 _CALIBRATION = b"robomem calibration "
 
 
-class Calibration(Record):
+class CameraCalibration(Record):
     size: tuple[int, int]  # width and height in pixels
     intrinsics: tuple[float, float, float, float]  # fx, fy, cx, cy
     camera_to_base: tuple[float, ...]  # the first three rows, one after another
@@ -27,7 +27,7 @@ def as_evidence(frame_sets: Iterable[FrameSet]) -> tuple[EvidenceFrame, ...]:
 
 def evidence_of(frame: Frame) -> EvidenceFrame:
     """Return the frame as a JPEG with its calibration in a comment, so that things can be drawn on it."""
-    calibration = Calibration(
+    calibration = CameraCalibration(
         size=(frame.rgb.shape[1], frame.rgb.shape[0]),
         intrinsics=frame.intrinsics,
         camera_to_base=tuple(frame.camera_to_base[:3].ravel().round(5).tolist()),
@@ -39,12 +39,12 @@ def evidence_of(frame: Frame) -> EvidenceFrame:
     return EvidenceFrame(frame_id=frame.frame_id, camera=frame.camera, stamp_ns=frame.stamp_ns, jpeg=jpeg)
 
 
-def calibration_of(jpeg: bytes) -> Calibration | None:
+def calibration_of(jpeg: bytes) -> CameraCalibration | None:
     """Return what `evidence_of` wrote into a JPEG, or None if the picture is from elsewhere."""
     length = int.from_bytes(jpeg[_HEADER_BYTES + 2 : _HEADER_BYTES + 4], "big")
     comment = jpeg[_HEADER_BYTES + 4 : _HEADER_BYTES + 2 + length]
     try:
-        return Calibration.model_validate_json(comment.removeprefix(_CALIBRATION))
+        return CameraCalibration.model_validate_json(comment.removeprefix(_CALIBRATION))
     except ValidationError:
         return None
 

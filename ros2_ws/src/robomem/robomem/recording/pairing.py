@@ -15,12 +15,12 @@ _PATIENCE_NS = SECOND_NS // 2
 _MAX_WAITING = 16
 
 
-class Source(Protocol):
+class Stream(Protocol):
     def reaches(self, stamp_ns: int) -> bool:
         """Whether all has arrived that bears on this moment."""
 
 
-class Timeline(Generic[T]):
+class MessageCache(Generic[T]):
     """The latest messages of one stream."""
 
     def __init__(self, keep_s: float) -> None:
@@ -63,7 +63,7 @@ class Timeline(Generic[T]):
         return min(near, key=lambda entry: abs(entry[0] - stamp_ns), default=None)
 
 
-class JointTimeline(Timeline[Mapping[str, float]]):
+class JointCache(MessageCache[Mapping[str, float]]):
     def at(self, stamp_ns: int, within_ns: int) -> Mapping[str, float] | None:
         """Interpolated: at 30 Hz a moving hand is centimetres from where the nearest message puts it."""
         if not (nearest := self.nearest(stamp_ns, within_ns)):
@@ -76,12 +76,12 @@ class JointTimeline(Timeline[Mapping[str, float]]):
         return {name: value + (share - 1) * (value - start.get(name, value)) for name, value in end.items()}
 
 
-class Pairer(Generic[T]):
+class Synchronizer(Generic[T]):
     """Holds each message of the lead stream back until the other streams have caught up with it."""
 
-    def __init__(self, sources: Sequence[Source], *, lossless: bool) -> None:
+    def __init__(self, streams: Sequence[Stream], *, lossless: bool) -> None:
         """`lossless` waits even for a stream that seems to have fallen silent."""
-        self._sources, self.lossless = sources, lossless
+        self._streams, self.lossless = streams, lossless
         self._waiting: deque[tuple[int, T]] = deque()
 
     def add(self, stamp_ns: int, value: T) -> None:
@@ -102,6 +102,6 @@ class Pairer(Generic[T]):
         if len(self._waiting) > _MAX_WAITING or self._waiting[-1][0] - stamp_ns > _PATIENCE_NS:
             return False
         return any(
-            not source.reaches(stamp_ns) and (self.lossless or source.reaches(stamp_ns - _SILENT_NS))
-            for source in self._sources
+            not stream.reaches(stamp_ns) and (self.lossless or stream.reaches(stamp_ns - _SILENT_NS))
+            for stream in self._streams
         )

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from robomem.config import RecordingConfig
 from robomem.recording.demonstration import Demonstration
 from robomem.recording.evidence import evidence_of, from_jpeg, to_jpeg
+from robomem.recording.jpeg_buffer import BufferedFrame, JpegBuffer
 from robomem.recording.selection import choose
-from robomem.recording.shelf import Shelf, Shot
 from robomem.recording.watch import Watch, default_radius_px
 from robomem.records import SECOND_NS, EvidenceFrame, FrameSet, Target
 from robomem.robot.pinhole import is_inside, pixel_of, point_at
@@ -30,7 +30,7 @@ class Recording:
         self._config = config or RecordingConfig()
         self._max_bytes = self._config.max_megabytes * 1e6
         self._lock = threading.Lock()  # never held while a picture is coded
-        self._recent, self._handed_out = Shelf(), Shelf()
+        self._recent, self._handed_out = JpegBuffer(), JpegBuffer()
         self._demonstration = Demonstration(self._max_bytes * _DEMONSTRATION_SHARE)
         self._current: FrameSet | None = None
         self._last: tuple[int, tuple[int, ...]] = (-1, ())  # the newest frame's stamp and shape
@@ -53,8 +53,8 @@ class Recording:
         picture = EvidenceFrame(frame_id=frame_id, camera=camera, stamp_ns=stamp_ns, jpeg=to_jpeg(rgb))
         with self._lock:
             if stamp_ns < last_ns or rgb.shape != shape:  # nothing before it compares
-                self._recent = Shelf()
-            self._recent.put(Shot(picture))
+                self._recent = JpegBuffer()
+            self._recent.put(BufferedFrame(picture))
             if self._watching and not self._given:
                 self._demonstration.record(picture)
             self._trim()
@@ -83,7 +83,12 @@ class Recording:
     def current(self) -> FrameSet | None:
         if frames := self._current:
             lead, *others = frames.frames
-            self._hand_out([Shot(evidence_of(lead)), *(Shot(evidence_of(frame), frame) for frame in others)])
+            self._hand_out(
+                [
+                    BufferedFrame(evidence_of(lead)),
+                    *(BufferedFrame(evidence_of(frame), frame) for frame in others),
+                ]
+            )
         return frames
 
     def changed_near(
@@ -98,7 +103,7 @@ class Recording:
             return []
         watch = Watch(from_jpeg(span[0].jpeg), pixels, self._config.watch_radius_px)
         changes = [change for picture in span[1:] for change in watch.see(from_jpeg(picture.jpeg))]
-        chosen = self._hand_out([Shot(span[index]) for index in choose(changes, cap)])
+        chosen = self._hand_out([BufferedFrame(span[index]) for index in choose(changes, cap)])
         if crop:
             active = [pixels[point] for point in {change.point for change in changes}]
             return [self._cropped(picture, active) for picture in chosen]
@@ -107,7 +112,7 @@ class Recording:
     def every(self, stride: int, since_ns: int, until_ns: int) -> Sequence[EvidenceFrame]:
         with self._lock:
             span = [picture for picture in self._recent if since_ns < picture.stamp_ns <= until_ns]
-        return self._hand_out([Shot(picture) for picture in span[:: max(stride, 1)]])
+        return self._hand_out([BufferedFrame(picture) for picture in span[:: max(stride, 1)]])
 
     def demonstration_length(self) -> int:
         return len(self._demonstration.frames)
@@ -120,20 +125,20 @@ class Recording:
 
     def frame(self, frame_id: str) -> EvidenceFrame | None:
         """The id of a crop gives the whole frame."""
-        shot = self._find(_uncropped(frame_id)[0])
-        return self._hand_out([shot])[0] if shot else None
+        entry = self._find(_uncropped(frame_id)[0])
+        return self._hand_out([entry])[0] if entry else None
 
-    def _find(self, frame_id: str) -> Shot | None:
+    def _find(self, frame_id: str) -> BufferedFrame | None:
         with self._lock:
-            shelves = (self._handed_out, self._recent, self._demonstration.frames)
-            return next((shot for shelf in shelves if (shot := shelf.get(frame_id))), None)
+            buffers = (self._handed_out, self._recent, self._demonstration.frames)
+            return next((entry for buffer in buffers if (entry := buffer.get(frame_id))), None)
 
-    def _hand_out(self, shots: Sequence[Shot]) -> list[EvidenceFrame]:
+    def _hand_out(self, entries: Sequence[BufferedFrame]) -> list[EvidenceFrame]:
         with self._lock:
-            for shot in shots:
-                self._handed_out.put(shot)
+            for entry in entries:
+                self._handed_out.put(entry)
             self._trim()
-        return [shot.picture for shot in shots]
+        return [entry.picture for entry in entries]
 
     def _trim(self) -> None:
         self._handed_out.trim(self._max_bytes * _HANDED_OUT_SHARE)
@@ -148,11 +153,11 @@ class Recording:
         position = point.pose.position if point.pose else None
         if len(point.pixel) == 2:
             frame_id, left, top = _uncropped(point.frame_id)
-            shot, pixel = self._find(frame_id), (point.pixel[0] + left, point.pixel[1] + top)
-            if shot.picture.camera == lead.camera if shot else position is None:
+            entry, pixel = self._find(frame_id), (point.pixel[0] + left, point.pixel[1] + top)
+            if entry.picture.camera == lead.camera if entry else position is None:
                 return pixel if is_inside(lead, pixel) else None
-            if shot and shot.geometry:
-                position = point_at(shot.geometry, pixel) or position
+            if entry and entry.geometry:
+                position = point_at(entry.geometry, pixel) or position
         return pixel_of(lead, position) if position else None
 
     def _cropped(self, picture: EvidenceFrame, pixels: Sequence[Pixel]) -> EvidenceFrame:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robomem.recording.watch import Change, Watch
+from robomem.recording.watch import PixelChange, Watch
 
 _PAUSE = 3  # frames; a motion that shows no change for longer than this has ended
 
@@ -26,7 +26,7 @@ def without_repeats(pictures: Iterable[NDArray[np.uint8]]) -> list[int]:
     return kept
 
 
-def choose(changes: Sequence[Change], cap: int) -> list[int]:
+def choose(changes: Sequence[PixelChange], cap: int) -> list[int]:
     """The indices of at most `cap` changed pictures, in order.
 
     The next is always the one least like its chosen neighbours. Once room is short, it must also show a
@@ -45,18 +45,20 @@ def choose(changes: Sequence[Change], cap: int) -> list[int]:
             undoes = _distance(peak.after, usual) < _distance(run[0].before, usual) / 2
             showing = {change.index for change in run if distances[change] >= distances[peak] / 4}
             (returns if undoes else news).append(showing)
-    choice = _Choice(changes, changed)
+    selection = _Selection(changes, changed)
     for room in range(cap, 0, -1):
-        news, returns = ([one for one in kind if one.isdisjoint(choice.indices)] for kind in (news, returns))
+        news, returns = (
+            [one for one in kind if one.isdisjoint(selection.indices)] for kind in (news, returns)
+        )
         spare = room > len(news) + len(returns)
-        choice.add_from(set(changed) - choice.indices if spare else set().union(*(news or returns)))
-    return sorted(choice.indices)
+        selection.add_from(set(changed) - selection.indices if spare else set().union(*(news or returns)))
+    return sorted(selection.indices)
 
 
-class _Choice:
+class _Selection:
     """Row 0 is the view before any change, and row n the nth changed picture. Both ends count as known."""
 
-    def __init__(self, changes: Sequence[Change], changed: Sequence[int]) -> None:
+    def __init__(self, changes: Sequence[PixelChange], changed: Sequence[int]) -> None:
         self.indices: set[int] = set()
         self._changed = changed
         ordered = sorted(changes, key=lambda change: change.index)
@@ -84,11 +86,11 @@ class _Choice:
             self._novelty[row] = (unlike + 1) * min(row - first, last - row)
 
 
-def _runs(changes: Sequence[Change]) -> Iterator[list[Change]]:
+def _runs(changes: Sequence[PixelChange]) -> Iterator[list[PixelChange]]:
     """The separate changes at one point: flashes, unbroken motions, and slow fades."""
     flashes = [first for first, second in pairwise(changes) if _is_flash(first, second)]
     yield from ([flash] for flash in flashes)
-    apart, run = set(flashes), list[Change]()
+    apart, run = set(flashes), list[PixelChange]()
     for change in (change for change in changes if change not in apart):
         if run and change.index - run[-1].index > _PAUSE and (change.sudden or run[-1].sudden):
             yield run
@@ -97,7 +99,7 @@ def _runs(changes: Sequence[Change]) -> Iterator[list[Change]]:
     yield run
 
 
-def _is_flash(first: Change, second: Change) -> bool:
+def _is_flash(first: PixelChange, second: PixelChange) -> bool:
     there, back = _distance(first.before, first.after), _distance(second.before, second.after)
     return second.index == first.index + 1 and _distance(first.before, second.after) < min(there, back) / 2
 

@@ -19,7 +19,7 @@ _FLASH = 24.0  # levels; when the whole picture jumps by more in one frame, it i
 
 
 @dataclass(frozen=True, eq=False)
-class Change:
+class PixelChange:
     index: int  # of the picture
     point: int
     sudden: bool  # since the picture before; if not, it has built up since the last change
@@ -51,12 +51,12 @@ class Watch:
             for column, row in pixels
         ]
         self._index, self._noise = 0, 0.0
-        self._previous = self._kept = self._glimpse(first)
+        self._previous = self._kept = self._reduce(first)
         self._bounds = (self._kept.cells, self._kept.cells)
 
-    def see(self, rgb: NDArray[np.uint8]) -> list[Change]:
+    def see(self, rgb: NDArray[np.uint8]) -> list[PixelChange]:
         """What changed in the next picture, which has the size of the first."""
-        now, previous, kept = self._glimpse(rgb), self._previous, self._kept
+        now, previous, kept = self._reduce(rgb), self._previous, self._kept
         self._previous, self._index = now, self._index + 1
         differs = self._exceeds(now.cells - previous.cells).any()
         if not differs and (kept is previous or not self._outside(now, self._bounds).any()):
@@ -75,17 +75,19 @@ class Watch:
             return []
         self._kept, self._bounds, self._noise = now, (now.cells, now.cells), 0.0
         return [
-            Change(self._index, point, bool(sudden[point]), kept.around[point], now.around[point])
+            PixelChange(self._index, point, bool(sudden[point]), kept.around[point], now.around[point])
             for point in np.flatnonzero(changed).tolist()
         ]
 
-    def _glimpse(self, rgb: NDArray[np.uint8]) -> "_Glimpse":
+    def _reduce(self, rgb: NDArray[np.uint8]) -> "_WatchedFrame":
         for tile, square in zip(self._mosaic, self._squares, strict=True):
             patch = rgb[square]
             tile[: patch.shape[0], : patch.shape[1]] = patch
-        return _Glimpse(rgb, quartered(self._mosaic.reshape(-1, *self._mosaic.shape[2:])), len(self._squares))
+        return _WatchedFrame(
+            rgb, quartered(self._mosaic.reshape(-1, *self._mosaic.shape[2:])), len(self._squares)
+        )
 
-    def _outside(self, now: "_Glimpse", bounds: tuple[Levels, Levels]) -> NDArray[np.bool_]:
+    def _outside(self, now: "_WatchedFrame", bounds: tuple[Levels, Levels]) -> NDArray[np.bool_]:
         return self._exceeds(now.cells - np.minimum(np.maximum(now.cells, bounds[0]), bounds[1]))
 
     def _exceeds(self, difference: Levels) -> NDArray[np.bool_]:
@@ -104,7 +106,7 @@ class Watch:
 
 
 @dataclass(eq=False)
-class _Glimpse:
+class _WatchedFrame:
     rgb: NDArray[np.uint8]
     cells: Levels  # all points' squares, one below the other
     points: int

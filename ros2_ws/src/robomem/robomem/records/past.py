@@ -24,7 +24,7 @@ def positions_metadata(positions: Mapping[str, Vector]) -> dict[str, str]:
     return {POSITIONS: json.dumps(rounded)} if rounded else {}
 
 
-class Place(Record):
+class PastPlace(Record):
     """Where a thing was from one event on."""
 
     entity_id: str
@@ -35,11 +35,11 @@ class Place(Record):
     wall_ns: int | None = None  # Unix time
 
 
-class Move(Record):
+class PastMove(Record):
     """A thing's way from one resting place to the next. It ends in `held_by` while the arm has the thing."""
 
-    origin: Place | None  # None if it was brought to the table
-    destination: Place
+    origin: PastPlace | None  # None if it was brought to the table
+    destination: PastPlace
     mover: Mover
     rollout_id: str = ""
 
@@ -66,7 +66,7 @@ class Past(Record):
     """What a planner is told of the past. Each list is oldest first."""
 
     tasks: tuple[PastTask, ...] = ()  # the latest, without the present one
-    moves: tuple[Move, ...] = ()  # the latest, with those of the present task
+    moves: tuple[PastMove, ...] = ()  # the latest, with those of the present task
     has_all_moves: bool = True
-    first_places: tuple[Place, ...] = ()  # of each thing that is still tracked
+    first_places: tuple[PastPlace, ...] = ()  # of each thing that is still tracked
     rules: tuple[Rule, ...] = ()  # in force

@@ -14,12 +14,12 @@ from robomem.files import describe
 from robomem.records import Record, Task
 
 FILE, SCORES = "labels.jsonl", "scores.jsonl"  # of an operator, and of a simulated world's scorer
-Verdict = Literal["success", "partial", "failure", "unscorable"]
+LabelVerdict = Literal["success", "partial", "failure", "unscorable"]
 
 
 class Label(Record):
     rollout_id: str
-    verdict: Verdict | None = None
+    verdict: LabelVerdict | None = None
     assisted: bool | None = None
     note: str = ""
 

@@ -12,7 +12,7 @@ from string import Template
 from robomem.errors import RobomemError
 from robomem.files import replace_file
 from robomem.memory import MemoryReader
-from robomem.report.outline import outline
+from robomem.report.page_data import page_data
 from robomem.report.pictures import pictures
 from robomem.report.rollouts import MAX_EVENTS, read_rollouts
 from robomem.report.videos import videos
@@ -43,7 +43,7 @@ def write_report(
         style=_asset("page.css"),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-        report=_inert({"rollouts": list(map(outline, rollouts)), "rolloutCount": count}),
+        report=_inert({"rollouts": list(map(page_data, rollouts)), "rolloutCount": count}),
         pictures=_inert(images),
         videos=_inert(videos(folder, {history.task.rollout_id for history in histories}, out)),
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 from robomem.errors import RobomemError
 from robomem.memory import MemoryReader
-from robomem.memory.history import History
+from robomem.memory.history import RolloutHistory
 from robomem.models import transcript
 from robomem.recording.evidence import calibration_of
 from robomem.records import Event, EvidenceFrame
@@ -17,13 +17,13 @@ MAX_BYTES = 30_000_000
 _STORED_PICTURE = re.compile(r"pictures/[0-9a-f]+\.jpg")  # a ledger may come from anyone
 
 
-def pictures(memory: MemoryReader, histories: Sequence[History], folder: Path) -> dict[str, Any]:
+def pictures(memory: MemoryReader, histories: Sequence[RolloutHistory], folder: Path) -> dict[str, Any]:
     """By frame id or file name, each JPEG in base 64, with what is known of how it was taken."""
     return {name: _entry(picture) for name, picture in cited_pictures(memory, histories, folder)}
 
 
 def cited_pictures(
-    memory: MemoryReader, histories: Sequence[History], folder: Path
+    memory: MemoryReader, histories: Sequence[RolloutHistory], folder: Path
 ) -> Iterator[tuple[str, EvidenceFrame | bytes]]:
     """Yield evidence frames, and the JPEGs that a model was shown, with their names, up to MAX_BYTES."""
     room = MAX_BYTES
@@ -50,7 +50,7 @@ def _entry(picture: EvidenceFrame | bytes) -> dict[str, Any]:
     }
 
 
-def _cited(histories: Sequence[History]) -> Iterator[str]:
+def _cited(histories: Sequence[RolloutHistory]) -> Iterator[str]:
     """Newest first: endings, then surprises and decisions, then rejections, then the rest."""
     events = [event for history in histories for event in history.events][::-1]
     rejected = [rejection.event for history in histories for rejection in history.rejections][::-1]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from robomem.errors import RobomemError
 from robomem.memory import MemoryReader
-from robomem.memory.history import History
+from robomem.memory.history import RolloutHistory
 from robomem.records import ARM, TABLE, Entity, Event
 from robomem.report.labels import FILE, SCORES, Label, read_labels
 
@@ -19,7 +19,7 @@ Labels = Mapping[str, Mapping[str, Label]]  # by who gave them, and by rollout
 
 @dataclass(frozen=True)
 class Rollout:
-    history: History
+    history: RolloutHistory
     tracks: Sequence[tuple[int, Entity]]
     verdicts: Mapping[str, Label]  # by who gave them
     events_left_out: int
@@ -64,7 +64,7 @@ def _most_telling(memory: MemoryReader, rollout_ids: Sequence[str], labels: Labe
     return sorted(rollout_ids, key=is_disputed)[-MAX_ROLLOUTS:]
 
 
-def _histories(memory: MemoryReader, rollout_ids: Sequence[str], max_events: int) -> list[History]:
+def _histories(memory: MemoryReader, rollout_ids: Sequence[str], max_events: int) -> list[RolloutHistory]:
     """Share the events out, so that a long rollout crowds out no other."""
     histories = []
     for index, rollout_id in enumerate(sorted(rollout_ids, key=memory.count_events)):
@@ -75,7 +75,7 @@ def _histories(memory: MemoryReader, rollout_ids: Sequence[str], max_events: int
     return histories
 
 
-def _rollout(memory: MemoryReader, history: History, labels: Labels) -> Rollout:
+def _rollout(memory: MemoryReader, history: RolloutHistory, labels: Labels) -> Rollout:
     name = history.task.rollout_id
     tracks = memory.tracks(name, last=max(len(history.events) * _SAMPLES_AN_EVENT, _FEWEST_SAMPLES))
     verdicts = {judge: given[name] for judge, given in labels.items() if name in given}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from robomem.config import RobotConfig
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import Array, transform
-from robomem.robot.urdf import Shape
+from robomem.robot.urdf import LinkShape
 
 _MARGIN_M = 0.006  # for depth noise and calibration error
 _JAW_SLICE_M = 0.02
@@ -68,7 +68,7 @@ class Body:
         )
 
 
-def _boxes_around(shape: Shape, *, sliced: bool) -> Iterator[Array]:
+def _boxes_around(shape: LinkShape, *, sliced: bool) -> Iterator[Array]:
     """Yield the lowest and highest corner (2, 3) of one box, or of one for each slice along its length."""
     whole = np.array([shape.vertices.min(axis=0), shape.vertices.max(axis=0)])
     if not sliced:

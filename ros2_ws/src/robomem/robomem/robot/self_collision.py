@@ -22,7 +22,7 @@ _DEPTH_FACES = 200  # the largest of a hull, along whose normals an overlap is m
 _OPENINGS = 5  # at which the fingers' shapes are taken, from closed to open
 
 
-class _Contact(NamedTuple):
+class _LinkContact(NamedTuple):
     links: tuple[str, str]
     bodies: tuple[int, int]  # each link's `_Part.joints`
     step: int
@@ -97,8 +97,8 @@ class SelfCollision:
 
         Links that are too close at one of `starts` may stay so or part, but not close in or meet again.
         """
-        at_starts: list[_Contact] | None = None
-        leaving: defaultdict[tuple[int, int], dict[int, _Contact]] = defaultdict(dict)
+        at_starts: list[_LinkContact] | None = None
+        leaving: defaultdict[tuple[int, int], dict[int, _LinkContact]] = defaultdict(dict)
         for contact in self._contacts(path):
             at_starts = list(self._contacts(starts)) if at_starts is None else at_starts
             least_m = min((old.gap_m for old in at_starts if old.bodies == contact.bodies), default=np.inf)
@@ -107,7 +107,7 @@ class SelfCollision:
             leaving[contact.bodies][contact.step] = contact
         return next((steps[max(steps)].links for steps in leaving.values() if max(steps) >= len(steps)), None)
 
-    def _contacts(self, path: Array) -> Iterator[_Contact]:
+    def _contacts(self, path: Array) -> Iterator[_LinkContact]:
         if not self._clearances_m:
             return
         poses, parts = self._frame_poses(path), self._parts
@@ -123,7 +123,9 @@ class SelfCollision:
             relative = _relative(poses[steps], first, second)
             while steps.size:
                 if (gap_m := first.gap_to(second, relative[0])) < clearance_m:
-                    yield _Contact((first.link, second.link), (first.joints, second.joints), steps[0], gap_m)
+                    yield _LinkContact(
+                        (first.link, second.link), (first.joints, second.joints), steps[0], gap_m
+                    )
                 # Postures at which the part cannot have moved far enough to close the gap need no look.
                 unsure = second.moved_m(relative[0], relative[1:]) > gap_m - clearance_m
                 steps, relative = steps[1:][unsure], relative[1:][unsure]

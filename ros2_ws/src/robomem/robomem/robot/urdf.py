@@ -35,7 +35,7 @@ class Joint:
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class LinkShape:
     link: str
     shape_to_link: Array
     vertices: Array  # n, 3; in the shape's frame
@@ -59,12 +59,12 @@ class Urdf:
             self.joints.extend(joint for joint in joints if joint.parent == parent.child)
         self.links = [self.root_link, *(joint.child for joint in self.joints)]
 
-    def shapes(self, kind: Literal["collision", "visual"] = "collision") -> list[Shape]:
+    def shapes(self, kind: Literal["collision", "visual"] = "collision") -> list[LinkShape]:
         """Return the links' shapes of that kind, and the attachments' boxes, as triangle meshes."""
         import trimesh  # slow to import, and most nodes do without it
 
         shapes = [
-            Shape(link.attrib["name"], _origin(element), *_mesh(geometry, kind))
+            LinkShape(link.attrib["name"], _origin(element), *_mesh(geometry, kind))
             for link in self._robot.findall("link")
             for element in link.findall(kind)
             for geometry in element.findall("geometry/*")
@@ -73,7 +73,7 @@ class Urdf:
             if part.link not in self.links:
                 raise RobomemError(f"robot.attachments names the link '{part.link}', which the URDF lacks")
             box = trimesh.creation.box(bounds=[part.box.min, part.box.max])
-            shapes.append(Shape(part.link, np.eye(4), np.array(box.vertices), np.array(box.faces)))
+            shapes.append(LinkShape(part.link, np.eye(4), np.array(box.vertices), np.array(box.faces)))
         return shapes
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from robomem.records import Frame
 
 
-class _Table(Protocol):
+class _TablePlane(Protocol):
     @property
     def z_m(self) -> float: ...
 
@@ -23,7 +23,7 @@ class DepthView(Protocol):
     robot: NDArray[np.bool_]
 
     @property
-    def table(self) -> _Table: ...
+    def table(self) -> _TablePlane: ...
 
     def points(self, pixels: NDArray[np.intp]) -> NDArray[np.float32]:
         """Return the points (3, n) that the pixels show, in the base frame."""

@@ -1,8 +1,8 @@
 """Runs a task: its queue, obligations, verification, repairs and review."""
 
-from robomem.supervision.coach import Coach
-from robomem.supervision.operator import ANSWERS, Answer
+from robomem.supervision.operator import ANSWERS, OperatorAnswer
 from robomem.supervision.peers import Peers
+from robomem.supervision.prompter import PolicyPrompter
 from robomem.supervision.supervisor import Supervisor
 
-__all__ = ["ANSWERS", "Answer", "Coach", "Peers", "Supervisor"]
+__all__ = ["ANSWERS", "OperatorAnswer", "Peers", "PolicyPrompter", "Supervisor"]

@@ -23,9 +23,9 @@ from robomem.records.skills import LOOK
 from robomem.records.task_errors import TaskError
 from robomem.skills.registry import needs_grounding
 from robomem.supervision import obligations, queue, waiting
-from robomem.supervision.coach import Coach, Course
 from robomem.supervision.journal import Journal
 from robomem.supervision.peers import Peers
+from robomem.supervision.prompter import PolicyInstruction, PolicyPrompter
 
 _GLANCE_S = 0.4  # long enough for two observations
 _MAX_GLANCES = 8
@@ -44,13 +44,19 @@ class InterruptionError(Exception):
 
 class Motions:
     def __init__(
-        self, peers: Peers, journal: Journal, keep_going: Callable[[], bool], coach: Coach | None = None
+        self,
+        peers: Peers,
+        journal: Journal,
+        keep_going: Callable[[], bool],
+        prompter: PolicyPrompter | None = None,
     ) -> None:
         self._peers = peers
         self._journal = journal
         self._keep_going = keep_going
-        self._coach = coach
-        self._course: Course | None = None  # whose last round ended in good order and awaits its verdict
+        self._prompter = prompter
+        self._instruction: PolicyInstruction | None = (
+            None  # whose last round ended in good order and awaits its verdict
+        )
         self._shortfall = ""  # why the executor did not finish the last attempt, if it did not
         self._blinded_by = ""  # the camera's fault for which the running skill was cancelled
         self.now_ns = 0  # the robot's time, as of the last skill
@@ -86,7 +92,7 @@ class Motions:
 
     def attempt(self, subgoal: Subgoal) -> str | None:
         """Grounds, commits and runs the subgoal's next skill; returns why it could not be done, if so."""
-        skill, self._course = subgoal.skills[subgoal.skills_done], None
+        skill, self._instruction = subgoal.skills[subgoal.skills_done], None
         if skill.kind != "wait":
             self._let_go_of_handle()
         if not needs_grounding(skill.kind):
@@ -98,11 +104,14 @@ class Motions:
             grounding = self._peers.ground(skill)
         if grounding.skill is None:
             return grounding.reason
-        skill, course = grounding.skill, None
-        if self._coach and self._coach.takes(skill):
+        skill, instruction = grounding.skill, None
+        if self._prompter and self._prompter.takes(skill):
             scene, beliefs = self._peers.look(self.now_ns), self._peers.state().beliefs
-            course = self._coach.brief(subgoal, skill, scene, beliefs)
-            skill, subgoal = course.skill, subgoal.but(skills_done=subgoal.skills_done + course.skills_folded)
+            instruction = self._prompter.instruction_for(subgoal, skill, scene, beliefs)
+            skill, subgoal = (
+                instruction.skill,
+                subgoal.but(skills_done=subgoal.skills_done + instruction.skills_folded),
+            )
         attempt = Attempt(
             attempt_id=new_id("a"),
             subgoal_id=subgoal.subgoal_id,
@@ -110,7 +119,7 @@ class Motions:
             started_ns=grounding.stamp_ns,
             before_frame_ids=tuple(frame.frame_id for frame in grounding.frames),
         )
-        return self._perform(subgoal, attempt, course, grounding.frames)
+        return self._perform(subgoal, attempt, instruction, grounding.frames)
 
     def judge(self, subgoal: Subgoal) -> tuple[str, str]:
         """The outcome of the open attempt and the reason. A success advances the queue in the same commit.
@@ -119,17 +128,17 @@ class Motions:
         it is `out_of_chunks`.
         A success that the verifier's model objects to is `disputed`.
         """
-        attempt, course, self._course = self._journal.task.attempt, self._course, None
+        attempt, instruction, self._instruction = self._journal.task.attempt, self._instruction, None
         assert attempt
         if not attempt.skill.is_checkable:
             return "ambiguous", "it was interrupted, and leaves nothing to check"
-        if course and course.subgoal.subgoal_id != subgoal.subgoal_id:
-            course = None
-        if course and not _held(self.glance()):
+        if instruction and instruction.subgoal.subgoal_id != subgoal.subgoal_id:
+            instruction = None
+        if instruction and not _held(self.glance()):
             self.retract()
         proposal, scene = self._verify()
-        if course and _outcome(proposal) == "failure":
-            return self._go_on(subgoal, attempt, course, scene, _reason(proposal))
+        if instruction and _outcome(proposal) == "failure":
+            return self._go_on(subgoal, attempt, instruction, scene, _reason(proposal))
         # In or on a thing, a spot gives way to what is there. On the table it is all that was asked for.
         task, planned = self._journal.task, subgoal.skills[subgoal.skills_done]
         missed = obligations.off_spot(planned, scene.entities) if planned.target.entity_id == TABLE else ""
@@ -190,31 +199,33 @@ class Motions:
         return proposal
 
     def _go_on(
-        self, subgoal: Subgoal, attempt: Attempt, course: Course, scene: Scene, reason: str
+        self, subgoal: Subgoal, attempt: Attempt, instruction: PolicyInstruction, scene: Scene, reason: str
     ) -> tuple[str, str]:
-        assert self._coach
-        if mistakes := course.mistakes.intersection(sighting.relation for sighting in scene.sightings):
-            told, seen = course.skill.text, min(map(str, mistakes))
+        assert self._prompter
+        if mistakes := instruction.mistakes.intersection(sighting.relation for sighting in scene.sightings):
+            told, seen = instruction.skill.text, min(map(str, mistakes))
             self._journal.review(
                 TaskError.SKILL_FAILED, f"told to '{told}', the policy took a look-alike: {seen}"
             )
-        elif course.chunks >= self._coach.max_chunks:
-            return "out_of_chunks", f"{reason} after {course.chunks} chunks"
+        elif instruction.chunks >= self._prompter.max_chunks:
+            return "out_of_chunks", f"{reason} after {instruction.chunks} chunks"
         elif self._journal.task.status != "running":  # paused while it was being verified
-            self._course = course
+            self._instruction = instruction
         elif attempt.skill.subject_id in _held(scene):
-            self._perform(subgoal, attempt.but(attempt_id=new_id("a")), course)
-        elif obstacle := self.attempt(course.subgoal):  # worded afresh, as things may have been moved
+            self._perform(subgoal, attempt.but(attempt_id=new_id("a")), instruction)
+        elif obstacle := self.attempt(instruction.subgoal):  # worded afresh, as things may have been moved
             return "failure", obstacle
-        elif self._course:
-            self._course = replace(self._course, chunks=self._course.chunks + course.chunks)
+        elif self._instruction:
+            self._instruction = replace(
+                self._instruction, chunks=self._instruction.chunks + instruction.chunks
+            )
         return "unfinished", reason
 
     def _perform(
         self,
         subgoal: Subgoal,
         attempt: Attempt,
-        course: Course | None,
+        instruction: PolicyInstruction | None,
         frames: tuple[EvidenceFrame, ...] = (),
     ) -> str | None:
         """A skill that leaves nothing to check is done once it has run; if it could not, this says why."""
@@ -223,7 +234,7 @@ class Motions:
         self._journal.record(
             "skill_started",
             f"Tells the policy: {skill.text}"
-            if course
+            if instruction
             else f"Begins to {skill.kind} {skill.subject_id}".strip(),
             queue.update(self._journal.task, subgoal).but(attempt=attempt),
             frames,
@@ -249,7 +260,7 @@ class Motions:
         )
         if not skill.is_checkable:
             return None if done else result.message
-        self._course = course and replace(course, chunks=course.chunks + result.chunks)
+        self._instruction = instruction and replace(instruction, chunks=instruction.chunks + result.chunks)
         return None
 
     def _record_end(

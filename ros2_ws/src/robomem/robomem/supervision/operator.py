@@ -18,7 +18,7 @@ ANSWERS = (
 )  # fmt: skip
 
 
-class Answer(Record):
+class OperatorAnswer(Record):
     answer: str
     deltas: tuple[Delta, ...] = ()
     instruction: str = ""
@@ -32,7 +32,7 @@ class Operator:
         self._consultation = consultation
         self._rulebook = Rulebook(peers, journal)
 
-    def apply(self, answer: Answer) -> str:
+    def apply(self, answer: OperatorAnswer) -> str:
         """What was done, in words. Raises RobomemError, changing nothing, if the answer does not fit."""
         task, word = self._journal.task, answer.answer
         if word not in ANSWERS:
@@ -64,7 +64,7 @@ class Operator:
                 return self._review(answer)
         raise RobomemError(f"'{word}' does not apply while the task's status is '{task.status}'")
 
-    def _continue(self, answer: Answer) -> str:
+    def _continue(self, answer: OperatorAnswer) -> str:
         task = self._journal.task
         if task.status == "review":
             raise RobomemError("the task is in review; answer confirm, deny, retry, skip, state or abort")
@@ -73,7 +73,7 @@ class Operator:
             self._note(answer, "says go", _resumed(task))
         return "The arm may move."
 
-    def _state(self, answer: Answer) -> str:
+    def _state(self, answer: OperatorAnswer) -> str:
         if not answer.deltas:
             raise RobomemError("'state' needs a fact, such as: inside block_1 bowl_1")
         task = self._journal.task
@@ -81,7 +81,7 @@ class Operator:
         self._assert(answer, answer.deltas, _fresh_start(task) if goes_on else task)
         return "The fact is recorded."
 
-    def _amend(self, answer: Answer) -> str:
+    def _amend(self, answer: OperatorAnswer) -> str:
         task, state = self._journal.task, self._peers.state()
         past = self._peers.past()
         so_far = PastTask(rollout_id=task.rollout_id, instruction=task.instruction, status=task.status)
@@ -103,7 +103,7 @@ class Operator:
             self._journal.set_queue(queue.amend(task, decision.subgoals))
         return decision.note
 
-    def _tell_model(self, answer: Answer) -> str:
+    def _tell_model(self, answer: OperatorAnswer) -> str:
         if not answer.instruction.strip():
             raise RobomemError("'amend' needs an instruction")
         self._note(answer, f"amends the task: {answer.instruction}", self._journal.task)
@@ -112,7 +112,7 @@ class Operator:
             self._note(answer.but(answer="continue"), "says go", _resumed(task))
         return "The model will plan again once the current step is over."
 
-    def _review(self, answer: Answer) -> str:
+    def _review(self, answer: OperatorAnswer) -> str:
         task, word = self._journal.task, answer.answer
         subgoal = queue.current(task)
         if word == "retry":
@@ -134,7 +134,7 @@ class Operator:
                 self._assert(answer, _deltas(claims, holds=True), _resumed(queue.advance(task, last)))
         return "The task goes on." if self._journal.task.status not in ENDED else "The task is over."
 
-    def _review_goals(self, answer: Answer) -> None:
+    def _review_goals(self, answer: OperatorAnswer) -> None:
         """The work is done, but the cameras could not bear the goals out."""
         task = self._journal.task
         if not task.subgoals or answer.answer == "skip":
@@ -149,7 +149,7 @@ class Operator:
         if not obligations.unsupported(task, self._peers.state()):
             self._journal.set_status("succeeded", "the operator confirmed every goal")
 
-    def _assert(self, answer: Answer, deltas: Sequence[Delta], task: Task) -> None:
+    def _assert(self, answer: OperatorAnswer, deltas: Sequence[Delta], task: Task) -> None:
         event = Event.new(
             task.rollout_id,
             "operator_statement",
@@ -166,7 +166,7 @@ class Operator:
             raise RobomemError(receipt.reason)
 
     def _note(
-        self, answer: Answer, what: str, task: Task, about: tuple[str, ...] = (), /, **memo: str
+        self, answer: OperatorAnswer, what: str, task: Task, about: tuple[str, ...] = (), /, **memo: str
     ) -> None:
         self._journal.record(
             "operator_answer",

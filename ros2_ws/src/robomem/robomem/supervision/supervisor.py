@@ -11,12 +11,12 @@ from robomem.records.decisions import DRAW_BACK, FINAL_CHECK, SURVEY
 from robomem.records.task_errors import TaskError
 from robomem.skills.registry import needs_grounding
 from robomem.supervision import obligations, queue, waiting
-from robomem.supervision.coach import Coach
 from robomem.supervision.consultation import Consultation
 from robomem.supervision.journal import DeposedError, Journal
 from robomem.supervision.motions import InterruptionError, Motions
-from robomem.supervision.operator import Answer, Operator
+from robomem.supervision.operator import Operator, OperatorAnswer
 from robomem.supervision.peers import Peers
+from robomem.supervision.prompter import PolicyPrompter
 
 _CONFIRM_GLANCES = 12
 _MAX_INSTRUCTION = 10_000
@@ -38,12 +38,12 @@ class Supervisor:
         epoch: int,
         *,
         planner: PlannerConfig | None = None,
-        coach: Coach | None = None,
+        prompter: PolicyPrompter | None = None,
     ) -> None:
         self._peers = peers
         self._config = config
         self._journal = Journal(peers, epoch)
-        self._motions = Motions(peers, self._journal, self._keep_going, coach)
+        self._motions = Motions(peers, self._journal, self._keep_going, prompter)
         self._consultation = Consultation(peers, self._journal, planner or PlannerConfig(), self._keep_going)
         self._operator = Operator(peers, self._journal, self._consultation)
         self._inbox: SimpleQueue[tuple[Callable[[], str], Future[str]]] = SimpleQueue()
@@ -84,7 +84,7 @@ class Supervisor:
 
         return self._post(begin)
 
-    def tell(self, answer: Answer) -> Future[str]:
+    def tell(self, answer: OperatorAnswer) -> Future[str]:
         return self._post(lambda: self._operator.apply(answer))
 
     def step(self) -> None:

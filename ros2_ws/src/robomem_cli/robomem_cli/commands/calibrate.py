@@ -64,12 +64,12 @@ def calibrate(
         config = with_urdf(config, Path(folder))
         meshes = list(arm_meshes(config.robot))
         if bag:
-            shots = from_bag(config, bag)
+            keyframes = from_bag(config, bag)
         elif move:
-            shots = from_tour(config, namespace, partial(_announce, config.supervisor.approve_each_skill))
+            keyframes = from_tour(config, namespace, partial(_announce, config.supervisor.approve_each_skill))
         else:
-            shots = from_drivers(config, namespace, wait_s, _say)
-        found, refusals = cameras.calibrate(config, meshes, shots, tolerance_m)
+            keyframes = from_drivers(config, namespace, wait_s, _say)
+        found, refusals = cameras.calibrate(config, meshes, keyframes, tolerance_m)
     faults = [f"camera '{name}' is not calibrated: {reason}" for name, reason in refusals.items()]
     if not found:
         raise RobomemError(faults[0])
@@ -91,29 +91,29 @@ def calibrate(
     raise typer.Exit(1 if faults else 0)
 
 
-def _entry(calibration: cameras.Calibration) -> dict[str, Any]:
+def _entry(calibration: cameras.CalibrationResult) -> dict[str, Any]:
     """Return the camera's keys in a config."""
     pose = to_pose(calibration.fit.estimate.pose).model_dump()
     return {
-        "name": calibration.footage.camera,
-        **({"link": calibration.footage.link} if calibration.scene else {}),
+        "name": calibration.sequence.camera,
+        **({"link": calibration.sequence.link} if calibration.scene else {}),
         "pose": {key: [round(value, 5) for value in values] for key, values in pose.items()},
     }
 
 
-def _figures(calibration: cameras.Calibration) -> dict[str, Any]:
+def _figures(calibration: cameras.CalibrationResult) -> dict[str, Any]:
     fit = calibration.fit
     return {
         "residual_m": round(fit.residual_m, 5),
         "error_m": round(fit.error_m, 5),
         "error_deg": round(fit.error_deg, 3),
         "delay_s": round(fit.estimate.delay_s, 3),
-        "poses": len(set(fit.shots.tolist())),
+        "poses": len(set(fit.keyframes.tolist())),
         "meshes": calibration.mesh.kind,
     }
 
 
-def _as_yaml(calibration: cameras.Calibration) -> str:
+def _as_yaml(calibration: cameras.CalibrationResult) -> str:
     fit, poses = calibration.fit, _figures(calibration)["poses"]
     text = yaml.safe_dump([_entry(calibration)], default_flow_style=None, sort_keys=False) + (
         f"  # Residual {fit.residual_m * 1000:.1f} mm over {poses} poses, with the {calibration.mesh.kind} "

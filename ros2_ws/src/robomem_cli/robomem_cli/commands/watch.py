@@ -10,7 +10,7 @@ import typer
 from robomem.errors import RobomemError
 from robomem.recording.clips import read_video
 from robomem.recording.selection import choose
-from robomem.recording.watch import Change, Watch
+from robomem.recording.watch import PixelChange, Watch
 
 _MAX_POINTS = 256
 
@@ -41,7 +41,7 @@ def watch(
         if not (0 <= column < width and 0 <= row < height):
             raise RobomemError(f"--point {point} is outside the {width}x{height} picture")
     watcher, count = Watch(first, pixels, radius), 1
-    selected, changes = list[int](), list[Change]()
+    selected, changes = list[int](), list[PixelChange]()
     for count, rgb in enumerate(pictures, start=2):
         if found := watcher.see(rgb):
             selected.append(count - 1)

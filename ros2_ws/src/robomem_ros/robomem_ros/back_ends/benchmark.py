@@ -8,7 +8,7 @@ from robomem.errors import PeerLostError
 from robomem.execution import BackEnd, GuardedArm, SkillFaultError, Trajectory
 from robomem.execution.direct import DirectPaths
 from robomem.execution.planned import smoothed
-from robomem.execution.scripted import Scripted
+from robomem.execution.scripted import ScriptedBackEnd
 from robomem.records import SkillError
 from robomem.robot.transforms import Array, to_pose
 from robomem_internal_interfaces.srv import PlanPath
@@ -47,4 +47,4 @@ class BenchmarkPaths(DirectPaths):
 
 
 def build(node: StackNode, arm: GuardedArm) -> BackEnd:
-    return Scripted(node.config.robot, arm, BenchmarkPaths(node, arm))
+    return ScriptedBackEnd(node.config.robot, arm, BenchmarkPaths(node, arm))

@@ -2,7 +2,7 @@
 
 from robomem.execution import BackEnd, GuardedArm
 from robomem.execution.planned import MotionPlanner, PlannedPaths
-from robomem.execution.scripted import Scripted
+from robomem.execution.scripted import ScriptedBackEnd
 from robomem.records import MemoryState
 from robomem_internal_interfaces import msg
 from robomem_ros.conversions.records import from_message
@@ -22,4 +22,4 @@ def planned_by(planner: MotionPlanner, node: StackNode, arm: GuardedArm) -> Back
     memory = Newest(
         node, msg.MemoryState, node.inner("state"), LATCHED, lambda state: from_message(MemoryState, state)
     )
-    return Scripted(robot, arm, PlannedPaths(robot, arm, planner, memory))
+    return ScriptedBackEnd(robot, arm, PlannedPaths(robot, arm, planner, memory))

@@ -1,10 +1,10 @@
-"""Collects shots from a bag or from the drivers. Nothing here sends a command."""
+"""Collects keyframes from a bag or from the drivers. Nothing here sends a command."""
 
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from robomem.calibration.shots import Shot, ShotCollector
+from robomem.calibration.keyframes import Keyframe, KeyframeSelector
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.records import FrameSet
@@ -23,7 +23,7 @@ class Gatherer:
     def __init__(self, node: StackNode) -> None:
         self.newest: FrameSet | None = None
         self.feed = Feed(node, node.config, self._on_moment)
-        self._collector = ShotCollector(node.config.robot.joints)
+        self._collector = KeyframeSelector(node.config.robot.joints)
         self._tried_ns, self._fault = 0, ""
 
     def first_frames(self) -> FrameSet:
@@ -37,10 +37,10 @@ class Gatherer:
             time.sleep(POLL_S)
         return self.newest
 
-    def shots(self) -> list[Shot]:
+    def keyframes(self) -> list[Keyframe]:
         if not self.newest:
             raise RobomemError(f"no frame can be used: {self._why_none()}")
-        return self._collector.shots()
+        return self._collector.keyframes()
 
     def _why_none(self) -> str:
         silent = [stream.topic for stream in self.feed.streams.values() if not stream.count]
@@ -58,16 +58,16 @@ class Gatherer:
                 self._collector.add(frames)
 
 
-def from_bag(config: Config, bag: Path) -> list[Shot]:
+def from_bag(config: Config, bag: Path) -> list[Keyframe]:
     """`config` is one that `replay.fitted` has made."""
     confine()
     with own_node("calibrate", config, NAMESPACE) as node:
         gatherer = Gatherer(node)
         play(bag, node, gatherer.feed)
-        return gatherer.shots()
+        return gatherer.keyframes()
 
 
-def from_drivers(config: Config, namespace: str, wait_s: float, say: Callable[[str], None]) -> list[Shot]:
+def from_drivers(config: Config, namespace: str, wait_s: float, say: Callable[[str], None]) -> list[Keyframe]:
     """Listen while somebody else moves the arm."""
     confine(config.network)
     with own_node("calibrate", config, namespace) as node:
@@ -76,4 +76,4 @@ def from_drivers(config: Config, namespace: str, wait_s: float, say: Callable[[s
             gatherer.first_frames()
             say(f"Listening for {wait_s:g} s. Move the hand about in the cameras' view, or run a task.")
             time.sleep(wait_s)
-        return gatherer.shots()
+        return gatherer.keyframes()

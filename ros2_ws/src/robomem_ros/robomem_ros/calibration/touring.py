@@ -7,7 +7,7 @@ from typing import Any
 from rclpy.action import ActionClient
 from std_msgs.msg import UInt64
 
-from robomem.calibration.shots import Shot
+from robomem.calibration.keyframes import Keyframe
 from robomem.calibration.tour import tour
 from robomem.config import Config
 from robomem.errors import PeerLostError, RobomemError
@@ -25,7 +25,7 @@ _FIND_S, _SILENT_S, _BRAKE_S = 10.0, 10.0, 3.0
 _REST_S = 0.5
 
 
-def from_tour(config: Config, namespace: str, announce: Callable[[str], None]) -> list[Shot]:
+def from_tour(config: Config, namespace: str, announce: Callable[[str], None]) -> list[Keyframe]:
     """`announce` is told of each motion beforehand, and may raise to prevent it."""
     confine(config.network)
     with own_node("calibrate", config, namespace) as node:
@@ -42,7 +42,7 @@ def from_tour(config: Config, namespace: str, announce: Callable[[str], None]) -
                 executor.run(Skill(kind="wait", duration_s=_REST_S))
             announce("The arm goes home.")
             executor.run(Skill(kind="retract"))
-        return gatherer.shots()
+        return gatherer.keyframes()
 
 
 class _Executor:

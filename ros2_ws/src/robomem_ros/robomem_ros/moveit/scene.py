@@ -7,7 +7,7 @@ from moveit_msgs.msg import AttachedCollisionObject, CollisionObject, PlanningSc
 from shape_msgs.msg import SolidPrimitive
 from std_msgs.msg import Header
 
-from robomem.execution.obstacles import Obstacles, Solid
+from robomem.execution.obstacles import CollisionShape, Obstacles
 from robomem.robot.transforms import to_pose
 from robomem_ros.conversions.records import to_message
 from robomem_ros.moveit.frames import Frames
@@ -21,7 +21,7 @@ def scene_change(obstacles: Obstacles, frames: Frames) -> PlanningScene:
     scene.robot_state.is_diff = True
     scene.world.collision_objects = [_object(_STANDING, frames.base, obstacles.standing)]
     held = obstacles.held or obstacles.standing[0]  # MoveIt objects to removing what it does not have
-    in_link = Solid(frames.tool_to_link @ held.centre, held.size, held.round)
+    in_link = CollisionShape(frames.tool_to_link @ held.centre, held.size, held.round)
     scene.robot_state.attached_collision_objects = [
         AttachedCollisionObject(
             link_name=frames.link, object=_object(_HELD, frames.link, [in_link]), touch_links=frames.hand
@@ -34,7 +34,7 @@ def scene_change(obstacles: Obstacles, frames: Frames) -> PlanningScene:
     return scene
 
 
-def _object(name: str, frame: str, solids: Sequence[Solid]) -> CollisionObject:
+def _object(name: str, frame: str, solids: Sequence[CollisionShape]) -> CollisionObject:
     return CollisionObject(
         header=Header(frame_id=frame),
         id=name,
@@ -44,7 +44,7 @@ def _object(name: str, frame: str, solids: Sequence[Solid]) -> CollisionObject:
     )
 
 
-def _primitive(solid: Solid) -> SolidPrimitive:
+def _primitive(solid: CollisionShape) -> SolidPrimitive:
     if solid.round:
         return SolidPrimitive(type=SolidPrimitive.CYLINDER, dimensions=[solid.size[2], solid.size[0] / 2])
     return SolidPrimitive(type=SolidPrimitive.BOX, dimensions=solid.size)

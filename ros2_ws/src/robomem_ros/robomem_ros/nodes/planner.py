@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from robomem.config import Config
 from robomem.planning.choice import planner_for
-from robomem.planning.thought import Decide, Thought
+from robomem.planning.pending_decision import Decide, PendingDecision
 from robomem.records import Decision, Situation
 from robomem.records.past import Past
 from robomem_interfaces import msg
@@ -32,7 +32,7 @@ class PlannerNode(StackNode):
         elif config.planner.kind != "rules":
             self._slow = lambda situation, _: self._planner.decide(situation)
         AskServer(self, self._memory.query, question_model)
-        self._thought: Thought | None = None
+        self._pending: PendingDecision | None = None
         self._published: Decision | None = None
         self._decisions = self.create_publisher(msg.Decision, "decisions", HISTORY)
         self.create_service(srv.Decide, self.inner("decide"), self._decide)
@@ -56,12 +56,12 @@ class PlannerNode(StackNode):
         return planner.decide, model_for_questions(self.config, run_folder)
 
     def _decide(self, request: Any, response: Any) -> Any:
-        if self._thought and self._thought.answers(request.request_id):
-            decision = self._thought.poll()
+        if self._pending and self._pending.answers(request.request_id):
+            decision = self._pending.poll()
         elif not request.rollout_id:
             return response
         elif self._slow:
-            self._thought, decision = Thought(self._slow, _situation(request)), None
+            self._pending, decision = PendingDecision(self._slow, _situation(request)), None
         else:
             decision = self._planner.decide(_situation(request))
         if decision and decision is not self._published:

@@ -13,7 +13,7 @@ from std_srvs.srv import Trigger
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.records import ENDED, Task
-from robomem.supervision import Answer, Coach, Supervisor
+from robomem.supervision import OperatorAnswer, PolicyPrompter, Supervisor
 from robomem_interfaces.action import RunTask
 from robomem_interfaces.srv import Review
 from robomem_ros.conversions.records import from_message, to_message
@@ -61,7 +61,7 @@ class SupervisorNode(StackNode):
                 self.config.supervisor,
                 self._peers.epoch,
                 planner=self.config.planner,
-                coach=Coach.of(self.config),
+                prompter=PolicyPrompter.of(self.config),
             )
             self._supervisor.set_result(supervisor)
             while True:
@@ -114,7 +114,7 @@ class SupervisorNode(StackNode):
 
     def _cancel(self, _: Any) -> Any:
         if self._supervisor.done():
-            self._post(self._supervisor.result(), Answer(answer="abort"))
+            self._post(self._supervisor.result(), OperatorAnswer(answer="abort"))
         return CancelResponse.ACCEPT
 
     def _stop(self, *_: Any) -> Any:
@@ -123,7 +123,7 @@ class SupervisorNode(StackNode):
 
     async def _review(self, request: Any, _: Any) -> Any:
         try:
-            answer = from_message(Answer, _with_defaults(request))
+            answer = from_message(OperatorAnswer, _with_defaults(request))
         except ValueError:
             return Review.Response(
                 message="a fact needs a predicate, one or two entity ids, and true, false or unknown"
@@ -133,12 +133,12 @@ class SupervisorNode(StackNode):
 
     def _trigger(self, word: str) -> Any:
         async def answer(*_: Any) -> Any:
-            accepted, message = await self._tell(Answer(answer=word))
+            accepted, message = await self._tell(OperatorAnswer(answer=word))
             return Trigger.Response(success=accepted, message=message)
 
         return answer
 
-    async def _tell(self, answer: Answer) -> tuple[bool, str]:
+    async def _tell(self, answer: OperatorAnswer) -> tuple[bool, str]:
         if answer.answer == "continue":
             self._peers.permit_release()
         reply = self._post(await self.outcome_of(self._supervisor), answer)
@@ -147,7 +147,7 @@ class SupervisorNode(StackNode):
         except RobomemError as error:
             return False, str(error)
 
-    def _post(self, supervisor: Supervisor, answer: Answer) -> Future[str]:
+    def _post(self, supervisor: Supervisor, answer: OperatorAnswer) -> Future[str]:
         reply = supervisor.tell(answer)
         if answer.answer == "abort":  # the arm does not wait for the memory to record it
             self._peers.cancel_skill()

@@ -11,7 +11,7 @@ from trimesh.visual import TextureVisuals
 
 from robomem.errors import RobomemError
 from robomem.robot.transforms import Array
-from robomem_sim.meshes.mesh import Surface
+from robomem_sim.meshes.mesh import SourceMesh
 
 _PLAIN_RGB = (0.55, 0.58, 0.62)
 _FLAT_M = 0.0003  # from a plane, as a root mean square
@@ -19,7 +19,7 @@ _COLOR_SAMPLES = 60_000
 _EXTENT_M = (0.01, 0.4)  # of the longest side
 
 
-def read_surface(path: Path) -> Surface:
+def read_surface(path: Path) -> SourceMesh:
     """Raises an error of one line, which names the file."""
     suffix, mass_kg = path.suffix.lower(), None
     if suffix not in (".xml", ".mjcf", ".obj", ".stl"):
@@ -47,7 +47,7 @@ def read_surface(path: Path) -> Surface:
         raise RobomemError(f"{path} is flat; give it a thickness of 1 mm or more")
     points, colors = _colored_points(pieces)
     nearest = KDTree(points, balanced_tree=False, compact_nodes=False)
-    return Surface(vertices, faces, lambda places: colors[nearest.query(places, eps=0.5)[1]], mass_kg)
+    return SourceMesh(vertices, faces, lambda places: colors[nearest.query(places, eps=0.5)[1]], mass_kg)
 
 
 class _Folder(FilePathResolver):

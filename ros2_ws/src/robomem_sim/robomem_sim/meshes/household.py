@@ -8,12 +8,12 @@ import trimesh
 from numpy.typing import ArrayLike, NDArray
 
 from robomem.robot.transforms import Array
-from robomem_sim.meshes.mesh import Paint, Surface
+from robomem_sim.meshes.mesh import Paint, SourceMesh
 
 _WHITE, _STEEL, _LEAF = (0.95, 0.94, 0.90), (0.70, 0.72, 0.75), (0.16, 0.48, 0.14)
 
 
-def _mug() -> Surface:
+def _mug() -> SourceMesh:
     def paint(points: Array) -> Array:
         radius, angle, z = _polar(points)
         dots = np.hypot(np.sin(5 * angle), np.sin(z * 150)) < 0.55
@@ -34,7 +34,7 @@ def _mug() -> Surface:
     return _surface([body, handle], paint, 0.12)
 
 
-def _bowl() -> Surface:
+def _bowl() -> SourceMesh:
     def paint(points: Array) -> Array:
         _, angle, z = _polar(points)
         wave = np.abs(z - 0.03 - 0.005 * np.sin(9 * angle)) < 0.003
@@ -44,7 +44,7 @@ def _bowl() -> Surface:
     return _surface([_turned(outline, 32)], paint, 0.25)
 
 
-def _bottle() -> Surface:
+def _bottle() -> SourceMesh:
     def paint(points: Array) -> Array:
         _, angle, z = _polar(points)
         label = (z > 0.025) & (z < 0.075)
@@ -59,7 +59,7 @@ def _bottle() -> Surface:
     return _surface([_turned([*outline, (0, 140)], 18)], paint, 0.15)
 
 
-def _can() -> Surface:
+def _can() -> SourceMesh:
     def paint(points: Array) -> Array:
         _, angle, z = _polar(points)
         return _layers(
@@ -73,7 +73,7 @@ def _can() -> Surface:
     return _surface([_turned([(0, 0), (27, 0), (27, 72), (25, 72), (25, 70), (0, 70)])], paint, 0.15)
 
 
-def _carton() -> Surface:
+def _carton() -> SourceMesh:
     def paint(points: Array) -> Array:
         x, y, z = points.T
         return _layers(
@@ -87,7 +87,7 @@ def _carton() -> Surface:
     return _surface([box], paint, 0.12)
 
 
-def _apple() -> Surface:
+def _apple() -> SourceMesh:
     def paint(points: Array) -> Array:
         radius, angle, z = _polar(points)
         streaks = (0.25 + 0.2 * np.sin(angle + 1) + 0.1 * np.sin(17 * angle + 60 * z))[:, None]
@@ -98,7 +98,7 @@ def _apple() -> Surface:
     return _surface([_turned(outline, 18)], paint, 0.10)
 
 
-def _lemon() -> Surface:
+def _lemon() -> SourceMesh:
     def paint(points: Array) -> Array:
         return _layers(
             (0.93, 0.80, 0.10), (_specks(points), (0.82, 0.68, 0.08)), (points[:, 0] < 0.003, _LEAF)
@@ -110,7 +110,7 @@ def _lemon() -> Surface:
     return _surface([lying], paint, 0.06)
 
 
-def _strawberry() -> Surface:
+def _strawberry() -> SourceMesh:
     def paint(points: Array) -> Array:
         radius, angle, z = _polar(points)
         leaves = (z > 0.025) & (radius < 0.008 + 0.003 * np.sin(6 * angle))
@@ -120,7 +120,7 @@ def _strawberry() -> Surface:
     return _surface([_turned(outline, 14)], paint, 0.02)
 
 
-HOUSEHOLD: dict[str, Callable[[], Surface]] = {
+HOUSEHOLD: dict[str, Callable[[], SourceMesh]] = {
     "apple": _apple,
     "bottle": _bottle,
     "bowl": _bowl,
@@ -137,9 +137,9 @@ def _turned(outline_mm: Sequence[tuple[float, float]], sides: int = 24) -> trime
     return trimesh.creation.revolve(np.array(outline_mm, dtype=float), sections=sides).apply_scale(0.001)
 
 
-def _surface(pieces: Sequence[trimesh.Trimesh], paint: Paint, mass_kg: float) -> Surface:
+def _surface(pieces: Sequence[trimesh.Trimesh], paint: Paint, mass_kg: float) -> SourceMesh:
     vertices, faces = trimesh.util.append_faces([p.vertices for p in pieces], [p.faces for p in pieces])
-    return Surface(vertices, faces, paint, mass_kg)
+    return SourceMesh(vertices, faces, paint, mass_kg)
 
 
 def _polar(points: Array) -> tuple[Array, Array, Array]:

@@ -14,7 +14,7 @@ from robomem.files import suggest
 from robomem.robot.transforms import Array, vector
 from robomem_sim.meshes.files import read_surface
 from robomem_sim.meshes.household import HOUSEHOLD
-from robomem_sim.meshes.mesh import Mesh, Surface
+from robomem_sim.meshes.mesh import Mesh, SourceMesh
 from robomem_sim.meshes.parts import convex_parts, find_cavity, outermost
 from robomem_sim.meshes.skin import painted, simplified
 
@@ -54,7 +54,7 @@ def _lengthwise(outline: Array) -> float:
     return math.atan2(x, -y)
 
 
-def _measured(surface: Surface) -> Mesh:
+def _measured(surface: SourceMesh) -> Mesh:
     vertices, faces = simplified(surface.vertices, surface.faces, _MEASURED_FACES)
     yaw = _lengthwise(vertices[:, :2])
     to_file = Rotation.from_euler("z", yaw).as_matrix()

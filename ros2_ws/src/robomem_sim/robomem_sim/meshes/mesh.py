@@ -15,7 +15,7 @@ Paint = Callable[[Array], Array]  # points on a surface -> their red, green and 
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class SourceMesh:
     """Triangles at any resolution, in metres, with z up."""
 
     vertices: Array

@@ -7,7 +7,7 @@ import numpy as np
 
 from robomem.config.policy import GRIPPER, JOINTS, PolicyMapping
 from robomem.execution.fault import SkillFaultError
-from robomem.execution.policy.client import Step
+from robomem.execution.policy.client import ActionStep
 from robomem.execution.trajectory import Trajectory
 from robomem.records import SkillError
 from robomem.robot.transforms import Array
@@ -22,7 +22,7 @@ class Chunk:
     openings: list[float | None]  # after each step, from 0 (closed) to 1; None leaves the gripper as it is
 
 
-def read_chunk(mapping: PolicyMapping, steps: Sequence[Step], q: Array) -> Chunk:
+def read_chunk(mapping: PolicyMapping, steps: Sequence[ActionStep], q: Array) -> Chunk:
     """`q` is where the arm was observed. A part that a step lacks is held."""
     rows, openings = [], []
     for step in steps:
@@ -53,7 +53,7 @@ def timed(path: Array, rate_hz: float, max_speed: Array) -> Trajectory:
     return Trajectory(np.concatenate([[0.0], durations.cumsum()]), path)
 
 
-def _values(mapping: PolicyMapping, step: Step, joints: int) -> dict[str, Array]:
+def _values(mapping: PolicyMapping, step: ActionStep, joints: int) -> dict[str, Array]:
     values: dict[str, Array] = {}
     for key, layout in mapping.actions.items():
         if (vector := step.get(key)) is None:

@@ -9,9 +9,9 @@ from robomem.config.policy import protocol_of
 from robomem.execution.arm import GuardedArm
 from robomem.execution.fault import SkillFaultError
 from robomem.execution.policy.actions import Chunk, read_chunk
-from robomem.execution.policy.client import Client, Inputs
+from robomem.execution.policy.client import Inputs, PolicyClient
+from robomem.execution.policy.connection import PolicyError
 from robomem.execution.policy.inputs import image_input, point_input, state_input
-from robomem.execution.policy.link import PolicyError
 from robomem.execution.policy.protocols import open_client
 from robomem.execution.policy.round import Round
 from robomem.execution.policy.transcript import Transcript
@@ -51,7 +51,7 @@ class PolicyBackEnd:
             while not this_round.over and self.chunks < self._policy.check_every_chunks:
                 this_round.run(self._next_chunk(client, skill))
 
-    def _next_chunk(self, client: Client, skill: Skill) -> Chunk:
+    def _next_chunk(self, client: PolicyClient, skill: Skill) -> Chunk:
         for tried in range(_TRIES):
             self._pause(_BETWEEN_TRIES_S * tried)
             try:
@@ -60,7 +60,7 @@ class PolicyBackEnd:
                 failure = error
         raise SkillFaultError(SkillError.BACK_END_FAILED, str(failure))
 
-    def _ask(self, client: Client, skill: Skill) -> Chunk:
+    def _ask(self, client: PolicyClient, skill: Skill) -> Chunk:
         timeout_s = self._policy.timeout_s
         client.connect(timeout_s)
         stamp_ns = self._arm.read().stamp_ns

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem.config.policy import PolicyMapping
-from robomem.execution.policy.link import Link
+from robomem.execution.policy.connection import PolicyConnection
 from robomem.robot.transforms import Array
 
 MAX_STEPS = 1000  # in a chunk
 
-Step = dict[str, Array]  # a vector for each part that the policy moves
+ActionStep = dict[str, Array]  # a vector for each part that the policy moves
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,29 +27,31 @@ class Inputs:
     point: tuple[int, int] | None = None  # row and column of the target in the first image
 
 
-class Client(ABC):
+class PolicyClient(ABC):
     bytes_keys: ClassVar[bool]
 
-    def __init__(self, link: Link, mapping: PolicyMapping) -> None:
-        self._link = link
+    def __init__(self, connection: PolicyConnection, mapping: PolicyMapping) -> None:
+        self._connection = connection
         self._mapping = mapping
 
     def connect(self, timeout_s: float) -> None:
         """Does nothing while the link is open."""
-        if not self._link.is_open:
-            self._link.complete(self._greet(), timeout_s)
+        if not self._connection.is_open:
+            self._connection.complete(self._greet(), timeout_s)
 
-    def infer(self, inputs: Inputs, timeout_s: float) -> list[Step]:
-        return self._link.complete(self._infer(inputs), timeout_s)
+    def infer(self, inputs: Inputs, timeout_s: float) -> list[ActionStep]:
+        return self._connection.complete(self._infer(inputs), timeout_s)
 
     @abstractmethod
     async def _greet(self) -> None: ...
 
     @abstractmethod
-    async def _infer(self, inputs: Inputs) -> list[Step]: ...
+    async def _infer(self, inputs: Inputs) -> list[ActionStep]: ...
 
     def _numbers(self, key: str, value: Any) -> Array:
         try:
             return np.asarray(value).astype(np.float64, casting="same_kind")
         except (TypeError, ValueError) as error:
-            raise self._link.failure(f"sent '{key}' as something other than an array of numbers") from error
+            raise self._connection.failure(
+                f"sent '{key}' as something other than an array of numbers"
+            ) from error

@@ -4,25 +4,29 @@ from typing import Any
 
 import numpy as np
 
-from robomem.execution.policy.client import MAX_STEPS, Client, Inputs, Step
-from robomem.execution.policy.link import PolicyError
+from robomem.execution.policy.client import MAX_STEPS, ActionStep, Inputs, PolicyClient
+from robomem.execution.policy.connection import PolicyError
 
 _ALIASES = {"joint_position": "right_arm", "gripper": "right_gripper"}  # which its DROID contract allows
 
 
-class G05Client(Client):
+class G05Client(PolicyClient):
     bytes_keys = False
 
     async def _greet(self) -> None:
-        metadata = await self._link.open()
+        metadata = await self._connection.open()
         try:
-            await self._link.ask({"__reset__": True})  # in mid-chunk, a new instruction would be ignored
+            await self._connection.ask(
+                {"__reset__": True}
+            )  # in mid-chunk, a new instruction would be ignored
         except PolicyError as error:
             if "action_steps" in metadata:
                 raise
-            raise self._link.failure("does not greet as G0.5 does; choose openpi instead of g05") from error
+            raise self._connection.failure(
+                "does not greet as G0.5 does; choose openpi instead of g05"
+            ) from error
 
-    async def _infer(self, inputs: Inputs) -> list[Step]:
+    async def _infer(self, inputs: Inputs) -> list[ActionStep]:
         rate_hz = self._mapping.rate_hz
         request: dict[str, Any] = {
             "images": {key: image.transpose(2, 0, 1) for key, image in inputs.images.items()},
@@ -32,13 +36,13 @@ class G05Client(Client):
         }
         if self._mapping.embodiment:
             request["embodiment_type"] = self._mapping.embodiment
-        steps: list[Step] = []
+        steps: list[ActionStep] = []
         while len(steps) < MAX_STEPS:
-            reply = await self._link.ask({} if steps else request)
+            reply = await self._connection.ask({} if steps else request)
             if not isinstance(action := reply.get("action"), dict):
-                raise self._link.failure(f"sent no 'action', only {list(reply)}; is it a G0.5 server?")
+                raise self._connection.failure(f"sent no 'action', only {list(reply)}; is it a G0.5 server?")
             step = {str(part): np.atleast_1d(self._numbers(part, value)) for part, value in action.items()}
             steps.append({name: step[alias] for alias, name in _ALIASES.items() if alias in step} | step)
             if reply.get("need_obs", True):
                 return steps
-        raise self._link.failure(f"asked for no new observation in {MAX_STEPS} steps")
+        raise self._connection.failure(f"asked for no new observation in {MAX_STEPS} steps")

@@ -10,8 +10,8 @@ from robomem.config.policy import PolicyMapping, protocol_of
 from robomem.execution.fault import SkillFaultError
 from robomem.execution.policy.actions import read_chunk
 from robomem.execution.policy.client import Inputs
+from robomem.execution.policy.connection import PolicyError
 from robomem.execution.policy.inputs import image_input, state_input
-from robomem.execution.policy.link import PolicyError
 from robomem.execution.policy.protocols import open_client
 from robomem.robot.transforms import Array
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 
-from robomem.execution.policy.client import Inputs, Step
+from robomem.execution.policy.client import ActionStep, Inputs
 
 _OURS = re.compile(r"(\d{6,18})(\.json|-\d+\.jpg)")
 
@@ -24,7 +24,12 @@ class Transcript:
         self._bytes = sum(size for _, size in self._files)
 
     def add(
-        self, stamp_ns: int, inputs: Inputs, latency_s: float, steps: Sequence[Step] = (), error: str = ""
+        self,
+        stamp_ns: int,
+        inputs: Inputs,
+        latency_s: float,
+        steps: Sequence[ActionStep] = (),
+        error: str = "",
     ) -> None:
         if not self._max_bytes:
             return

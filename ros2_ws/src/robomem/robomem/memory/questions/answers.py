@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from robomem.memory.questions import contents, deeds, states, summaries, whereabouts
-from robomem.memory.questions.context import Answer, CannotTellError, Context, sentence
-from robomem.memory.world import World
+from robomem.memory.questions.context import Answer, CannotTellError, QueryContext, sentence
+from robomem.memory.world_model import WorldModel
 from robomem.records import Event
 from robomem.records.queries import Query, QueryKind, QueryResult
 
@@ -15,7 +15,7 @@ _STATE = "thing relation place at_ns since_ns until_ns order"
 
 
 class _Kind(NamedTuple):
-    answer: Callable[[Context], Answer]
+    answer: Callable[[QueryContext], Answer]
     fields: str  # those that it heeds
 
 
@@ -42,7 +42,7 @@ _KINDS: Mapping[QueryKind, _Kind] = {
 }
 
 
-def answer(query: Query, world: World, now_ns: int) -> QueryResult:
+def answer(query: Query, world: WorldModel, now_ns: int) -> QueryResult:
     """Refuse a query with a field that its kind does not heed, as the answer would be to another question."""
     query = _simplified(query)
     kind = _KINDS[query.kind]
@@ -52,7 +52,7 @@ def answer(query: Query, world: World, now_ns: int) -> QueryResult:
             raise CannotTellError(f': a question of the kind "{query.kind}" takes no "{fields}"')
         if max(query.at_ns or 0, query.since_ns or 0) > now_ns:
             raise CannotTellError(": that time is yet to come")
-        context = Context(query, world, now_ns)
+        context = QueryContext(query, world, now_ns)
         if query.until_ns is not None and not world.has_event_until(query.until_ns):
             raise CannotTellError(f": my record has nothing from before {context.clock(query.until_ns)}")
         found = _complement(context, kind.answer(context)) if query.negated else kind.answer(context)
@@ -74,7 +74,7 @@ def answer(query: Query, world: World, now_ns: int) -> QueryResult:
     )
 
 
-def _complement(context: Context, found: Answer) -> Answer:
+def _complement(context: QueryContext, found: Answer) -> Answer:
     """Name the things that the answer leaves out, of those whose places are known."""
     left_out = (name for name in context.things if name not in found.entity_ids and [name] != context.holders)
     located = [one for name in left_out if (one := whereabouts.locate(context, name)).known]

@@ -24,7 +24,7 @@ _MOVED_THING = re.compile(
 
 
 @dataclass
-class Clause:
+class QuestionClause:
     text: str
     times: dict[str, int]  # a query's fields
     tokens: list[tuple[str, str]] = field(default_factory=list)  # each meaning, with the words for it
@@ -61,10 +61,10 @@ def split(question: str) -> list[str]:
     return [" ".join(words.SPELLINGS.get(word, word) for word in clause) for clause in pieces if clause]
 
 
-def read_clause(text: str, names: Collection[str], now: datetime) -> Clause:
+def read_clause(text: str, names: Collection[str], now: datetime) -> QuestionClause:
     """A word of one of the `names` stays a part of a thing, even if it has a meaning too."""
     rest, times = find_time(text.split(), now)
-    clause, named = Clause(text, times), {word for name in names for word in name.split()}
+    clause, named = QuestionClause(text, times), {word for name in names for word in name.split()}
     while rest:
         meaning, length = _longest(rest)
         last_meaning, last_words = clause.tokens[-1] if clause.tokens else ("", "")

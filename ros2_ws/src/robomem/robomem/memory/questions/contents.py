@@ -9,7 +9,7 @@ from robomem.memory.questions.context import (
     MOST_LISTED,
     Answer,
     CannotTellError,
-    Context,
+    QueryContext,
     counted,
     listed,
     sentence,
@@ -26,7 +26,7 @@ from robomem.memory.questions.locating import (
     then,
 )
 from robomem.memory.questions.whereabouts import absence, joined, locate, where
-from robomem.memory.world import CHANGED, Period
+from robomem.memory.world_model import CHANGED, Period
 from robomem.records import TABLE
 from robomem.records.past import GONE
 from robomem.records.predicates import PREDICATES
@@ -34,7 +34,7 @@ from robomem.records.predicates import PREDICATES
 _DEFINITE = ("the ", "my ", "all ", "both ", "every", "each ")
 
 
-def is_at(context: Context) -> Answer:
+def is_at(context: QueryContext) -> Answer:
     """Say yes or no. Of "the blocks" it must hold for all, and of "a block" or "blocks" for one."""
     is_any = len(context.things) > 1 and not context.query.thing.casefold().startswith(_DEFINITE)
     if is_any or context.period != Period():
@@ -51,7 +51,7 @@ def is_at(context: Context) -> Answer:
     return replace(told, text=f"{verdict}. {told.text}")
 
 
-def contents(context: Context) -> Answer:
+def contents(context: QueryContext) -> Answer:
     """Name and count the things at a place, or all that are there if the query has none."""
     if context.period != Period():
         return _visitors(context)
@@ -93,7 +93,7 @@ def contents(context: Context) -> Answer:
     return Answer(text.strip(), found, evidence, known=bool(found or not unsure))
 
 
-def why(context: Context) -> Answer:
+def why(context: QueryContext) -> Answer:
     """Give the belief, and the events that it rests on."""
     query = context.query
     belief = (where if not query.relation else is_at if query.thing else contents)(context)
@@ -111,7 +111,7 @@ def why(context: Context) -> Answer:
     return replace(belief, text=" ".join([text, *map(sentence, dict.fromkeys(reasons))]))
 
 
-def things(context: Context) -> Answer:
+def things(context: QueryContext) -> Answer:
     names = [name for name in context.things if not context.is_gone(name)]
     parts = []
     for thing in (context.world.things[name] for name in names):
@@ -124,12 +124,12 @@ def things(context: Context) -> Answer:
     return Answer(f"{text} {age_note(context, names, rows)}".strip(), names, rows)
 
 
-def given_names(context: Context) -> Answer:
+def given_names(context: QueryContext) -> Answer:
     """Give the words for each thing, one a line, so that a reader can find them in a question."""
     return Answer("\n".join(sorted({thing.name for thing in context.world.things.values()} - {""})))
 
 
-def _depth(context: Context, entity_id: str) -> int | None:
+def _depth(context: QueryContext, entity_id: str) -> int | None:
     """Return 0 if the thing is at the query's place, 1 if only by way of another, and None if it is not."""
     relation, holders, chain = context.query.relation, context.holders, chain_of(context, entity_id)
     if (
@@ -148,7 +148,7 @@ def _depth(context: Context, entity_id: str) -> int | None:
     return None if not outer else 0 if outer[0].predicate == "inside" else 1
 
 
-def _visitors(context: Context) -> Answer:
+def _visitors(context: QueryContext) -> Answer:
     """Name the things that were at the place at some time in the period."""
     since_ns, names = context.period.since_ns, [n for n in context.things if [n] != context.holders]
     earlier = [context.world.place_at(name, since_ns) for name in names] if since_ns else []
@@ -167,28 +167,28 @@ def _visitors(context: Context) -> Answer:
     return Answer(f"{text}: {'; '.join(parts[:MOST_LISTED])}.", list(visits), list(visits.values()))
 
 
-def _last_departure(context: Context) -> PlaceRow | None:
+def _last_departure(context: QueryContext) -> PlaceRow | None:
     """Return a present place that shows how the query's place came to be empty."""
     rows = context.world.present.values() if context.query.at_ns is None and context.holders else ()
     left = (row for row in rows if (origin := context.world.origin(row)) and is_there(context, origin))
     return max(left, default=None)
 
 
-def _tally(context: Context, names: list[str]) -> str:
+def _tally(context: QueryContext, names: list[str]) -> str:
     """Return words such as "2 blocks"."""
     kinds = {kind_of(context.world.things[name]) for name in names}
     is_one_kind = len(kinds) == 1 and not context.is_about_everything
     return counted(len(names), kinds.pop() if is_one_kind else "thing")
 
 
-def _members(context: Context, names: list[str], chains: dict[str, list[PlaceRow]]) -> str:
+def _members(context: QueryContext, names: list[str], chains: dict[str, list[PlaceRow]]) -> str:
     """Where the query's place leaves it open, say of each where it is."""
     if len(context.holders) == 1 or not (context.holders or context.query.relation == "under"):
         return context.names(names)
     return listed([f"{context.name(name)} {context.place(chains[name][0])}" for name in names])
 
 
-def _there(context: Context, rows: Iterable[PlaceRow]) -> str:
+def _there(context: QueryContext, rows: Iterable[PlaceRow]) -> str:
     """Return the query's place in words, with the relation that the things there really have."""
     relation = context.query.relation
     if not context.holders:

@@ -10,7 +10,7 @@ from robomem.language.spelling import plural
 from robomem.memory.places import PlaceRow
 from robomem.memory.questions.references import fitting, is_anything
 from robomem.memory.questions.times import age_text, clock_text
-from robomem.memory.world import Period, World
+from robomem.memory.world_model import Period, WorldModel
 from robomem.records import ARM, TABLE, Event
 from robomem.records.past import GONE, UNKNOWN
 from robomem.records.predicates import PREDICATES
@@ -33,8 +33,8 @@ class Answer:
     wall_ns: int | None = None  # of the happening that it tells of
 
 
-class Context:
-    def __init__(self, query: Query, world: World, now_ns: int) -> None:
+class QueryContext:
+    def __init__(self, query: Query, world: WorldModel, now_ns: int) -> None:
         self.query, self.world, self.now_ns = query, world, now_ns
         self.period = Period(query.since_ns, query.until_ns)
 

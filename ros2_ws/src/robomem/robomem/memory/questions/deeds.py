@@ -7,13 +7,13 @@ from robomem.memory.places import PlaceRow, mover_of
 from robomem.memory.questions.context import (
     MOST_LISTED,
     Answer,
-    Context,
+    QueryContext,
     counted,
     sentence,
 )
 from robomem.memory.questions.locating import is_there
 from robomem.memory.schema import places
-from robomem.memory.world import CHANGED, MOVED
+from robomem.memory.world_model import CHANGED, MOVED
 from robomem.records import TABLE, Event
 from robomem.records.past import GONE, UNKNOWN, Mover
 
@@ -28,7 +28,7 @@ class Deed:
     evidence: PlaceRow | Event  # an event for a press
 
 
-def did(context: Context) -> Answer:
+def did(context: QueryContext) -> Answer:
     """Say whether, and how often, the query's deed was done."""
     deeds = _by_mover(context, _deeds(context))
     if not deeds:
@@ -41,7 +41,7 @@ def did(context: Context) -> Answer:
     return Answer(" ".join(map(sentence, parts)), list(counts), [deed.evidence for deed in deeds])
 
 
-def last_moved(context: Context) -> Answer:
+def last_moved(context: QueryContext) -> Answer:
     """Tell the last such deed, or the first: who did it, when, from where, and for which task."""
     deeds = _by_mover(context, _deeds(context))
     if not deeds:
@@ -70,7 +70,7 @@ def last_moved(context: Context) -> Answer:
     return Answer(text.strip(), names, evidence, known=not is_open, wall_ns=deed.wall_ns)
 
 
-def history(context: Context) -> Answer:
+def history(context: QueryContext) -> Answer:
     """List the deeds. A plain history also has the first sight, and what was hidden or lost."""
     query = context.query
     if query.negated:  # only the things count
@@ -97,7 +97,7 @@ def deed_of(row: PlaceRow) -> Deed:
     return Deed(row.entity_id, row.actor, row.wall_ns, row)
 
 
-def told(context: Context, deed: Deed) -> str:
+def told(context: QueryContext, deed: Deed) -> str:
     """Return a clause such as "I moved the mug at 14:03 today: it was in the bowl, and then on the tray"."""
     who, name, row = MOVERS[deed.mover], context.name(deed.entity_id), deed.evidence
     when = context.when(deed.wall_ns)
@@ -124,7 +124,7 @@ def times_text(count: int) -> str:
     return "once" if count == 1 else f"{count} times"
 
 
-def _deeds(context: Context) -> list[Deed]:
+def _deeds(context: QueryContext) -> list[Deed]:
     """Return what was done to the query's things in its period, by anyone, oldest first."""
     query, world = context.query, context.world
     if query.action == "press":
@@ -146,18 +146,18 @@ def _deeds(context: Context) -> list[Deed]:
     return [deed_of(row) for row in rows if is_there(context, row)]
 
 
-def _is_removal(context: Context, row: PlaceRow) -> bool:
+def _is_removal(context: QueryContext, row: PlaceRow) -> bool:
     origin = context.world.origin(row)
     if not context.holders:
         return row.predicate == GONE or bool(origin and origin.predicate == "inside")
     return bool(origin and origin.object_id in context.holders and row.object_id != origin.object_id)
 
 
-def _by_mover(context: Context, deeds: list[Deed]) -> list[Deed]:
+def _by_mover(context: QueryContext, deeds: list[Deed]) -> list[Deed]:
     return [deed for deed in deeds if context.query.mover in ("", deed.mover)]
 
 
-def _no_record(context: Context) -> Answer:
+def _no_record(context: QueryContext) -> Answer:
     """Say that it did not happen, or that it is not known who did it."""
     others = _deeds(context)
     names = [] if context.is_about_everything else context.things
@@ -177,7 +177,7 @@ def _no_record(context: Context) -> Answer:
     return Answer(" ".join(parts).strip(), names, evidence)
 
 
-def _carried(context: Context, entity_id: str) -> str:
+def _carried(context: QueryContext, entity_id: str) -> str:
     """Say so if what the thing is in, on or under has been moved since it came there."""
     row = context.world.present.get(entity_id)
     if not row or row.object_id in ("", TABLE):

@@ -2,23 +2,23 @@
 
 from robomem.memory.places import PlaceRow
 from robomem.memory.questions.context import (
-    Context,
+    QueryContext,
 )
 from robomem.memory.schema import places
-from robomem.memory.world import CHANGED, Period
+from robomem.memory.world_model import CHANGED, Period
 from robomem.records import SECOND_NS, TABLE
 from robomem.records.past import GONE, UNKNOWN
 
 _CATCHING_UP_NS = 60 * SECOND_NS  # a change that is noted so soon after a blind spell happened during it
 
 
-def meant(context: Context) -> list[str]:
+def meant(context: QueryContext) -> list[str]:
     """Of several that fit, those that are gone are not meant, unless the question is about the past."""
     there = [name for name in context.things if not context.is_gone(name)]
     return there if there and context.query.at_ns is None else context.things
 
 
-def chain_of(context: Context, entity_id: str) -> list[PlaceRow]:
+def chain_of(context: QueryContext, entity_id: str) -> list[PlaceRow]:
     """Return the thing's place, then that of what it is in, on or under, and so on."""
     chain: dict[str, PlaceRow] = {}
     while entity_id not in chain and (row := _row(context, entity_id)):
@@ -26,7 +26,7 @@ def chain_of(context: Context, entity_id: str) -> list[PlaceRow]:
     return list(chain.values())
 
 
-def doubt_of(context: Context, entity_id: str, chain: list[PlaceRow]) -> str:
+def doubt_of(context: QueryContext, entity_id: str, chain: list[PlaceRow]) -> str:
     """Return why its place is not known, or nothing if it is."""
     query, world = context.query, context.world
     if not chain:
@@ -48,13 +48,13 @@ def doubt_of(context: Context, entity_id: str, chain: list[PlaceRow]) -> str:
     return ""
 
 
-def arrival_of(context: Context, row: PlaceRow) -> PlaceRow:
+def arrival_of(context: QueryContext, row: PlaceRow) -> PlaceRow:
     """Return the row with which the thing came to this place, before any that only measure it again."""
     only = [CHANGED, places.c.sequence <= row.sequence]
     return row if row.change != "measured" else context.world.rows([row.entity_id], only=only, limit=1)[0]
 
 
-def is_there(context: Context, row: PlaceRow) -> bool:
+def is_there(context: QueryContext, row: PlaceRow) -> bool:
     """Whether the row is at the query's place. People say "in" of a tray too, and of a cup that covers."""
     relation = context.query.relation
     if relation == "held":
@@ -66,23 +66,23 @@ def is_there(context: Context, row: PlaceRow) -> bool:
     return relation != "on" if row.predicate == "covered_by" else relation != "under" and row.is_resting
 
 
-def chain_text(context: Context, chain: list[PlaceRow]) -> str:
+def chain_text(context: QueryContext, chain: list[PlaceRow]) -> str:
     said = [row for row in chain[1:] if row.object_id != TABLE]
     return f", which {tense(context)} ".join(map(context.place, [chain[0], *said]))
 
 
-def tense(context: Context, count: int = 1) -> str:
+def tense(context: QueryContext, count: int = 1) -> str:
     is_past = context.query.at_ns is not None or context.query.order == "first"
     return ("was" if count == 1 else "were") if is_past else "is" if count == 1 else "are"
 
 
-def then(context: Context) -> str:
+def then(context: QueryContext) -> str:
     if context.query.at_ns is not None:
         return f" at {context.clock(context.query.at_ns)}"
     return " at first" if context.query.order == "first" else ""
 
 
-def age_note(context: Context, entity_ids: list[str], rows: list[PlaceRow]) -> str:
+def age_note(context: QueryContext, entity_ids: list[str], rows: list[PlaceRow]) -> str:
     """Say how old the oldest evidence is."""
     seen, noted = context.world.seen_ns, {row.entity_id: row.wall_ns for row in rows}
     times = [wall_ns for name in entity_ids if (wall_ns := seen.get(name) or noted.get(name))]
@@ -91,7 +91,7 @@ def age_note(context: Context, entity_ids: list[str], rows: list[PlaceRow]) -> s
     return f"The oldest evidence is from {context.when(min(times)).removeprefix('at ')}."
 
 
-def _row(context: Context, entity_id: str) -> PlaceRow | None:
+def _row(context: QueryContext, entity_id: str) -> PlaceRow | None:
     if context.query.order == "first":
         return next(iter(context.world.rows([entity_id], limit=1, earliest=True)), None)
     if context.query.at_ns is not None:

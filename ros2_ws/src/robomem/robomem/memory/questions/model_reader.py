@@ -12,7 +12,7 @@ from robomem.records import Record
 from robomem.records.queries import QUERY_GUIDE, ModelQuery, Query, QueryResult
 
 _MOST_CALLS, _MOST_QUERIES = 3, 3
-_BRIEF = f"""\
+_SYSTEM_PROMPT = f"""\
 You turn a person's question to a robot arm into queries to the arm's memory. You never answer it yourself: \
 the person reads the results of your queries, so choose the fewest whose results hold the answer. "You" in \
 the question is the robot, and "I" is a person.
@@ -28,7 +28,7 @@ at, since and until are local times such as 2030-01-31T14:00:05. "Since yesterda
 For "ever", give since as "ever"."""
 
 
-class _Reply(Record):
+class _QueryReply(Record):
     queries: Annotated[tuple[ModelQuery, ...], Field(max_length=_MOST_QUERIES)]
     final: bool = True
 
@@ -41,11 +41,11 @@ def ask_with_model(
     parts = [f"It is {now:%A %Y-%m-%dT%H:%M:%S}. The memory says: {things}", f"The question: {question}"]
     unanswered: list[QueryResult] = []
     for _ in range(_MOST_CALLS):
-        sent = model.ask(Request(_BRIEF, tuple(parts), schema_of(_Reply)))
+        sent = model.ask(Request(_SYSTEM_PROMPT, tuple(parts), schema_of(_QueryReply)))
         if sent.fault:
             raise RobomemError(f"the model could not read the question: {sent.fault}")
         try:
-            reply = parse(_Reply, sent.text)
+            reply = parse(_QueryReply, sent.text)
         except BadReplyError as error:
             parts.append(f"Your reply could not be used: {error}")
             continue

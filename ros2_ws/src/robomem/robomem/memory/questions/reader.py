@@ -11,7 +11,14 @@ from itertools import pairwise
 from typing import Any
 
 from robomem.memory.questions import vocabulary as words
-from robomem.memory.questions.clauses import THING, Clause, is_order, opens_question, read_clause, split
+from robomem.memory.questions.clauses import (
+    THING,
+    QuestionClause,
+    is_order,
+    opens_question,
+    read_clause,
+    split,
+)
 from robomem.memory.questions.references import is_anything
 from robomem.records.queries import Query
 
@@ -61,7 +68,7 @@ class QuestionReader:
             topic = query.thing or query.place or topic
         return list(dict.fromkeys(queries))
 
-    def _clause(self, text: str) -> Clause:
+    def _clause(self, text: str) -> QuestionClause:
         return read_clause(text, self._names, self._now)
 
     def _anchored(self, text: str, topic: str) -> Query | None:
@@ -86,29 +93,29 @@ class QuestionReader:
         return query.but(**{bound: wall_ns + (1 if bound == "since_ns" else -1)})
 
 
-def _asks(clause: Clause) -> bool:
+def _asks(clause: QuestionClause) -> bool:
     if opens_question(clause.text):
         return bool(clause.tokens)
     return bool(clause.meanings & _ASKS) and not _narrows(clause)
 
 
-def _narrows(clause: Clause) -> bool:
+def _narrows(clause: QuestionClause) -> bool:
     return bool(re.match(rf"{words.GREETING}(or|{words.NARROWING})\b", clause.text))
 
 
-def _belongs_to_question(clause: Clause) -> bool:
+def _belongs_to_question(clause: QuestionClause) -> bool:
     """Whether a clause that asks nothing says more of what is asked, as "the red or the blue one" does."""
     is_fragment = not clause.meanings & {"is", "was", "not", "me", "robot"} and bool(clause.times)
     return is_fragment or "or" in clause.meanings or _narrows(clause)
 
 
-def _is_preamble(clause: Clause, asking: list[Clause]) -> bool:
+def _is_preamble(clause: QuestionClause, asking: list[QuestionClause]) -> bool:
     if not asking:
         return clause.text in ("right", "correct", "yes", "no")
     return clause not in asking and not _belongs_to_question(clause)
 
 
-def _things(clause: Clause) -> tuple[list[str], list[tuple[str, str]]]:
+def _things(clause: QuestionClause) -> tuple[list[str], list[tuple[str, str]]]:
     """Return the descriptions of things, and those of places with the link before each."""
     things: list[str] = []
     places: list[tuple[str, str]] = []
@@ -123,7 +130,7 @@ def _things(clause: Clause) -> tuple[list[str], list[tuple[str, str]]]:
     return list(dict.fromkeys(telling or things[:1])), places
 
 
-def _query(clause: Clause, topic: str) -> Query | None:
+def _query(clause: QuestionClause, topic: str) -> Query | None:
     has, (things, places) = clause.meanings, _things(clause)
     if "rule" in has:
         return Query(kind="rules")
@@ -234,7 +241,7 @@ def _deed(has: set[str], fields: dict[str, Any], link: str, topic: str) -> str:
     return "history" if has & {"what", "many"} or fields["order"] else "did"
 
 
-def _state(clause: Clause, fields: dict[str, Any], topic: str) -> str:
+def _state(clause: QuestionClause, fields: dict[str, Any], topic: str) -> str:
     has, thing, place = clause.meanings, fields["thing"], fields["place"]
     is_open = bool(has & {"what", "many", "describe"}) or (is_anything(thing) and "every" not in thing)
     if "who" in has:

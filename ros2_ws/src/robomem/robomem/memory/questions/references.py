@@ -8,7 +8,7 @@ from robomem.language.spelling import split_words
 from robomem.language.vocabulary import COLOR_WORDS, FORMS, lexicon
 from robomem.memory.questions.vocabulary import ANYTHING, DETERMINERS
 from robomem.memory.schema import places
-from robomem.memory.world import MOVED, World
+from robomem.memory.world_model import MOVED, WorldModel
 from robomem.records import TABLE, Entity
 
 _QUALIFIED = re.compile(r"(.+?) (?:in|on|under) (.+)")
@@ -22,12 +22,12 @@ def is_anything(description: str) -> bool:
     return " ".join(word for word in split_words(description) if word not in DETERMINERS) in ANYTHING
 
 
-def fitting(description: str, world: World) -> list[str]:
+def fitting(description: str, world: WorldModel) -> list[str]:
     """Return the ids of the things that fit all its words."""
     return [description] if description in world.things else _fitting(split_words(description), world)
 
 
-def _fitting(words: list[str], world: World) -> list[str]:
+def _fitting(words: list[str], world: WorldModel) -> list[str]:
     things = list(world.things.values())
     while not (whole := _called(words, things)) and words and words[0] in DETERMINERS:
         words = words[1:]
@@ -64,7 +64,7 @@ def _called(words: list[str], things: list[Entity]) -> list[str]:
     return [thing.entity_id for thing in found]
 
 
-def _moved(among: Iterable[str], order: str, world: World, *, by_robot: bool) -> list[str]:
+def _moved(among: Iterable[str], order: str, world: WorldModel, *, by_robot: bool) -> list[str]:
     only = [MOVED, places.c.actor == "robot"] if by_robot else [MOVED]
     rows = world.rows(among, only=only, limit=1 if order else None, earliest=order == "first")
     return list(dict.fromkeys(row.entity_id for row in rows))

@@ -1,20 +1,20 @@
 """Answers whether a drawer is open or closed."""
 
 from robomem.drawers import is_closed, is_open
-from robomem.memory.questions.context import Answer, Context, sentence
+from robomem.memory.questions.context import Answer, QueryContext, sentence
 from robomem.memory.questions.locating import age_note, meant
 from robomem.memory.questions.whereabouts import joined
 
 STATES = ("open", "closed")
 
 
-def state(context: Context) -> Answer:
+def state(context: QueryContext) -> Answer:
     names = meant(context)
     drawers = [name for name in names if context.world.things[name].drawer]
     return joined([_state_of(context, name) for name in drawers or names])
 
 
-def _state_of(context: Context, entity_id: str) -> Answer:
+def _state_of(context: QueryContext, entity_id: str) -> Answer:
     name, asked = context.name(entity_id), context.query.relation
     facts = [f for f in context.world.facts if f.subject_entity_id == entity_id and f.predicate in STATES]
     thing = context.world.things[entity_id]

@@ -6,19 +6,19 @@ from robomem.memory.places import PlaceRow
 from robomem.memory.questions.context import (
     MOST_LISTED,
     Answer,
-    Context,
+    QueryContext,
     counted,
     sentence,
 )
 from robomem.memory.questions.deeds import MOVERS, deed_of, times_text, told
 from robomem.memory.schema import places
-from robomem.memory.world import CHANGED, MOVED, Period
+from robomem.memory.world_model import CHANGED, MOVED, Period
 from robomem.records import SECOND_NS, TASK_STARTED, Event
 
 _DAY_NS = 86_400 * SECOND_NS
 
 
-def changes(context: Context) -> Answer:
+def changes(context: QueryContext) -> Answer:
     """Say of each thing that changed how it was before and after. With no time, over the last day."""
     period = Period(context.now_ns - _DAY_NS) if context.period == Period() else context.period
     world, parts, evidence = context.world, [], []
@@ -45,7 +45,7 @@ def changes(context: Context) -> Answer:
     return Answer(text, [row.entity_id for row in evidence], evidence)
 
 
-def activity(context: Context) -> Answer:
+def activity(context: QueryContext) -> Answer:
     """List the tasks with their outcomes, and what the arm moved."""
     world, order = context.world, context.query.order
     started = world.indexed(TASK_STARTED, period=context.period, limit=1 if order == "last" else None)
@@ -81,7 +81,7 @@ def activity(context: Context) -> Answer:
     return Answer(" ".join(map(sentence, parts)), names, evidence, wall_ns=end_ns or None)
 
 
-def rules(context: Context) -> Answer:
+def rules(context: QueryContext) -> Answer:
     stated = context.world.rules()
     parts = [
         f'{r.rule_id}, from {r.author or "an operator"} {context.when(r.wall_ns)}: "{r.text}"' for r in stated

@@ -6,7 +6,7 @@ from robomem.memory.questions.context import (
     MOST_LISTED,
     Answer,
     CannotTellError,
-    Context,
+    QueryContext,
     sentence,
 )
 from robomem.memory.questions.locating import (
@@ -24,11 +24,11 @@ from robomem.records import TABLE, Entity
 from robomem.records.past import GONE, UNKNOWN
 
 
-def where(context: Context) -> Answer:
+def where(context: QueryContext) -> Answer:
     return joined([locate(context, name) for name in meant(context)])
 
 
-def locate(context: Context, entity_id: str) -> Answer:
+def locate(context: QueryContext, entity_id: str) -> Answer:
     """Say where one thing is, and how old the evidence is."""
     name, chain, verb = context.name(entity_id), chain_of(context, entity_id), tense(context)
     if doubt := doubt_of(context, entity_id, chain):
@@ -47,7 +47,7 @@ def locate(context: Context, entity_id: str) -> Answer:
     return Answer(f"{text} {evidence.strip()}".strip(), [entity_id, *holders], [arrival, *outer])
 
 
-def last_seen(context: Context) -> Answer:
+def last_seen(context: QueryContext) -> Answer:
     answers = []
     for name in context.things:
         rows = context.world.rows([name], only=[places.c.predicate.not_in((GONE, UNKNOWN))], limit=1)
@@ -58,14 +58,14 @@ def last_seen(context: Context) -> Answer:
     return joined(answers)
 
 
-def missing(context: Context) -> Answer:
+def missing(context: QueryContext) -> Answer:
     gone = [absence(context, name) for name in context.things if context.is_gone(name)]
     lost = [locate(context, name) for name in context.things if not context.is_gone(name)]
     answers = [*gone, *(answer for answer in lost if not answer.known)]
     return joined(answers) if answers else Answer("Nothing that I know of is missing.")
 
 
-def beside(context: Context) -> Answer:
+def beside(context: QueryContext) -> Answer:
     """Say how far each thing is from the place, and on which side as the robot sees it, nearest first."""
     measured = {
         name: thing
@@ -93,7 +93,7 @@ def _offset_text(thing: Entity, origin: Entity) -> str:
     return ", ".join([f"{math.hypot(ahead_m, left_m) * 100:.0f} cm away", *words])
 
 
-def absence(context: Context, entity_id: str) -> Answer:
+def absence(context: QueryContext, entity_id: str) -> Answer:
     text = f"{sentence(f'{context.name(entity_id)} is gone')} {_last_sight(context, entity_id)}"
     return Answer(text.strip(), [entity_id], chain_of(context, entity_id))
 
@@ -108,7 +108,7 @@ def joined(answers: list[Answer]) -> Answer:
     )
 
 
-def _last_sight(context: Context, entity_id: str, name: str = "it") -> str:
+def _last_sight(context: QueryContext, entity_id: str, name: str = "it") -> str:
     shown = places.c.predicate.not_in((GONE, UNKNOWN, "covered_by"))
     rows = context.world.rows([entity_id], only=[shown], limit=1) if context.query.at_ns is None else []
     if not rows:

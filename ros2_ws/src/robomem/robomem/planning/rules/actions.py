@@ -11,7 +11,7 @@ from robomem.planning.rules.affordances import has_room, is_surface, is_too_flat
 from robomem.planning.rules.arranging import Destination, arrange
 from robomem.planning.rules.beliefs import THE_TABLE
 from robomem.planning.rules.commands import Command
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.errors import CannotError
 from robomem.planning.rules.readings import Reading
 from robomem.planning.rules.references import References
 from robomem.planning.rules.returns import former_places, swapped_places

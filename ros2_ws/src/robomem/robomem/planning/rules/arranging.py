@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from robomem.planning.rules import spots
 from robomem.planning.rules.affordances import is_receptacle, is_surface
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs, listed
-from robomem.planning.rules.objections import CannotError, UnsureError
+from robomem.planning.rules.errors import CannotError, UnsureError
 from robomem.planning.rules.steps import Step, move
 from robomem.records import Entity, Vector
-from robomem.records.past import Place
+from robomem.records.past import PastPlace
 from robomem.records.predicates import SUPPORTS
 from robomem.records.skills import AT_SPOT_M
 
@@ -39,7 +39,7 @@ def present_place(thing: Entity, where: str, beliefs: Beliefs) -> Destination:
     return Destination(holder, located.position if located else None, where)
 
 
-def remembered_place(thing: Entity, place: Place | None, where: str, beliefs: Beliefs) -> Destination:
+def remembered_place(thing: Entity, place: PastPlace | None, where: str, beliefs: Beliefs) -> Destination:
     holder = None
     if place and place.predicate in SUPPORTS:
         holder = beliefs.by_id(place.object_id)

@@ -7,8 +7,8 @@ from itertools import takewhile
 
 from robomem.language.spelling import plural
 from robomem.planning.rules.affordances import can_cover, is_fixture, is_receptacle, is_surface, is_upturned
-from robomem.planning.rules.objections import CannotError, UnsureError
-from robomem.planning.rules.recall import History
+from robomem.planning.rules.errors import CannotError, UnsureError
+from robomem.planning.rules.recall import MoveHistory
 from robomem.records import ARM, TABLE, Entity, Proposition, Situation, Vector
 from robomem.records.past import Past
 from robomem.records.predicates import SUPPORTS
@@ -23,7 +23,7 @@ class Beliefs:
     def __init__(self, situation: Situation, remember: bool) -> None:
         self.remember = remember
         self._situation = situation
-        self.history = History(situation.past if remember else Past())
+        self.history = MoveHistory(situation.past if remember else Past())
         self.rules = situation.past.rules
         states = ("visible", "hidden", "unresolved") if remember else ("visible",)
         known = [e for e in situation.entities if e.state in states and e.entity_id not in (TABLE, ARM)]

@@ -13,7 +13,7 @@ from robomem.language.vocabulary import (
     VERBS,
     WAITING,
 )
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.errors import CannotError
 from robomem.planning.rules.tokens import Token, quote
 from robomem.planning.rules.unknown_words import check_words
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from robomem.skills.definition import SkillDefinition
 
 
-class Relation(NamedTuple):
+class PhraseRelation(NamedTuple):
     link: str  # a place or goal link, from, hiding, holding, of, nearest, furthest, or a comparative
     phrase: "Phrase"
     is_goal: bool = False  # the wording, such as "onto", cannot tell where a thing is now
@@ -38,7 +38,7 @@ class Phrase:
     visited: str = ""  # a place where the thing has been: ever, or before or after a press
     nth: int = 0  # of those places, or of the things moved, from 1; the last is -1
     matching: bool = False  # has the colour of the thing that goes there
-    relations: list[Relation] = field(default_factory=list)
+    relations: list[PhraseRelation] = field(default_factory=list)
     rival: "Phrase | None" = None  # another way to read it: "orange" may be short for "the orange block"
 
     @property
@@ -53,7 +53,7 @@ class Condition:
 
     text: str
     things: list[Phrase]
-    place: Relation | None = None
+    place: PhraseRelation | None = None
     some: bool = False  # one of the things is enough, and there may be none
     negated: bool = False
     required: bool = False  # "when", unlike "if", leaves no choice
@@ -67,9 +67,9 @@ class Command:
     things: list[Phrase] = field(default_factory=list)
     excepted: list[Phrase] = field(default_factory=list)
     # Which of these is the destination, and which describe its neighbours, depends on the scene.
-    tail: list[Relation] = field(default_factory=list)
+    tail: list[PhraseRelation] = field(default_factory=list)
     # In "the block in the bowl and the one on the tray to the table", the first may share the destination.
-    shared: list[Relation] = field(default_factory=list)
+    shared: list[PhraseRelation] = field(default_factory=list)
     particles: set[str] = field(default_factory=set)  # up, down, out, back, order, more and the like
     times: int | None = None
     condition: Condition | None = None

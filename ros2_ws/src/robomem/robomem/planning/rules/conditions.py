@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from robomem.language.vocabulary import CONDITIONS, PLACE_LINKS
 from robomem.planning.rules.clauses import Clause
-from robomem.planning.rules.commands import Command, Condition, Phrase, Relation
+from robomem.planning.rules.commands import Command, Condition, Phrase, PhraseRelation
 from robomem.planning.rules.cursor import Cursor
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.errors import CannotError
 from robomem.planning.rules.phrases import parse_phrase, starts_phrase
 from robomem.planning.rules.tokens import quote
 
@@ -81,14 +81,14 @@ def _parse(clause: Clause) -> Condition:
     if state in ("vacant", "occupied", "has") and len(condition.things) == 1 and not lacks:
         lacks = state == "vacant" or (state == "has" and bool(cursor.take("no")))
         condition.things, condition.some = _things(cursor) if state == "has" else [_ANYTHING], True
-        condition.place = Relation("in", first)
+        condition.place = PhraseRelation("in", first)
         if state == "has" and cursor.take("in", "on"):
             cursor.take("it")
     elif cursor.peek() == "to" and cursor.peek(1) == "there":
-        condition.place, cursor.at = Relation("in", Phrase("there", pronoun="it")), cursor.at + 2
+        condition.place, cursor.at = PhraseRelation("in", Phrase("there", pronoun="it")), cursor.at + 2
     elif link := cursor.take_from(PLACE_LINKS):
         cursor.take("side")
-        condition.place = Relation(
+        condition.place = PhraseRelation(
             link, parse_phrase(cursor) if cursor.peek() else Phrase("it", pronoun="it")
         )
     elif state or not condition.some:

@@ -10,11 +10,11 @@ from robomem.language.nouns import Names
 from robomem.language.spelling import split_words
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
 from robomem.planning.rules.commands import Command
+from robomem.planning.rules.errors import CannotError, UnsureError
 from robomem.planning.rules.grammar import parse
-from robomem.planning.rules.grounding import Grounder, Plan
-from robomem.planning.rules.objections import CannotError, UnsureError
-from robomem.planning.rules.recall import History
-from robomem.planning.rules.references import Context
+from robomem.planning.rules.grounding import GroundedPlan, Grounder
+from robomem.planning.rules.recall import MoveHistory
+from robomem.planning.rules.references import Discourse
 from robomem.planning.rules.standing import rule_changes
 from robomem.records import ARM, Entity, Proposition, Situation
 from robomem.records.past import Past
@@ -26,17 +26,17 @@ class _Turn(NamedTuple):
     """An order, and what its words looked back to."""
 
     order: str
-    context: Context
-    history: History
+    context: Discourse
+    history: MoveHistory
     before: "_Turn | None" = None
 
 
-def plan(order: str, situation: Situation, remember: bool) -> Plan:
+def plan(order: str, situation: Situation, remember: bool) -> GroundedPlan:
     past, names = situation.past if remember else Past(), Names(situation.entities)
-    context, turn = Context(), None
+    context, turn = Discourse(), None
     for index in range(len(past.tasks))[-_TASKS_READ:]:
         beliefs = _before(index, situation)
-        moved = History(past.but(tasks=past.tasks[: index + 1])).moved_in_last_task()
+        moved = MoveHistory(past.but(tasks=past.tasks[: index + 1])).moved_in_last_task()
         before, previous = context, turn
         turn = _Turn(past.tasks[index].instruction, context, beliefs.history, previous)
         try:
@@ -54,14 +54,14 @@ def plan(order: str, situation: Situation, remember: bool) -> Plan:
     return read
 
 
-def _check_replacement(before: Context, after: Context, beliefs: Beliefs) -> None:
+def _check_replacement(before: Discourse, after: Discourse, beliefs: Beliefs) -> None:
     """Refuse "the blue one instead" if it leaves the last task's thing at the place that both were given."""
     left = [thing for thing in _found(_ids(before.subjects), beliefs) if thing not in after.handled]
     if left and after.place not in (None, THE_TABLE) and _ids([before.place]) == _ids([after.place]):
         raise CannotError(f'That does not say where the {left[0].label} is to go instead; say "undo" first.')
 
 
-def _plan(turn: _Turn, previous: _Turn | None, beliefs: Beliefs, names: Names) -> tuple[Plan, _Turn]:
+def _plan(turn: _Turn, previous: _Turn | None, beliefs: Beliefs, names: Names) -> tuple[GroundedPlan, _Turn]:
     """Return the plan, and the turn that a following "again" repeats."""
     commands = parse(turn.order, names)
     verbs = {command.verb for command in commands}
@@ -107,10 +107,10 @@ def _before(index: int, situation: Situation) -> Beliefs:
     return beliefs
 
 
-def _closed(context: Context, before: Context, beliefs: Beliefs) -> Context:
+def _closed(context: Discourse, before: Discourse, beliefs: Beliefs) -> Discourse:
     """Return what the next task may look back to."""
     if not context.mentioned:
-        return Context()
+        return Discourse()
     # "Them" is not the blocks and also the bowl that they are in.
     earlier = [
         e
@@ -121,7 +121,7 @@ def _closed(context: Context, before: Context, beliefs: Beliefs) -> Context:
     if len(earlier) == 1 and place not in (None, THE_TABLE) and _ids([place]) == _ids([before.place]):
         earlier = [*(entity for entity in before.earlier if _ids([entity]) != _ids(earlier)), *earlier]
     lately = [e for e in before.lately if _ids([e]) != _ids(context.handled)] + context.handled
-    return Context(
+    return Discourse(
         subjects=context.subjects if context.handled else [],
         place=place,
         link=context.link,
@@ -133,13 +133,13 @@ def _closed(context: Context, before: Context, beliefs: Beliefs) -> Context:
     )
 
 
-def _only(moved_ids: list[str], beliefs: Beliefs) -> Context:
+def _only(moved_ids: list[str], beliefs: Beliefs) -> Discourse:
     """Return what is left of a task that cannot be read: the thing that it moved, if there was just one."""
     things = _found(moved_ids, beliefs) if len(moved_ids) == 1 else []
-    return Context(subjects=things, recent=things, earlier=things, earlier_mentioned=things)
+    return Discourse(subjects=things, recent=things, earlier=things, earlier_mentioned=things)
 
 
-def _opened(context: Context, beliefs: Beliefs) -> Context:
+def _opened(context: Discourse, beliefs: Beliefs) -> Discourse:
     """Return the context with its things as they are now. What is in the hand is "it"."""
     subjects, recent, earlier, mentioned, places = (
         _found(_ids(things), beliefs)
@@ -153,7 +153,7 @@ def _opened(context: Context, beliefs: Beliefs) -> Context:
     )
     if beliefs.held:
         subjects, recent = [beliefs.held], [beliefs.held, *recent]
-    return Context(
+    return Discourse(
         subjects=subjects,
         place=next(iter(places), None),
         link=context.link,

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.errors import CannotError
 from robomem.planning.rules.tokens import Token, quote
 
 

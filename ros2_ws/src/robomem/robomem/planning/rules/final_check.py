@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from robomem.planning.rules import spot_goals, universals
 from robomem.planning.rules.beliefs import Beliefs
-from robomem.planning.rules.objections import UnsureError
+from robomem.planning.rules.errors import UnsureError
 from robomem.planning.rules.spot_goals import SpotGoal
 from robomem.planning.rules.universals import UniversalGoal
 from robomem.records import TABLE, Event, Situation, Subgoal

@@ -8,7 +8,7 @@ from robomem.language.vocabulary import FORMS, Form
 from robomem.planning.rules.affordances import length_m, width_m
 from robomem.planning.rules.beliefs import ambiguous, describe
 from robomem.planning.rules.commands import Phrase
-from robomem.planning.rules.objections import CannotError, MissingError
+from robomem.planning.rules.errors import CannotError, MissingError
 from robomem.records import Entity
 
 _NOISE_M = 0.004

@@ -19,11 +19,11 @@ from robomem.language.vocabulary import (
     THROWING,
 )
 from robomem.planning.rules.clauses import Clause, split_clauses
-from robomem.planning.rules.commands import Command, Phrase, Relation
+from robomem.planning.rules.commands import Command, Phrase, PhraseRelation
 from robomem.planning.rules.conditions import attach_conditions
 from robomem.planning.rules.cursor import Cursor
+from robomem.planning.rules.errors import CannotError
 from robomem.planning.rules.moods import check_mood
-from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.phrases import (
     MAX_NESTING,
     opens_list_item,
@@ -175,7 +175,7 @@ class _ClauseParser:
             cursor.at -= 1
             return False
         cursor.take("under")
-        source = Relation("from", parse_phrase(cursor))
+        source = PhraseRelation("from", parse_phrase(cursor))
         phrases = command.excepted[-1:] if self._excepting and command.tail else command.things
         sourceless = [p for p in phrases if all(relation.link != "from" for relation in p.relations)]
         if phrases and not sourceless:
@@ -201,11 +201,11 @@ class _ClauseParser:
         ends = cursor.peek() in ("", *SEPARATORS, *PARTICLES)
         phrase = Phrase("it", pronoun="it") if ends and word == "in" else parse_phrase(cursor)
         cursor.take("was")
-        relation = Relation(GOAL_LINKS.get(word, word), phrase, is_goal=word not in PLACE_LINKS)
+        relation = PhraseRelation(GOAL_LINKS.get(word, word), phrase, is_goal=word not in PLACE_LINKS)
         if word == "with" and command.verb != "cover":  # "fill the bowl with" names the destination first
             if len(command.things) > 1 or command.tail:
                 raise CannotError(f'I cannot follow "with" in "{command.text}".')
-            command.tail, command.things = [Relation("in", command.things[0], is_goal=True)], [phrase]
+            command.tail, command.things = [PhraseRelation("in", command.things[0], is_goal=True)], [phrase]
             command.particles.add("with")
         elif self._excepting and command.tail and not relation.is_goal:
             command.excepted[-1].relations.append(relation)

@@ -10,11 +10,11 @@ from robomem.planning.rules import universals
 from robomem.planning.rules.actions import Actions
 from robomem.planning.rules.affordances import is_fixture, is_receptacle, is_shut
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
-from robomem.planning.rules.commands import Command, Condition, Phrase, Relation
+from robomem.planning.rules.commands import Command, Condition, Phrase, PhraseRelation
+from robomem.planning.rules.errors import CannotError, ClosedDrawerError, MissingError
 from robomem.planning.rules.final_check import Goal
-from robomem.planning.rules.objections import CannotError, MissingError, ShutError
 from robomem.planning.rules.readings import Reading, read
-from robomem.planning.rules.references import Context, References
+from robomem.planning.rules.references import Discourse, References
 from robomem.planning.rules.returns import undone_places
 from robomem.planning.rules.schedule import schedule
 from robomem.planning.rules.scopes import subject_scopes
@@ -25,19 +25,19 @@ from robomem.records import Entity
 from robomem.skills.kinds.open import Open
 from robomem.skills.registry import by_predicate
 
-_THERE = Relation("on", Phrase("there", pronoun="there"), is_goal=True)
+_THERE = PhraseRelation("on", Phrase("there", pronoun="there"), is_goal=True)
 
 
 @dataclass(frozen=True)
-class Plan:
+class GroundedPlan:
     steps: list[Step]
     goals: list[Goal]  # to be checked on the final scene
     remarks: list[str]  # why a part of the instruction needs no step
-    context: Context  # as the instruction leaves it
+    context: Discourse  # as the instruction leaves it
 
 
 class Grounder:
-    def __init__(self, beliefs: Beliefs, context: Context) -> None:
+    def __init__(self, beliefs: Beliefs, context: Discourse) -> None:
         self._beliefs, self._start = beliefs, beliefs.copy()
         self._references, self._context = References(beliefs, context), context
         self._actions = Actions(self._references)
@@ -46,7 +46,7 @@ class Grounder:
         self._opened: list[Entity] = []
         self._met: dict[Condition, bool] = {}
 
-    def plan(self, commands: list[Command]) -> Plan:
+    def plan(self, commands: list[Command]) -> GroundedPlan:
         for command in commands:
             self._spare_ahead(command)
         # "It" looks back in the order of saying, but "the others" are what is left in the order of doing.
@@ -59,8 +59,8 @@ class Grounder:
         actions = self._actions
         if not (steps or actions.remarks):
             raise CannotError("The instruction asks for no motion.")
-        context = self._context if grounded else Context()
-        return Plan(steps, [*self._universal_goals, *actions.spot_goals], actions.remarks, context)
+        context = self._context if grounded else Discourse()
+        return GroundedPlan(steps, [*self._universal_goals, *actions.spot_goals], actions.remarks, context)
 
     def _is_due(self, command: Command) -> bool:
         """Whether its condition lets the command run. If not, "it" still means what the command names."""
@@ -201,7 +201,7 @@ class Grounder:
             sources = [r.phrase for p in command.things for r in p.relations if r.link in ("from", "in")]
             named = (entity for phrase in sources for entity in self._references.find(phrase))
             if not command.negated and (drawer := next(filter(is_shut, chain(self._opened, named)), None)):
-                raise ShutError(str(error), drawer) from error
+                raise ClosedDrawerError(str(error), drawer) from error
             raise
 
     def _empty_sources(self, command: Command) -> list[Entity]:
@@ -299,7 +299,7 @@ def _is_everything(phrase: Phrase) -> bool:
 def _plain(command: Command) -> Command:
     """Rewrites the verbs whose object is not the thing that moves."""
     if command.verb == "empty" and all(not phrase.relations for phrase in command.things):
-        sources = [Relation("from", phrase) for phrase in command.things]
+        sources = [PhraseRelation("from", phrase) for phrase in command.things]
         things = [Phrase("anything", is_thing=True, plural=True, relations=[source]) for source in sources]
         return replace(command, verb="remove", things=things)
     if command.verb == "unstack" and not command.things:

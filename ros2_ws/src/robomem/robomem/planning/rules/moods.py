@@ -10,7 +10,7 @@ from itertools import pairwise
 from robomem.language import vocabulary as words
 from robomem.language.nouns import Names
 from robomem.language.spelling import split_words
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.errors import CannotError
 from robomem.planning.rules.tokens import Token, tokenize
 
 SENTENCE = re.compile(r".+?(?:[.!?;…]+(?!\d)|$)", re.DOTALL)

@@ -14,9 +14,9 @@ from robomem.language.vocabulary import (
     SIDES,
     VISITS,
 )
-from robomem.planning.rules.commands import Phrase, Relation
+from robomem.planning.rules.commands import Phrase, PhraseRelation
 from robomem.planning.rules.cursor import Cursor
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.errors import CannotError
 from robomem.records import TABLE
 
 MAX_NESTING = 4
@@ -148,7 +148,7 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
         elif cursor.peek() in FORMS and FORMS[cursor.peek()].degree == 1 and cursor.peek(1) == "than":
             comparative = cursor.take_from(FORMS)
             cursor.take("than")
-            phrase.relations.append(Relation(comparative, parse_phrase(cursor, depth + 1)))
+            phrase.relations.append(PhraseRelation(comparative, parse_phrase(cursor, depth + 1)))
         elif relative and (form := cursor.take_from(FORMS)):
             phrase.forms += (form,)
         elif relative and not phrase.color and (color := cursor.take_from(COLOR_WORDS)):
@@ -158,14 +158,14 @@ def _parse_modifiers(cursor: Cursor, phrase: Phrase, depth: int) -> None:
         elif (phrase.side in LEVELS or ((phrase.forms or phrase.side) and phrase.echoes)) and cursor.take(
             "of"
         ):
-            phrase.relations.append(Relation("of", parse_phrase(cursor, depth + 1)))
+            phrase.relations.append(PhraseRelation("of", parse_phrase(cursor, depth + 1)))
         elif relative and cursor.take("left"):
             phrase.other = True
         elif relative and (link := cursor.take_from(PLACE_LINKS)):
             cursor.take("side")
-            phrase.relations.append(Relation(link, parse_phrase(cursor, depth + 1)))
+            phrase.relations.append(PhraseRelation(link, parse_phrase(cursor, depth + 1)))
         elif link := cursor.take("hiding", "holding", "nearest", "furthest"):
-            phrase.relations.append(Relation(link, parse_phrase(cursor, depth + 1)))
+            phrase.relations.append(PhraseRelation(link, parse_phrase(cursor, depth + 1)))
             cursor.take("is")
         elif relation := _parse_contents(cursor, depth):
             phrase.relations.append(relation)
@@ -178,7 +178,7 @@ def _is_bare_color(cursor: Cursor) -> bool:
     return cursor.peek() in COLOR_WORDS and cursor.peek(1) not in (*NOUNS, "one", "ones")
 
 
-def _parse_contents(cursor: Cursor, depth: int) -> Relation | None:
+def _parse_contents(cursor: Cursor, depth: int) -> PhraseRelation | None:
     """Parses "with the block under it" and "that the block is in"."""
     if cursor.verb in ("cover", "fill", "swap"):  # "fill the bowl with" is a command
         return None
@@ -196,4 +196,4 @@ def _parse_contents(cursor: Cursor, depth: int) -> Relation | None:
     link = cursor.take_from(HOLDER_LINKS)
     if link and not cursor.take("it", "them") and starts_phrase(cursor):
         link, cursor.at = "", cursor.at - 1
-    return Relation("hiding" if link == "under" else "holding", contents)
+    return PhraseRelation("hiding" if link == "under" else "holding", contents)

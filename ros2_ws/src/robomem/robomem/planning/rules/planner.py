@@ -2,11 +2,11 @@
 
 from robomem.planning.rules import conversation, final_check
 from robomem.planning.rules.beliefs import Beliefs, describe
-from robomem.planning.rules.objections import (
+from robomem.planning.rules.errors import (
     MAX_CHARACTERS,
     CannotError,
+    ClosedDrawerError,
     MissingError,
-    ShutError,
     UnsureError,
 )
 from robomem.planning.rules.standing import rule_changes
@@ -36,7 +36,7 @@ class RulesPlanner:
         try:
             is_planned = final_check.is_due(situation.events)
             return self._check(situation, decision) if is_planned else self._plan(situation, decision)
-        except ShutError as error:
+        except ClosedDrawerError as error:
             note = f"I will open the {error.drawer.label}, and see what is in it."
             opening = Step("perform", error.drawer, skill=Open()).subgoal()
             return decision.but(outcome="act", note=note, subgoals=(opening,), memo=final_check.SEARCH_MEMO)

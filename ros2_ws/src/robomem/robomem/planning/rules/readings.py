@@ -7,8 +7,8 @@ from robomem.language.nouns import called
 from robomem.language.vocabulary import BEARINGS, LEVELS, MOVERS, RETURNS
 from robomem.planning.rules.affordances import can_cover, fits_in, is_fixture, is_receptacle, is_surface
 from robomem.planning.rules.beliefs import THE_TABLE, listed
-from robomem.planning.rules.commands import Command, Phrase, Relation
-from robomem.planning.rules.objections import CannotError, MissingError, UnsureError
+from robomem.planning.rules.commands import Command, Phrase, PhraseRelation
+from robomem.planning.rules.errors import CannotError, MissingError, UnsureError
 from robomem.planning.rules.references import References
 from robomem.planning.rules.scopes import place_scopes, subject_scopes
 from robomem.planning.rules.skill_verbs import is_target
@@ -23,7 +23,7 @@ class Reading:
     pairs: list[tuple[Entity, Entity]] = field(default_factory=list)  # each thing with its destination
     spoken_of: list[Entity] | None = None  # if not the things that move
     holder: Entity | None = None  # in "on the tray next to the cup", the tray
-    tail: list[Relation] = field(default_factory=list, compare=False)  # the words for the destination
+    tail: list[PhraseRelation] = field(default_factory=list, compare=False)  # the words for the destination
 
 
 def read(command: Command, references: References) -> Reading:
@@ -67,9 +67,9 @@ def _as_move(command: Command, references: References) -> Command | None:
     )
 
 
-def _implied_destination(command: Command, references: References) -> list[Relation]:
+def _implied_destination(command: Command, references: References) -> list[PhraseRelation]:
     if command.verb == "cover":
-        return [Relation("with", Phrase("what to cover it with"), is_goal=True)]
+        return [PhraseRelation("with", Phrase("what to cover it with"), is_goal=True)]
     if command.verb not in ("put", "drop", "fill") or command.particles & {
         "down",
         "out",
@@ -78,9 +78,9 @@ def _implied_destination(command: Command, references: References) -> list[Relat
     }:
         return []
     if (command.particles & {"likewise", "too"} or command.verb_typed == "add") and references.context.place:
-        return [Relation("on", Phrase("there", pronoun="there"), is_goal=True)]
+        return [PhraseRelation("on", Phrase("there", pronoun="there"), is_goal=True)]
     if _follows_cues(command):
-        return [Relation("in", Phrase("the bowl or tray to put them in"), is_goal=True)]
+        return [PhraseRelation("in", Phrase("the bowl or tray to put them in"), is_goal=True)]
     return []
 
 
@@ -89,14 +89,16 @@ def _read_uncovering(command: Command, references: References) -> Reading:
         raise CannotError(f'I cannot follow "{command.text}"; say what to lift.')
     reading = Reading([])
     for phrase in command.things:
-        cover = Phrase(f"what covers {phrase.text}", plural=True, relations=[Relation("hiding", phrase)])
+        cover = Phrase(
+            f"what covers {phrase.text}", plural=True, relations=[PhraseRelation("hiding", phrase)]
+        )
         reading.things += references.find(cover, [references.beliefs.movable])
     revealed = [references.context.reveals.get(cover.entity_id) for cover in reading.things]
     reading.spoken_of = [entity for entity in references.beliefs.entities if entity.entity_id in revealed]
     return reading
 
 
-def _read_cut(command: Command, tail: list[Relation], cut: int, references: References) -> Reading:
+def _read_cut(command: Command, tail: list[PhraseRelation], cut: int, references: References) -> Reading:
     if command.excepted and cut:
         command = replace(command, excepted=_describe_last(command.excepted, tail[:cut]))
     else:
@@ -128,7 +130,7 @@ def _read_cut(command: Command, tail: list[Relation], cut: int, references: Refe
     return Reading(things, link, pairs, holder=holder, tail=said)
 
 
-def _surface(tail: list[Relation], references: References) -> Entity | None:
+def _surface(tail: list[PhraseRelation], references: References) -> Entity | None:
     """Return the tray of "on the tray next to the cup", if the cup is on it and so cannot describe it."""
     if len(tail) < 2 or tail[0].link not in ("on", "in") or tail[1].link not in BEARINGS:
         return None
@@ -139,12 +141,12 @@ def _surface(tail: list[Relation], references: References) -> Entity | None:
     return None
 
 
-def _describe_last(phrases: list[Phrase], relations: list[Relation]) -> list[Phrase]:
+def _describe_last(phrases: list[Phrase], relations: list[PhraseRelation]) -> list[Phrase]:
     """Each relation describes the phrase just before it."""
     last = replace(phrases[-1], relations=list(phrases[-1].relations))
     if relations:
         link, phrase, _ = relations[0]
-        last.relations.append(Relation(link, _describe_last([phrase], relations[1:])[0]))
+        last.relations.append(PhraseRelation(link, _describe_last([phrase], relations[1:])[0]))
     return [*phrases[:-1], last]
 
 

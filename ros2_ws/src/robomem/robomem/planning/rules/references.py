@@ -8,9 +8,9 @@ from robomem.language.nouns import called, words_of
 from robomem.language.vocabulary import BEARINGS, FORMS, LEVELS, MOVERS
 from robomem.planning.rules.affordances import is_fixture, is_receptacle, is_upturned
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs, ambiguous, describe
-from robomem.planning.rules.commands import Command, Condition, Phrase, Relation
+from robomem.planning.rules.commands import Command, Condition, Phrase, PhraseRelation
+from robomem.planning.rules.errors import HOW_TO_NAME, CannotError, MissingError
 from robomem.planning.rules.forms import by_comparison, by_forms
-from robomem.planning.rules.objections import HOW_TO_NAME, CannotError, MissingError
 from robomem.planning.rules.scopes import Scopes, subject_scopes
 from robomem.planning.rules.spots import gap_m, is_beside
 from robomem.records import Entity
@@ -19,7 +19,7 @@ SIDE_MARGIN_M = 0.01  # closer than this, neither of two things is to the left o
 
 
 @dataclass
-class Context:
+class Discourse:
     """What has been spoken of so far."""
 
     subjects: list[Entity] = field(default_factory=list)  # of the last command
@@ -45,9 +45,9 @@ class Context:
 
 
 class References:
-    def __init__(self, beliefs: Beliefs, context: Context | None = None) -> None:
+    def __init__(self, beliefs: Beliefs, context: Discourse | None = None) -> None:
         self.beliefs = beliefs
-        self.context = context or Context()
+        self.context = context or Discourse()
 
     def find(self, phrase: Phrase, scopes: Scopes = (), avoid: Sequence[Entity] = ()) -> list[Entity]:
         """Return the entities meant. `scopes` stand in for a noun; `avoid` yields where there is a choice."""
@@ -108,7 +108,7 @@ class References:
 
     def is_met(self, condition: Condition) -> bool:
         """Judge the condition by the plan so far. Its things become what "it" and "them" mean."""
-        things, (link, phrase, _) = [], condition.place or Relation("", Phrase(""))
+        things, (link, phrase, _) = [], condition.place or PhraseRelation("", Phrase(""))
         for said in condition.things:
             scopes = [self.beliefs.entities] if said.is_thing else subject_scopes(said, self.beliefs)
             with suppress(*([MissingError] if condition.some else [])):
@@ -258,7 +258,7 @@ class References:
             raise CannotError(f'I cannot tell what "{phrase.text}" refers to.')
         return list(found)
 
-    def _related(self, candidates: list[Entity], relation: Relation) -> list[Entity]:
+    def _related(self, candidates: list[Entity], relation: PhraseRelation) -> list[Entity]:
         link, phrase, _ = relation
         beliefs = self.beliefs
         if link in ("hiding", "over") or (

@@ -6,10 +6,10 @@ from dataclasses import replace
 from robomem.planning.rules.arranging import Destination, present_place, remembered_place
 from robomem.planning.rules.beliefs import Beliefs
 from robomem.planning.rules.commands import Command
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.errors import CannotError
 from robomem.planning.rules.spots import lies_on, put_at
 from robomem.records import Entity
-from robomem.records.past import Place
+from robomem.records.past import PastPlace
 
 _BACK, _FIRST = "back where it was", "back where it first was"
 
@@ -72,7 +72,7 @@ def swapped_places(things: list[Entity], text: str, beliefs: Beliefs) -> dict[En
 
 
 def _remembered(
-    places: Mapping[Entity, Place | None], where: str, beliefs: Beliefs
+    places: Mapping[Entity, PastPlace | None], where: str, beliefs: Beliefs
 ) -> dict[Entity, Destination]:
     wanted = {thing: remembered_place(thing, place, where, beliefs) for thing, place in places.items()}
     return with_covers(wanted, beliefs)

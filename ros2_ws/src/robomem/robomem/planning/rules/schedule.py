@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
 from robomem.planning.rules.commands import Command
-from robomem.planning.rules.objections import CannotError, check_length
+from robomem.planning.rules.errors import CannotError, check_length
 from robomem.planning.rules.steps import Step
 
 

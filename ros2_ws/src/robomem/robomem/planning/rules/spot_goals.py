@@ -8,7 +8,7 @@ from robomem.planning.rules import spots
 from robomem.planning.rules.affordances import is_surface
 from robomem.planning.rules.arranging import Destination, arrange
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.errors import CannotError
 from robomem.planning.rules.steps import Step, move
 from robomem.records import Entity, Record, Vector
 

@@ -9,7 +9,7 @@ from robomem.drawers import room_before
 from robomem.language.vocabulary import BEARINGS
 from robomem.planning.rules.affordances import is_surface
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
-from robomem.planning.rules.objections import CannotError, UnsureError
+from robomem.planning.rules.errors import CannotError, UnsureError
 from robomem.records import Entity, Vector
 
 NEXT_TO_M = 0.055  # between two things: 6 cm, less what a measurement may be out by

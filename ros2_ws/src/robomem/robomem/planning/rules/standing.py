@@ -12,8 +12,8 @@ from robomem.language.vocabulary import GOAL_LINKS, NUMBERS, PLACE_LINKS, SEPARA
 from robomem.planning.rules.affordances import is_surface
 from robomem.planning.rules.asides import without_asides
 from robomem.planning.rules.commands import Command
+from robomem.planning.rules.errors import CannotError
 from robomem.planning.rules.grammar import parse
-from robomem.planning.rules.objections import CannotError
 from robomem.planning.rules.tokens import tokenize
 from robomem.records import TABLE, Entity
 from robomem.records.decisions import STATE_RULE, WITHDRAW_RULES

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from robomem.drawers import FRONT_M
 from robomem.planning.rules import affordances
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.errors import CannotError
 from robomem.records import Entity, Pose, Proposition, Skill, Subgoal, Vector
 from robomem.records.predicates import PREDICATES
 

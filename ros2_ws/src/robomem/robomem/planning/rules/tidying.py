@@ -6,7 +6,7 @@ from dataclasses import replace
 from robomem.language.nouns import Names
 from robomem.planning.rules.beliefs import Beliefs, describe
 from robomem.planning.rules.commands import Command, Phrase
-from robomem.planning.rules.objections import CannotError, MissingError, UnsureError
+from robomem.planning.rules.errors import CannotError, MissingError, UnsureError
 from robomem.planning.rules.readings import Reading, read
 from robomem.planning.rules.references import References
 from robomem.planning.rules.scopes import subject_scopes

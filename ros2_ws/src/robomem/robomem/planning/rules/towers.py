@@ -2,7 +2,7 @@
 
 from robomem.language.vocabulary import LEVELS, SEPARATORS
 from robomem.planning.rules.commands import Phrase
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.errors import CannotError
 from robomem.planning.rules.tokens import Token
 from robomem.records import Entity
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs, listed
 from robomem.planning.rules.commands import Command, Phrase
-from robomem.planning.rules.objections import HOW_TO_NAME, CannotError, UnsureError
+from robomem.planning.rules.errors import HOW_TO_NAME, CannotError, UnsureError
 from robomem.planning.rules.references import References
 from robomem.planning.rules.scopes import subject_scopes
 from robomem.planning.rules.steps import Step, move

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from robomem.language import vocabulary as words
 from robomem.language.nouns import Names
-from robomem.planning.rules.objections import HOW_TO_NAME, CannotError, MissingError
+from robomem.planning.rules.errors import HOW_TO_NAME, CannotError, MissingError
 from robomem.planning.rules.skill_verbs import full_lexicon
 from robomem.planning.rules.tokens import Token, quote
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from robomem.planning.rules.commands import Phrase
-from robomem.planning.rules.objections import CannotError
+from robomem.planning.rules.errors import CannotError
 from robomem.records import Entity, Proposition
 from robomem.records.predicates import SUPPORTS
 

@@ -19,7 +19,7 @@ _ON_TABLE_M = 0.02  # of depth noise, about the workspace's floor
 
 
 @dataclass(frozen=True)
-class Aims:
+class AimResolver:
     entities: dict[str, Entity]
     views: Views
     pointer: Pointer

@@ -9,7 +9,7 @@ from robomem.skills.parameters import Parameters
 from robomem.skills.registry import definitions
 
 
-class Choice(NamedTuple):
+class OfferedSkill(NamedTuple):
     """A skill or a goal."""
 
     name: str
@@ -22,10 +22,10 @@ class Choice(NamedTuple):
 
 
 _GOALS = (
-    Choice("put", goals.Put, 'prefer it for "put X in Y".'),
-    Choice("put_beside", goals.PutBeside, ""),
-    Choice("swap", goals.Swap, ""),
-    Choice(
+    OfferedSkill("put", goals.Put, 'prefer it for "put X in Y".'),
+    OfferedSkill("put_beside", goals.PutBeside, ""),
+    OfferedSkill("swap", goals.Swap, ""),
+    OfferedSkill(
         "put_back",
         goals.PutBack,
         "to an @ place, which may be another thing's. ID@start is where it was as this task began, and "
@@ -36,15 +36,15 @@ _GOALS = (
 
 @dataclass(frozen=True)
 class Offer:
-    skills: tuple[Choice, ...]
-    goals: tuple[Choice, ...]
+    skills: tuple[OfferedSkill, ...]
+    goals: tuple[OfferedSkill, ...]
     options: frozenset[str]  # the reply's optional fields
 
     @classmethod
     def of(cls, config: Config, *, has_demonstration: bool, has_past: bool) -> "Offer":
         planner, full = config.planner, config.planner.memory == "full"
         described = (
-            Choice(kind, one.parameters, one.describe(config)) for kind, one in definitions().items()
+            OfferedSkill(kind, one.parameters, one.describe(config)) for kind, one in definitions().items()
         )
         skills = tuple(choice for choice in described if choice.description)
         options = {

@@ -8,7 +8,7 @@ from robomem.models import BadReplyError
 from robomem.planning.rules.recall import displaces
 from robomem.planning.vlm.beliefs import believed
 from robomem.records import TABLE, Situation
-from robomem.records.past import Move, Place
+from robomem.records.past import PastMove, PastPlace
 from robomem.records.predicates import OWN_PLACEMENTS, PREDICATES
 from robomem.records.skills import AT_SPOT_M
 
@@ -76,11 +76,11 @@ class PastView:
         ]
         return list(self._move_lines(numbers, set(numbers[-_MAX_MOVES:])))
 
-    def place(self, name: str) -> Place:
+    def place(self, name: str) -> PastPlace:
         """Return the place with a name such as block_1@3, block_1@first or block_1@start."""
         entity_id, _, when = name.partition(AT)
         if when == "first":
-            places: list[Place | None] = list(self._past.first_places)
+            places: list[PastPlace | None] = list(self._past.first_places)
         elif when == "start":
             own = (m for m in self._past.moves if m.rollout_id == self._situation.rollout_id)
             places = [*(move.origin for move in own), self._now(entity_id)]
@@ -91,13 +91,13 @@ class PastView:
                 return place
         raise BadReplyError(f"no place '{name:.60}' is remembered; copy its name from what you were shown")
 
-    def _now(self, entity_id: str) -> Place | None:
+    def _now(self, entity_id: str) -> PastPlace | None:
         facts = (fact for name in OWN_PLACEMENTS for fact in believed(self._situation, name))
         fact = next((fact for fact in facts if fact.subject == entity_id), None)
         entity = next((e for e in self._situation.entities if e.entity_id == entity_id), None)
         if not (fact and entity):
             return None
-        return Place(
+        return PastPlace(
             entity_id=entity_id,
             predicate=fact.predicate,
             object_id=fact.object or "",
@@ -119,7 +119,7 @@ class PastView:
         yield from (self._move_line(number) for number in numbers if number in shown)
 
     def _move_line(self, number: int) -> str:
-        move: Move = self._moves[number]
+        move: PastMove = self._moves[number]
         name, end = move.destination.entity_id, _worded(move.destination)
         if not move.origin:
             return f"- {name} appeared {end}"
@@ -127,7 +127,7 @@ class PastView:
         return f"- {who} was {_worded(move.origin)} ({name}{AT}{number}), then {end}"
 
 
-def _worded(place: Place) -> str:
+def _worded(place: PastPlace) -> str:
     row = PREDICATES.get(place.predicate)
     if not row:
         return place.predicate
@@ -137,7 +137,7 @@ def _worded(place: Place) -> str:
     return f"{row.wording} {place.object_id}{spot}"
 
 
-def _is_same(first: Place, now: Place) -> bool:
+def _is_same(first: PastPlace, now: PastPlace) -> bool:
     """A thing that has only been covered is still where it was."""
     is_covered = now.predicate == "covered_by" and first.object_id == TABLE
     if not is_covered and (first.predicate, first.object_id) != (now.predicate, now.object_id):

@@ -10,14 +10,14 @@ from robomem.models import BadReplyError, Exchange, Model, Request, parse
 from robomem.models.choice import model_name
 from robomem.models.transcript import shown_in
 from robomem.planning.vlm import queries
-from robomem.planning.vlm.aims import Aims, Pointer
-from robomem.planning.vlm.answer import Answer
-from robomem.planning.vlm.looks import Looks
+from robomem.planning.vlm.aims import AimResolver, Pointer
+from robomem.planning.vlm.frame_selection import FrameSelector
 from robomem.planning.vlm.memo import Memo
 from robomem.planning.vlm.past import PastView
-from robomem.planning.vlm.positions import Positions, checked_end
+from robomem.planning.vlm.plan_builder import PlanBuilder
+from robomem.planning.vlm.positions import PositionGoals, checked_end
 from robomem.planning.vlm.prompt import prompt_for
-from robomem.planning.vlm.steps import Steps
+from robomem.planning.vlm.reply import PlannerReply
 from robomem.planning.vlm.views import Views
 from robomem.recording.footage import Footage
 from robomem.records import Decision, Pose, Situation, Target, Usage
@@ -71,14 +71,14 @@ class VlmPlanner:
         if not (frames := self._footage.current()):
             raise PeerLostError("the cameras have given no picture to show the model")
         views = Views(frames, settings.image_width, self._thousandths)
-        looks = Looks(settings, self._footage, situation)
+        selector = FrameSelector(settings, self._footage, situation)
         answers = queries.answers(situation, PastView(situation), self._run_query)
-        prompt = prompt_for(self._config, situation, views, looks, answers)
-        looks.earlier_ids += prompt.frame_ids
+        prompt = prompt_for(self._config, situation, views, selector, answers)
+        selector.earlier_ids += prompt.frame_ids
 
         def accept(text: str) -> Decision:
-            answer = parse(prompt.answer_type, text)
-            decision = self._decision(answer, situation, views, looks, prompt.frame_ids)
+            reply = parse(prompt.reply_type, text)
+            decision = self._decision(reply, situation, views, selector, prompt.frame_ids)
             return decision.but(memo=decision.memo | shown_in(prompt.request))
 
         def permit(request: Request) -> None:
@@ -89,36 +89,43 @@ class VlmPlanner:
         return exchange.ask(prompt.request, accept, permit)
 
     def _decision(
-        self, answer: Answer, situation: Situation, views: Views, looks: Looks, frame_ids: tuple[str, ...]
+        self,
+        reply: PlannerReply,
+        situation: Situation,
+        views: Views,
+        selector: FrameSelector,
+        frame_ids: tuple[str, ...],
     ) -> Decision:
         config, full = self._config, self._config.planner.memory == "full"
-        if not full and (answer.queries or answer.new_rules or answer.withdrawn_rules):
+        if not full and (reply.queries or reply.new_rules or reply.withdrawn_rules):
             raise BadReplyError("this memory takes no queries and keeps no rules")
         entities = {entity.entity_id: entity for entity in situation.entities}
-        aims = Aims(entities, views, self._pointer, config.robot.workspace, by_id=full)
+        aims = AimResolver(entities, views, self._pointer, config.robot.workspace, by_id=full)
         memo = Memo(
             seen_until_ns=views.frames.stamp_ns,
             frame_ids=frame_ids,
-            watches=tuple(map(aims.position, answer.watch)) if config.planner.has("watches") else (),
-            indices=looks.indices_for(answer),
-            pictures=tuple(dict.fromkeys(answer.pictures)),
-            queries=tuple(query.to_query() for query in answer.queries),
+            watches=tuple(map(aims.position, reply.watch)) if config.planner.has("watches") else (),
+            indices=selector.indices_for(reply),
+            pictures=tuple(dict.fromkeys(reply.pictures)),
+            queries=tuple(query.to_query() for query in reply.queries),
         )
         queries.check_limit(memo.queries, situation)
-        positions = Positions(situation, aims)
-        steps = Steps(config, situation, aims, positions)
-        subgoals = steps.of(answer.skills)
+        positions = PositionGoals(situation, aims)
+        builder = PlanBuilder(config, situation, aims, positions)
+        subgoals = builder.of(reply.skills)
         # Only the model can judge a step that has nothing to verify, or one that nobody would repair.
         must_look = any(not (full and subgoal.postconditions) for subgoal in subgoals)
         return Decision(
             rollout_id=situation.rollout_id,
             planner="vlm",
-            outcome="act" if must_look else answer.outcome,
-            note=answer.note,
+            outcome="act" if must_look else reply.outcome,
+            note=reply.note,
             subgoals=subgoals,
-            watches=tuple(Target(pose=Pose(position=p)) for p in (*memo.watches, *looks.standing_watches())),
+            watches=tuple(
+                Target(pose=Pose(position=p)) for p in (*memo.watches, *selector.standing_watches())
+            ),
             shown_frame_ids=frame_ids,
-            memo=memo.metadata | steps.memo | positions.memo | _rule_changes(answer, situation),
+            memo=memo.metadata | builder.memo | positions.memo | _rule_changes(reply, situation),
         )
 
     def _check_budget(self, situation: Situation, further: Usage) -> None:
@@ -135,13 +142,13 @@ class VlmPlanner:
                 )
 
 
-def _rule_changes(answer: Answer, situation: Situation) -> dict[str, str]:
+def _rule_changes(reply: PlannerReply, situation: Situation) -> dict[str, str]:
     """Return the memo by which the supervisor states and withdraws the answer's rules."""
     in_force = [rule.rule_id for rule in situation.past.rules]
-    for rule_id in answer.withdrawn_rules:
+    for rule_id in reply.withdrawn_rules:
         if rule_id not in in_force:
             raise BadReplyError(
                 f"there is no rule '{rule_id:.40}'; in force: {', '.join(in_force) or 'none'}"
             )
-    changes = {STATE_RULE: "\n".join(answer.new_rules), WITHDRAW_RULES: " ".join(answer.withdrawn_rules)}
+    changes = {STATE_RULE: "\n".join(reply.new_rules), WITHDRAW_RULES: " ".join(reply.withdrawn_rules)}
     return {key: text for key, text in changes.items() if text}

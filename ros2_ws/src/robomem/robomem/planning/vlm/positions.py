@@ -9,11 +9,11 @@ from robomem.models import BadReplyError
 from robomem.planning.rules import RulesPlanner, final_check
 from robomem.planning.rules.arranging import Destination, arrange, remembered_place
 from robomem.planning.rules.beliefs import Beliefs
-from robomem.planning.rules.objections import CannotError, UnsureError
+from robomem.planning.rules.errors import CannotError, UnsureError
 from robomem.planning.rules.returns import swapped_places, with_covers
 from robomem.planning.rules.spot_goals import SpotGoal, steps_beside, steps_left
 from robomem.planning.rules.steps import Step, move
-from robomem.planning.vlm.aims import Aims
+from robomem.planning.vlm.aims import AimResolver
 from robomem.planning.vlm.goals import PutBack, PutBeside, Return, Swap
 from robomem.planning.vlm.past import AT, PastView
 from robomem.records import Decision, Entity, Event, Situation
@@ -30,10 +30,10 @@ _LINKS = {
 }
 
 
-class Positions:
+class PositionGoals:
     """Follows where one reply's skills leave things, and which positions must then hold at the end."""
 
-    def __init__(self, situation: Situation, aims: Aims) -> None:
+    def __init__(self, situation: Situation, aims: AimResolver) -> None:
         self._situation, self._aims = situation, aims
         self._beliefs = Beliefs(situation, remember=True)
         self._goals, is_overtaken = _last_goals(situation.events)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from robomem.config import Config
 from robomem.models import Picture, Request
 from robomem.planning.vlm import queries
-from robomem.planning.vlm.answer import Answer, answer_type, schema_for
 from robomem.planning.vlm.beliefs import beliefs
-from robomem.planning.vlm.brief import brief
+from robomem.planning.vlm.frame_selection import FrameSelector
 from robomem.planning.vlm.history import clock, go_ns, history
-from robomem.planning.vlm.looks import Looks
 from robomem.planning.vlm.offer import Offer
 from robomem.planning.vlm.past import PastView
+from robomem.planning.vlm.reply import PlannerReply, reply_type, schema_for
+from robomem.planning.vlm.system_prompt import system_prompt
 from robomem.planning.vlm.views import Views
 from robomem.recording.evidence import from_jpeg
 from robomem.records import SECOND_NS, Situation
@@ -21,10 +21,12 @@ from robomem.records import SECOND_NS, Situation
 class Prompt:
     request: Request
     frame_ids: tuple[str, ...]  # of its pictures
-    answer_type: type[Answer]
+    reply_type: type[PlannerReply]
 
 
-def prompt_for(config: Config, situation: Situation, views: Views, looks: Looks, answers: str = "") -> Prompt:
+def prompt_for(
+    config: Config, situation: Situation, views: Views, selector: FrameSelector, answers: str = ""
+) -> Prompt:
     """`answers` are the memory's, to the queries of the last reply."""
     planner, full = config.planner, config.planner.memory == "full"
     task = f"Task: {situation.instruction}" + (
@@ -38,12 +40,12 @@ def prompt_for(config: Config, situation: Situation, views: Views, looks: Looks,
 
     def show(caption: str, frame_id: str, picture: Picture) -> None:
         frame_ids.append(frame_id)
-        number = f"Picture {len(looks.earlier_ids) + len(frame_ids)}, " if full else ""
+        number = f"Picture {len(selector.earlier_ids) + len(frame_ids)}, " if full else ""
         parts.extend([f"{number}{caption}:", picture])
 
-    for strip in looks.strips(views.lead):
-        parts += [f"{strip.heading}\n"] if strip.heading else []
-        for caption, recorded in strip.frames:
+    for group in selector.groups(views.lead):
+        parts += [f"{group.heading}\n"] if group.heading else []
+        for caption, recorded in group.frames:
             show(caption, recorded.frame_id, views.picture(from_jpeg(recorded.jpeg)))
     now = "" if planner.memory == "none" else f" at {clock(views.frames.stamp_ns, situation.events)}"
     parts.append(f"The current views{now}:\n")
@@ -60,10 +62,10 @@ def prompt_for(config: Config, situation: Situation, views: Views, looks: Looks,
             "" if past.is_empty else queries.offer(),
         )
         parts.append("\n".join(filter(None, latest)))
-    offer = Offer.of(config, has_demonstration=looks.demonstration_length > 0, has_past=not past.is_empty)
-    system = brief(config, offer, thousandths=views.thousandths)
+    offer = Offer.of(config, has_demonstration=selector.demonstration_length > 0, has_past=not past.is_empty)
+    system = system_prompt(config, offer, thousandths=views.thousandths)
     request = Request(system, tuple(parts), schema_for(offer), stable_parts)
-    return Prompt(request, tuple(frame_ids), answer_type(offer))
+    return Prompt(request, tuple(frame_ids), reply_type(offer))
 
 
 def _time_left(config: Config, situation: Situation, views: Views) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from robomem.config import CameraConfig
 from robomem.errors import RobomemError
 from robomem.recording.lens import Lens, same_shape
-from robomem.recording.pairing import Timeline
+from robomem.recording.pairing import MessageCache
 from robomem.records import SECOND_NS, Frame
 from robomem.robot.pinhole import depth_of_plane
 from robomem_ros.conversions.images import to_depth_m, to_rgb
@@ -26,8 +26,8 @@ class Camera:
     def __init__(self, config: CameraConfig, mount: Mount, table_z_m: float) -> None:
         self.config, self.mount, self._table_z_m = config, mount, table_z_m
         self.skew_ns = round(config.max_skew_s * SECOND_NS)
-        self.colors: Timeline[Any] = Timeline(_KEEP_S)
-        self.depths: Timeline[Any] = Timeline(_KEEP_S)
+        self.colors: MessageCache[Any] = MessageCache(_KEEP_S)
+        self.depths: MessageCache[Any] = MessageCache(_KEEP_S)
         self.info: Any = None
         self._calibration: tuple[Any, ...] = ()
         self._lens: Lens | None = None

@@ -12,7 +12,7 @@ from sensor_msgs.msg import CameraInfo
 
 from robomem.config import CameraConfig, Config
 from robomem.errors import RobomemError
-from robomem.recording.pairing import JointTimeline, Pairer
+from robomem.recording.pairing import JointCache, Synchronizer
 from robomem.records import Frame, FrameSet
 from robomem.robot.kinematics import Kinematics
 from robomem_ros.conversions.records import from_time
@@ -38,11 +38,13 @@ class Feed:
         self._run_id = secrets.token_hex(3)  # so that no id comes again after a restart
         self._number = 0
         self._tf: TfMount | None = None
-        self.joints = JointTimeline(HISTORY_S)
+        self.joints = JointCache(HISTORY_S)
         self.streams: dict[tuple[str, str], Stream] = {}  # by camera and config key
         self.cameras = [self._camera(camera) for camera in config.cameras]
         self.lead = self.cameras[0]
-        self.pairer: Pairer[Moment] = Pairer([*self.cameras, self.joints], lossless=config.stepped)
+        self.pairer: Synchronizer[Moment] = Synchronizer(
+            [*self.cameras, self.joints], lossless=config.stepped
+        )
         self.joint_states = JointStates(node, self._on_joints)
         node.create_timer(POLL_S, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
 

@@ -8,7 +8,7 @@ from rclpy.time import Time
 from robomem.config import CameraConfig
 from robomem.errors import RobomemError
 from robomem.files import suggest
-from robomem.recording.pairing import JointTimeline, Timeline
+from robomem.recording.pairing import JointCache, MessageCache
 from robomem.records import Pose
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import Array, from_pose
@@ -26,7 +26,7 @@ class Mount(Protocol):
 
 
 class FixedMount:
-    def __init__(self, camera: CameraConfig, kinematics: Kinematics, joints: JointTimeline) -> None:
+    def __init__(self, camera: CameraConfig, kinematics: Kinematics, joints: JointCache) -> None:
         assert camera.pose
         self._camera_to_link, self._kinematics, self._joints = from_pose(camera.pose), kinematics, joints
         self._link = None if camera.link == kinematics.urdf.root_link else camera.link
@@ -49,7 +49,7 @@ class TopicMount:
     def __init__(self, *, still: bool) -> None:
         """The pose of a camera that stands still holds however old it is."""
         self._still = still
-        self._poses: Timeline[Any] = Timeline(HISTORY_S)
+        self._poses: MessageCache[Any] = MessageCache(HISTORY_S)
 
     def add(self, stamp_ns: int, message: Any) -> None:
         self._poses.add(stamp_ns, message.pose)

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from robomem.robot.transforms import transform
 from robomem_sim import things
 from robomem_sim.patterns import pattern, wood_grain
-from robomem_sim.scene import Scene
-from robomem_sim.things import Point, Shape, Thing
+from robomem_sim.scene import SceneConditions
+from robomem_sim.things import Dimensions, Point, SimThing
 from robomem_sim.worlds.gazebo import sdf
 from robomem_sim.worlds.gazebo.sdf import add
 
@@ -26,7 +26,7 @@ _ROUND_SIDES = 32
 _CLEAR_M = 0.0004  # parts that need not touch the table keep off it: each contact costs the solver time
 
 
-def add_set(world: Element, scene: Scene, folder: Path) -> None:
+def add_set(world: Element, scene: SceneConditions, folder: Path) -> None:
     strength = scene.light_strength**2
     add(world, "scene", {"ambient": (*3 * [_AMBIENT * strength], 1), "shadows": "false", "grid": "false"})
     sun = {"direction": scene.light_direction, "diffuse": (*3 * [_DIRECT * strength], 1)}
@@ -47,11 +47,11 @@ def add_set(world: Element, scene: Scene, folder: Path) -> None:
     sdf.add_camera(_static(world, "front", sdf.pose(placed)), "front", front_fovy_deg(scene))
 
 
-def front_fovy_deg(scene: Scene) -> float:
+def front_fovy_deg(scene: SceneConditions) -> float:
     return scene.camera_fovy_deg(sdf.IMAGE_SIZE[0] / sdf.IMAGE_SIZE[1])
 
 
-def add_thing(world: Element, name: str, thing: Thing, scene: Scene, folder: Path) -> None:
+def add_thing(world: Element, name: str, thing: SimThing, scene: SceneConditions, folder: Path) -> None:
     """The model's origin is the thing's middle."""
     size, mass = thing.size, thing.mass_kg
     model = add(
@@ -82,7 +82,7 @@ def add_thing(world: Element, name: str, thing: Thing, scene: Scene, folder: Pat
         )
 
 
-def add_card(world: Element, name: str, card: Thing) -> None:
+def add_card(world: Element, name: str, card: SimThing) -> None:
     """Cards and hands are moved by their underside, and touch nothing."""
     side, height = 2 * card.size.half_width, card.size.height
     link = _static(world, name, (*things.OUT_OF_SIGHT, 0, 0, 0))
@@ -100,7 +100,7 @@ def add_hand(world: Element, name: str, *, forearm: bool = False) -> None:
     _add_visuals(_static(world, name, (*things.OUT_OF_SIGHT, 0, 0, 0)), parts, sdf.paint(things.SKIN_RGB))
 
 
-def _solid_parts(shape: str, size: Shape) -> Iterator[Part]:
+def _solid_parts(shape: str, size: Dimensions) -> Iterator[Part]:
     length, width, top, wall = size.half_length, size.half_width, size.height / 2, size.wall
     floor, square = (0, 0, size.floor / 2 - top), width * math.sqrt(2)
     if shape in ("block", "box"):
@@ -131,7 +131,7 @@ def _solid_parts(shape: str, size: Shape) -> Iterator[Part]:
             yield _box((0, side * (width - wall / 2), size.floor / 2), (2 * length, wall, rise))
 
 
-def _round_wall(size: Shape, sides: int, lowest: float) -> Iterator[Part]:
+def _round_wall(size: Dimensions, sides: int, lowest: float) -> Iterator[Part]:
     radius, chord = size.half_width - size.wall / 2, 2 * size.half_width * math.tan(math.pi / sides)
     for angle in np.arange(sides) * math.tau / sides:
         middle = (radius * math.cos(angle), radius * math.sin(angle), lowest / 2)

@@ -30,7 +30,7 @@ def leave_the_network() -> bool:
     return [name for _, name in socket.if_nameindex()] == ["lo"]
 
 
-class Stage:
+class Stepper:
     """Lives in Gazebo's pre-update callback: each `yield` lets one step of physics pass."""
 
     def __init__(self, link: Connection, plan: dict[str, Any]) -> None:
@@ -151,7 +151,7 @@ def main() -> None:
     link = Connection(int(sys.argv[1]))
     link.send(confined := leave_the_network())
     if confined:
-        Stage(link, link.recv()).run()
+        Stepper(link, link.recv()).run()
 
 
 if __name__ == "__main__":

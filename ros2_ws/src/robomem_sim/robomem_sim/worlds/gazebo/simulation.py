@@ -15,12 +15,12 @@ from robomem_sim.clicks import click_on, outlines_seen
 from robomem_sim.noise import SensorNoise
 from robomem_sim.passerby import Passerby
 from robomem_sim.referee import Referee, Teleport
-from robomem_sim.relations import Body
+from robomem_sim.relations import RigidBody
 from robomem_sim.scenario import Scenario
 from robomem_sim.scene import WRIST_FOVY_DEG
 from robomem_sim.show import HANDS, PASSERBY
 from robomem_sim.things import OUT_OF_SIGHT, Point
-from robomem_sim.world import Click, RobotSpec, Score, Targets, View
+from robomem_sim.world import Click, RenderedView, RobotSpec, Score, Targets
 from robomem_sim.worlds.gazebo import props, sdf
 from robomem_sim.worlds.gazebo.process import Gazebo
 from robomem_sim.worlds.gazebo.robot import CAMERA_LINK, CAMERA_TO_TOOL, write_urdf
@@ -77,7 +77,7 @@ class GazeboWorld:
     def joints(self) -> dict[str, float]:
         return dict(zip(self._names, self._state["joints"], strict=True))
 
-    def render(self) -> list[View]:
+    def render(self) -> list[RenderedView]:
         scene = self._scenario.scene
         front = transform(scene.camera_position, scene.camera_rotation())
         wrist = _matrix(self._frame["camera"]) @ transform((0, 0, 0), sdf.OPTICAL_TO_SENSOR)
@@ -102,13 +102,13 @@ class GazeboWorld:
     def close(self) -> None:
         self.process.close()
 
-    def bodies(self) -> dict[str, Body]:
+    def bodies(self) -> dict[str, RigidBody]:
         """The ground truth, for the scorer and for tests. It must not reach the stack."""
         bodies = {}
         for name, thing in self._things.items():
             pose = _matrix(self._state["poses"][self._models[name]])
             velocity = (0, 0, 0) if thing.shape == "button" else self._state["velocities"][self._models[name]]
-            bodies[name] = Body(thing, vector(pose[:3, 3]), pose[:3, :3], velocity, pinched=False)
+            bodies[name] = RigidBody(thing, vector(pose[:3, 3]), pose[:3, :3], velocity, pinched=False)
         if self._squeezing:
             tool = self._tool_position()
             nearest = min(bodies.values(), key=lambda body: _gap(body, tool))
@@ -149,7 +149,7 @@ class GazeboWorld:
             "followers": list(self._robot.fingers.values())[1:],
         }
 
-    def _next_step(self, targets: Targets, bodies: dict[str, Body]) -> tuple[list[float], Poses]:
+    def _next_step(self, targets: Targets, bodies: dict[str, RigidBody]) -> tuple[list[float], Poses]:
         self._steps += 1
         self._targets |= targets(self.time_s)
         moved = self._show.positions(self.time_s - self._show_began_s)
@@ -184,13 +184,13 @@ class GazeboWorld:
     def _tool_position(self) -> Point:
         return vector((_matrix(self._state["camera"]) @ np.linalg.inv(CAMERA_TO_TOOL))[:3, 3])
 
-    def _view(self, name: str, camera_to_base: Array) -> View:
+    def _view(self, name: str, camera_to_base: Array) -> RenderedView:
         (width, height), pictures = sdf.IMAGE_SIZE, self._frame["pictures"]
         rgb = np.frombuffer(pictures[f"/{name}/image"], np.uint8).reshape(height, width, 3)
         depth_m = np.frombuffer(pictures[f"/{name}/depth_image"], np.float32).reshape(height, width)
         depth_m = self._noise.depth(np.nan_to_num(depth_m, posinf=0, neginf=0))
         focal = sdf.focal_px(self._fovy_deg[name])
-        return View(
+        return RenderedView(
             camera=name,
             rgb=self._noise.color(rgb.copy()),
             depth_mm=(depth_m * 1000 + 0.5).astype(np.uint16),
@@ -203,7 +203,7 @@ def _matrix(pose: tuple[float, ...]) -> Array:
     return transform(pose[:3], Rotation.from_quat(pose[3:]).as_matrix())
 
 
-def _gap(body: Body, point: Point) -> float:
+def _gap(body: RigidBody, point: Point) -> float:
     """From a point to the thing, or to its wall if it is a container."""
     size, across = body.thing.size, body.footprint.distance_to(*point[:2])
     up = abs(point[2] - body.middle[2]) - size.height / 2

@@ -18,7 +18,7 @@ class RefusalError(Exception):
 
 
 @dataclass(frozen=True)
-class Order:
+class TaskSpec:
     world: str
     task: str
     seed: int
@@ -26,7 +26,7 @@ class Order:
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class CameraImage:
     rgb: NDArray[np.uint8]
     depth_mm: NDArray[np.int16]
     intrinsic: NDArray[np.float32]  # 3x3; the picture's corner is (0, 0)
@@ -34,20 +34,20 @@ class Picture:
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class SimObservation:
     joints: tuple[float, ...]  # seven of the arm, then the fingers if it has any
-    front: Picture
-    wrist: Picture
+    front: CameraImage
+    wrist: CameraImage
 
 
 @dataclass(frozen=True)
-class Opening:
+class TaskBriefing:
     instruction: str
     demonstration_frames: int
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TaskVerdict:
     success: bool = False
     ending: Ending = ""
     fault: str = "the task is not done"

@@ -8,29 +8,29 @@ from robomem.records import Pose
 from robomem.robot.transforms import from_pose
 from robomem_internal_interfaces.srv import PlanPath
 from robomem_ros.conversions.records import from_message
-from robomem_sim.driver import WorldNode
+from robomem_sim.node import WorldNode
 from robomem_sim.world import RobotSpec, World
-from robomem_sim.worlds.maniskill.link import Link
-from robomem_sim.worlds.maniskill.messages import Order
+from robomem_sim.worlds.maniskill.messages import TaskSpec
+from robomem_sim.worlds.maniskill.process import SimulatorProcess
 from robomem_sim.worlds.maniskill.world import ManiSkillWorld
 
 
 class ManiSkillNode(WorldNode):
     _world: ManiSkillWorld
 
-    def __init__(self, config: Config, order: Order, python: Path) -> None:
+    def __init__(self, config: Config, spec: TaskSpec, python: Path) -> None:
         super().__init__(config, self._open, has_show=True)
-        self._order, self._link = order, Link(python, order.world)
+        self._spec, self._simulator = spec, SimulatorProcess(python, spec.world)
         self._under_way = False
         self.create_service(PlanPath, self.inner("plan_path"), self._plan)
 
     def come_to_rest(self) -> None:
         self.closing.set()
-        self._link.close()  # a demonstration may take minutes to make
+        self._simulator.close()  # a demonstration may take minutes to make
 
     def _open(self, robot: RobotSpec) -> World:
-        self._world = ManiSkillWorld(self._link, self._order, robot)
-        self.get_logger().info(f"the task: {self._world.opening.instruction}")
+        self._world = ManiSkillWorld(self._simulator, self._spec, robot)
+        self.get_logger().info(f"the task: {self._world.briefing.instruction}")
         return self._world
 
     def _run(self) -> None:
@@ -52,8 +52,8 @@ class ManiSkillNode(WorldNode):
     def _report(self) -> dict[str, Any]:
         world = self._world
         return {
-            "instruction": world.opening.instruction,
-            "has_show": world.opening.demonstration_frames > 0,
+            "instruction": world.briefing.instruction,
+            "has_show": world.briefing.demonstration_frames > 0,
             "steps": world.verdict.steps,
             "simulator_s": world.simulator_s,
         }

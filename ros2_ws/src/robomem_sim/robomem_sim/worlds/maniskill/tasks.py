@@ -11,8 +11,8 @@ from robomem.config.robot import Attachment, Box
 from robomem.errors import RobomemError
 from robomem.files import suggest
 from robomem.records import Pose
-from robomem_sim.worlds.maniskill.link import HOME
-from robomem_sim.worlds.maniskill.messages import STEP_LIMIT, STEP_S, Order
+from robomem_sim.worlds.maniskill.messages import STEP_LIMIT, STEP_S, TaskSpec
+from robomem_sim.worlds.maniskill.process import HOME
 
 ROBOMME_TASKS = (
     *("BinFill", "PickXtimes", "SwingXtimes", "StopCube"),
@@ -32,7 +32,7 @@ _MISSING = {
 
 
 @dataclass(frozen=True)
-class Unopened:
+class UnstartedTask:
     """A task of which only the running world knows the wording, and whether it has a show."""
 
     name: str
@@ -41,20 +41,20 @@ class Unopened:
     has_show: bool = False
 
 
-def prepare(simulation: SimulationConfig) -> Unopened:
-    order = order_of(simulation)
+def prepare(simulation: SimulationConfig) -> UnstartedTask:
+    spec = spec_of(simulation)
     if simulation.vary_scene:
-        raise RobomemError(f"{order.world} makes its own scenes; leave --vary-scene out")
-    if order.world == "robomme":
-        _check_episode(order, simulation)
-    elif order.seed >= 2**32:
+        raise RobomemError(f"{spec.world} makes its own scenes; leave --vary-scene out")
+    if spec.world == "robomme":
+        _check_episode(spec, simulation)
+    elif spec.seed >= 2**32:
         raise RobomemError(f"ManiSkill's seeds end at {2**32 - 1:,}")
-    python_for(order.world)
-    return Unopened(order.task, order.seed)
+    python_for(spec.world)
+    return UnstartedTask(spec.task, spec.seed)
 
 
-def order_of(simulation: SimulationConfig) -> Order:
-    return Order(simulation.world, simulation.scenario, simulation.seed, simulation.split or "val")
+def spec_of(simulation: SimulationConfig) -> TaskSpec:
+    return TaskSpec(simulation.world, simulation.scenario, simulation.seed, simulation.split or "val")
 
 
 def python_for(world: str) -> Path:
@@ -82,11 +82,11 @@ def equip(config: Config) -> Config:
     return config.but(robot=robot.but(fixed_tool="a stick, 16 mm thick and 10 cm long"))
 
 
-def _check_episode(order: Order, simulation: SimulationConfig) -> None:
-    for task in (order.task, *simulation.task_notes):
+def _check_episode(spec: TaskSpec, simulation: SimulationConfig) -> None:
+    for task in (spec.task, *simulation.task_notes):
         if task not in ROBOMME_TASKS:
             raise RobomemError(f"RoboMME has no task '{task}'; {suggest(task, ROBOMME_TASKS)}")
-    if order.seed >= (count := _EPISODES[order.split]):
-        raise RobomemError(f"RoboMME's {order.split} split has episodes 0 to {count - 1}, not {order.seed}")
+    if spec.seed >= (count := _EPISODES[spec.split]):
+        raise RobomemError(f"RoboMME's {spec.split} split has episodes 0 to {count - 1}, not {spec.seed}")
     if simulation.clock == "paced":
         raise RobomemError("RoboMME counts steps, so it cannot be paced; leave --paced out")

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from robomem.errors import RobomemError
 from robomem_sim.noise import SensorNoise
-from robomem_sim.scene import FAR_M, NEAR_M, WRIST_FOVY_DEG, WRIST_POSITION, Scene, wrist_rotation
-from robomem_sim.world import View
+from robomem_sim.scene import FAR_M, NEAR_M, WRIST_FOVY_DEG, WRIST_POSITION, SceneConditions, wrist_rotation
+from robomem_sim.world import RenderedView
 
 _NAMES = ("front", "wrist")
 # Mostly ambient, so that a white face in shade is still brighter than a grey face in full light.
@@ -20,7 +20,9 @@ _AMBIENT, _DIRECT = 0.64, 0.38
 _OPTICAL_TO_GL = np.diag([1.0, -1.0, -1.0])
 
 
-def add_cameras(spec: mujoco.MjSpec, scene: Scene, tool_link: str, image_size: tuple[int, int]) -> None:
+def add_cameras(
+    spec: mujoco.MjSpec, scene: SceneConditions, tool_link: str, image_size: tuple[int, int]
+) -> None:
     width, height = image_size
     spec.worldbody.add_camera(
         name="front",
@@ -48,7 +50,7 @@ def add_cameras(spec: mujoco.MjSpec, scene: Scene, tool_link: str, image_size: t
 
 
 class Cameras:
-    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, scene: Scene) -> None:
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, scene: SceneConditions) -> None:
         self._model, self._data = model, data
         self._width, self._height = model.vis.global_.offwidth, model.vis.global_.offheight
         self._noise = SensorNoise(scene, (self._width, self._height))
@@ -75,7 +77,7 @@ class Cameras:
         self._camera = mujoco.MjvCamera()
         self._camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
 
-    def render(self) -> list[View]:
+    def render(self) -> list[RenderedView]:
         if not self.close.alive:
             raise RuntimeError("the world is closed")
         return [self._view(name) for name in _NAMES]
@@ -109,7 +111,7 @@ class Cameras:
         mujoco.mjr_readPixels(rgb, buffer, viewport, self._context)
         return rgb, buffer
 
-    def _view(self, name: str) -> View:
+    def _view(self, name: str) -> RenderedView:
         index, (rgb, buffer) = self._model.camera(name).id, self._draw(name)
         buffer = buffer[::-1]
         depth_m = NEAR_M * FAR_M / (NEAR_M + buffer * (FAR_M - NEAR_M))
@@ -118,7 +120,7 @@ class Cameras:
         pose[:3, :3] = self._data.cam_xmat[index].reshape(3, 3) @ _OPTICAL_TO_GL
         pose[:3, 3] = self._data.cam_xpos[index]
         focal = self._height / 2 / math.tan(math.radians(self._model.cam_fovy[index]) / 2)
-        return View(
+        return RenderedView(
             camera=name,
             rgb=self._noise.color(rgb[::-1].copy()),
             depth_mm=(self._noise.depth(depth_m) * 1000 + 0.5).astype(np.uint16),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from robomem_sim import drawers
 from robomem_sim.meshes.mesh import Mesh
 from robomem_sim.patterns import pattern, wood_grain
-from robomem_sim.scene import Scene
+from robomem_sim.scene import SceneConditions
 from robomem_sim.things import (
     BUTTON_TRAVEL_M,
     DRAWER_TRAVEL_M,
@@ -21,8 +21,8 @@ from robomem_sim.things import (
     RGB,
     SKIN_RGB,
     TABLE_RGB,
-    Shape,
-    Thing,
+    Dimensions,
+    SimThing,
 )
 from robomem_sim.worlds.mujoco.contacts import INTANGIBLE, UNDRAWN_GROUP, Layer, solid, uneven
 
@@ -38,7 +38,7 @@ def yaw_quaternion(yaw: float) -> tuple[float, float, float, float]:
     return math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2)
 
 
-def add_table(spec: mujoco.MjSpec, scene: Scene) -> None:
+def add_table(spec: mujoco.MjSpec, scene: SceneConditions) -> None:
     plane = mujoco.mjtGeom.mjGEOM_PLANE
     spec.worldbody.add_geom(type=plane, size=(1, 1, 1), group=UNDRAWN_GROUP, **solid(Layer.TABLE))
     top = spec.worldbody.add_geom(type=_BOX, pos=_TABLE_MIDDLE, size=_TABLE_HALF_SIZE, **INTANGIBLE)
@@ -49,7 +49,7 @@ def add_table(spec: mujoco.MjSpec, scene: Scene) -> None:
     top.material = "wood"
 
 
-def add_thing(spec: mujoco.MjSpec, thing: Thing, scene: Scene) -> mujoco.MjsBody:
+def add_thing(spec: mujoco.MjSpec, thing: SimThing, scene: SceneConditions) -> mujoco.MjsBody:
     """The body's origin is the thing's middle."""
     size = thing.size
     body = spec.worldbody.add_body(pos=thing.middle, quat=thing.quaternion)
@@ -94,7 +94,7 @@ def add_thing(spec: mujoco.MjSpec, thing: Thing, scene: Scene) -> mujoco.MjsBody
     return body
 
 
-def add_card(spec: mujoco.MjSpec, card: Thing) -> mujoco.MjsBody:
+def add_card(spec: mujoco.MjSpec, card: SimThing) -> mujoco.MjsBody:
     """Cards and hands are moved by their underside, and touch nothing."""
     body = spec.worldbody.add_body(mocap=True, pos=OUT_OF_SIGHT, quat=yaw_quaternion(card.yaw))
     half = (card.size.half_width, card.size.half_width, card.size.height / 2)
@@ -121,7 +121,7 @@ def add_hand(spec: mujoco.MjSpec, side: int = 1, *, forearm: bool = False) -> mu
     return body
 
 
-def _paint(spec: mujoco.MjSpec, body: mujoco.MjsBody, thing: Thing, seed: int) -> None:
+def _paint(spec: mujoco.MjSpec, body: mujoco.MjsBody, thing: SimThing, seed: int) -> None:
     if not thing.size.patterned:
         for geom in body.geoms:
             geom.rgba = (*RGB[thing.color], 1)
@@ -161,7 +161,7 @@ def _add_material(
     return material
 
 
-def _add_drawer(cabinet: mujoco.MjsBody, thing: Thing) -> mujoco.MjsBody:
+def _add_drawer(cabinet: mujoco.MjsBody, thing: SimThing) -> mujoco.MjsBody:
     """Build the cabinet, and return the child that slides. That has its origin in the tray's middle."""
     size, tray, kind = thing.size, drawers.tray_of(thing), solid(Layer.DISH)
     length, width, height, wall = size.half_length, size.half_width, size.height / 2, size.wall / 2
@@ -188,7 +188,7 @@ def _add_drawer(cabinet: mujoco.MjsBody, thing: Thing) -> mujoco.MjsBody:
     return body
 
 
-def _add_basket(body: mujoco.MjsBody, size: Shape) -> None:
+def _add_basket(body: mujoco.MjsBody, size: Dimensions) -> None:
     length, width, height, wall = size.half_length, size.half_width, size.height / 2, size.wall / 2
     boxes = [((0.0, 0.0, size.floor / 2 - height), (length, width, size.floor / 2))]
     for side in (-1, 1):
@@ -198,13 +198,13 @@ def _add_basket(body: mujoco.MjsBody, size: Shape) -> None:
         body.add_geom(type=_BOX, pos=middle, size=half, **solid(Layer.DISH))
 
 
-def _add_tray(body: mujoco.MjsBody, size: Shape) -> None:
+def _add_tray(body: mujoco.MjsBody, size: Dimensions) -> None:
     half = (size.half_width, size.half_width, size.floor / 2)
     body.add_geom(type=_BOX, pos=(0, 0, (size.floor - size.height) / 2), size=half, **solid(Layer.DISH))
     _add_walls(body, size, 4, size.floor, solid(Layer.DISH))
 
 
-def _add_bowl(body: mujoco.MjsBody, size: Shape) -> None:
+def _add_bowl(body: mujoco.MjsBody, size: Dimensions) -> None:
     undrawn = {"group": UNDRAWN_GROUP, **solid(Layer.DISH)}
     # Two crossed squares make the floor: boxes rest on boxes more steadily than on a cylinder.
     half = (size.half_width / math.sqrt(2), size.half_width / math.sqrt(2), size.floor / 2)
@@ -214,7 +214,7 @@ def _add_bowl(body: mujoco.MjsBody, size: Shape) -> None:
     _add_walls(body, size, 20, size.floor / 2, undrawn)
 
 
-def _add_cup(body: mujoco.MjsBody, size: Shape) -> None:
+def _add_cup(body: mujoco.MjsBody, size: Dimensions) -> None:
     outer, top = size.half_width, size.height / 2
     body.add_geom(type=_CYLINDER, size=(outer, top, 0), group=UNDRAWN_GROUP, **solid(Layer.CUP))
     undrawn = {"group": UNDRAWN_GROUP, **solid(Layer.CUP_WALL)}
@@ -223,7 +223,9 @@ def _add_cup(body: mujoco.MjsBody, size: Shape) -> None:
     body.add_geom(type=_BOX, pos=(0, 0, top - size.wall), size=lid, **undrawn)
 
 
-def _add_walls(body: mujoco.MjsBody, size: Shape, sides: int, lowest: float, kind: dict[str, Any]) -> None:
+def _add_walls(
+    body: mujoco.MjsBody, size: Dimensions, sides: int, lowest: float, kind: dict[str, Any]
+) -> None:
     radius = size.half_width - size.wall / 2
     half = (size.wall / 2, size.half_width * math.tan(math.pi / sides), (size.height - lowest) / 2)
     for angle in np.linspace(0, math.tau, sides, endpoint=False):

@@ -8,11 +8,11 @@ from robomem.robot.transforms import vector
 from robomem_sim.clicks import click_on
 from robomem_sim.passerby import Passerby
 from robomem_sim.referee import Referee, Teleport
-from robomem_sim.relations import Body
+from robomem_sim.relations import RigidBody
 from robomem_sim.scenario import Scenario
 from robomem_sim.show import HANDS, PASSERBY
 from robomem_sim.things import OUT_OF_SIGHT
-from robomem_sim.world import Click, RobotSpec, Score, Targets, View
+from robomem_sim.world import Click, RenderedView, RobotSpec, Score, Targets
 from robomem_sim.worlds.mujoco import props
 from robomem_sim.worlds.mujoco.cameras import Cameras, add_cameras
 from robomem_sim.worlds.mujoco.contacts import TIMESTEP_S
@@ -65,7 +65,7 @@ class MujocoWorld:
     def joints(self) -> dict[str, float]:
         return self._robot.joints()
 
-    def render(self) -> list[View]:
+    def render(self) -> list[RenderedView]:
         return self._cameras.render()
 
     def clicks(self) -> list[Click]:
@@ -89,7 +89,7 @@ class MujocoWorld:
     def close(self) -> None:
         self._cameras.close()
 
-    def bodies(self) -> dict[str, Body]:
+    def bodies(self) -> dict[str, RigidBody]:
         """The ground truth, for the scorer and for tests. It must not reach the stack."""
         pinched = self._robot.pinched_bodies()
         data, bodies = self._data, {}
@@ -101,7 +101,9 @@ class MujocoWorld:
                 velocity, out_m = vector(rotation[:, 0] * data.qvel[dof]), float(self._joint(name).qpos[0])
             elif thing.shape != "button":
                 velocity = vector(data.qvel[dof : dof + 3])
-            bodies[name] = Body(thing, vector(data.xpos[index]), rotation, velocity, moving in pinched, out_m)
+            bodies[name] = RigidBody(
+                thing, vector(data.xpos[index]), rotation, velocity, moving in pinched, out_m
+            )
         return bodies
 
     @property

@@ -3,20 +3,20 @@
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from robomem_sim.worlds.maniskill.host.task import Task
-from robomem_sim.worlds.maniskill.messages import Order, RefusalError
+from robomem_sim.worlds.maniskill.host.task import HostedTask
+from robomem_sim.worlds.maniskill.messages import RefusalError, TaskSpec
 
 
 def serve(descriptor: int) -> None:
-    """The first call is an `Order`. Each later one is the name of a method of its task with the arguments."""
+    """Open the task that the first message specifies, then run each method call on it that follows."""
     task = None
     with Connection(descriptor) as connection, suppress(EOFError, ConnectionError):
         while True:
             call = connection.recv()
             try:
-                if isinstance(call, Order):
+                if isinstance(call, TaskSpec):
                     task = _open(call)
-                    connection.send(task.opening)
+                    connection.send(task.briefing)
                 else:
                     name, *arguments = call
                     connection.send(getattr(task, name)(*arguments))
@@ -24,15 +24,15 @@ def serve(descriptor: int) -> None:
                 connection.send(refusal)
 
 
-def _open(order: Order) -> Task:
+def _open(spec: TaskSpec) -> HostedTask:
     try:
-        if order.world == "robomme":
+        if spec.world == "robomme":
             from robomem_sim.worlds.maniskill.host.benchmark import BenchmarkTask
 
-            return BenchmarkTask(order)
+            return BenchmarkTask(spec)
         from robomem_sim.worlds.maniskill.host.stock import StockTask
 
-        return StockTask(order)
+        return StockTask(spec)
     except ImportError as error:
         raise RefusalError(f"its Python lacks a package ({error}); see docs/worlds.md") from error
     except RuntimeError as error:

@@ -7,13 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robomem_sim.worlds.maniskill.messages import STEP_S, Opening, Picture, Shot, Verdict
+from robomem_sim.worlds.maniskill.messages import (
+    STEP_S,
+    CameraImage,
+    SimObservation,
+    TaskBriefing,
+    TaskVerdict,
+)
 
 _ARM_JOINTS = 7
 
 
-class Task(ABC):
-    opening: Opening
+class HostedTask(ABC):
+    briefing: TaskBriefing
 
     def __init__(self, env: Any) -> None:
         self._env = env
@@ -26,16 +32,16 @@ class Task(ABC):
         self._simulator._get_obs_sensor_data = self._draw_if_wanted
 
     @abstractmethod
-    def shot(self, index: int) -> Shot:
+    def observation(self, index: int) -> SimObservation:
         """A frame of the demonstration; past its end, the present."""
 
-    def run(self, actions: Sequence[NDArray[np.float64]]) -> tuple[Shot, Verdict]:
+    def run(self, actions: Sequence[NDArray[np.float64]]) -> tuple[SimObservation, TaskVerdict]:
         """Each action is seven joint positions and the gripper, from -1 (shut) to 1."""
         for index, action in enumerate(actions, start=1):
             self._between_frames = index < len(actions)
             if (verdict := self._step(action)).ending:
                 break
-        return self.shot(self.opening.demonstration_frames), verdict
+        return self.observation(self.briefing.demonstration_frames), verdict
 
     def plan(
         self, start: Sequence[float], tool_to_base: NDArray[np.float64]
@@ -55,7 +61,7 @@ class Task(ABC):
         return (path["time"], path["position"]) if path["status"] == "Success" else None
 
     @abstractmethod
-    def _step(self, action: NDArray[np.float64]) -> Verdict: ...
+    def _step(self, action: NDArray[np.float64]) -> TaskVerdict: ...
 
     def _is_wanted(self) -> bool:
         return not self._between_frames
@@ -66,9 +72,9 @@ class Task(ABC):
             self._drawn = self._draw(*arguments)
         return self._drawn
 
-    def _picture(self, rgb: Any, depth_mm: Any, intrinsic: Any, world_to_camera: Any) -> Picture:
+    def _picture(self, rgb: Any, depth_mm: Any, intrinsic: Any, world_to_camera: Any) -> CameraImage:
         base_to_camera = np.vstack([world_to_camera, [0, 0, 0, 1]]) @ self._base_to_world
-        return Picture(rgb, depth_mm[..., 0], intrinsic, base_to_camera)
+        return CameraImage(rgb, depth_mm[..., 0], intrinsic, base_to_camera)
 
     def _make_planner(self) -> Any:
         from mani_skill.examples.motionplanning.panda import motionplanner, motionplanner_stick

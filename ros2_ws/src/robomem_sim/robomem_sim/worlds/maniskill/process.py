@@ -36,7 +36,7 @@ def environment() -> dict[str, str]:
     return variables
 
 
-class Link:
+class SimulatorProcess:
     def __init__(self, python: Path, name: str) -> None:
         self._name = name
         self._turn = threading.Lock()

@@ -16,7 +16,7 @@ _TRIES = 10  # for each thing
 _ANSWER_S = 30.0  # of wall time; an observer that was restarted never answers
 
 
-class Naming:
+class SimulatedOperator:
     """It calls the public `name` service, as `robomem name` does, and never blocks the world."""
 
     def __init__(self, node: StackNode, on_answer: Callable[[], None]) -> None:

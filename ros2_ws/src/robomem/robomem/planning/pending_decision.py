@@ -11,7 +11,7 @@ _PATIENCE_S = 10.0  # for the next sign that the asker still waits
 Decide = Callable[[Situation, Callable[[], bool]], Decision]
 
 
-class Thought:
+class PendingDecision:
     """The work on one question. The planner begins no call to its model unless the asker still polls."""
 
     def __init__(self, decide: Decide, situation: Situation) -> None:

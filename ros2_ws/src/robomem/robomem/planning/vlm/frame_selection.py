@@ -9,10 +9,10 @@ from typing import TypeVar
 
 from robomem.config import PlannerConfig
 from robomem.models import BadReplyError
-from robomem.planning.vlm.answer import Answer
 from robomem.planning.vlm.beliefs import met_goals, top_of
 from robomem.planning.vlm.history import clock, go_ns
 from robomem.planning.vlm.memo import Memo, memos_of
+from robomem.planning.vlm.reply import PlannerReply
 from robomem.recording.evidence import from_jpeg
 from robomem.recording.footage import Footage
 from robomem.recording.selection import without_repeats
@@ -26,35 +26,35 @@ _RESET = ", the scene as your task began, which may have been reset"
 
 
 @dataclass(frozen=True)
-class Strip:
+class FrameGroup:
     heading: str
     frames: Sequence[tuple[str, EvidenceFrame]] = field(default_factory=list)  # each with its caption
 
 
-class Looks:
+class FrameSelector:
     def __init__(self, config: PlannerConfig, footage: Footage, situation: Situation) -> None:
         self._config, self._footage, self._situation = config, footage, situation
         self._memos = memos_of(situation.events)
         self.demonstration_length = footage.demonstration_length()
         self.earlier_ids = [name for memo in self._memos for name in memo.frame_ids]  # picture n is [n - 1]
 
-    def strips(self, now: Frame) -> list[Strip]:
+    def groups(self, now: Frame) -> list[FrameGroup]:
         """`now` is the lead camera's current view."""
         config = self._config
         if config.memory == "none":
             return []
         if not self._memos:
             return self._skim(now.camera) + self._opening(now)
-        last, strips = self._memos[-1], []
+        last, groups = self._memos[-1], []
         if last.indices:
             is_capped = len(last.indices) + len(last.pictures) >= config.inspect_frames
             heading = f"The frames that you asked for{_cap_note(config.inspect_frames) * is_capped}."
-            strips.append(self._demonstration(heading, last.indices, now.camera))
-        strips += [self._again(number) for number in last.pictures]
+            groups.append(self._demonstration(heading, last.indices, now.camera))
+        groups += [self._again(number) for number in last.pictures]
         if config.has("watches"):
-            return strips + self._watched(last, now.stamp_ns)
+            return groups + self._watched(last, now.stamp_ns)
         frames = self._footage.every(config.fixed_stride, last.seen_until_ns, now.stamp_ns)
-        return [*strips, self._timed("Since your last reply", frames, config.max_frames)]
+        return [*groups, self._timed("Since your last reply", frames, config.max_frames)]
 
     def standing_watches(self) -> dict[Vector, int]:
         """The place of each met goal, with the time at which the arm had left it."""
@@ -68,26 +68,26 @@ class Looks:
                 watches[top_of(place)] = max(watches.get(top_of(place), 0), self._left_ns(place.entity_id))
         return watches
 
-    def indices_for(self, answer: Answer) -> tuple[int, ...]:
+    def indices_for(self, reply: PlannerReply) -> tuple[int, ...]:
         """The demonstration's frames that an answer asks for. Raises if it asks for what cannot be shown."""
         config, count = self._config, len(self.earlier_ids)
-        if answer.pictures and config.memory != "full":
+        if reply.pictures and config.memory != "full":
             raise BadReplyError("earlier pictures cannot be shown again")
-        if len(answer.pictures) > config.inspect_frames:
+        if len(reply.pictures) > config.inspect_frames:
             raise BadReplyError(f"ask for at most {config.inspect_frames} pictures")
-        if unknown := [number for number in answer.pictures if not 1 <= number <= count]:
+        if unknown := [number for number in reply.pictures if not 1 <= number <= count]:
             raise BadReplyError(f"there is no picture {unknown[0]}; they run from 1 to {count}")
-        length = self.demonstration_length if answer.ranges and config.has("skim") else 0
+        length = self.demonstration_length if reply.ranges and config.has("skim") else 0
         indices: set[int] = set()
-        for asked in answer.ranges:
+        for asked in reply.ranges:
             if not length:
                 raise BadReplyError("there is no demonstration to inspect")
             if not asked.first <= min(asked.last, length - 1):
                 raise BadReplyError(f"a range must rise, within the demonstration's frames 0 to {length - 1}")
             indices.update(range(asked.first, min(asked.last + 1, length), config.inspect_stride))
-        return tuple(_spread(sorted(indices), config.inspect_frames - len(answer.pictures)))
+        return tuple(_spread(sorted(indices), config.inspect_frames - len(reply.pictures)))
 
-    def _skim(self, lead: str) -> list[Strip]:
+    def _skim(self, lead: str) -> list[FrameGroup]:
         if not (length := self.demonstration_length):
             return []
         config = self._config
@@ -99,7 +99,7 @@ class Looks:
         indices = sorted({*range(0, length, stride), length - 1})
         return [self._demonstration(f"{heading}0 to {length - 1}.", indices, lead)]
 
-    def _demonstration(self, heading: str, indices: Sequence[int], lead: str) -> Strip:
+    def _demonstration(self, heading: str, indices: Sequence[int], lead: str) -> FrameGroup:
         """One that the lead camera filmed ends with the scene in which the task begins."""
         final = self._footage.demonstration([self.demonstration_length - 1])
         frames = [*self._footage.demonstration(list(indices))]
@@ -107,9 +107,9 @@ class Looks:
         kept = [n for n in range(len(frames)) if n in news or not self._config.has("skim")]
         reset_from = news[-1] if final and final[0].camera == lead and len(news) > 1 else len(frames)
         shown = [(f"frame {indices[n]}{_RESET * (n >= reset_from)}", frames[n]) for n in kept]
-        return Strip(heading + _REPEATS * (len(kept) < len(frames)), shown)
+        return FrameGroup(heading + _REPEATS * (len(kept) < len(frames)), shown)
 
-    def _opening(self, now: Frame) -> list[Strip]:
+    def _opening(self, now: Frame) -> list[FrameGroup]:
         """What the scene looked like before the first decision, if that is not how it looks now."""
         since_ns = max(go_ns(self._situation.events) - 1, now.stamp_ns - _OPENING_NS)
         frames = self._footage.every(self._config.inspect_stride, since_ns, now.stamp_ns - 1)
@@ -117,12 +117,12 @@ class Looks:
         changed = [frames[n] for n in earlier]
         return [self._timed("Since the task began", changed, _OPENING_FRAMES)] if changed else []
 
-    def _again(self, number: int) -> Strip:
+    def _again(self, number: int) -> FrameGroup:
         if frame := self._footage.frame(self.earlier_ids[number - 1]):
-            return Strip("", [(f"picture {number} again", frame)])
-        return Strip(f"Picture {number} is no longer in the recording.")
+            return FrameGroup("", [(f"picture {number} again", frame)])
+        return FrameGroup(f"Picture {number} is no longer in the recording.")
 
-    def _watched(self, last: Memo, until_ns: int) -> list[Strip]:
+    def _watched(self, last: Memo, until_ns: int) -> list[FrameGroup]:
         spans = defaultdict(list, {last.seen_until_ns: list(last.watches)} if last.watches else {})
         for position, left_ns in self.standing_watches().items():
             spans[max(left_ns, last.seen_until_ns)].append(position)
@@ -136,14 +136,14 @@ class Looks:
                 ):
                     found.setdefault(frame.stamp_ns, frame)
         if not found:
-            return [Strip("Nothing changed near your watch points.")] if last.watches else []
+            return [FrameGroup("Nothing changed near your watch points.")] if last.watches else []
         heading = f"{'Crops of frames' if crop else 'Frames'} that changed near a watched point"
         heading += _cap_note(cap) * (len(found) >= cap)
         return [self._timed(heading, [found[stamp_ns] for stamp_ns in sorted(found)], cap)]
 
-    def _timed(self, heading: str, frames: Sequence[EvidenceFrame], cap: int) -> Strip:
+    def _timed(self, heading: str, frames: Sequence[EvidenceFrame], cap: int) -> FrameGroup:
         shown = [(clock(frame.stamp_ns, self._situation.events), frame) for frame in _spread(frames, cap)]
-        return Strip(f"{heading}{_cap_note(cap) * (len(frames) > cap)}:", shown)
+        return FrameGroup(f"{heading}{_cap_note(cap) * (len(frames) > cap)}:", shown)
 
     def _left_ns(self, entity_id: str) -> int:
         """When the arm had drawn back from its last skill with the entity. Its own visits are no news."""

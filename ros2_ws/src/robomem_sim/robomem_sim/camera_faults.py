@@ -6,12 +6,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from robomem_sim.world import View
+from robomem_sim.world import RenderedView
 
 LAMPLIGHT = (1.15, 0.9, 0.6)  # gains, for a camera whose white balance stays at daylight
 
 
-def turned(view: View, rotation_rad: Sequence[float]) -> View:
+def turned(view: RenderedView, rotation_rad: Sequence[float]) -> RenderedView:
     """Turn the camera by a rotation vector in its optical frame. Its pose stays as it was calibrated."""
     (fx, fy, cx, cy), (height, width) = view.intrinsics, view.depth_mm.shape
     lens = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
@@ -27,5 +27,5 @@ def turned(view: View, rotation_rad: Sequence[float]) -> View:
     )
 
 
-def tinted(view: View, gains: Sequence[float]) -> View:
+def tinted(view: RenderedView, gains: Sequence[float]) -> RenderedView:
     return replace(view, rgb=np.asarray(cv2.transform(view.rgb, np.diag(gains)), np.uint8))

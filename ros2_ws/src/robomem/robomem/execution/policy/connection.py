@@ -25,7 +25,7 @@ class PolicyError(RobomemError):
     """The server could not be reached, did not answer in time, or answered with no actions."""
 
 
-class Link:
+class PolicyConnection:
     """Replies carry no id, so a failed talk drops the socket: a late reply would pass for the next one."""
 
     def __init__(self, url: str, *, bytes_keys: bool, raise_if_interrupted: Callable[[], None]) -> None:

@@ -11,7 +11,7 @@ from robomem.supervision.wording import look_alikes, outcomes_for, words_for
 
 
 @dataclass(frozen=True)
-class Course:
+class PolicyInstruction:
     """One instruction to a policy, over all its rounds."""
 
     subgoal: Subgoal  # as it stood before the first round
@@ -22,13 +22,13 @@ class Course:
 
 
 @dataclass(frozen=True)
-class Coach:
+class PolicyPrompter:
     executor: ExecutorConfig
     wording: Wording
     max_chunks: int
 
     @classmethod
-    def of(cls, config: Config) -> "Coach | None":
+    def of(cls, config: Config) -> "PolicyPrompter | None":
         protocol = protocol_of(config.executor)
         if protocol is None or config.policy is None:
             return None
@@ -37,9 +37,9 @@ class Coach:
     def takes(self, skill: Skill) -> bool:
         return self.executor.back_end_for(skill.kind) in POLICIES
 
-    def brief(
+    def instruction_for(
         self, subgoal: Subgoal, grounded: Skill, scene: Scene, beliefs: Collection[Proposition]
-    ) -> Course:
+    ) -> PolicyInstruction:
         """`grounded` is the subgoal's next skill."""
         skills = [grounded, *subgoal.skills[subgoal.skills_done + 1 :][:1]]
         if not self._folds(skills, beliefs):
@@ -48,7 +48,7 @@ class Coach:
         skill = skills[-1].but(text=words_for(skills, self.wording, entities, beliefs))
         others = look_alikes(skill.subject_id, entities)
         mistakes = frozenset(outcome for other in others for outcome in outcomes_for(other, skill))
-        return Course(subgoal, skill, len(skills) - 1, mistakes.difference(beliefs))
+        return PolicyInstruction(subgoal, skill, len(skills) - 1, mistakes.difference(beliefs))
 
     def _folds(self, skills: list[Skill], beliefs: Collection[Proposition]) -> bool:
         """Not if the outcome holds already: a policy that did nothing would then be verified."""

@@ -18,10 +18,10 @@ from robomem_ros.names import LATCHED, RELIABLE, world_topics
 from robomem_ros.nodes.base import StackNode
 from robomem_sim.controller import Controller
 from robomem_sim.glitches import Glitches
-from robomem_sim.naming import Naming
+from robomem_sim.operator import SimulatedOperator
 from robomem_sim.schema import ScenarioTask
 from robomem_sim.sensors import Sensors
-from robomem_sim.world import RobotSpec, View, World
+from robomem_sim.world import RenderedView, RobotSpec, World
 
 _FRAME_S = 0.1
 _JOINT_STATES_A_FRAME = 2  # when paced
@@ -46,7 +46,7 @@ class WorldNode(StackNode):
         self._gripper = Controller({robot.gripper.joint: robot.gripper.open_position})
         self._glitches = Glitches(robot, config.simulation.seed if config.simulation else 0)
         self._news = threading.Event()
-        self._naming = Naming(self, self._news.set)
+        self._operator = SimulatedOperator(self, self._news.set)
         self._commands: list[tuple[Controller, JointTrajectory]] = []
         self._taken_ns = -1
         self._audience = False
@@ -72,7 +72,7 @@ class WorldNode(StackNode):
         world = self._build(RobotSpec.of(self.config.robot))  # its graphics context belongs to this thread
         try:
             self._arm.rest_at(world.joints())
-            self._naming.begin(world)
+            self._operator.begin(world)
             self._judge(world)
             (self._step if self.config.stepped else self._pace)(world)
         finally:
@@ -111,9 +111,9 @@ class WorldNode(StackNode):
 
     def _attend_to_naming(self, world: World) -> bool:
         """Return whether the operator waits for time to pass."""
-        if self._naming.is_over or self._taken_ns < 0:
+        if self._operator.is_over or self._taken_ns < 0:
             return False
-        waits = self._naming.tick(world)
+        waits = self._operator.tick(world)
         self._judge(world)
         return waits
 
@@ -125,12 +125,12 @@ class WorldNode(StackNode):
             self._judge(world)
         return self._ready_task < self._begun_task
 
-    def _publish(self, stamp_ns: int, joints: Mapping[str, float], views: Sequence[View]) -> None:
+    def _publish(self, stamp_ns: int, joints: Mapping[str, float], views: Sequence[RenderedView]) -> None:
         self._sensors.publish_joints(stamp_ns, joints)
         if views and (rival := self._glitches.rival_joints()):
             self._sensors.publish_rival_joints(stamp_ns, {**joints, **rival})
-        for shot in self._glitches.shots((stamp_ns, views)) if views else ():
-            self._sensors.publish_views(*shot)
+        for stamped in self._glitches.spoiled((stamp_ns, views)) if views else ():
+            self._sensors.publish_views(*stamped)
 
     def _until(self, condition: Callable[[], bool], repeat: Callable[[], None]) -> None:
         repeat_at_s = time.monotonic() + _REPEAT_S
@@ -142,7 +142,7 @@ class WorldNode(StackNode):
                 repeat_at_s = time.monotonic() + _REPEAT_S
 
     def _advance(self, world: World, duration_s: float) -> None:
-        if self._audience and self._naming.is_over:
+        if self._audience and self._operator.is_over:
             world.start_show()
         self._glitches.tick(world.time_s, world.joints())
         world.advance(duration_s, self._targets)
@@ -159,8 +159,8 @@ class WorldNode(StackNode):
             **vars(score),
             **self._report(),
             running=True,
-            named=self._naming.is_over,
-            naming_fault=self._naming.fault,
+            named=self._operator.is_over,
+            naming_fault=self._operator.fault,
             disturbance_stamps_ns=stamps_ns,
             elapsed_s=world.time_s,
             stale_motion_rad=self._glitches.stale_motion_rad,

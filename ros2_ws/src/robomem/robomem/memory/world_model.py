@@ -17,10 +17,10 @@ from robomem.records.past import (
     RULE_WITHDRAWN,
     THING_RETIRED,
     THINGS_MERGED,
-    Move,
     Past,
+    PastMove,
+    PastPlace,
     PastTask,
-    Place,
     Rule,
 )
 
@@ -58,7 +58,7 @@ class Dated(NamedTuple):
     wall_ns: int | None
 
 
-class World:
+class WorldModel:
     """It caches, so make one for each transaction. Things that were merged have the surviving id."""
 
     def __init__(self, database: Database) -> None:
@@ -227,17 +227,17 @@ class World:
             if task and task.status in ENDED
         )
 
-    def _move(self, row: PlaceRow) -> Move:
+    def _move(self, row: PlaceRow) -> PastMove:
         event, origin = self.event(row.position), self.origin(row)
-        return Move(
+        return PastMove(
             origin=self._place(origin, self.event(origin.position)) if origin else None,
             destination=self._place(row, event),
             mover=row.actor,
             rollout_id=event.trajectory_id,
         )
 
-    def _place(self, row: PlaceRow, event: Event) -> Place:
-        return Place(
+    def _place(self, row: PlaceRow, event: Event) -> PastPlace:
+        return PastPlace(
             entity_id=row.entity_id,
             predicate=row.predicate,
             object_id=row.object_id,

@@ -51,7 +51,7 @@ _LOOKING_BACK = """\
 "It", "again" and "undo" look back to the last task; "undo" and "back" mean a thing's first @ place in it."""
 
 
-def brief(config: Config, offer: Offer, *, thousandths: bool) -> str:
+def system_prompt(config: Config, offer: Offer, *, thousandths: bool) -> str:
     full, lead = config.planner.memory == "full", config.cameras[0].name
     role = _ROLE % {"tool": config.robot.fixed_tool or "a parallel gripper", "done": _DONE[full]}
     targets = {

@@ -1,4 +1,4 @@
-"""The form of the model's reply. `brief.py` tells the model of it in words."""
+"""The form of the model's reply. `system_prompt.py` tells the model of it in words."""
 
 from functools import cache, reduce
 from operator import or_
@@ -24,10 +24,10 @@ class Range(ReplyPart):
 RuleText = Annotated[str, Field(max_length=500), AfterValidator(lambda text: " ".join(text.split()))]
 
 
-class Answer(ReplyPart):
+class PlannerReply(ReplyPart):
     note: Annotated[str, Field(max_length=8000)]
     outcome: Literal["act", "inspect", "done", "ask", "refuse"]
-    skills: tuple[Parameters, ...] = ()  # `answer_type` says which
+    skills: tuple[Parameters, ...] = ()  # `reply_type` says which
     watch: Annotated[tuple[Aim, ...], Field(max_length=MAX_POINTS)] = ()
     ranges: Annotated[tuple[Range, ...], Field(max_length=MAX_POINTS)] = ()  # of the demonstration
     pictures: tuple[int, ...] = ()  # shown earlier
@@ -51,26 +51,28 @@ class Answer(ReplyPart):
 
 
 @cache
-def answer_type(offer: Offer) -> type[Answer]:
-    """Return the `Answer` that takes the skills and goals on offer."""
+def reply_type(offer: Offer) -> type[PlannerReply]:
+    """Return the `PlannerReply` that takes the skills and goals on offer."""
     choices = (
         create_model(choice.name, __base__=choice.parameters, skill=_one_of(choice.name))
         for choice in (*offer.skills, *offer.goals)
     )
     step: Any = Annotated[reduce(or_, choices), Field(discriminator="skill")]
-    return create_model("Answer", __base__=Answer, skills=(tuple[step, ...], Field((), max_length=MAX_STEPS)))
+    return create_model(
+        "PlannerReply", __base__=PlannerReply, skills=(tuple[step, ...], Field((), max_length=MAX_STEPS))
+    )
 
 
 def schema_for(offer: Offer) -> dict[str, Any]:
     """Return the reply's schema, with only the fields and outcomes that are on offer."""
     fields: dict[str, Any] = {
         name: (field.annotation, field)
-        for name, field in answer_type(offer).model_fields.items()
+        for name, field in reply_type(offer).model_fields.items()
         if name in ("note", "outcome", "skills", *offer.options)
     }
     if not offer.options & _TO_INSPECT:
         fields["outcome"] = _one_of("act", "done", "ask", "refuse")
-    return schema_of(create_model("Answer", **fields))
+    return schema_of(create_model("PlannerReply", **fields))
 
 
 def _one_of(*words: str) -> Any:

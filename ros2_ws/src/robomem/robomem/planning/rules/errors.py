@@ -15,7 +15,7 @@ class MissingError(CannotError):
     """The scene lacks what the instruction names. It may yet appear."""
 
 
-class ShutError(MissingError):
+class ClosedDrawerError(MissingError):
     """What the instruction names may be in a drawer that is not open."""
 
     def __init__(self, message: str, drawer: Entity) -> None:

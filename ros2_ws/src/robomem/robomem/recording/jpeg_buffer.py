@@ -10,7 +10,7 @@ _OVERHEAD_BYTES = 1000  # of the Python objects around a frame
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class BufferedFrame:
     picture: EvidenceFrame
     geometry: Frame | None = None  # kept where a pixel of it may have to be found in the lead camera
 
@@ -20,29 +20,29 @@ class Shot:
         return len(self.picture.jpeg) + arrays + _OVERHEAD_BYTES
 
 
-class Shelf:
+class JpegBuffer:
     def __init__(self) -> None:
-        self._shots: OrderedDict[str, Shot] = OrderedDict()
+        self._entries: OrderedDict[str, BufferedFrame] = OrderedDict()
         self.size_bytes = 0
 
     def __len__(self) -> int:
-        return len(self._shots)
+        return len(self._entries)
 
     def __iter__(self) -> Iterator[EvidenceFrame]:
-        return (shot.picture for shot in self._shots.values())
+        return (entry.picture for entry in self._entries.values())
 
-    def get(self, frame_id: str) -> Shot | None:
-        return self._shots.get(frame_id)
+    def get(self, frame_id: str) -> BufferedFrame | None:
+        return self._entries.get(frame_id)
 
-    def put(self, shot: Shot) -> None:
+    def put(self, entry: BufferedFrame) -> None:
         """A frame that is already here becomes the newest."""
-        frame_id = shot.picture.frame_id
-        if frame_id not in self._shots:
-            self._shots[frame_id] = shot
-            self.size_bytes += shot.size_bytes
-        self._shots.move_to_end(frame_id)
+        frame_id = entry.picture.frame_id
+        if frame_id not in self._entries:
+            self._entries[frame_id] = entry
+            self.size_bytes += entry.size_bytes
+        self._entries.move_to_end(frame_id)
 
     def trim(self, max_bytes: float, oldest_ns: int = 0) -> None:
         """Drops frames from the old end."""
-        while self._shots and (self.size_bytes > max_bytes or next(iter(self)).stamp_ns < oldest_ns):
-            self.size_bytes -= self._shots.popitem(last=False)[1].size_bytes
+        while self._entries and (self.size_bytes > max_bytes or next(iter(self)).stamp_ns < oldest_ns):
+            self.size_bytes -= self._entries.popitem(last=False)[1].size_bytes

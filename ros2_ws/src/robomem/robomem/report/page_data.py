@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from typing import Any
 
-from robomem.memory.history import Life
+from robomem.memory.history import FactLifetime
 from robomem.models import transcript
 from robomem.records import SECOND_NS, TASK_STARTED, Entity, Event, Task, Usage
 from robomem.records.decisions import FACTS_USED
@@ -14,7 +14,7 @@ from robomem.report.rollouts import Rollout, changes_of, summary_of
 _MILLISECOND_NS = 1_000_000
 
 
-def outline(rollout: Rollout) -> dict[str, Any]:
+def page_data(rollout: Rollout) -> dict[str, Any]:
     history = rollout.history
     task, events = history.task, history.events
     stamps_ns = [event.timestamp_ns for event in events]
@@ -96,7 +96,7 @@ def _event(event: Event, elapsed_ns: int) -> dict[str, Any]:
     }
 
 
-def _fact(life: Life, steps: dict[str, int]) -> dict[str, Any]:
+def _fact(life: FactLifetime, steps: dict[str, int]) -> dict[str, Any]:
     fact = life.fact
     claim = fact.goal or fact.proposition
     is_place = fact.is_direct and fact.predicate in OWN_PLACEMENTS

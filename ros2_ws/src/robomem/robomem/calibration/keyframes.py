@@ -16,7 +16,7 @@ _WIDEST_PX = 480
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class Keyframe:
     """What the cameras saw of one pose of the arm."""
 
     frames: Mapping[str, Frame]  # by camera
@@ -25,7 +25,7 @@ class Shot:
     speeds: Mapping[str, float]  # of the joints, per second
 
     @classmethod
-    def of(cls, frames: FrameSet, speeds: Mapping[str, float]) -> "Shot":
+    def of(cls, frames: FrameSet, speeds: Mapping[str, float]) -> "Keyframe":
         reduced = {frame.camera: _reduced(frame) for frame in frames.frames}
         return cls(reduced, frames.stamp_ns, frames.joints, speeds)
 
@@ -39,41 +39,43 @@ class Shot:
         return {name: at + self.speeds.get(name, 0.0) * ahead_s for name, at in self.joints.items()}
 
 
-class ShotCollector:
+class KeyframeSelector:
     """Takes frame sets in order, for any length of time, and keeps a bounded number."""
 
     def __init__(self, joints: Sequence[str]) -> None:
         self._names = joints
         self._recent: deque[FrameSet] = deque(maxlen=2)  # the last still lacks a successor to time it by
-        self._kept: list[Shot] = []
+        self._kept: list[Keyframe] = []
 
     def add(self, frames: FrameSet) -> None:
         if self._recent and frames.stamp_ns == self._recent[-1].stamp_ns:
             return
         if self._recent:
-            self._kept = self._with(_shot(self._recent[0], self._recent[-1], frames))
+            self._kept = self._with(_keyframe(self._recent[0], self._recent[-1], frames))
         self._recent.append(frames)
 
-    def shots(self) -> list[Shot]:
-        return self._with(_shot(self._recent[0], self._recent[-1], self._recent[-1])) if self._recent else []
+    def keyframes(self) -> list[Keyframe]:
+        return (
+            self._with(_keyframe(self._recent[0], self._recent[-1], self._recent[-1])) if self._recent else []
+        )
 
-    def _with(self, shot: Shot) -> list[Shot]:
-        """Add a shot. Of the two that are then most alike, drop the worse if there is no room for both."""
-        shots = [*self._kept, shot]
-        apart = squareform(pdist([[each.joints[name] for name in self._names] for each in shots]))
+    def _with(self, keyframe: Keyframe) -> list[Keyframe]:
+        """Add a keyframe. If there is no room for both of the two most alike, drop the worse."""
+        keyframes = [*self._kept, keyframe]
+        apart = squareform(pdist([[each.joints[name] for name in self._names] for each in keyframes]))
         np.fill_diagonal(apart, math.inf)
-        if len(shots) > _KEPT or apart.min() < _SAME_POSE_RAD:
-            older, newer = (shots[index] for index in divmod(int(apart.argmin()), len(shots)))
-            # Were any gain enough, a slow arm would drag one shot along its whole way.
+        if len(keyframes) > _KEPT or apart.min() < _SAME_POSE_RAD:
+            older, newer = (keyframes[index] for index in divmod(int(apart.argmin()), len(keyframes)))
+            # Were any gain enough, a slow arm would drag one keyframe along its whole way.
             is_better = (-len(newer.frames), 2 * newer.speed) < (-len(older.frames), older.speed)
-            shots.remove(older if is_better else newer)
-        return shots
+            keyframes.remove(older if is_better else newer)
+        return keyframes
 
 
-def _shot(before: FrameSet, frames: FrameSet, after: FrameSet) -> Shot:
+def _keyframe(before: FrameSet, frames: FrameSet, after: FrameSet) -> Keyframe:
     span_s = (after.stamp_ns - before.stamp_ns) / SECOND_NS
     names = before.joints.keys() & after.joints.keys() if span_s > 0 else ()
-    return Shot.of(frames, {name: (after.joints[name] - before.joints[name]) / span_s for name in names})
+    return Keyframe.of(frames, {name: (after.joints[name] - before.joints[name]) / span_s for name in names})
 
 
 def _reduced(frame: Frame) -> Frame:

@@ -14,7 +14,7 @@ SUPERSEDED = "superseded_rollouts"  # the facts of the tasks before this positio
 _BLIND_NS = 120 * SECOND_NS  # the observer reports at least twice a minute while it sees a thing
 
 
-class Present:
+class LiveState:
     """Works inside the caller's transaction, and caches: after a rollback, make a new one."""
 
     def __init__(self, database: Database) -> None:

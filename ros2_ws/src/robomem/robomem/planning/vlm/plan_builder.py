@@ -7,9 +7,9 @@ from robomem.files import suggest
 from robomem.models import BadReplyError
 from robomem.planning.rules.steps import Step
 from robomem.planning.vlm import goals
-from robomem.planning.vlm.aims import THE_TABLE, Aims
+from robomem.planning.vlm.aims import THE_TABLE, AimResolver
 from robomem.planning.vlm.beliefs import believed
-from robomem.planning.vlm.positions import Positions
+from robomem.planning.vlm.positions import PositionGoals
 from robomem.records import (
     ARM,
     SECOND_NS,
@@ -31,13 +31,15 @@ from robomem.skills.parameters import Aim, Expectation, Parameters, Pixel, Targe
 from robomem.skills.registry import by_predicate, definitions
 
 
-class Steps:
+class PlanBuilder:
     """The `Plan` to which each skill adds itself.
 
     The arm draws back between subgoals. So one runs from a pick to its place, or over free motions.
     """
 
-    def __init__(self, config: Config, situation: Situation, aims: Aims, positions: Positions) -> None:
+    def __init__(
+        self, config: Config, situation: Situation, aims: AimResolver, positions: PositionGoals
+    ) -> None:
         self.config, self._aims, self._positions = config, aims, positions
         self.destination, self.position, self.reachable = aims.destination, aims.position, aims.reachable
         self.thing, self.lose_track = aims.thing, positions.lose_track
