@@ -67,7 +67,7 @@ def test_a_folder_in_use_is_refused_untouched(run, refusal, monkeypatch, command
 
 
 def test_a_replay_and_a_sweep_leave_a_folder_in_use_alone(run, monkeypatch):
-    monkeypatch.setattr(replay.bags, "check", lambda *_: None)
+    monkeypatch.setattr(replay.reader, "check", lambda *_: None)
     before = files(run.parent)
     for use in (replay.prepared(run / "bag", panda(), run), under_another_name(run, run.parent)):
         with claimed(run), pytest.raises(RobomemError, match="a stack is running"), use:
