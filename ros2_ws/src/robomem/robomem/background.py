@@ -1,4 +1,4 @@
-"""Slow calls on threads of their own."""
+"""Runs a slow call on a thread of its own."""
 
 import threading
 from collections.abc import Callable
@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
-    """Unlike an executor's thread, this one does not keep the process from ending."""
+    """Run `work` on a daemon thread, and return its future. It does not keep the process from ending."""
     future: Future[T] = Future()
 
     def run() -> None:

@@ -5,7 +5,7 @@ from robomem.records import SECOND_NS
 
 class ClockFollower:
     def __init__(self, now_ns: int = 0, *, jitter_ns: int = 0) -> None:
-        """A step back of no more than `jitter_ns` is no jump."""
+        """Start at `now_ns`. A later step back of no more than `jitter_ns` does not count as a jump."""
         self.now_ns, self._jitter_ns = now_ns, jitter_ns
         self._jumped_from_ns = -1
 
@@ -17,7 +17,7 @@ class ClockFollower:
         return has_jumped
 
     def has_reached(self, stamp_ns: int) -> bool:
-        """Whether that time has come. One from before the last jump counts as come."""
+        """Whether the clock has reached a time. A time from before the last jump back counts as reached."""
         return (
             stamp_ns <= self.now_ns or self.now_ns + SECOND_NS < stamp_ns <= self._jumped_from_ns + SECOND_NS
         )

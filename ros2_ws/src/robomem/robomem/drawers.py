@@ -35,6 +35,7 @@ def is_closed(entity: Entity) -> bool:
 
 
 def slid(entity: Entity, out_m: float) -> Entity:
+    """Return a copy of the drawer that is pulled out by `out_m`."""
     return entity.but(drawer=drawer_of(entity).but(out_m=out_m))
 
 
@@ -52,7 +53,7 @@ def to_base(entity: Entity, ahead: ArrayLike, left: ArrayLike, up: ArrayLike) ->
 
 
 def parts_of(entity: Entity) -> list[Entity]:
-    """Return a drawer's cabinet, tray, front and handle, each with its id. Another thing is its only part."""
+    """Split a drawer into boxes for its cabinet, tray, front and handle. Any other thing stays whole."""
     if not (drawer := entity.drawer):
         return [entity]
     (_, width_m, height_m), (ahead_m, left_m, up_m) = entity.size, drawer.handle
@@ -92,12 +93,12 @@ def is_in(entity: Entity, thing: Entity) -> bool:
 
 
 def is_shut_in(entity: Entity, thing: Entity) -> bool:
-    """Whether it lies in the part of the tray that is in the cabinet."""
+    """Whether the thing lies in the part of the drawer's tray that is inside the cabinet."""
     return is_in(entity, thing) and bool(outside_by(entity, np.array(thing.position[:2])) < 0)
 
 
 def in_the_way(entity: Entity, things: Iterable[Entity]) -> list[Entity]:
-    """Return the things that keep the arm from opening it."""
+    """Return the things that keep the arm from opening the drawer."""
     others = (thing for thing in things if thing.entity_id != entity.entity_id and not is_in(entity, thing))
     rooms = room_before(entity)
     return [thing for thing in others if any(overlaps(thing, room) for room in rooms)]

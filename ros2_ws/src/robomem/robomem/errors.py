@@ -1,4 +1,4 @@
-"""Errors whose message is meant for the user: one line with the cause and the mend."""
+"""Errors whose message is meant for the user: one line with the cause and the fix."""
 
 
 class RobomemError(Exception):

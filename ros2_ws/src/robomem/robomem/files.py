@@ -37,7 +37,7 @@ class _StrictLoader(yaml.SafeLoader):
         return node
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
-        """PyYAML lets Python's own errors through for a scalar that does not fit its type."""
+        """Build a value, and report a scalar that does not fit its type as a YAML error with its line."""
         if not isinstance(node, yaml.ScalarNode):
             return super().construct_object(node, deep)
         kind = node.tag.rpartition(":")[2]
@@ -54,7 +54,7 @@ class _StrictLoader(yaml.SafeLoader):
         raise yaml.MarkedYAMLError(None, None, f"{node.value[:60]!r} {problem}", node.start_mark)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        """PyYAML keeps the last of two equal keys, which would drop what the user wrote first."""
+        """Build a mapping, and refuse a key that is given twice. PyYAML would silently keep the last."""
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode):
@@ -75,7 +75,7 @@ def replace_file(path: Path, content: bytes) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to. That file takes this one's place, unless the block raises."""
+    """Yield a temporary path to write to. That file replaces `path` when the block ends without an error."""
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".{os.getpid()}-{threading.get_ident()}.partial")
     try:
@@ -108,7 +108,7 @@ def _text_fault(text: str) -> str:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    """The mapping at the top of a YAML file."""
+    """Read a YAML file whose top level is a mapping, or raise `RobomemError` with the line at fault."""
     try:
         if path.stat().st_size > MAX_YAML_BYTES:
             raise RobomemError(f"{path}: larger than the limit of {MAX_YAML_BYTES:,} bytes")
@@ -153,7 +153,7 @@ def check_size(document: object, source: str) -> None:
 
 
 def validate(model: type[ModelT], data: object, source: str) -> ModelT:
-    """`data` as a `model`; `source` names the file or line in the error."""
+    """Parse `data` as a `model`, or raise `RobomemError` in one line that starts with `source`."""
     try:
         return model.model_validate(data)
     except ValidationError as error:
@@ -161,7 +161,10 @@ def validate(model: type[ModelT], data: object, source: str) -> ModelT:
 
 
 def describe(model: type[BaseModel], error: ValidationError) -> str:
-    """The most telling fault in one line. A mistyped key comes first, as it causes the others."""
+    """Put the most useful of pydantic's errors in one line.
+
+    A mistyped key comes first, as it causes others.
+    """
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
     if fault["type"] == "extra_forbidden":
@@ -176,7 +179,7 @@ def describe(model: type[BaseModel], error: ValidationError) -> str:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """The nearest valid choice, or all of them if none is near."""
+    """Return a hint for a mistyped word: the nearest valid choice, or all of them if none is near."""
     known = list(choices)
     nearest = difflib.get_close_matches(word.lower(), known, n=1)
     return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(known)}"

@@ -43,9 +43,10 @@ class MemoryWrapper(gymnasium.Wrapper):
         remember: bool = False,
         models: bool = False,
     ) -> None:
-        """`camera` turns an observation into the arguments of `SceneMemory.observe`, but for `stamp_s`.
+        """Wrap `env`, whose steps take `step_s` seconds each.
 
-        Each episode gets a new database in `folder`. With `remember`, all continue its `memory.db`.
+        `camera` turns an observation into the arguments of `SceneMemory.observe`, but for `stamp_s`. Each
+        episode gets a new database in `folder`. With `remember`, all continue its `memory.db`.
         """
         super().__init__(env)
         if not 0 < step_s < math.inf:
@@ -60,7 +61,7 @@ class MemoryWrapper(gymnasium.Wrapper):
 
     @property
     def goals(self) -> tuple[Goal, ...]:
-        """They may be replaced at any time."""
+        """The goals that `info` reports on. They may be replaced at any time."""
         return self._goals
 
     @goals.setter
@@ -125,7 +126,7 @@ def _checked_goal(goal: Sequence[str]) -> Goal:
 
 
 def _agrees(fact: Fact, thing: Thing) -> bool:
-    """Return whether the last frame leaves the thing in this place."""
+    """Return whether the last frame shows the thing where the fact puts it."""
     return thing.support == fact.object_entity_id if fact.predicate in SUPPORTS else thing.state == "hidden"
 
 
@@ -144,7 +145,7 @@ def _called(words: str, labels: Mapping[str, str]) -> set[str]:
 
 
 def _text(facts: Sequence[Fact], labels: Mapping[str, str]) -> str:
-    """Return a sentence for each thing, in an order and a wording that change only as the table does."""
+    """Describe where each thing is. The order and the wording change only when the scene does."""
     sentences: dict[str, str] = {}
     for fact in facts:
         name, place = fact.subject_entity_id, fact.object_entity_id or ""

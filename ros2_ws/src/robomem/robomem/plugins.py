@@ -10,6 +10,7 @@ BACK_ENDS, DETECTORS = "robomem.back_ends", "robomem.detectors"
 
 
 def names(group: str) -> list[str]:
+    """Return the names of the plugins that are installed in an entry point group."""
     return sorted(entry_points(group=group).names)
 
 

@@ -1,4 +1,4 @@
-"""Asks a peer again and again, with growing pauses, until it has an answer."""
+"""Retries a call to another node, with growing pauses, until it has an answer."""
 
 import time
 from collections.abc import Callable
@@ -18,9 +18,10 @@ def until_answered(
     pauses_s: tuple[float, float] = (0.005, 0.1),
     patience_s: float = 2.0,
 ) -> T:
-    """Return the first answer that is not None. `pause` may raise, to give up.
+    """Call `ask` until it returns something other than None, and return that.
 
-    `complain` is told of a lost peer at once, and of the `lack` once the patience is over.
+    `pause` may raise, to give up. `complain` is called at once for a lost peer, and with `lack` once
+    `patience_s` has passed.
     """
     (pause_s, longest_s), overdue_s = pauses_s, time.monotonic() + patience_s
     while True:

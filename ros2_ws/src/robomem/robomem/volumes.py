@@ -57,12 +57,12 @@ def footprint_of(points: Floats) -> Footprint:
 
 
 def is_hollow(entity: Entity) -> bool:
-    """Whether it has walls around a floor, as a bowl and a tray do."""
+    """Whether the entity has walls around a floor, as a bowl and a tray do."""
     return entity.floor_m > 0 or entity.is_container
 
 
 def has_false_floor(entity: Entity) -> bool:
-    """Whether its floor lies so high that it must be a filling or a flap, through which things may sink."""
+    """Whether a container's floor is so high that it must be a filling or a flap, which may give way."""
     return entity.is_container and entity.floor_m > _FALSE_FLOOR_M
 
 
@@ -110,7 +110,7 @@ def edge_points(entity: Entity, share: float, z: float) -> Array:
 
 
 def encloses(outer: Entity, inner: Entity, slack_m: float) -> bool:
-    """Whether one footprint is the larger both ways, and lies around the other but for the slack."""
+    """Whether `outer`'s footprint is longer and wider than `inner`'s and lies around it, within the slack."""
     if math.dist(outer.position[:2], inner.position[:2]) > 1.42 * outer.radius_m:
         return False
     larger = (np.sort(outer.size[:2]) > np.sort(inner.size[:2]) + WALL_M).all()

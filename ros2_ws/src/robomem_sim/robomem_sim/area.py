@@ -26,7 +26,7 @@ _REACH_STEP_M = 0.01
 
 @dataclass(frozen=True)
 class Area:
-    """The defaults suit an arm of a Panda's size."""
+    """The part of the table that a scenario uses. The defaults suit an arm of a Panda's size."""
 
     x: Span = _X  # the front camera shows all of this
     y: Span = _Y
@@ -72,7 +72,7 @@ class Area:
 
     @property
     def camera_position(self) -> Point:
-        """Of the front camera, before any variation."""
+        """The position of the front camera, before any variation."""
         x, y, z = np.add(self.middle, _CAMERA_FROM_MIDDLE).tolist()
         return x, y, z
 

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class WorldKind:
+    """One row of the table: how a simulator's task is checked, and how its node is built."""
+
     prepare: Callable[[SimulationConfig, Area], Scenario | tasks.UnstartedTask]  # refuses what cannot run
     node: Callable[[Config, SimulationConfig], StackNode]  # in the world's own process
     equip: Callable[[Config], Config] = lambda config: config  # for a task that has a robot of its own
@@ -102,7 +104,7 @@ def expanded(simulation: SimulationConfig, scenarios: list[str]) -> list[str]:
 
 
 def prepare(simulation: SimulationConfig, area: Area = USUAL_AREA) -> Scenario | tasks.UnstartedTask:
-    """Before anything starts."""
+    """Check that the world can run the scenario before anything starts, and return the scenario."""
     kind = world_kind(simulation)
     if simulation.split and simulation.world != "robomme":
         raise RobomemError("only RoboMME has splits; add --world robomme, or leave --split out")
@@ -110,7 +112,7 @@ def prepare(simulation: SimulationConfig, area: Area = USUAL_AREA) -> Scenario |
 
 
 def fitted(config: Config) -> Config:
-    """With the task's own robot, and the text of its note."""
+    """Return the config with the task's own robot, and with the scenario's note for the planner."""
     assert config.simulation is not None
     simulation, kind = config.simulation, world_kind(config.simulation)
     if "benchmark" in config.executor.back_ends and not kind.has_planner:

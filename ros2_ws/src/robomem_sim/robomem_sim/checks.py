@@ -23,7 +23,7 @@ from robomem_sim.things import FIXED, SimThing
 
 
 def check_ids(file: ScenarioFile) -> None:
-    """Raises an error that starts with the key at fault."""
+    """Check the objects' number and ids. An error starts with the key at fault."""
     if sum(entry.copies or 1 for entry in file.objects) > MAX_OBJECTS:
         raise RobomemError(f"objects: too many to fit on the table; keep to {MAX_OBJECTS} at most")
     taken = {TABLE, ARM}
@@ -38,7 +38,7 @@ def check_ids(file: ScenarioFile) -> None:
 
 
 def check_references(file: ScenarioFile, things: Sequence[SimThing]) -> None:
-    """Raises an error that starts with the key at fault."""
+    """Check that each goal, change and show step names objects that fit it. An error starts with its key."""
     checker = _ReferenceChecker(things)
     for index, listed in enumerate(file.objects):
         if listed.support:

@@ -47,7 +47,10 @@ def plan_show(
     *,
     slide_back: bool,
 ) -> Show:
-    """`slide_back`: a cover takes what it hides back to where it stood itself."""
+    """Plan the paths of a show, or raise `NoRoomError`.
+
+    With `slide_back`, a cover takes what it hides back to where it stood itself.
+    """
     if not steps:
         return Show()
     planner = _ShowPlanner(things, area, rng)
@@ -62,6 +65,8 @@ def plan_show(
 
 
 class _ShowPlanner:
+    """Builds a show act by act, keeping track of the time and of where each thing stands."""
+
     def __init__(self, things: Sequence[SimThing], area: Area, rng: Random) -> None:
         self._things = {thing.id: thing for thing in things}
         self._area, self._rng = area, rng
@@ -132,7 +137,7 @@ class _ShowPlanner:
         return Show(self._now + _PAUSE_S, tuple(self._cards), tracks)
 
     def _draw_swaps(self, cups: int, count: int, loaded: int | None, goal: int) -> list[tuple[int, int]]:
-        """Swaps that move the loaded cup, and leave it in the goal's slot if so few swaps can."""
+        """Draw swaps that move the loaded cup, and leave it in the goal's slot if so few swaps can."""
         pairs = [(left, right) for left, right in combinations(range(cups), 2) if right - left <= 2]
         for _ in range(500):
             swaps = self._rng.choices(pairs, k=count)
@@ -148,7 +153,10 @@ class _ShowPlanner:
         return np.array(self._things[name].position)
 
     def _grip(self, cup: str) -> _Path:
-        """The hand lies on one half of the cup, so that the other half stays in view."""
+        """Return the hand's offset from a cup.
+
+        It lies on one half of the cup, so that the other stays in view.
+        """
         return np.array([0.0, HAND_SIZE_M[1] / 2 - 0.003, self._things[cup].size.height])
 
     def _reach_for(self, cups: Sequence[str]) -> None:
@@ -181,7 +189,7 @@ class _ShowPlanner:
         self._move(paths)
 
     def _move(self, cup_paths: Mapping[str, _Path]) -> None:
-        """The paths are of equal length. Each cup takes a hand and what it hides along."""
+        """Move cups along paths of equal length, each with a hand and with what it hides."""
         paths: dict[str, _Path] = {}
         for hand, (cup, path) in zip(HANDS, cup_paths.items(), strict=False):
             paths[cup] = _pace(path)
@@ -211,7 +219,7 @@ def _arc(start: _Path, end: _Path, side: int) -> _Path:
 
 
 def _pace(path: _Path) -> _Path:
-    """One point for each key time: speeding up, cruising, then slowing down."""
+    """Resample a path at even times, so that it speeds up, cruises and slows down."""
     along = np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(path, axis=0), axis=1))])
     keys = math.ceil((along[-1] / _TOP_SPEED_M_S + _RAMP_S) / _KEY_S)
     times = (np.arange(keys) + 0.5) * _KEY_S

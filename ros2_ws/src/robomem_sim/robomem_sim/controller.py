@@ -22,7 +22,7 @@ class Controller:
         return float(self._plan[0][-1])
 
     def accept(self, trajectory: Any, now_s: float, origin_ns: int) -> bool:
-        """As the real one does, it refuses a message that lacks a joint, and takes a zero stamp for now."""
+        """Follow a new trajectory, or return False if it is malformed. A zero stamp means now, as in ROS."""
         names, points = list(trajectory.joint_names), trajectory.points
         if (
             sorted(names) != sorted(self._names)

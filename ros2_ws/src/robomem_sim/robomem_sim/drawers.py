@@ -31,7 +31,7 @@ def sweep_of(drawer: SimThing, out_m: float = DRAWER_TRAVEL_M) -> SimThing:
 
 
 def room_before(thing: SimThing) -> list[SimThing]:
-    """Return the boxes that must stay free for the arm to open it; none unless it is a drawer."""
+    """Return the boxes that must stay free for the arm to open a drawer. Other things have none."""
     if thing.shape != "drawer":
         return []
     sweep = sweep_of(thing)

@@ -26,7 +26,7 @@ _LEAP = 1.5  # times a joint's allowed speed; a drive may overshoot that a littl
 
 
 class Glitches:
-    """One at a time. `start` may be called from any thread."""
+    """Injects one fault at a time into the simulated drivers. `start` may be called from any thread."""
 
     def __init__(self, robot: RobotConfig, seed: int = 0) -> None:
         self.clock_offset_ns = 0
@@ -71,7 +71,7 @@ class Glitches:
         return {name: 0.0 if low <= 0 <= high else float(low + high) / 2 for name, low, high in limits}
 
     def spoiled(self, stamped: StampedViews) -> list[StampedViews]:
-        """Return what the cameras' drivers send instead of this one."""
+        """Return what the faulty camera drivers send in place of these views: perhaps nothing, or several."""
         stamp_ns, (lead, *others) = stamped
         if self._kind == "frozen-camera" and self._last:
             return [self._last]

@@ -31,7 +31,7 @@ _TRIES_PER_SPACING = 25
 def layouts(
     file: ScenarioFile, things: Sequence[SimThing], area: Area, rng: Random
 ) -> Iterator[list[SimThing]]:
-    """Layouts that keep the file's positions, roomy ones first. There is none if the objects do not fit."""
+    """Yield layouts that keep the file's positions, roomy ones first, and none if the objects do not fit."""
     wanted = {thing.id: thing for thing in things}
     given = _place_given(file, wanted, area)
     stacked = _stacking_order(file)
@@ -100,7 +100,10 @@ def _scatter(
 
 
 def _place_given(file: ScenarioFile, things: Mapping[str, SimThing], area: Area) -> list[SimThing]:
-    """Large things go first, so that a small one is put into them or makes way for them."""
+    """Place the things that have a position in the file.
+
+    Large ones go first, so that a small one is put into them or makes way for them.
+    """
     wanted = [
         (f"objects[{index}].position", things[entry.ids[0]].at(*entry.position))
         for index, entry in enumerate(file.objects)
@@ -122,7 +125,7 @@ def _place_given(file: ScenarioFile, things: Mapping[str, SimThing], area: Area)
 
 
 def _facing_room(drawer: SimThing, others: Sequence[SimThing], area: Area) -> SimThing:
-    """Return it wholly in view, and turned as little from the middle as leaves it room to open."""
+    """Return the drawer wholly in view, facing the middle as nearly as leaves it room to open."""
     x, y, _ = drawer.position
     y = min(max(y, area.y[0] + DRAWER_INSET_M), area.y[1] - DRAWER_INSET_M)
     middle = math.copysign(math.pi / 2, sum(area.y) / 2 - y)

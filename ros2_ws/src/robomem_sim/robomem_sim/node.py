@@ -169,7 +169,7 @@ class WorldNode(StackNode):
             self._ready_task = self._begun_task
 
     def _report(self) -> dict[str, Any]:
-        """More fields of the score."""
+        """Return more fields for the score. A subclass adds its own."""
         return {}
 
     def _take_commands(self, world: World) -> None:
@@ -182,7 +182,7 @@ class WorldNode(StackNode):
         return self._origin_ns + round(time_s * 1000) * 1_000_000
 
     def _is_taken(self, stamp_ns: int) -> bool:
-        """No frame is waited for while the stack is off for a restart."""
+        """Whether the stack has taken this frame, or is off for a restart and so is not waited for."""
         is_off = self._ready_task < self._asked_task and self._tasks[self._asked_task].restart
         return is_off or self._taken_ns >= stamp_ns
 
@@ -205,5 +205,5 @@ class WorldNode(StackNode):
         self._news.set()
 
     def _on_queue(self, queue: Any) -> None:
-        """The person begins the show when the robot says that it is watching."""
+        """Let the show begin once the robot says that it is watching."""
         self._audience |= queue.status == "watching"

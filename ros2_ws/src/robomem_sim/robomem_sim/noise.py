@@ -16,7 +16,7 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class SensorNoise:
-    """Each frame takes a window of every bank, at a random offset."""
+    """Adds noise and holes to rendered frames. Each takes a random window of noise that was drawn once."""
 
     def __init__(self, scene: SceneConditions, image_size: tuple[int, int]) -> None:
         self._width, self._height = image_size

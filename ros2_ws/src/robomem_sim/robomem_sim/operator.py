@@ -17,7 +17,7 @@ _ANSWER_S = 30.0  # of wall time; an observer that was restarted never answers
 
 
 class SimulatedOperator:
-    """It calls the public `name` service, as `robomem name` does, and never blocks the world."""
+    """Names things through the public `name` service, as `robomem name` does. It never blocks the world."""
 
     def __init__(self, node: StackNode, on_answer: Callable[[], None]) -> None:
         self._node, self._on_answer = node, on_answer

@@ -27,7 +27,7 @@ class Passerby:
         self.side = self._rng.choice((-1, 1))  # of the table, along y, that the person stands on
 
     def hand_position(self, time_s: float, bodies: Mapping[str, RigidBody]) -> Point | None:
-        """None while the person keeps away. Time must not run backwards."""
+        """Return where the hand is, or None while the person keeps away. Time must not run backwards."""
         if time_s >= self._next_s:
             self._track = self._plan_pass(time_s, list(bodies.values()))
             self._next_s = self._track.times_s[-1] + self._rng.uniform(*_AWAY_S)

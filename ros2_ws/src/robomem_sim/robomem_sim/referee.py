@@ -26,7 +26,7 @@ _PAUSE_S = 2.0  # after each change, and after the stack has been ended
 
 @dataclass(frozen=True)
 class Teleport:
-    """Turn these things about `origin`, then shift them so that it is `destination`."""
+    """An instant move: turn these things about `origin`, then shift them so that it is `destination`."""
 
     ids: frozenset[str]
     origin: Point
@@ -74,7 +74,7 @@ class Referee:
         self._since_fired: set[Truth] = set()
 
     def observe(self, bodies: Mapping[str, RigidBody], *, showing: bool) -> None:
-        """What becomes true during the show is the person's doing, and is left out of the history."""
+        """Take in the world's true state. What the person does while `showing` is left out of the history."""
         self._bodies = bodies
         self._relations = Relations(bodies, self._spatial)
         begun = self._relations.settled - self._lasting
@@ -88,7 +88,7 @@ class Referee:
             self._arrivals += sorted(filter(self._is_watched, begun), key=str)
 
     def disturb(self, time_s: float, tool: Point) -> Teleport | None:
-        """The next change or disturbance that is due. The world applies it, is observed, and asks again."""
+        """Return the next change or disturbance that is due, if any. The world applies it, and asks again."""
         if not self._ready:
             return self._next_change(time_s, tool)
         if tool[2] <= self._area.retracted_z_m or any(body.pinched for body in self._bodies.values()):
@@ -153,7 +153,10 @@ class Referee:
         return thing.shape == relation.look.shape and relation.look.color in (None, thing.color)
 
     def _is_watched(self, truth: Truth) -> bool:
-        """Like an entry of the history, but for any subject of that shape: the wrong block counts too."""
+        """Whether a relation counts in the task's history.
+
+        Any subject of the right shape does: the wrong block too.
+        """
         predicate, subject, other = truth
         return any(
             (predicate, other) == (entry.predicate, entry.object)
@@ -205,7 +208,7 @@ class Referee:
         return teleport
 
     def _slide(self, drawer: RigidBody, out_m: float, added: frozenset[str] = frozenset()) -> Teleport | None:
-        """Slide it with its contents and what is added to them, unless something is in the way."""
+        """Plan a drawer's slide with its contents and what is `added`. None if something is in the way."""
         name, thing = drawer.thing.id, drawer.thing
         riders = self._relations.borne_by(name) - added
         contents = [self._bodies[rider] for rider in riders if self._bodies[rider].bottom < CEILING_M]
@@ -221,7 +224,7 @@ class Referee:
         return Teleport(ids, (0.0, 0.0, 0.0), shift, Rotation.identity(), {name: out_m})
 
     def _tip(self, body: RigidBody, tool: Point) -> Teleport | None:
-        """Lay it on its wide side where it would fall, or else on a free spot. Its contents go along."""
+        """Plan to lay a thing on its side, with its contents: where it would fall, or else on a free spot."""
         name, standing = body.thing.id, body.footprint
         riders = self._relations.borne_by(name)
         ids = frozenset(
@@ -253,7 +256,7 @@ class Referee:
         return next(chain(in_view, spots), None)
 
     def _nearby_spot(self, moved: SimThing, ids: frozenset[str]) -> SimThing | None:
-        """On a crowded table, it may end partly where it stood."""
+        """Return a spot for a crowded table, which may overlap where the thing stood, or None."""
         others = [body.footprint for name, body in self._bodies.items() if name not in ids]
         spots = any_table_spots(moved, others, self._area, self._rng)
         return next(

@@ -25,7 +25,7 @@ _UNEVEN = 0.25  # of a mesh's height: how far below its highest point another th
 
 @dataclass(frozen=True, eq=False)
 class RigidBody:
-    """A thing as it is now."""
+    """A thing's true pose and velocity at one moment."""
 
     thing: SimThing  # where it started
     middle: Point
@@ -44,7 +44,7 @@ class RigidBody:
 
     @cached_property
     def corners(self) -> NDArray[np.float64]:
-        """Of its convex hull, in the base frame."""
+        """The corners of its convex hull, in the base frame."""
         return self.thing.hull @ self.rotation.T + self.middle
 
     @cached_property
@@ -87,11 +87,12 @@ class RigidBody:
 
 
 class Relations:
-    """`settled` holds with everything released and at rest. `loose` holds by position alone.
+    """The relations that truly hold among the bodies at one moment.
 
-    A relation begins when it is settled and lasts while it is loose, so a nudge does not begin it anew.
-    There are too many pairs to measure the spatial relations of each, so `spatial` lists the predicates
-    and objects that are wanted.
+    `settled` has those that hold with everything released and at rest, and `loose` those that hold by
+    position alone. A relation begins when it is settled and lasts while it is loose, so a nudge does not
+    begin it anew. There are too many pairs to measure the spatial relations of each, so `spatial` lists the
+    predicates and objects that are wanted.
     """
 
     def __init__(
@@ -116,7 +117,7 @@ class Relations:
                 self._add_spatial(predicate, name, other)
 
     def riders(self, name: str) -> set[str]:
-        """All that goes along when this is moved."""
+        """Return the ids of all that goes along when this thing is moved."""
         hidden = {
             subject for predicate, subject, cover in self.loose if (predicate, cover) == ("covered_by", name)
         }

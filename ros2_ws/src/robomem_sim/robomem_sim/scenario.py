@@ -22,7 +22,7 @@ _BUILT_IN = Path(__file__).parent / "scenarios"
 
 @dataclass(frozen=True)
 class Scenario:
-    """Only the instructions, and the operator's clicks and names, may reach the stack."""
+    """A scenario as one seed has drawn it. Only its instructions, clicks and names may reach the stack."""
 
     name: str
     seed: int
@@ -33,7 +33,7 @@ class Scenario:
 
     @property
     def instruction(self) -> str:
-        """That of the first task."""
+        """The instruction of the first task."""
         return self.tasks[0].instruction
 
     @property
@@ -48,7 +48,10 @@ def built_in_names() -> list[str]:
 def load_scenario(
     name_or_path: str, seed: int, *, vary_scene: bool = False, area: Area = USUAL_AREA
 ) -> Scenario:
-    """`vary_scene` switches on all scene variation, and changes nothing else that the seed draws."""
+    """Load a built-in scenario or a file, and draw all that the seed decides.
+
+    `vary_scene` switches on all scene variation, and changes nothing else that the seed draws.
+    """
     path = _find(name_or_path)
     document = settle(read_yaml(path), Random(f"choices {seed}"), str(path))
     file = validate(ScenarioFile, document, str(path))

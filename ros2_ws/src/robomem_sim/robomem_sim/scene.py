@@ -22,7 +22,7 @@ _DEPTH_SIGMA_M = (0.001, 0.004)  # from a good structured-light camera to a chea
 
 
 def wrist_rotation() -> NDArray[np.float64]:
-    """From the wrist camera's optical frame to the tool's."""
+    """Return the rotation from the wrist camera's optical frame to the tool's."""
     right, forward = (0, 1, 0), (-math.sin(_WRIST_TILT), 0, math.cos(_WRIST_TILT))
     return np.column_stack([right, np.cross(forward, right), forward])
 
@@ -54,7 +54,7 @@ class SceneConditions:
         return cls(switches, seed, (x, y, z), direction, strength, sigma_m, area)
 
     def camera_rotation(self) -> NDArray[np.float64]:
-        """From the front camera's optical frame to the base frame."""
+        """Return the rotation from the front camera's optical frame to the base frame."""
         forward = np.subtract(self.area.middle, self.camera_position)
         right = np.cross(forward, (0, 0, 1))
         axes = np.column_stack([right, np.cross(forward, right), forward])

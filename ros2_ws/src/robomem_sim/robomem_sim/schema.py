@@ -79,7 +79,7 @@ class ObjectEntry(_Section):
     @model_validator(mode="before")
     @classmethod
     def _read_on(cls, data: Any) -> Any:
-        """YAML reads a bare `on` as true, even as a key."""
+        """Restore the key `on`, which YAML reads as true."""
         if not isinstance(data, dict):
             return data
         return {"on" if key is True else key: value for key, value in data.items()}
@@ -128,7 +128,10 @@ class AnyObject(_Section):
 
 
 class RelationEntry(Record):
-    """Written `[predicate, subject, object]`. The subject is an id, or else a look."""
+    """A relation, written `[predicate, subject, object]`.
+
+    The subject is an id, or an `AnyObject` in `look`.
+    """
 
     predicate: Predicate
     subject: Id | None = None
@@ -255,7 +258,7 @@ def _read_switches(value: object) -> object:
 
 
 class ScenarioFile(_Section):
-    """Without `tasks`, the keys of the only task stand at the top level."""
+    """A whole scenario file. Without `tasks`, the keys of the only task stand at the top level."""
 
     instruction: Instruction | None = None
     objects: Annotated[list[ObjectEntry], Field(min_length=1)]

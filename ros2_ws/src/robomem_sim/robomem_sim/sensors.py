@@ -44,7 +44,7 @@ class Sensors:
         self._joints.publish(_joint_state(stamp_ns, joints))
 
     def publish_rival_joints(self, stamp_ns: int, joints: Mapping[str, float]) -> None:
-        """Send them on the same topic from a second publisher, which exists from the first call on."""
+        """Publish joints on the same topic from a second publisher, which exists from the first call on."""
         self._rival = self._rival or self._new_rival()
         self._rival.publish(_joint_state(stamp_ns + _RIVAL_LATER_NS, joints))
 

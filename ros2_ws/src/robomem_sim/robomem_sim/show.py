@@ -33,7 +33,7 @@ class Show:
         return time_s >= self.duration_s or not self.duration_s
 
     def positions(self, time_s: float) -> dict[str, Point]:
-        """All that the person has in hand. A card or a hand that is not listed is out of sight."""
+        """Return the position of all that the person is moving. A card or hand that is not listed is away."""
         return {
             name: track.at(time_s)
             for name, track in self.tracks.items()

@@ -23,6 +23,8 @@ _BESIDE_DRAWER_M = 0.025  # from the room that it needs to open
 
 @dataclass(frozen=True)
 class Spacing:
+    """How far apart things must stand, and over how much of the table they may spread."""
+
     x: tuple[float, float]  # of a thing's middle, in the usual area
     y: tuple[float, float]
     gap: float
@@ -67,7 +69,7 @@ SPACINGS = (  # from the roomiest to the most crowded
 def table_spots(
     thing: SimThing, others: Sequence[SimThing], spacing: Spacing, area: Area, rng: Random
 ) -> Iterator[SimThing]:
-    """The thing at random places and yaws that are in view, in reach and clear of the others."""
+    """Yield the thing at random places and yaws that are in view, in reach and clear of the others."""
     reach, (along_x, along_y) = thing.size.reach, area.spans(spacing.x, spacing.y)
     for _ in range(_TRIES):
         if thing.shape == "drawer":
@@ -82,7 +84,7 @@ def table_spots(
 
 
 def _drawer_spot(drawer: SimThing, area: Area, rng: Random) -> SimThing:
-    """At one side and facing the middle, so that its cabinet hides neither the handle nor the tray."""
+    """Return a drawer at one side and facing the middle, so that its cabinet hides no handle or tray."""
     side, turn = rng.choice((-1, 1)), rng.uniform(-_DRAWER_TURN, _DRAWER_TURN)
     x, inset_m = rng.uniform(*area.spans(_DRAWER_X, area.y)[0]), DRAWER_INSET_M + rng.uniform(0.0, 0.03)
     return drawer.at(x, area.y[side > 0] - side * inset_m, yaw=turn - side * math.pi / 2)
@@ -91,7 +93,7 @@ def _drawer_spot(drawer: SimThing, area: Area, rng: Random) -> SimThing:
 def any_table_spots(
     thing: SimThing, others: Sequence[SimThing], area: Area, rng: Random
 ) -> Iterator[SimThing]:
-    """Roomy spots first."""
+    """Yield the thing at free spots on the table, the roomy ones first."""
     for spacing in SPACINGS:
         yield from table_spots(thing, others, spacing, area, rng)
 
@@ -133,7 +135,10 @@ def spot_on(thing: SimThing, base: SimThing) -> SimThing | None:
 
 
 def _tray_spot(thing: SimThing, tray: SimThing, contents: Sequence[SimThing]) -> SimThing | None:
-    """Square to the walls and halfway back, where a hand fits between the drawer's front and its cabinet."""
+    """Return the thing in a drawer's tray, or None if it does not fit.
+
+    It is square to the walls and halfway back, where a hand fits between the drawer's front and its cabinet.
+    """
 
     def room(spot: SimThing) -> float:
         return min([spot.margin_within(tray), *(spot.gap_to(other) for other in contents)])

@@ -55,6 +55,8 @@ _LOWEST_SCALED_M = 0.02  # so that a tray keeps its rim
 
 @dataclass(frozen=True)
 class Dimensions:
+    """The size and form of a built-in shape, in metres."""
+
     half_width: float  # the radius, if it is round
     height: float
     round: bool
@@ -74,7 +76,7 @@ class Dimensions:
 
     @property
     def reach(self) -> float:
-        """From the middle to the farthest point of the footprint."""
+        """The distance from the middle to the farthest point of the footprint."""
         return self.half_width * (1 if self.round else math.hypot(1, self.elongation))
 
     def resized(self, length: float, width: float, height: float) -> "Dimensions":
@@ -123,6 +125,8 @@ def _cavity_of(size: Dimensions) -> Cavity | None:
 
 @dataclass(frozen=True)
 class SimThing:
+    """An object of a scenario, at one pose."""
+
     id: str
     shape: str
     color: str  # empty if it has a mesh
@@ -142,7 +146,7 @@ class SimThing:
 
     @property
     def opens(self) -> int:
-        """As it stands: 1 if it can hold something, -1 if it can cover something, and else 0."""
+        """Which way it opens as it stands: 1 if it can hold something, -1 if it can cover, and else 0."""
         return -self.size.opens if self.upside_down else self.size.opens
 
     @property
@@ -161,7 +165,7 @@ class SimThing:
 
     @cached_property
     def rotation(self) -> Array:
-        """From its own axes to the base frame's."""
+        """The rotation from its own axes to the base frame's."""
         cos, sin, up = math.cos(self.yaw), math.sin(self.yaw), -1.0 if self.upside_down else 1.0
         return np.array([[cos, -up * sin, 0.0], [sin, up * cos, 0.0], [0.0, 0.0, up]])
 
@@ -177,14 +181,17 @@ class SimThing:
 
     @property
     def inertia(self) -> Point:
-        """About its own axes, as of a solid box."""
+        """Its moments of inertia about its own axes, as if it were a solid box."""
         size, third_kg = self.size, self.mass_kg / 3
         length2, width2, height2 = size.half_length**2, size.half_width**2, (size.height / 2) ** 2
         return (width2 + height2) * third_kg, (length2 + height2) * third_kg, (length2 + width2) * third_kg
 
     @property
     def profile(self) -> list[tuple[float, float]]:
-        """Radius and height, anticlockwise, of what is drawn rounder than it collides; else empty."""
+        """The (radius, height) points that are spun about z to draw it.
+
+        Empty if it is drawn as it collides.
+        """
         size = self.size
         outer, inner, top = size.half_width, size.half_width - size.wall, size.height / 2
         side, floor, ceiling = [(outer, -top), (outer, top)], size.floor - top, top - size.wall
@@ -206,7 +213,7 @@ class SimThing:
         return replace(self, position=(x, y, z), yaw=self.yaw if yaw is None else yaw)
 
     def distance_to(self, x: float, y: float) -> float:
-        """From the footprint's edge to a point, negative within it."""
+        """Return the distance from the footprint's edge to a point, negative within it."""
         dx, dy = x - self.position[0], y - self.position[1]
         half = self.size.half_width
         if self.size.round:
@@ -216,7 +223,7 @@ class SimThing:
         return math.hypot(max(along, 0), max(across, 0)) + min(max(along, across), 0)
 
     def gap_to(self, other: "SimThing") -> float:
-        """Between the two footprints, negative if they overlap."""
+        """Return the distance between the two footprints, negative if they overlap."""
         if other.size.round:
             return self.distance_to(*other.position[:2]) - other.size.half_width
         if self.size.round:
@@ -225,7 +232,7 @@ class SimThing:
         return min(a.distance_to(*point) for a, b in pairs for point in (*b._spine(), *b._corners()))
 
     def margin_within(self, container: "SimThing") -> float:
-        """Between the footprint and the container's wall, negative if it does not fit."""
+        """Return the distance from the footprint to the container's wall, negative if it does not fit."""
         if container.cavity and (self.mesh or container.mesh):
             return container.cavity.mouth_margin(self._hull_seen_from(container))
         if self.size.round:

@@ -77,7 +77,7 @@ class Score:
 
 
 class World(Protocol):
-    """Build, use and close a world on one thread: its graphics context belongs to that thread."""
+    """A running simulation. Build, use and close it on one thread, which its graphics context belongs to."""
 
     @property
     def time_s(self) -> float: ...
@@ -92,7 +92,7 @@ class World(Protocol):
         """The `front` camera's view, then the `wrist` camera's."""
 
     def clicks(self) -> list[Click]:
-        """One for each thing that is `called` something, as it shows now. Raises if one does not show."""
+        """Return a click on each thing that is `called` something, or raise if no camera shows one."""
 
     def start_show(self) -> None:
         """Have the person begin the scenario's show. A second call changes nothing."""

@@ -1,4 +1,4 @@
-"""Calibrates each camera of a config, or says why the keyframes do not settle its pose."""
+"""Calibrates each camera of a config, or says why the keyframes do not determine its pose."""
 
 import math
 from collections.abc import Sequence
@@ -40,6 +40,8 @@ _CHECK = (
 
 @dataclass(frozen=True, eq=False)
 class CalibrationResult:
+    """One camera's fitted pose, with the data and the guess that it was found from."""
+
     sequence: DepthSequence
     mesh: ArmMesh
     guess: Array
@@ -50,7 +52,7 @@ class CalibrationResult:
 def calibrate(
     config: Config, meshes: Sequence[ArmMesh], keyframes: Sequence[Keyframe], tolerance_m: float = TOLERANCE_M
 ) -> tuple[list[CalibrationResult], dict[str, str]]:
-    """Return the cameras that are settled, and for each other one the cause and the mend."""
+    """Return the result for each camera that could be calibrated, and for each other one the reason."""
     kinematics, found, refusals = Kinematics(config.robot), list[CalibrationResult](), {}
     for camera in config.cameras:
         try:
@@ -72,7 +74,7 @@ def calibrate(
 
 
 def require_depth(config: Config) -> None:
-    """Raise if no keyframes could calibrate any camera."""
+    """Raise if no camera has depth, without which none can be calibrated."""
     if not any(camera.depth_topic for camera in config.cameras):
         raise RobomemError(f"no camera has depth; {_ADD_DEPTH}")
 
@@ -132,7 +134,10 @@ def _against_scene(
 
 
 def _require_level(calibration: CalibrationResult, tolerance_m: float) -> None:
-    """Check the fit by the table, which had no part in it. A joint's wrong zero can turn the whole arm."""
+    """Refuse a fit that tilts the table.
+
+    The table had no part in the fit, so it shows a joint's wrong zero.
+    """
     try:
         up = dominant_plane(calibration.sequence.frame)[:3]
     except RobomemError:  # there is no table to check by

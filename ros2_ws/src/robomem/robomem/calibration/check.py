@@ -1,4 +1,4 @@
-"""Judges a fixed camera's pose by the arm, which shows a shift or a turn that the table cannot."""
+"""Checks a fixed camera's configured pose against the arm, which shows errors that the table cannot."""
 
 import itertools
 import math
@@ -28,7 +28,10 @@ _MISPLACED, _MEND = "from where the joints put it", "run `robomem calibrate`"
 
 
 def check_by_arm(robot: RobotConfig, frames: FrameSet, camera: str) -> str:
-    """Say where the arm is seen. Raise if that is not where the camera's pose and the joints put it."""
+    """Describe how well the camera sees the arm where the joints put it.
+
+    Raise if its pose is clearly wrong.
+    """
     kinematics, meshes = Kinematics(robot), arm_meshes(robot)
     try:
         quickest = next(meshes)
@@ -70,7 +73,7 @@ def _is_sound(fit: Fit, stated: Array) -> bool:
 
 
 def _elsewhere(sequence: DepthSequence, mesh: ArmMesh) -> list[Fit]:
-    """Return the sound fits from the few shifts along the table at which the depth meets most of the arm."""
+    """Search along the table for the arm, and return the good fits from the few most promising shifts."""
     pose = sequence.frame.camera_to_base
     surface = sequence.arm_all_round(mesh, pose)
     starts = [Estimate(transform((x, y, 0), np.eye(3)) @ pose) for x in _SHIFTS_M for y in _SHIFTS_M]
@@ -85,7 +88,7 @@ def _offset_mm(fit: Fit, stated: Array) -> int:
 
 
 def _is_surely_off(fit: Fit, stated: Array, workspace: Box | None) -> bool:
-    """Return whether the stated pose misplaces the arm or a corner of the workspace, beyond doubt."""
+    """Return whether the configured pose misplaces the arm or a corner of the workspace, beyond doubt."""
     found = fit.estimate.pose
     corners = itertools.product(*zip(workspace.min, workspace.max, strict=True)) if workspace else ()
     places = np.array([moved(found, fit.points.mean(axis=0)), *corners])

@@ -1,4 +1,4 @@
-"""Chooses the frames to calibrate from: a few, far apart in the arm's pose, and as slow as can be had."""
+"""Chooses the keyframes to calibrate from: a few, in very different poses of the arm, with little motion."""
 
 import math
 from collections import deque
@@ -40,7 +40,7 @@ class Keyframe:
 
 
 class KeyframeSelector:
-    """Takes frame sets in order, for any length of time, and keeps a bounded number."""
+    """Keeps a bounded number of keyframes from a stream of frame sets of any length."""
 
     def __init__(self, joints: Sequence[str]) -> None:
         self._names = joints

@@ -22,7 +22,7 @@ _SAME_M = 0.02
 
 
 def candidates(seen: Sequence[Array], surface: ExpectedSurface, guess: Array) -> list[Array]:
-    """Return poses, best first, that put many of each keyframe's points (n, 3; optical frame) on the surface.
+    """Return camera poses, best first, that put many of the points `seen` (optical frame) on the surface.
 
     The points vote on a shift, and iterative closest points goes on from each peak.
     """
@@ -90,5 +90,5 @@ def _descend(
 
 
 def _apart(points: Array, keyframes: NDArray[np.int64]) -> Array:
-    """Set the keyframes far apart, so that one tree serves them all."""
+    """Shift each keyframe's points far from the others', so that one k-d tree serves them all."""
     return points + np.outer(keyframes, (_KEYFRAMES_APART_M, 0, 0))

@@ -23,6 +23,8 @@ _WIDE_PX, _WIDE_FOCAL_PX = 200, 60.0
 
 @dataclass(frozen=True, eq=False)
 class ExpectedSurface:
+    """The points that a camera should see in each keyframe, with their normals and velocities."""
+
     points: Array  # n, 3
     normals: Array  # n, 3
     velocities: Array  # n, 3; relative to the camera
@@ -38,7 +40,7 @@ class ExpectedSurface:
 
 
 class DepthSequence:
-    """One camera's depth images, and the arm's poses as they are seen from the link that carries it."""
+    """One camera's depth images over the keyframes, with the arm's poses relative to the camera's link."""
 
     def __init__(self, keyframes: Sequence[Keyframe], camera: str, link: str, kinematics: Kinematics) -> None:
         self.camera, self.link, self.kinematics = camera, link, kinematics
@@ -63,7 +65,7 @@ class DepthSequence:
         return (steps - np.eye(4))[:, :3] / _TICK_S
 
     def points(self, depth_m: NDArray[np.float32], chosen: NDArray[np.bool_], most: int) -> Array:
-        """Return at most so many of the chosen pixels as points (n, 3) in the optical frame."""
+        """Return at most `most` of the chosen pixels, as points (n, 3) in the optical frame."""
         pixels = some(np.flatnonzero(chosen & (depth_m > 0)), most)
         return (rays_of(self.frame, 1)[:, pixels] * depth_m.ravel()[pixels]).T.astype(float)
 
@@ -80,7 +82,7 @@ class DepthSequence:
         return ExpectedSurface.joined(parts)
 
     def arm_all_round(self, mesh: ArmMesh, pose: Array) -> ExpectedSurface:
-        """Return the side of the arm that faces the camera, coarsely, and far beyond the picture's rim."""
+        """Return the side of the arm that faces the camera, coarsely, even outside the picture."""
         lens, parts = (_WIDE_FOCAL_PX, _WIDE_FOCAL_PX, _WIDE_PX / 2, _WIDE_PX / 2), []
         for index in range(len(self.keyframes)):
             drawn = render(mesh, self._seen(index, pose, 0.0), lens, (_WIDE_PX, _WIDE_PX))
@@ -110,6 +112,7 @@ class DepthSequence:
 
 
 def moved(pose: Array, points: Array) -> Array:
+    """Return points (n, 3) transformed by a pose."""
     return points @ pose[:3, :3].T + pose[:3, 3]
 
 
@@ -120,5 +123,8 @@ def on_edge(depth_m: NDArray[np.float32]) -> NDArray[np.bool_]:
 
 
 def some(indices: NDArray[np.int64], most: int) -> NDArray[np.int64]:
-    """Return at most so many, at random, as a stride may fall in step with a picture's rows."""
+    """Return a random sample of at most `most` indices.
+
+    A fixed stride could line up with a picture's rows.
+    """
     return indices if len(indices) <= most else np.random.default_rng(0).choice(indices, most, replace=False)

@@ -65,7 +65,7 @@ class TableTop:
 
 
 def fits_to_scene(sequence: DepthSequence, mesh: ArmMesh, scene: TableTop, guess: Array) -> list[Fit]:
-    """Return a fit from each pose that lays the camera's view on the scene."""
+    """Return a fit from each candidate pose that aligns the wrist camera's depth with the scene."""
     to_base = [
         np.linalg.inv(sequence.link_poses(index, 0.0)[scene.base]) for index in range(len(sequence.keyframes))
     ]
@@ -113,7 +113,10 @@ def _clouds(sequence: DepthSequence, mesh: ArmMesh, estimate: Estimate) -> Itera
 
 
 def _table(points: Array, camera: str) -> Array:
-    """Return the plane whose product with (x, y, z, 1) is a point's height over the commonest level."""
+    """Fit a plane to the most common height of the points.
+
+    Its product with (x, y, z, 1) is a point's height.
+    """
     if len(points) < _TABLE_POINTS // 10:
         raise RobomemError(
             f"camera '{camera}' does not see the table; aim it there, or check robot.workspace"

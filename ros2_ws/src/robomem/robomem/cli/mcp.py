@@ -41,7 +41,7 @@ def mcp(
 
 @contextmanager
 def _stdout_to_stderr() -> Iterator[None]:
-    """DDS prints its warnings on standard output. The SDK diverts them only once it is serving."""
+    """Send standard output to standard error for the block, as DDS prints its warnings on the former."""
     stdout = os.dup(1)
     os.dup2(2, 1)
     try:

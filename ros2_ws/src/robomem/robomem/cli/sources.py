@@ -1,4 +1,4 @@
-"""What a command questions: a database, or the running stack, which only the full install can reach."""
+"""Opens what a command reads from: a database, or the running stack, which only the full install reaches."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager

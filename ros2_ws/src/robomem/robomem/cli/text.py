@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 
 def printable(text: str) -> str:
-    """Control characters are shown and not obeyed."""
+    """Escape the control characters in a text, so that a terminal shows them and does not obey them."""
     return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 

@@ -51,7 +51,7 @@ class ExecutorConfig(Record):
 
     @property
     def back_ends(self) -> frozenset[BackEndName]:
-        """All that the config names."""
+        """The names of all back ends that the config uses."""
         return frozenset([self.kind, *self.skills.values()])
 
     def with_files_from(self, folder: Path) -> Self:

@@ -8,7 +8,10 @@ from robomem.records import Record
 
 
 class ModelConfig(Record):
-    """The key itself is never a setting, as the config is copied into each run's folder."""
+    """Where a model runs, and its limits.
+
+    The API key is never a setting, as the config is copied into each run's folder.
+    """
 
     api: Literal["auto", "responses", "chat", "transformers"] = "auto"
     name: str = ""  # else $ROBOMEM_MODEL

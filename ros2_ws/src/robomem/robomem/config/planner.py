@@ -14,7 +14,7 @@ Part = Literal["log", "notes", "watches", "skim"]
 
 
 class PlannerConfig(Record):
-    """All but `kind`, `memory` and `patience_s` are for the `vlm` planner."""
+    """The `planner` section. All keys but `kind`, `memory` and `patience_s` are for the `vlm` planner."""
 
     kind: Annotated[str, installed("planner", ("rules", "vlm"), plugins.PLANNERS)] = "rules"
     memory: Literal["full", "loglook", "note-only", "none"] = "full"
@@ -46,7 +46,9 @@ class PlannerConfig(Record):
 
     @property
     def repairs(self) -> bool:
+        """Whether the supervisor repairs a broken goal without asking the planner."""
         return self.kind != "vlm" or self.memory == "full"
 
     def has(self, part: Part) -> bool:
+        """Whether a model is given this part of the memory."""
         return self.memory in ("full", "loglook") and part not in self.without

@@ -49,6 +49,8 @@ _Which = Annotated[Name, _template("side", "label")]
 
 
 class Wording(Record):
+    """The templates from which a policy's instructions are made."""
+
     pick: _Reach = "pick up the {object}"
     place: _Carry = "put the {object} {preposition} the {target}"
     press: _Reach = "press the {object}"
@@ -74,7 +76,10 @@ class GripperScale(Record):
 
 
 class PolicyMapping(Record):
-    """A preset's name, or a preset with some keys changed, or all keys."""
+    """How a policy's inputs and actions map to the robot.
+
+    A config gives a preset's name, a preset with some keys changed, or all keys.
+    """
 
     preset: str = ""
     protocol: Protocol
@@ -157,12 +162,12 @@ class PolicyConfig(Record):
 
 
 def protocol_of(executor: ExecutorConfig) -> str | None:
-    """The policy back end that any skill goes to."""
+    """Return the name of the policy back end that the executor uses, or None if it uses none."""
     return next((name for name in POLICIES if name in executor.back_ends), None)
 
 
 def check_policy(policy: PolicyConfig | None, executor: ExecutorConfig, cameras: Sequence[str]) -> None:
-    """Raises ValueError if the executor's policy could not run with these sections."""
+    """Raise ValueError if the executor's policy could not run with these sections."""
     if (protocol := protocol_of(executor)) is None:
         return
     if executor.back_ends.issuperset(POLICIES):

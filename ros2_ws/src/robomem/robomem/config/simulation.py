@@ -8,7 +8,7 @@ from robomem.records import Record
 
 
 class SimulationConfig(Record):
-    """Only the world reads these; the stack's copy has the `clock` alone."""
+    """The `simulation` section. Only the world reads it; the stack's copy has the `clock` alone."""
 
     clock: Literal["paced", "stepped"] = "paced"
     world: str = "mujoco"

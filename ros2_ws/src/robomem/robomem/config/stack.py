@@ -76,7 +76,11 @@ class Config(Record):
 
 
 def load_config(path: Path, *, with_vlm: bool = False) -> Config:
-    """Files that the config names are found from its own folder. `with_vlm`: that planner is asked for."""
+    """Read and check a config file.
+
+    Paths in it are taken from the file's own folder. `with_vlm` selects the `vlm` planner before the file's
+    `planner` section is checked.
+    """
     document = read_yaml(path)
     if with_vlm and isinstance(document.get("planner"), dict):  # its other keys may need that kind
         document["planner"]["kind"] = "vlm"

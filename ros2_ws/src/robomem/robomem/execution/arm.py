@@ -35,6 +35,8 @@ _GRIP_REPEAT_NS = 2 * SECOND_NS
 
 
 class GuardedArm:
+    """The arm as a back end sees it. Every motion is checked by the guard, and can be interrupted."""
+
     def __init__(
         self,
         robot: RobotConfig,
@@ -74,7 +76,7 @@ class GuardedArm:
 
     @property
     def is_gripping(self) -> bool:
-        """Whether a gripper that says when it ends has yet to."""
+        """Whether the gripper is still at work on a command. Only some drivers report this."""
         return self._gripping is not None and not self._gripping.done()
 
     def follow(self, trajectory: Trajectory) -> None:
@@ -92,16 +94,17 @@ class GuardedArm:
         self._end = trajectory.positions[-1]
 
     def hold(self, duration_s: float) -> None:
+        """Keep the arm still for a time."""
         self.follow(hold(self._resting_point(self._current_q()), duration_s))
 
     def start_grip(self, width_m: float) -> None:
-        """Does not wait, and may be repeated at a policy's rate."""
+        """Send the fingers towards a width, without waiting. It may be repeated at a policy's rate."""
         same = self.grip_target_m is not None and abs(width_m - self.grip_target_m) < _GRIP_STILL_M
         if not (same and 0 <= self.read().stamp_ns - self._gripped_ns < _GRIP_REPEAT_NS):
             self._send_grip(width_m)
 
     def grip(self, width_m: float) -> None:
-        """Returns once the fingers have stopped, at that width or on an object."""
+        """Move the fingers to a width, and return once they have stopped there or on an object."""
         self._send_grip(width_m)
         self.hold(_GRIP_S)
         self.finish_grip()
@@ -152,7 +155,7 @@ class GuardedArm:
             self._driver.wait()
 
     def _current_q(self) -> Array:
-        """Wait out a gap in the readings, in which the arm may have moved on."""
+        """Return the joint positions, after waiting out any gap in the readings."""
         while True:
             q = self.q
             if self._checked.is_current:
@@ -169,7 +172,10 @@ class GuardedArm:
         self._gripping = self._driver.grip(self._gripper.position_for(width_m), _GRIP_S)
 
     def _trails(self, reading: JointReading, trajectory: Trajectory, elapsed_s: float) -> bool:
-        """A stepped world's soft drives get a moment to arrive, or the next motion would jump."""
+        """Whether a stepped world's arm needs a moment more to arrive.
+
+        Otherwise the next motion would jump.
+        """
         gap_rad = np.abs(self._q_of(reading) - trajectory.positions[-1]).max()
         return self._stepped and gap_rad > _NEARLY_RAD and elapsed_s < trajectory.duration_s + _SEGMENT_S
 
@@ -177,7 +183,7 @@ class GuardedArm:
         return np.array([reading.positions[name] for name in self.kinematics.names])
 
     def _resting_point(self, q: Array) -> Array:
-        """The last motion's end if the arm is there or nearly, so that holding does not let it sag away."""
+        """Return where to hold the arm: the last motion's end if it is near, so that it does not sag away."""
         return self._end if self._end is not None and np.abs(self._end - q).max() < _NEARLY_RAD else q
 
     def _brake(self, trajectory: Trajectory, progress: Progress) -> None:

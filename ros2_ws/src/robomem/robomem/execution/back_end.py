@@ -6,11 +6,11 @@ from robomem.records import Skill
 
 
 class BackEnd(Protocol):
-    """It moves the arm only through the `GuardedArm` that it was built with."""
+    """A way of running skills. It moves the arm only through the `GuardedArm` that it was built with."""
 
     @property
     def chunks(self) -> int:
-        """How many the last run asked of a learned policy, whether or not it ended well."""
+        """How many chunks of actions the last run asked of a learned policy, whether or not it ended well."""
 
     def run(self, skill: Skill) -> None:
-        """Returns when the skill is over; raises `SkillFaultError` if it ends early."""
+        """Carry a skill out and return when it is over, or raise `SkillFaultError` if it ends early."""

@@ -18,7 +18,7 @@ _CURRENT_S = 0.1  # braking covers this much of a path, so from an older reading
 
 
 class CheckedDriver:
-    """A `Driver` in front of the real one. What fails a check raises `SkillFaultError`, and is not passed on.
+    """A `Driver` that checks all that passes to and from the real one, or raises `SkillFaultError`.
 
     A stepped world waits for its commands, so its readings do not age. Its arm may be playing a
     demonstration, so a segment need not start near it.

@@ -9,7 +9,7 @@ from robomem.records import SECOND_NS
 
 
 class DryRun:
-    """A `Driver` in front of the real one."""
+    """A `Driver` that moves an imagined arm in place of the real one, which stays still."""
 
     def __init__(self, robot: RobotConfig, driver: Driver, *, stepped: bool) -> None:
         self._robot = robot
@@ -19,7 +19,7 @@ class DryRun:
         self._gripper: dict[str, float] = {}
 
     def reset(self) -> None:
-        """The copy goes back to where the real arm is."""
+        """Put the imagined arm back where the real one is."""
         self._motion, self._gripper = None, {}
 
     def read(self) -> JointReading:

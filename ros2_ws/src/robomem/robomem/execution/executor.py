@@ -23,7 +23,10 @@ _RESULTS_KEPT = 1000
 
 
 class Executor:
-    """`run` blocks; the other methods are called from other threads."""
+    """Runs one skill at a time on its back end, and stops it when a watchdog or an operator says so.
+
+    `run` blocks; the other methods are called from other threads.
+    """
 
     def __init__(
         self,
@@ -36,7 +39,10 @@ class Executor:
         back_ends: Mapping[str, Callable[[GuardedArm], BackEnd]] | None = None,
         latch: Latch | None = None,
     ) -> None:
-        """`back_ends` builds each that `config` names, but `direct` and plugins."""
+        """Build the back ends.
+
+        `back_ends` has a factory for each in `config`, other than `direct` and plugins.
+        """
         self._config = config or ExecutorConfig(kind="direct")
         self._arm = GuardedArm(
             robot,
@@ -68,15 +74,19 @@ class Executor:
         self._latch.open()
 
     def hear(self, epoch: int) -> None:
-        """A sign of life from a supervisor. A newer one ends the authority of all before it."""
+        """Note a heartbeat from a supervisor. A newer epoch ends the authority of all earlier ones."""
         if epoch >= self._newest_epoch:
             self._newest_epoch, self._supervisor_heard_s = epoch, self._clock()
 
     def see(self) -> None:
-        """A sign of life from the cameras."""
+        """Note that the cameras have sent a new image, for the watchdog."""
         self._images_seen_s = self._clock()
 
     def run(self, attempt: Attempt, epoch: int, cancelled: Callable[[], bool] = lambda: False) -> SkillResult:
+        """Run an attempt, and return what was measured.
+
+        An attempt that has run already gets the same result.
+        """
         self.hear(epoch)
         with self._one_at_a_time:
             if attempt.attempt_id not in self._results:

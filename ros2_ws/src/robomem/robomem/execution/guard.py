@@ -23,7 +23,10 @@ _IN_SPACE = (
 
 
 class Guard:
-    """An arm that is out of bounds or touches itself may stay or come back, but go no further."""
+    """Checks motions against the limits of the joints and the workspace, and for self-collision.
+
+    An arm that is out of bounds or touches itself may stay or come back, but go no further.
+    """
 
     def __init__(self, robot: RobotConfig, kinematics: Kinematics) -> None:
         self._robot = robot
@@ -45,7 +48,10 @@ class Guard:
             raise SkillFaultError(SkillError.SAFETY_VIOLATION, reason)
 
     def violation(self, trajectory: Trajectory, *starts: Array) -> str | None:
-        """`starts`: where the arm is measured to be, then where it was last sent, if that is close by."""
+        """Return which limit a trajectory would break, or None.
+
+        `starts` are where the arm is measured to be, then where it was last sent, if that is close by.
+        """
         if reason := self._malformed(trajectory, *starts):
             return reason
         path, limits = trajectory.positions, (self.kinematics.lower, self.kinematics.upper)
@@ -69,10 +75,10 @@ class Guard:
         return f"{links[1]} would collide with {links[0]}" if links else None
 
     def segment_violation(self, segment: Trajectory, q: Array | None) -> str | None:
-        """Check what the driver is about to get: a piece of a path that has passed, a brake or a hold.
+        """Return which limit a segment for the driver would break, or None.
 
-        It may lead `q`, where the arm is measured to be, by no more than an arm that follows can lag.
-        A stop is never drawn out, so braking may add to the acceleration that the path has already.
+        It may lead `q`, where the arm is measured to be, by no more than an arm that follows can lag. A stop
+        is never drawn out, so braking may add to the acceleration that the path has already.
         """
         if reason := self._malformed(segment):
             return reason
@@ -113,14 +119,14 @@ class Guard:
         return np.asarray((steps > self._robot.max_step_rad * _ROUNDING).any(axis=0))
 
     def _first_of(self, faults: dict[str, Array]) -> str | None:
-        """Word the first fault that any joint has."""
+        """Describe the first of these faults that any joint has."""
         for fault, joints in faults.items():
             if joints.any():
                 return f"{self.kinematics.names[int(joints.argmax())]} {fault}"
         return None
 
     def _outside(self, path: Array) -> Array:
-        """For each point, by how many metres it breaks each of the limits in space."""
+        """Return, for each posture, by how many metres it breaks each of the limits in space."""
         poses = self.kinematics.joint_and_tool_poses(path)
         joints, tool, table_z = poses[:, :-1, :3, 3], poses[:, -1, :3, 3], self._low[2]
         fingertips_z = tool[:, 2] + poses[:, -1, 2, 2] * self._robot.gripper.fingertip_m

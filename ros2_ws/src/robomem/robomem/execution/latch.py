@@ -12,6 +12,7 @@ class Latch:
             self.reason = file.read_text(errors="replace") or "stopped"
 
     def close(self, reason: str, *, lasting: bool = True) -> None:
+        """Latch a stop, keeping the first reason. A `lasting` one is written to the file."""
         self.reason = self.reason or reason
         if self._file and lasting:
             try:

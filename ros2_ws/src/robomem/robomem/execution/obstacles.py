@@ -37,14 +37,21 @@ class Obstacles:
 
 
 def all_obstacles(workspace: Box, state: MemoryState | None, tool: Array) -> Obstacles:
-    """Without what the tool is in now, such as a thing whose pick is not yet verified: no way leads out."""
+    """Return all that a free motion must avoid.
+
+    A thing that the tool is in now is left out, such as one whose pick is not yet verified, since no path
+    could start there.
+    """
     standing, held = _entities(state)
     apart = [solid for solid in map(_solid, standing) if not solid.reaches(tool)]
     return Obstacles((_table(workspace), *apart), _in_hand(held) if held else None)
 
 
 def obstacles_beside(workspace: Box, state: MemoryState | None, start: Array, end: Array) -> Obstacles:
-    """For a line on which the hand is meant to touch things. Grounding has checked those that are near."""
+    """Return the obstacles for a line on which the hand is meant to touch things.
+
+    Those near the line are left out, as grounding has checked them.
+    """
     line = np.linspace(start[:2], end[:2], 20)
     far = [
         entity
@@ -55,7 +62,7 @@ def obstacles_beside(workspace: Box, state: MemoryState | None, start: Array, en
 
 
 def _entities(state: MemoryState | None) -> tuple[list[Entity], Entity | None]:
-    """Those that stand, and the one in the hand. What rides in that one is neither."""
+    """Return the entities that stand in the scene, and the one in the hand. Its contents are in neither."""
     if state is None:
         return [], None
     carried = [ARM]
@@ -84,7 +91,10 @@ def _solid(entity: Entity) -> CollisionShape:
 
 
 def _in_hand(entity: Entity) -> CollisionShape:
-    """A box for any way of holding it: a container may hang by its rim to either side of the fingers."""
+    """Return a box around a held thing, however it is held.
+
+    A container may hang by its rim to either side.
+    """
     length, width = max(entity.size[:2]), min(entity.size[:2])
     hanging_m = max(entity.size[2] - _GRIPPED_M, _GRIPPED_M)
     size = (length, 2 * width if entity.is_container else width, hanging_m)

@@ -1,4 +1,4 @@
-"""Ways from one place to another. They are only planned here; nothing moves."""
+"""The interface for planning the arm's paths. Nothing here moves it."""
 
 from typing import Protocol
 
@@ -7,11 +7,11 @@ from robomem.robot.transforms import Array
 
 
 class Paths(Protocol):
-    """Each starts at rest at the joint positions `q`, ends at rest, and raises `SkillFaultError` if none."""
+    """Plans trajectories from rest at the joint positions `q` to rest, or raises `SkillFaultError`."""
 
     def to_pose(self, q: Array, tool_to_base: Array) -> Trajectory: ...
 
     def to_joints(self, q: Array, goal: Array) -> Trajectory: ...
 
     def straight(self, q: Array, tool_to_base: Array, *, touching: bool = True) -> Trajectory:
-        """At the approach speed. `touching`: the hand is meant to reach what lies on the line."""
+        """Plan a straight line at the approach speed. If `touching`, the hand may meet what lies on it."""

@@ -24,7 +24,10 @@ _LONGEST_S = 300
 
 
 class MotionPlanner(Protocol):
-    """Each raises `SkillFaultError`, with the code UNREACHABLE where there is no way."""
+    """A collision-aware planner.
+
+    Each method raises `SkillFaultError`, with UNREACHABLE if there is no path.
+    """
 
     def show(self, obstacles: Obstacles) -> None: ...
 
@@ -47,7 +50,10 @@ class PlannedPaths:
         self._kinematics = arm.kinematics
 
     def to_pose(self, q: Array, tool_to_base: Array) -> Trajectory:
-        """First in the posture nearest to home: to a bare pose, a planner may take any way round."""
+        """Plan to a pose, trying first the posture nearest to home.
+
+        To a bare pose a planner may take any way.
+        """
         plans = [lambda: self._planner.plan_to_pose(q, tool_to_base)] * _TRIES
         if (goal := self._kinematics.solve(tool_to_base, self._kinematics.home)) is not None:
             plans[0] = lambda: self._planner.plan_to_joints(q, goal)
@@ -75,7 +81,7 @@ class PlannedPaths:
         return through(path, self._arm.max_speed, math.dist(start, end) / self._robot.approach_speed_m_s)
 
     def _first_safe(self, q: Array, plans: list[Callable[[], Trajectory]]) -> Trajectory:
-        """If all that are found break a limit, one of them, for the guard to refuse with its reason."""
+        """Return the first plan that passes the guard. If none does, return one for the guard to refuse."""
         self._planner.show(all_obstacles(self._robot.workspace, self._memory(), self._tool_now()))
         found, refusals = None, []
         for plan in plans:
@@ -98,7 +104,7 @@ class PlannedPaths:
 
 
 def smoothed(planned: Trajectory, max_speed: Array) -> Trajectory:
-    """Finely sampled, with no overshoot between the planner's points, and slowed to the speed limit."""
+    """Resample a planner's path finely, with no overshoot between its points, and slow it to the limit."""
     if len(planned.times_s) == 1:
         return hold(planned.positions[0], SAMPLE_S)
     curve = PchipInterpolator(planned.times_s, planned.positions)

@@ -19,6 +19,8 @@ def max_lag(max_speed: Array) -> float:
 
 
 class Progress:
+    """Tracks an arm along a trajectory, and slows the schedule when the arm falls behind."""
+
     def __init__(self, trajectory: Trajectory, start_ns: int) -> None:
         self._trajectory, self._start_ns = trajectory, start_ns
         self.elapsed_s = self._waited_s = 0.0
@@ -43,7 +45,7 @@ class Progress:
         return True
 
     def wait_for(self, q: Array) -> None:
-        """Goes back to where the arm is if it has fallen behind, so that it is never told to leap."""
+        """Set the schedule back to where the arm is if it is behind, so that it is never told to leap."""
         due_s = min(self.due_s, self._trajectory.duration_s)
         times = np.append(np.arange(self._reached_s, due_s, _SEARCH_STEP_S), due_s)
         gaps = np.abs(self._trajectory.at(times) - q).max(axis=1)

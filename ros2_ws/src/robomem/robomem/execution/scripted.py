@@ -24,7 +24,10 @@ _OPEN_ENOUGH_M, _TOO_NARROW_M = 0.003, 0.008
 
 
 class ScriptedBackEnd:
-    """The `Script` of a skill. Its whole way in is planned and checked before anything moves."""
+    """Runs a skill's script, as its `Script`.
+
+    A whole approach is planned and checked before anything moves.
+    """
 
     chunks = 0
 
@@ -60,7 +63,10 @@ class ScriptedBackEnd:
         self._follow(self._checked(legs))
 
     def move(self, poses: Sequence[Pose], *, touching: bool = False, at_least_s: float = 0.0) -> None:
-        """Out of contact, the way to the first pose may bend where no line leads there."""
+        """Go through the poses in straight lines.
+
+        Out of contact, the first leg may bend if no line leads there.
+        """
         first, *rest = map(from_pose, poses)
         try:
             legs = [self._paths.straight(self._arm.q, first, touching=touching)]
@@ -115,7 +121,10 @@ class ScriptedBackEnd:
         return legs
 
     def _rise(self, clear_z: float) -> list[Trajectory]:
-        """Straight up, if the tool is down among the objects. A small arm goes as high as it can."""
+        """Plan a move straight up if the tool is down among the objects.
+
+        A small arm goes as high as it can.
+        """
         q = self._arm.q
         tool = self._tool_pose(q)
         if tool[2, 3] >= clear_z - _CLEAR_ENOUGH_M:

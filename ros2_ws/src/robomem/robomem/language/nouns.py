@@ -118,7 +118,7 @@ def _name_fit(said: Words, name: Words, is_plural: bool) -> MatchQuality:
 
 
 def _is_telling(part: Words, fit: MatchQuality) -> bool:
-    """Whether a part can stand for its name: "stick" for a glue stick, but not "cup" for a cup holder."""
+    """Whether a part of a name can stand for it: "stick" for a glue stick, but not "cup" for a cup holder."""
     meanings = [lexicon().get((word,)) for word in part]
     if fit == MatchQuality.PART and meanings[-1] is not None and len(part) == 1:
         return False

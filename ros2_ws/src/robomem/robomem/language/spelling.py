@@ -50,7 +50,7 @@ def plural(noun: str) -> str:
 
 
 def slips(word: str) -> set[str]:
-    """Return the word with two letters exchanged, one doubled, or an inner one of a long word left out."""
+    """Return a word's likely typos: two letters swapped, one doubled, or an inner one left out."""
     inner = range(1, len(word) - 1) if len(word) > 4 else ()
     return {
         *(word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)),

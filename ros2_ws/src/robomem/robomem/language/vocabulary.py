@@ -548,7 +548,7 @@ def spell_out(wordings: str) -> list[tuple[str, ...]]:
 
 @cache
 def misspellings() -> dict[str, str]:
-    """Return the slips of the keyboard that have only one likely meaning, each with the words meant."""
+    """Return the typos that have only one likely meaning, each with the words meant."""
     meant: dict[str, set[str]] = {}
     for word in (*COLOR_WORDS, *_OFTEN_TYPED.split()):
         for slip in slips(word):

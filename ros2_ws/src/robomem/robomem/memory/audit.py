@@ -22,7 +22,10 @@ _FIND_FRAME = select(frames.c.frame_id).where(frames.c.frame_id == bindparam("fr
 
 
 class Audit:
-    """Holds only the active facts, so a ledger of any length can be checked."""
+    """Compares a database with a replay of its ledger.
+
+    It holds only the active facts, so any length will do.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database, self._has_timeline = database, not is_outdated(database)

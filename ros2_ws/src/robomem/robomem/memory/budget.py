@@ -40,9 +40,10 @@ def videos_in(folder: Path | None, rollout_ids: Collection[str]) -> list[tuple[P
 
 
 def spare_frames(database: Database, present: Collection[str], since_ns: int) -> Iterator[tuple[str, int]]:
-    """Yield the frames that may go, with their sizes, oldest first.
+    """Yield the ids and sizes of the frames that may be dropped, oldest first.
 
-    Those stay that an event since `since_ns` cites, or a `present` one, or one whose fact has fallen since.
+    A frame stays if it is cited by an event since `since_ns`, by one of the `present` events, or by one whose
+    fact has fallen since.
     """
     run = database.connection.execute
     is_old = events.c.wall_ns.is_(None) | (events.c.wall_ns < since_ns)
@@ -61,7 +62,7 @@ def spare_frames(database: Database, present: Collection[str], since_ns: int) ->
 
 
 def drop_event(rollout_id: str, kind: str, names: Collection[str]) -> Event:
-    """Return the record of a drop. `kind` is `frames` or `videos`."""
+    """Return the event that records which `frames` or `videos` were dropped."""
     summary = (
         f"Dropped {len(names)} old {kind if len(names) > 1 else kind[:-1]} to keep within the disk budget"
     )

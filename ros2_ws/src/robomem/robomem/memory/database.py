@@ -40,7 +40,10 @@ def writer_lock(path: Path) -> Iterator[None]:
 
 class Database:
     def __init__(self, path: Path, *, writable: bool, exclusive: bool = False) -> None:
-        """An `exclusive` connection shares nothing, so it opens on a disk with no room for a -shm file."""
+        """Open the file, and create it if it is `writable` and missing.
+
+        An `exclusive` connection shares nothing, so it opens on a disk with no room for a -shm file.
+        """
         self.path, self._exclusive = path, exclusive
         self._begin = "BEGIN IMMEDIATE" if writable else "BEGIN"
         self._depth = 0
@@ -59,7 +62,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """The outermost is a transaction, which for a reader is a snapshot; inner ones are savepoints."""
+        """Run a block in a transaction, or in a savepoint if one is open. A reader sees one snapshot."""
         run = self.connection.exec_driver_sql
         nested = self._depth > 0
         if nested and not self._in_transaction():
@@ -145,7 +148,7 @@ class Database:
         return False
 
     def _hands_off(self) -> str:
-        """The way to open the file that neither folds in a log that is there nor leaves a new one behind."""
+        """Return the SQLite mode that neither merges a write-ahead log nor leaves a new one behind."""
         if Path(f"{self._file}-wal").exists() or Path(f"{self._file}-journal").exists():
             return "mode=rw" if self._exclusive else "mode=ro"  # an exclusive lock needs the right to write
         return "mode=rw" if self._can_write() else "immutable=1"

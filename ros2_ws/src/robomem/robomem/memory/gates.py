@@ -62,7 +62,7 @@ class Case:
 
 
 def judge(case: Case) -> Failure | None:
-    """The first check that fails, named as its function is."""
+    """Run the checks of the proposal's gate, and return the first that fails, or None if all pass."""
     for check in (_rollout, _frames, *_GATES[case.proposal.gate]):
         if reason := check(case):
             return Failure(check.__name__.lstrip("_"), reason)

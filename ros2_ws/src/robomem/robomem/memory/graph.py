@@ -7,7 +7,7 @@ from robomem.records.predicates import ENCLOSURES
 
 
 class _Index:
-    """Facts by a name, oldest first: replay depends on an order that reloading preserves."""
+    """Facts grouped by a key, oldest first. A replay depends on that order, which reloading preserves."""
 
     def __init__(self) -> None:
         self._facts: dict[str | None, dict[str, Fact]] = {}
@@ -52,7 +52,7 @@ class FactGraph:
         return self._by_subject[subject]
 
     def stating(self, proposition: Proposition) -> list[Fact]:
-        """Direct and derived, of any value."""
+        """Return the facts about this proposition, direct or derived, and of any value."""
         return [
             fact
             for fact in self._by_subject[proposition.subject]
@@ -60,6 +60,7 @@ class FactGraph:
         ]
 
     def belief(self, proposition: Proposition) -> Fact | None:
+        """Return a fact that says that the proposition is true, or None if there is none."""
         return next((fact for fact in self.stating(proposition) if fact.value == "true"), None)
 
     def dependents(self, fact: Fact) -> list[Fact]:

@@ -1,4 +1,4 @@
-"""A rollout laid out for stepping through. A step is an index into its events; -1 is before the first."""
+"""A rollout's history, for stepping through. A step is an index into its events; -1 is before the first."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,8 @@ from robomem.records import Entity, Event, Fact, Rejection, Task
 
 
 class FactLifetime(NamedTuple):
+    """A fact, with the steps at which it was made and ended."""
+
     fact: Fact  # as it stands now
     made: int
     ended: int | None

@@ -11,7 +11,7 @@ _ORIGINS = "origins"  # in its metadata: an event id for each delta, as JSON
 
 
 def inheritance(ledger: Ledger, source: MemoryState, rollout_id: str, now_ns: int) -> Event | None:
-    """Restate every direct fact about the things that are still tracked. None if there is none."""
+    """Return an event that restates each direct fact about the things still tracked, if there is any."""
     retired = set(source.retired_ids)
     kept = [f for f in source.facts if f.is_direct and retired.isdisjoint(f.proposition.arguments)]
     if not kept:
@@ -44,7 +44,7 @@ def inheritance(ledger: Ledger, source: MemoryState, rollout_id: str, now_ns: in
 
 
 def _origin(ledger: Ledger, fact: Fact) -> str:
-    """Return the event that first stated it. Citing a restatement would pile up frames from task to task."""
+    """Return the event that first stated a fact. Citing a restatement would pile up frames over tasks."""
     (event_id,) = fact.evidence_ids
     event = ledger.find(event_id)
     if not event or event.event_type != BELIEFS_INHERITED or _ORIGINS not in event.metadata:

@@ -17,7 +17,7 @@ _OMITTED_IF_EMPTY = ("summary", "goals", "metadata")  # what REMM's own records 
 
 
 def read_events(path: Path) -> Iterator[tuple[str, Event]]:
-    """Each event, after the words that say where it is in the file."""
+    """Yield each event of a file, after its path and line number for use in messages."""
     spellings: dict[str, str] = {}
     try:
         with path.open("rb") as file:
@@ -35,7 +35,7 @@ def to_line(event: Event) -> str:
 
 
 def _check_spelling(event: Event, spellings: dict[str, str], where: str) -> None:
-    """Two names that look the same would be taken for two things, and one's facts would never fall."""
+    """Refuse a name that differs from an earlier one only invisibly, as they would count as two things."""
     for fact in (delta.fact for delta in event.predicate_deltas):
         for name in (event.trajectory_id, fact.predicate, *fact.arguments):
             if (first := spellings.setdefault(unicodedata.normalize("NFC", name).strip(), name)) != name:

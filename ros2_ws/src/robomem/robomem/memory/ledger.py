@@ -25,14 +25,17 @@ _END_FACT = update(facts).where(facts.c.sequence == bindparam("ended"))
 
 @dataclass
 class Head:
-    """All that the next event of a rollout depends on."""
+    """The state of a rollout that its next event builds on: its active facts and its last timestamp."""
 
     graph: FactGraph
     timestamp_ns: int
 
 
 class Ledger:
-    """Works inside the caller's transaction, and caches: after a rollback, make a new one."""
+    """Appends events and stores their facts.
+
+    It works inside the caller's transaction and keeps caches, so make a new one after a rollback.
+    """
 
     def __init__(self, database: Database) -> None:
         self._timeline = TimelineWriter(database)
@@ -57,17 +60,20 @@ class Ledger:
         return None if stored is None else self._database.decode(Event, stored)
 
     def head(self, rollout_id: str) -> Head:
-        """Registers the rollout if it is new."""
+        """Return a rollout's present state, and register the rollout if it is new."""
         if rollout_id not in self._heads:
             self._heads[rollout_id] = self._load(rollout_id)
         return self._heads[rollout_id]
 
     def forget_heads(self) -> None:
-        """Those of past rollouts would only take up memory. Any is read again when it is needed."""
+        """Free the cached rollouts. Any of them is read again when it is needed."""
         self._heads.clear()
 
     def append(self, event: Event, wall_ns: int | None, gate: str | None = None) -> bool:
-        """False if the ledger already has this very event."""
+        """Store an event with the facts that it makes and ends.
+
+        Return False if it is in the ledger already.
+        """
         if known := self.find(event.event_id):
             if known != event:
                 raise RefusedError(f"event id '{event.event_id}' is taken by an event with another payload")

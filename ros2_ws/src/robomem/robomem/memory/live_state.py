@@ -15,7 +15,10 @@ _BLIND_NS = 120 * SECOND_NS  # the observer reports at least twice a minute whil
 
 
 class LiveState:
-    """Works inside the caller's transaction, and caches: after a rollback, make a new one."""
+    """Stores the current task, the entities and their sightings.
+
+    It works inside the caller's transaction and keeps caches, so make a new one after a rollback.
+    """
 
     def __init__(self, database: Database) -> None:
         self._decode = database.decode
@@ -23,7 +26,7 @@ class LiveState:
 
     @cached_property
     def task(self) -> Task | None:
-        """That of the rollout opened last."""
+        """The task of the rollout that was opened last."""
         column = schema.rollouts.c
         last = select(column.task).where(column.task.is_not(None)).order_by(column.position.desc()).limit(1)
         stored = self._run(last).scalar()
@@ -56,7 +59,7 @@ class LiveState:
             self._count_change()
 
     def supersede_earlier_tasks(self) -> None:
-        """From now on, only the rollout that was added last holds the stack's beliefs."""
+        """Mark the facts of all earlier tasks as past, so that only the last rollout holds beliefs."""
         last = self._run(select(func.max(schema.rollouts.c.position))).scalar()
         self._upsert(schema.counters, [{"name": SUPERSEDED, "value": last}])
 

@@ -16,7 +16,7 @@ _FORMAT_2_TABLES = (schema.places, schema.event_index, schema.sightings, schema.
 
 
 def _if_date(stamp: str) -> str:
-    """Format 1 has no wall times. A stamp that reads as a date is the best that is known."""
+    """Return SQL for a stamp if it reads as a date, and else NULL. Format 1 has no other wall times."""
     return f"CASE WHEN {stamp} >= {EARLIEST_DATE_NS} THEN {stamp} END"
 
 
@@ -33,7 +33,7 @@ def is_format_1(database: Database) -> bool:
 
 
 def migrate(database: Database) -> None:
-    """Change the file, all or nothing. No event, fact or frame changes."""
+    """Upgrade the file to the present format, in one transaction. No event, fact or frame changes."""
     run = database.connection.exec_driver_sql
     with database.transaction():
         if is_format_1(database):

@@ -12,7 +12,10 @@ MAX_DEPTH = 500
 
 
 def refuse_deep_nesting(graph: FactGraph, event: Event) -> None:
-    """A rule for new events, and none of the replay's: a ledger that is deeper already stays whole."""
+    """Raise `RefusedError` if a new event nests containers too deeply.
+
+    A replay does not check this, so an older ledger that is deeper stays readable.
+    """
     outer: dict[str, list[str]] = {}
     inner = defaultdict(list)
     for delta in event.predicate_deltas:

@@ -50,13 +50,15 @@ class Whereabouts(NamedTuple):
 
 
 class PlaceProjector:
+    """Works out the rows of the table `places` from the ledger's events, one event at a time."""
+
     def __init__(self, load: Callable[[str], Whereabouts | None], sequence: int) -> None:
-        """`load` gives what was known of a thing before the first step, and `sequence` counts those rows."""
+        """Continue after `sequence` stored rows. `load` returns what those say of a thing."""
         self.sequence, self._load = sequence, load
         self._known: dict[str, Whereabouts | None] = {}
 
     def project(self, applied: AppliedEvent) -> Iterator[PlaceRow]:
-        """Yield a row for each thing whose place the step changes."""
+        """Yield a row for each thing whose place the event changes."""
         positions = _positions(applied.event)
         touched = (*applied.changes.made, *(fact for fact, _ in applied.changes.ended))
         subjects = [fact.subject_entity_id for fact in touched if fact.is_direct]
@@ -118,7 +120,7 @@ def mover_of(event: Event) -> Mover:
 
 
 def _relation(applied: AppliedEvent, name: str, last: PlaceRow | None) -> tuple[str, str] | None:
-    """Return the predicate and the object of the thing's place after the step."""
+    """Return the predicate and the object of the thing's place after the event."""
     kept = (last.predicate, last.object_id) if last else None
     if kept and applied.event.event_type == BELIEFS_INHERITED:
         return kept
@@ -142,7 +144,7 @@ def _places_it(fact: Fact) -> bool:
 
 
 def _is_elsewhere(row: PlaceRow, before: PlaceRow) -> bool:
-    """What rests in or on another thing goes along with it, which is no move of its own."""
+    """Whether a thing has moved between two places. Being carried in or on another thing is no move."""
     if row.object_id != before.object_id:
         return True
     return row.object_id == TABLE and _apart_m(row, before) > _MOVED_M

@@ -11,7 +11,7 @@ from robomem.records.predicates import PREDICATES
 
 
 class _Derivation(NamedTuple):
-    """`link(x, c)` and `passes_on(c, p)` derive `passes_on(x, p)`."""
+    """A rule of inference: `link(x, c)` and `passes_on(c, p)` imply `passes_on(x, p)`."""
 
     link: str
     passes_on: str
@@ -45,7 +45,7 @@ class AppliedEvent(NamedTuple):
 
 
 def project(graph: FactGraph, event: Event, last_sequence: int) -> Changes:
-    """Applies `event` to `graph`. A `RefusedError` comes before anything has changed."""
+    """Apply an event to the graph, and return what changed. `RefusedError` is raised before any change."""
     return _Projection(graph, event, last_sequence).run()
 
 
@@ -96,7 +96,10 @@ class _Projection:
         return list(distinct.values())
 
     def _superseded(self, deltas: list[Delta]) -> dict[str, tuple[Fact, Delta]]:
-        """Each direct fact that gives way, with its delta. A restatement has the first claim to it."""
+        """Return, by id, each direct fact that the deltas replace, with its delta.
+
+        A restatement goes first.
+        """
         graph = self._graph
         restated = [(old, delta) for delta in deltas for old in graph.stating(delta.fact) if old.is_direct]
         displaced = [(old, delta) for delta in deltas for old in self._displaced_by(delta)]

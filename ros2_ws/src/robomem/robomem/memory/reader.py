@@ -32,7 +32,7 @@ _FACTS_AN_EVENT, _FEWEST_FACTS = 4, 2000  # bound the facts of a part of a histo
 
 
 class MemoryReader:
-    """Read-only. Wherever a rollout is optional, None means all of them."""
+    """Read-only access to a memory database. Wherever a rollout is optional, None means all of them."""
 
     _writable: ClassVar[bool] = False
 
@@ -62,19 +62,22 @@ class MemoryReader:
         self._database.close()
 
     def rollouts(self) -> list[str]:
-        """Their ids, oldest first."""
+        """Return the rollouts' ids, oldest first."""
         column = schema.rollouts.c
         return list(self._run(select(column.rollout_id).order_by(column.position)).scalars())
 
     def task(self, rollout_id: str) -> Task:
-        """As last saved; idle for a rollout that was only imported."""
+        """Return a rollout's task as it was last saved. A rollout that was only imported has an idle one."""
         stored = self._rollout(rollout_id).task
         return self._database.decode(Task, stored) if stored else Task(rollout_id=rollout_id)
 
     def facts(
         self, rollout_id: str | None = None, *, include_inactive: bool = False, as_of: str | None = None
     ) -> list[Fact]:
-        """Oldest first. With the id of an event, as they stood just after it."""
+        """Return the facts, oldest first.
+
+        `as_of` takes an event's id, and gives them as they stood just after it.
+        """
         return list(self.iter_facts(rollout_id, include_inactive=include_inactive, as_of=as_of))
 
     def iter_facts(
@@ -95,7 +98,7 @@ class MemoryReader:
         return (self._to_fact(row, position) for row in self._run(query))
 
     def events(self, rollout_id: str | None = None, *, after: str | None = None) -> list[Event]:
-        """Oldest first. With the id of an event, those that came after it."""
+        """Return the events, oldest first. `after` takes an event's id, and gives only the later ones."""
         return list(self._events(rollout_id, 0 if after is None else self._event(after).position))
 
     def export(self, rollout_id: str | None = None) -> Iterator[str]:
@@ -103,6 +106,7 @@ class MemoryReader:
         return map(jsonl.to_line, self._events(rollout_id, 0))
 
     def why(self, fact_id: str) -> Explanation:
+        """Explain a fact: all that it rests on, the events behind it, and what ended it."""
         with self._database.transaction():
             row = self._fact(fact_id)
             found = [self._to_fact(row)]
@@ -130,7 +134,10 @@ class MemoryReader:
         return EvidenceFrame(**row._asdict())
 
     def rejections(self, rollout_id: str | None = None) -> list[Rejection]:
-        """Oldest first, under the rollout that was current at the time."""
+        """Return the rejected proposals, oldest first.
+
+        Each is under the rollout that was current at the time.
+        """
         table = schema.rejections
         query = select(table.c.record).where(self._within(table, rollout_id)).order_by(table.c.position)
         return [self._database.decode(Rejection, stored) for stored in self._run(query).scalars().all()]
@@ -140,7 +147,7 @@ class MemoryReader:
         return self._run(query).scalar_one()
 
     def history(self, rollout_id: str, *, last: int | None = None) -> RolloutHistory:
-        """Return one rollout as of one moment: all of it, or that many of its latest events."""
+        """Return a consistent snapshot of one rollout: all of it, or only its `last` events."""
         with self._database.transaction():
             events, decode = self._latest(schema.events, rollout_id, last), self._database.decode
             positions, ended_at = [row.position for row in events], schema.facts.c.ended_at
@@ -191,6 +198,7 @@ class MemoryReader:
         return ask(question, self.query, model)
 
     def query(self, query: Query) -> QueryResult:
+        """Answer a typed query."""
         with self._world() as world:
             return answer(query, world, time.time_ns())
 
@@ -218,7 +226,7 @@ class MemoryReader:
         )
 
     def check(self) -> list[str]:
-        """Replays the ledger. One line for each difference from what is stored."""
+        """Replay the ledger, and return a line for each difference from what is stored."""
         with self._database.transaction():
             return list(Audit(self._database).differences())
 

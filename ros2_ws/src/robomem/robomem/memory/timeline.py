@@ -29,7 +29,10 @@ _LAST_PLACE = (
 
 
 class TimelineWriter:
-    """Works inside the caller's transaction, and caches: after a rollback, make a new one."""
+    """Stores each event's rows of `places` and `event_index`.
+
+    It works inside the caller's transaction and keeps caches, so make a new one after a rollback.
+    """
 
     def __init__(self, database: Database) -> None:
         self._run = database.connection.execute
@@ -54,7 +57,7 @@ class TimelineWriter:
 
 
 def index_entries(applied: AppliedEvent) -> list[dict[str, str | int]]:
-    """Return the step's rows of the event index: its type if that is a rare one, and each press."""
+    """Return an event's rows of the event index: its type if that is a rare one, and each press."""
     event = applied.event
     keys = [(event.event_type, "")] if event.event_type in _INDEXED else []
     if event.event_type != BELIEFS_INHERITED:

@@ -1,4 +1,4 @@
-"""Stores the way that each thing took, for people to look at. No fact rests on it."""
+"""Stores each thing's path over time, for reports. No fact rests on it."""
 
 import math
 from collections.abc import Iterable
@@ -15,7 +15,10 @@ _ADD = insert(schema.tracks)
 
 
 class TrackLog:
-    """Works inside the caller's transaction, and caches: after a rollback, make a new one."""
+    """Stores a sample of a thing whenever it has moved or changed.
+
+    It works inside the caller's transaction and keeps caches, so make a new one after a rollback.
+    """
 
     def __init__(self, database: Database) -> None:
         self._run = database.connection.execute
@@ -27,7 +30,7 @@ class TrackLog:
         self._store(rollout_id, [(0, entity) for entity in self._last.values()])
 
     def add(self, rollout_id: str, entities: Iterable[Entity], now_ns: int) -> None:
-        """Store those that have changed. One thing may come several times, oldest first."""
+        """Store the entities that have changed. One thing may come several times, oldest first."""
         changed, until_ns = [], dict[str, int]()
         for entity in entities:
             if _differs(entity, last := self._last.get(entity.entity_id)):
@@ -50,7 +53,7 @@ def _differs(entity: Entity, last: Entity | None) -> bool:
 
 
 def _since_ns(entity: Entity, last: Entity | None, now_ns: int) -> int:
-    """A thing is reported late, but it has been out of sight since just after it was last seen."""
+    """Return when the entity's present state began. A hidden thing is reported late, so it is backdated."""
     if entity.state == "visible":
         return entity.seen_ns
     return min(entity.seen_ns + _A_FRAME_NS, now_ns) if last and last.state == "visible" else now_ns

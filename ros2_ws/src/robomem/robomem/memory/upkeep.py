@@ -27,7 +27,7 @@ def upkeep_events(world: WorldModel, rollout_id: str, wall_ns: int) -> Iterator[
 
 
 def _succeeds(new: Entity, old: Entity, world: WorldModel) -> bool:
-    """Whether it has the gone thing's name, and the two were never seen at one time."""
+    """Whether `new` is the gone thing come back: it has its name, and the two were never seen at one time."""
     if new.state == "gone" or not old.name or new.name.casefold() != old.name.casefold():
         return False
     first = world.rows([new.entity_id], limit=1, earliest=True)

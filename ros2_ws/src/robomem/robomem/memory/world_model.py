@@ -40,7 +40,7 @@ _LAST_PLACES = text("""
 
 
 class Period(NamedTuple):
-    """Unix times, both included. None is no bound."""
+    """A span of Unix time, with both ends included. None means no bound."""
 
     since_ns: int | None = None
     until_ns: int | None = None
@@ -59,14 +59,17 @@ class Dated(NamedTuple):
 
 
 class WorldModel:
-    """It caches, so make one for each transaction. Things that were merged have the surviving id."""
+    """A view of all things and their places over time, across rollouts.
+
+    It keeps caches, so make one for each transaction. Things that were merged have the surviving id.
+    """
 
     def __init__(self, database: Database) -> None:
         self._decode, self._run = database.decode, database.connection.execute
 
     @cached_property
     def merged(self) -> dict[str, str]:
-        """By a former id, the one that the thing has now."""
+        """For each id that was merged away, the id that the thing has now."""
         merged: dict[str, str] = {}
         for event, _ in self.indexed(THINGS_MERGED):
             if len(event.entity_ids) == 2:
@@ -88,7 +91,10 @@ class WorldModel:
 
     @cached_property
     def things(self) -> dict[str, Entity]:
-        """All that it has known. One that only the ledger names, as in an import, is called by its id."""
+        """Every thing ever known, by id.
+
+        One that only the ledger names, as in an import, is called by its id.
+        """
         named = {name for row in self.present.values() for name in (row.entity_id, row.object_id)}
         things = {
             name: Entity(entity_id=name, shape=OBJECT, name=name.replace("_", " "))
@@ -105,7 +111,7 @@ class WorldModel:
 
     @cached_property
     def facts(self) -> list[Fact]:
-        """The active ones of the last rollout."""
+        """The active facts of the last rollout."""
         rollouts, column = schema.rollouts.c, schema.facts.c
         last = select(rollouts.rollout_id).order_by(rollouts.position.desc()).limit(1).scalar_subquery()
         active = select(column.record).where(column.rollout_id == last, column.ended_at.is_(None))
@@ -169,7 +175,7 @@ class WorldModel:
         return self._decode(Task, stored) if stored else None
 
     def blind_spell(self, wall_ns: int) -> Period | None:
-        """Return the time without pictures in which this moment lies, if there is one and it is over."""
+        """Return the gap in the sightings that includes this time, if there is one and it is over."""
         column = schema.blind_spells.c
         after = select(column.since_ns, column.until_ns).where(column.until_ns > wall_ns)
         spell = self._run(after.order_by(column.until_ns).limit(1)).first()

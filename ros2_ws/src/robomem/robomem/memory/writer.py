@@ -36,7 +36,10 @@ class CommitResult(NamedTuple):
 
 
 class Memory(MemoryReader):
-    """Creates the database if there is none. Any thread may use it, but only one at a time."""
+    """Read and write access to a memory database, which it creates if there is none.
+
+    Any thread may use it, but only one at a time.
+    """
 
     _writable = True
 
@@ -46,7 +49,7 @@ class Memory(MemoryReader):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing, and durable once the outermost one ends."""
+        """Make the block's changes all or nothing. They are durable once the outermost transaction ends."""
         try:
             with self._database.transaction():
                 yield
@@ -55,7 +58,7 @@ class Memory(MemoryReader):
             raise
 
     def append(self, event: Event, *, wall_ns: int | None = None) -> bool:
-        """Append with no gate, or raise `RefusedError`. False if this very event is there already.
+        """Append an event with no gate, or raise `RefusedError`. Return False if it is there already.
 
         `wall_ns` is the Unix time at which it happened, if that is not now.
         """
@@ -75,7 +78,7 @@ class Memory(MemoryReader):
         return added
 
     def state(self) -> MemoryState:
-        """Of the current rollout, from the caches."""
+        """Return the current rollout's task and active facts, and the tracked entities."""
         task, retired = self._current_task(), self._ledger.retired_ids
         return MemoryState(
             revision=self._ledger.position + self._live.changes,
@@ -86,7 +89,10 @@ class Memory(MemoryReader):
         )
 
     def open_rollout(self, rollout_id: str, *, remember: bool, now_ns: int) -> tuple[Event, ...]:
-        """Makes a rollout ready for a task; one that is still idle is kept. Returns the new events."""
+        """Start a rollout for a new task, and return any new events.
+
+        One that is still idle is used instead.
+        """
         with self.transaction():
             state = self.state()
             last = state.task
@@ -111,7 +117,7 @@ class Memory(MemoryReader):
         task: Task | None = None,
         wall_ns: int | None = None,
     ) -> CommitResult:
-        """One transaction: the entities, then the proposal, then the task unless either is rejected.
+        """Store the entities, then the proposal, then the task unless either is rejected, in one transaction.
 
         An entity may come several times, oldest first. The earlier ones only add to its track.
         """
@@ -176,7 +182,7 @@ class Memory(MemoryReader):
         return deleted
 
     def clock_jumped_back(self) -> None:
-        """Stamps from before the jump no longer make new evidence stale."""
+        """Forget the stamps of past evidence, which after a jump back would make all new evidence stale."""
         with self.transaction():
             self._live.forget_placements()
 
@@ -206,7 +212,10 @@ class Memory(MemoryReader):
         return event
 
     def _merge_and_retire(self, now_ns: int, wall_ns: int) -> tuple[Event, ...]:
-        """Only between tasks, since a task may name any thing."""
+        """Merge or retire things that are gone.
+
+        This waits until no task runs, as a task may name any thing.
+        """
         task = self._current_task()
         is_any_gone = any(entity.state == "gone" for entity in self._live.entities.values())
         if not is_any_gone or task.status not in ("idle", *ENDED):

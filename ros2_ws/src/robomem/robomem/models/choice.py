@@ -1,4 +1,4 @@
-"""From the config and the environment to a model."""
+"""Builds the model that the config and the environment ask for."""
 
 import os
 from pathlib import Path
@@ -23,7 +23,10 @@ def model_name(config: ModelConfig) -> str:
 
 
 def open_model(config: ModelConfig) -> Model:
-    """Checks the settings and raises RobomemError if one is missing. Nothing is contacted or loaded."""
+    """Return a client for the model, or raise `RobomemError` if a setting is missing.
+
+    Nothing is contacted or loaded yet.
+    """
     config = config.but(name=model_name(config))
     if config.api == "transformers":
         return LocalModel(config)
@@ -62,7 +65,7 @@ def model_for_questions(config: Config, run_folder: Path) -> Model | None:
 
 
 def check_settings(config: Config) -> None:
-    """Raises RobomemError if a model that the config asks for lacks a setting or a package."""
+    """Raise `RobomemError` if a model that the config asks for lacks a setting or a package."""
     for role in _models_of(config):
         _unrecorded(config, role)
     if config.perception.detector:

@@ -18,7 +18,7 @@ _BATCH = 8
 
 
 class Encoder(Protocol):
-    """Each method raises RobomemError if the model cannot run."""
+    """Embeds pictures and names in one space. Each method raises `RobomemError` if the model cannot run."""
 
     def embed_images(self, crops: Sequence[NDArray[np.uint8]]) -> Rows:
         """Return a unit row for each RGB picture (rows, columns, 3), of any size."""
@@ -34,7 +34,7 @@ class Encoder(Protocol):
 
 
 class SiglipEncoder(Encoder):
-    """Its weights are loaded on first use."""
+    """An `Encoder` that runs SigLIP. Its weights are loaded on first use."""
 
     def __init__(self, name: str = "google/siglip-base-patch16-224") -> None:
         weights.require_transformers()

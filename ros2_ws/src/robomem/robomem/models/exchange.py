@@ -25,7 +25,10 @@ class Exchange:
     def ask(
         self, request: Request, accept: Callable[[str], T], permit: Callable[[Request], None] = lambda _: None
     ) -> T:
-        """`accept` raises BadReplyError for another try. `permit` comes before each call, and may raise."""
+        """Send the request until `accept` takes the reply's text, and return what `accept` makes of it.
+
+        `accept` raises BadReplyError for another try. `permit` comes before each call, and may raise.
+        """
         pause_s, fault = 0.0, ""
         for tries in range(self.max_retries + 1):
             if pause_s:

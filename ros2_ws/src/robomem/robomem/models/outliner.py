@@ -22,7 +22,10 @@ class Outliner(Protocol):
 
 
 class SamOutliner(Outliner):
-    """Its weights are loaded on first use. Further calls with the same picture are quick."""
+    """An `Outliner` that runs SAM 2.1.
+
+    It loads on first use, and further calls on the same picture are quick.
+    """
 
     def __init__(self, name: str = "facebook/sam2.1-hiera-tiny") -> None:
         weights.require_transformers()

@@ -72,7 +72,7 @@ class RemoteModel(ABC):
         return reply.but(text=self._cleaned(reply.text), fault=self._one_line(reply.fault))
 
     def check(self) -> str:
-        """Asks for the server's list of models, which costs nothing."""
+        """Say whether the server lists the model, or raise if it cannot be used. This costs no tokens."""
         name, url = self._config.name, self._config.base_url
         try:
             with openai.OpenAI(api_key=self._key, base_url=url, timeout=_CHECK_S, max_retries=0) as client:
@@ -91,7 +91,10 @@ class RemoteModel(ABC):
         )
 
     def _leave_out_more(self, request: Request, refusal: str) -> bool:
-        """Give up the option that is likeliest to be refused. If none is left, none was the cause."""
+        """After a refused request, drop the option that is likeliest at fault.
+
+        Return False if none is left.
+        """
         has_schema = self._format(request) or self._config.cache_breakpoints
         options = [_SCHEMA, _LIMIT] if has_schema else [_LIMIT]
         left = [option for option in options if option not in self._left_out]
@@ -103,7 +106,7 @@ class RemoteModel(ABC):
         return True
 
     async def _ask_in_time(self, request: Request) -> Reply:
-        """The SDK's time-out starts again with every byte, so a server that trickles would never meet it."""
+        """Call the model within one overall time limit. The SDK's own starts again with every byte."""
         url, timeout_s = self._config.base_url, self._config.timeout_s
         async with (
             openai.AsyncOpenAI(api_key=self._key, base_url=url, timeout=timeout_s, max_retries=0) as client,
@@ -125,7 +128,7 @@ class RemoteModel(ABC):
         return " ".join(self._cleaned(text).split())[:_MAX_FAULT_CHARACTERS]
 
     def _cleaned(self, text: str) -> str:
-        """Servers quote a key that they refuse. JSON can carry half a surrogate pair, and UTF-8 cannot."""
+        """Hide the API key, which servers quote when they refuse it, and replace what UTF-8 cannot encode."""
         text = text.encode(errors="replace").decode()
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
 
@@ -203,7 +206,10 @@ def _data_url(picture: Picture) -> str:
 
 
 def _usage(request: Request, text: str, reported: Any, read: str, written: str) -> Usage:
-    """`read` and `written` are the API's words for the two kinds of token."""
+    """Return the server's token counts, or an estimate if they are missing or absurd.
+
+    `read` and `written` are the API's words for input and output tokens.
+    """
     counts = {
         "input_tokens": getattr(reported, f"{read}_tokens", None),
         "output_tokens": getattr(reported, f"{written}_tokens", None),

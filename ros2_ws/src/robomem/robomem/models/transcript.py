@@ -33,7 +33,7 @@ class Call(Record):
 
 
 class RecordedModel:
-    """Writes `model/planner/00001.json` and so on, and numbers on from what is there."""
+    """A `Model` that stores each call of another, as `model/planner/00001.json` and so on."""
 
     def __init__(self, model: Model, run_folder: Path, role: Role) -> None:
         self._model, self._folder = model, run_folder / FOLDER / role
@@ -82,7 +82,7 @@ class ReplayedModel:
 
 
 def shown_in(request: Request) -> dict[str, str]:
-    """Metadata for the event that the request leads to."""
+    """Return the files and captions of a request's pictures, as metadata for the event that it leads to."""
     shown = [(before, part) for before, part in pairwise(("", *request.parts)) if isinstance(part, Picture)]
     captions = (before.strip().rpartition("\n")[2] if isinstance(before, str) else "" for before, _ in shown)
     return {SHOWN: "\n".join(_file_of(picture) for _, picture in shown), CAPTIONS: "\n".join(captions)}

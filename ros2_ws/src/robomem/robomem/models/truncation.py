@@ -12,7 +12,7 @@ _WINDOW_SLACK = 8  # tokens that a server keeps from the start, or leaves free
 
 
 def truncation_fault(request: Request, read_tokens: int, picture_tokens: int | None) -> str:
-    """Return the cause and the mend if `read_tokens` is too few for the request, and else nothing."""
+    """Return an error message if `read_tokens` is too few for the request, and else an empty string."""
     limit = _PICTURE_TOKENS if picture_tokens is None else picture_tokens
     sent = request.text_tokens + sum(min(picture.tokens, limit) for picture in request.pictures)
     fills_window = any(abs(read_tokens - window) <= _WINDOW_SLACK for window in _WINDOWS)

@@ -16,7 +16,7 @@ _LEFT_OUT = ("title", "description", "default", "discriminator", "minLength", "m
 
 
 class BadReplyError(RobomemError):
-    """The message says what was wrong, in words that the model can act on."""
+    """A model's reply cannot be used. The message says why, in words that the model can act on."""
 
 
 def parse(kind: type[ModelT], text: str) -> ModelT:
@@ -45,7 +45,7 @@ def parse(kind: type[ModelT], text: str) -> ModelT:
 
 
 def schema_of(kind: type[BaseModel]) -> dict[str, Any]:
-    """In OpenAI's strict form, which the other servers take too: every property is required."""
+    """Return a record's JSON schema in OpenAI's strict form, in which every property is required."""
     return _strict(kind.model_json_schema())
 
 

@@ -1,4 +1,4 @@
-"""Lets a slow planner think on a thread of its own, once for each question however often it is asked."""
+"""Runs a slow planner in the background, once for each request however often that is repeated."""
 
 import threading
 from collections.abc import Callable
@@ -12,7 +12,7 @@ Decide = Callable[[Situation, Callable[[], bool]], Decision]
 
 
 class PendingDecision:
-    """The work on one question. The planner begins no call to its model unless the asker still polls."""
+    """A decision that is being made. The planner starts no call to its model unless someone still polls."""
 
     def __init__(self, decide: Decide, situation: Situation) -> None:
         self._request_id = situation.request_id
@@ -24,6 +24,10 @@ class PendingDecision:
         return request_id == self._request_id and not self._abandoned
 
     def poll(self) -> Decision | None:
+        """Return the decision, or None if it is not ready yet.
+
+        Each call tells the planner that it is still wanted.
+        """
         self._polled.set()
         decision = self._decision.result() if self._decision.done() else None
         return None if self._abandoned else decision

@@ -7,5 +7,8 @@ from robomem.records import Decision, Situation
 
 class Planner(Protocol):
     def decide(self, situation: Situation) -> Decision:
-        """Act, ask or refuse. An instruction that cannot be followed is an outcome, never an exception."""
+        """Decide what to do next.
+
+        An instruction that cannot be followed is an outcome, never an exception.
+        """
         ...

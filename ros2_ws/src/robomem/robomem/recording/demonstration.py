@@ -1,4 +1,4 @@
-"""A task's demonstration, within its share of the memory."""
+"""Keeps the frames of a task's demonstration, within a limit in bytes."""
 
 from robomem.errors import RobomemError
 from robomem.recording.jpeg_buffer import BufferedFrame, JpegBuffer
@@ -12,7 +12,10 @@ class Demonstration:
         self._offered, self._stride = 0, 1
 
     def record(self, picture: EvidenceFrame) -> None:
-        """A live one cannot be refused: each time it outgrows its share, every other frame goes."""
+        """Add a frame of a live demonstration.
+
+        Each time that outgrows the limit, every other frame is dropped.
+        """
         if self._offered % self._stride == 0:
             self.frames.put(BufferedFrame(picture))
         self._offered += 1
@@ -23,6 +26,7 @@ class Demonstration:
                 self.frames.put(BufferedFrame(frame))
 
     def append(self, picture: EvidenceFrame) -> None:
+        """Add a frame of a demonstration from a file, or raise if it does not fit within the limit."""
         entry = BufferedFrame(picture)
         if self.frames.size_bytes + entry.size_bytes > self._max_bytes:
             raise RobomemError(

@@ -16,6 +16,8 @@ _CALIBRATION = b"robomem calibration "
 
 
 class CameraCalibration(Record):
+    """A camera's intrinsics and pose, as they are stored in the JPEG of a frame."""
+
     size: tuple[int, int]  # width and height in pixels
     intrinsics: tuple[float, float, float, float]  # fx, fy, cx, cy
     camera_to_base: tuple[float, ...]  # the first three rows, one after another

@@ -19,7 +19,7 @@ _MAX_NOISE = 7.0  # more than this is another scene, not a noisy one
 
 
 def quartered(picture: NDArray[np.uint8]) -> Levels:
-    """The mean of each cell. OpenCV halves a picture much faster than it shrinks by any other factor."""
+    """Shrink a picture to the mean of each 4x4 cell. OpenCV halves much faster than it scales otherwise."""
     half = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return cv2.resize(half, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).astype(np.float32)
 
@@ -36,7 +36,7 @@ def samples_of(picture: NDArray[np.uint8]) -> Levels:
 
 @dataclass(frozen=True, eq=False)
 class Exposure:
-    """A change of exposure and white balance, as a gain and as an offset: a plain scene fits both."""
+    """A change of exposure and white balance, as both a gain and an offset, since either may explain it."""
 
     gain: Levels
     offset: Levels
@@ -44,7 +44,10 @@ class Exposure:
 
     @classmethod
     def between(cls, before: Levels, after: Levels) -> "Exposure":
-        """From two pictures' samples. Medians ignore whatever moved in less than half the picture."""
+        """Estimate the change between two pictures' samples.
+
+        Medians ignore motion in under half the picture.
+        """
         unclipped = (np.minimum(before, after) > _BLACK) & (np.maximum(before, after) < _WHITE)
         usable = unclipped.all(axis=1)
         if np.count_nonzero(usable) >= _MIN_SAMPLES:
@@ -68,5 +71,5 @@ class Exposure:
 
 
 def _median(values: Levels) -> Levels:
-    """Along the first axis. On arrays this small, numpy's own takes five times as long."""
+    """Return the median along the first axis. On arrays this small, numpy's takes five times as long."""
     return np.partition(values, len(values) // 2, axis=0)[len(values) // 2]

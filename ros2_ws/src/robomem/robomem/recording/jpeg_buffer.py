@@ -1,4 +1,4 @@
-"""JPEG frames in order of arrival, with their size in memory."""
+"""A buffer of JPEG frames in order of arrival, which can be trimmed by size and by age."""
 
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ class JpegBuffer:
         return self._entries.get(frame_id)
 
     def put(self, entry: BufferedFrame) -> None:
-        """A frame that is already here becomes the newest."""
+        """Add a frame as the newest. One that is already here moves to that end."""
         frame_id = entry.picture.frame_id
         if frame_id not in self._entries:
             self._entries[frame_id] = entry
@@ -43,6 +43,6 @@ class JpegBuffer:
         self._entries.move_to_end(frame_id)
 
     def trim(self, max_bytes: float, oldest_ns: int = 0) -> None:
-        """Drops frames from the old end."""
+        """Drop the oldest frames until the rest fit in `max_bytes` and none is older than `oldest_ns`."""
         while self._entries and (self.size_bytes > max_bytes or next(iter(self)).stamp_ns < oldest_ns):
             self.size_bytes -= self._entries.popitem(last=False)[1].size_bytes

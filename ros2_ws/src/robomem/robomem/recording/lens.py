@@ -15,6 +15,8 @@ _COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equid
 
 @dataclass(frozen=True)
 class Lens:
+    """A camera's intrinsics and distortion, at one image size."""
+
     size: tuple[int, int]  # width, height
     intrinsics: tuple[float, float, float, float]  # fx, fy, cx, cy; the same with and without distortion
     model: str = "plumb_bob"
@@ -33,7 +35,7 @@ class Lens:
             )
 
     def resized(self, size: tuple[int, int]) -> "Lens":
-        """For pictures that were binned or scaled after the calibration."""
+        """Return the lens for pictures that were binned or scaled to this size after the calibration."""
         if not same_shape(size, self.size):
             raise RobomemError(
                 "its images are {}x{}, but it was calibrated at {}x{}; ".format(*size, *self.size)
@@ -45,7 +47,7 @@ class Lens:
         return Lens(size, intrinsics, self.model, self.distortion)
 
     def undistorted(self, picture: NDArray[Any]) -> NDArray[Any]:
-        """Colour is interpolated. Depth is not, which would make up surfaces at edges and holes."""
+        """Remove the distortion from a picture. Depth is not interpolated, as that would invent surfaces."""
         if not any(self.distortion):
             return picture
         return cv2.remap(picture, *self._maps, cv2.INTER_LINEAR if picture.ndim == 3 else cv2.INTER_NEAREST)
@@ -61,5 +63,5 @@ class Lens:
 
 
 def same_shape(first: tuple[int, int], second: tuple[int, int]) -> bool:
-    """Whether one size is the other, scaled."""
+    """Whether two image sizes have the same aspect ratio."""
     return abs(first[0] * second[1] / (first[1] * second[0]) - 1) < 0.02

@@ -16,8 +16,10 @@ _MAX_WAITING = 16
 
 
 class Stream(Protocol):
+    """A stream of messages that the `Synchronizer` can wait for."""
+
     def reaches(self, stamp_ns: int) -> bool:
-        """Whether all has arrived that bears on this moment."""
+        """Whether the stream has delivered all that is needed for this time."""
 
 
 class MessageCache(Generic[T]):
@@ -33,7 +35,7 @@ class MessageCache(Generic[T]):
         return (self._stamps[-1], self._values[-1]) if self._stamps else None
 
     def add(self, stamp_ns: int, value: T) -> bool:
-        """False for a message that comes twice or out of order, which is dropped."""
+        """Store a message and return True. A repeated or late one is dropped, and gives False."""
         if self._stamps and stamp_ns <= self._stamps[-1]:
             if stamp_ns > self._stamps[-1] - _JUMP_NS:
                 return False
@@ -45,7 +47,7 @@ class MessageCache(Generic[T]):
         return True
 
     def forget(self, before_ns: int) -> None:
-        """Keeps the last message before that time, as it may yet be the nearest."""
+        """Drop the messages from before a time, except the last of them, which may still be the nearest."""
         while len(self._stamps) > 1 and self._stamps[1] < before_ns:
             self._stamps.popleft()
             self._values.popleft()
@@ -65,7 +67,10 @@ class MessageCache(Generic[T]):
 
 class JointCache(MessageCache[Mapping[str, float]]):
     def at(self, stamp_ns: int, within_ns: int) -> Mapping[str, float] | None:
-        """Interpolated: at 30 Hz a moving hand is centimetres from where the nearest message puts it."""
+        """Return the joint positions at a time, or None if no message is near it.
+
+        They are interpolated: at 30 Hz a moving hand is centimetres from where the nearest message puts it.
+        """
         if not (nearest := self.nearest(stamp_ns, within_ns)):
             return None
         around = self.around(stamp_ns)
@@ -80,7 +85,7 @@ class Synchronizer(Generic[T]):
     """Holds each message of the lead stream back until the other streams have caught up with it."""
 
     def __init__(self, streams: Sequence[Stream], *, lossless: bool) -> None:
-        """`lossless` waits even for a stream that seems to have fallen silent."""
+        """Wait for these streams; if `lossless`, even for one that seems to have fallen silent."""
         self._streams, self.lossless = streams, lossless
         self._waiting: deque[tuple[int, T]] = deque()
 
@@ -90,7 +95,7 @@ class Synchronizer(Generic[T]):
         self._waiting.append((stamp_ns, value))
 
     def ready(self) -> Iterator[tuple[int, T]]:
-        """Those that have nothing more to wait for, oldest first."""
+        """Take and yield the messages that have nothing more to wait for, oldest first."""
         while self._waiting and not self._must_wait(self._waiting[0][0]):
             yield self._waiting.popleft()
 

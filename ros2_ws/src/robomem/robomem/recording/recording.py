@@ -1,4 +1,4 @@
-"""The cameras' recording: the lead camera's recent frames, the demonstration, and all that was handed out."""
+"""The cameras' recording: recent frames, the demonstration, and the frames that a planner was given."""
 
 import re
 import threading
@@ -24,7 +24,10 @@ Pixel = tuple[float, float]
 
 
 class Recording:
-    """A `Footage`. One thread may feed it while others ask. A span of time is (since, until]."""
+    """Keeps frames within a limit in bytes, and serves them as `Footage`.
+
+    One thread may add frames while others read. A span of time includes its end and not its start.
+    """
 
     def __init__(self, config: RecordingConfig | None = None) -> None:
         self._config = config or RecordingConfig()
@@ -46,7 +49,7 @@ class Recording:
         self._current = frames
 
     def add_between(self, frame_id: str, camera: str, stamp_ns: int, rgb: NDArray[np.uint8]) -> None:
-        """Records a picture of the lead camera, and leaves the current views as they are."""
+        """Record a picture of the lead camera that came between two frame sets. `current` does not change."""
         (last_ns, shape), self._last = self._last, (stamp_ns, rgb.shape)
         if stamp_ns == last_ns:
             return
@@ -60,7 +63,7 @@ class Recording:
             self._trim()
 
     def follow_task(self, rollout_id: str, *, watching: bool) -> None:
-        """Frames that come while a task is watching are its demonstration. A new task has none."""
+        """Note the present task. Frames that come while it is `watching` become its demonstration."""
         with self._lock:
             if rollout_id != self._rollout_id:
                 self._demonstration = Demonstration(self._max_bytes * _DEMONSTRATION_SHARE)
@@ -71,7 +74,7 @@ class Recording:
         return self._watching and rollout_id == self._rollout_id
 
     def demonstrate(self, pictures: Iterable[EvidenceFrame], *, live: bool = False) -> None:
-        """Adds to a demonstration from elsewhere, which takes the place of the lead camera's."""
+        """Add frames from elsewhere to the demonstration, which then leaves out the lead camera's own."""
         with self._lock:
             if not self._given:
                 self._demonstration = Demonstration(self._max_bytes * _DEMONSTRATION_SHARE)
@@ -118,13 +121,16 @@ class Recording:
         return len(self._demonstration.frames)
 
     def demonstration(self, indices: Sequence[int]) -> Sequence[EvidenceFrame]:
-        """Indices that it does not have are left out."""
+        """Return these frames of the demonstration, leaving out indices that it does not have."""
         with self._lock:
             pictures = list(self._demonstration.frames)
         return [pictures[index] for index in sorted(set(indices)) if 0 <= index < len(pictures)]
 
     def frame(self, frame_id: str) -> EvidenceFrame | None:
-        """The id of a crop gives the whole frame."""
+        """Return the frame with this id, or None if it is no longer kept.
+
+        A crop's id gives the whole frame.
+        """
         entry = self._find(_uncropped(frame_id)[0])
         return self._hand_out([entry])[0] if entry else None
 
@@ -146,7 +152,7 @@ class Recording:
         self._recent.trim(room, self._last[0] - round(self._config.max_age_s * SECOND_NS))
 
     def _in_lead_camera(self, point: Target) -> Pixel | None:
-        """Watches run in the lead camera, which stands still. None for a point that it cannot see."""
+        """Return a point's pixel in the lead camera, where watches run, or None if it is out of view."""
         if self._current is None:
             return None
         lead = self._current.frames[0]

@@ -1,4 +1,4 @@
-"""Chooses the frames to show: none twice, and every separate change in one."""
+"""Chooses which frames to show a model: no repeats, and at least one for each separate change."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,9 +27,9 @@ def without_repeats(pictures: Iterable[NDArray[np.uint8]]) -> list[int]:
 
 
 def choose(changes: Sequence[PixelChange], cap: int) -> list[int]:
-    """The indices of at most `cap` changed pictures, in order.
+    """Return the indices of at most `cap` changed pictures, in order.
 
-    The next is always the one least like its chosen neighbours. Once room is short, it must also show a
+    Each pick is the picture least like its chosen neighbours. Once room is short, it must also show a
     separate change that no other does; a return to how things were comes last.
     """
     changed = sorted({change.index for change in changes})
@@ -56,7 +56,10 @@ def choose(changes: Sequence[PixelChange], cap: int) -> list[int]:
 
 
 class _Selection:
-    """Row 0 is the view before any change, and row n the nth changed picture. Both ends count as known."""
+    """Picks changed pictures one by one, each time the most novel.
+
+    Row 0 is the view before any change, and row n the nth changed picture. Both ends count as known.
+    """
 
     def __init__(self, changes: Sequence[PixelChange], changed: Sequence[int]) -> None:
         self.indices: set[int] = set()
@@ -80,7 +83,7 @@ class _Selection:
         self._known.insert(place, row)
 
     def _rate(self, first: int, last: int) -> None:
-        """Far from both known pictures, in looks and in time."""
+        """Score the pictures between two known ones by their distance from both, in looks and in time."""
         for row in range(first + 1, last):
             unlike = min(_distance(self._looks[row], self._looks[end]) for end in (first, last))
             self._novelty[row] = (unlike + 1) * min(row - first, last - row)

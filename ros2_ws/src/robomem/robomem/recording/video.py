@@ -61,7 +61,7 @@ class VideoWriter:
         self._file.close()
 
     def _advance_to(self, stamp_ns: int) -> None:
-        """Keep pace with the stamps, but cut a long pause short, and go on after a jump back."""
+        """Move the video's time on to a stamp. A long pause is cut short, and a jump back is skipped."""
         gap_ms = 0 if self._last_ns is None else (stamp_ns - self._last_ns) / _MILLISECOND_NS
         self._last_ns = stamp_ns
         if 0 < gap_ms <= _CLOSING_MS:

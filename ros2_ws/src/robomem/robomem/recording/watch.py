@@ -1,4 +1,4 @@
-"""Watch points: tells, picture by picture, near which points something really changed."""
+"""Watch points: detects real changes near given pixels, and ignores noise and changes of exposure."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _FLASH = 24.0  # levels; when the whole picture jumps by more in one frame, it i
 
 @dataclass(frozen=True, eq=False)
 class PixelChange:
+    """A change that one picture shows around one watched point."""
+
     index: int  # of the picture
     point: int
     sudden: bool  # since the picture before; if not, it has built up since the last change
@@ -32,16 +34,19 @@ def default_radius_px(shape: Sequence[int]) -> int:
 
 
 class Watch:
-    """Compares the square around each point with the picture before, and with the last that changed.
+    """Detects changes in the square around each point, against the last picture and the last that changed.
 
-    The second comparison finds what changes too slowly for the first. Exposure and noise are measured
-    on the whole picture, and only when a square differs, so a quiet picture costs only its squares.
+    The second comparison finds what changes too slowly for the first. Exposure and noise are measured on the
+    whole picture, and only when a square differs, so a quiet picture costs only its squares.
     """
 
     def __init__(
         self, first: NDArray[np.uint8], pixels: Sequence[Sequence[float]], radius_px: int | None = None
     ) -> None:
-        """`pixels` are (column, row), inside the picture. No picture may be written to once it is given."""
+        """Watch these (column, row) pixels, which are inside the picture, from the `first` picture on.
+
+        Pictures are not copied, so none may be written to once it is given.
+        """
         radius_px = radius_px or default_radius_px(first.shape)
         cells = -(-2 * radius_px // CELL_PX)
         # Each square has a blank row of cells below it, so that an area never spans two.
@@ -55,7 +60,7 @@ class Watch:
         self._bounds = (self._kept.cells, self._kept.cells)
 
     def see(self, rgb: NDArray[np.uint8]) -> list[PixelChange]:
-        """What changed in the next picture, which has the size of the first."""
+        """Take the next picture, which has the size of the first, and return what changed in it."""
         now, previous, kept = self._reduce(rgb), self._previous, self._kept
         self._previous, self._index = now, self._index + 1
         differs = self._exceeds(now.cells - previous.cells).any()
@@ -121,7 +126,7 @@ class _WatchedFrame:
 
 
 def _span(middle: float, cells: int, size: int) -> slice:
-    """Cut off at the picture's edges, in whole cells."""
+    """Return the rows or columns of a square around `middle`, cut to whole cells at the picture's edges."""
     start = round(middle) - cells * CELL_PX // 2
     stop = min(start + cells * CELL_PX, size)
     whole = (stop - max(start, 0)) // CELL_PX * CELL_PX

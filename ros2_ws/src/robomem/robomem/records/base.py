@@ -18,6 +18,8 @@ def new_id(prefix: str) -> str:
 
 
 class Record(BaseModel):
+    """The base of all records: an immutable pydantic model that refuses unknown fields."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def but(self, **changes: Any) -> Self:

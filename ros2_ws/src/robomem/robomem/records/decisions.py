@@ -30,11 +30,13 @@ PLAN_DROPPED = "plan_dropped"  # the type of the event by which the supervisor g
 
 
 def reopens_plan(event: Event) -> bool:
-    """Whether the planner's last word is overtaken by this event."""
+    """Whether the event calls for a new decision: the plan was dropped, amended or is to be retried."""
     return event.event_type == PLAN_DROPPED or event.action_type in ("amend", "retry")
 
 
 class Situation(Record):
+    """What a planner is given: the instruction, the scene, the beliefs and the task's events so far."""
+
     rollout_id: str
     instruction: str
     request_id: str = ""  # the same when a question is repeated, so that it is not paid for twice
@@ -46,6 +48,8 @@ class Situation(Record):
 
 
 class Usage(Record):
+    """What calls to a model have cost, in calls, images and tokens."""
+
     model_calls: int = 0
     images: int = 0
     input_tokens: int = 0
@@ -55,7 +59,7 @@ class Usage(Record):
 
     @classmethod
     def of(cls, events: Iterable[Event]) -> "Usage":
-        """The sum of what these events' metadata say was spent."""
+        """Add up the usage that is recorded in these events' metadata."""
         spent = (event.metadata for event in events if "model_calls" in event.metadata)
         return sum(
             (cls.model_validate({name: said[name] for name in cls.model_fields}) for said in spent), cls()
@@ -67,7 +71,7 @@ class Usage(Record):
 
     @property
     def metadata(self) -> dict[str, str]:
-        """For the event that the calls led to."""
+        """This usage as metadata, for the event that the calls led to."""
         return {name: str(value).lower() for name, value in self}
 
     def __add__(self, other: "Usage") -> "Usage":
@@ -76,10 +80,11 @@ class Usage(Record):
 
 
 class Decision(Record):
-    """`act`: run the subgoals. `ask`: an operator can supply what is missing. `refuse`: nobody can.
+    """A planner's answer to a `Situation`.
 
-    A model is asked again after `act` and after `inspect`, which moves nothing. Its `done` claims that
-    the task is complete once the subgoals are.
+    Its outcome is `act` (run the subgoals), `inspect` (look again, and move nothing), `done` (the task is
+    complete once the subgoals are), `ask` (an operator can supply what is missing) or `refuse` (nobody can).
+    A model is asked again after `act` and after `inspect`.
     """
 
     rollout_id: str

@@ -15,7 +15,7 @@ _CAVITY_M = 0.018  # what is shallower is a tray, and things are on it
 
 
 class Drawer(Record):
-    """What is measured of the part that slides out of a thing, along that thing's yaw."""
+    """The measurements of the part that slides out of a thing, along that thing's yaw."""
 
     out_m: float  # from the cabinet's face to the front
     handle: Vector  # its middle: ahead of the front, to the left of the cabinet's middle, above its underside
@@ -26,9 +26,11 @@ class Drawer(Record):
 
 
 class Entity(Record):
-    """`hidden`: out of sight. `gone`: seen not to be there. `unresolved`: may be any of its look-alikes.
+    """A tracked thing, with its id, its measured pose and size, and its name.
 
-    What it can do is measured. Only one that has no `appearance` is taken at its `shape`'s word.
+    Its `state` is `visible`, `hidden` (out of sight), `gone` (seen not to be there) or `unresolved` (it may
+    be any of its look-alikes). Whether it is round or a container is measured; only one with no `appearance`
+    is judged by its `shape`.
     """
 
     entity_id: str
@@ -56,19 +58,19 @@ class Entity(Record):
 
     @property
     def pointed(self) -> bool:
-        """Whether it has none of the built-in shapes."""
+        """Whether its shape is none of the built-in ones, so that it is only an `object` or a `container`."""
         return self.shape in (OBJECT, CONTAINER)
 
     @property
     def is_container(self) -> bool:
-        """What is put there is `inside` it, not `on` it."""
+        """Whether it has a cavity that opens upwards, so that what is put there is `inside` it."""
         if self.appearance:
             return 0 < self.floor_m < self.size[2] - _CAVITY_M
         return self.shape in ("bowl", "bin", CONTAINER)
 
     @property
     def is_round(self) -> bool:
-        """Its footprint."""
+        """Whether its footprint is a circle."""
         by_word = not (self.appearance or self.knob) and self.shape in ("bowl", "cup", "button", "target")
         return self.circular or by_word
 

@@ -11,6 +11,8 @@ TASK_STARTED = "task_started"
 
 
 class Proposition(Record):
+    """A predicate with its one or two entities, such as `inside(block_1, bowl_1)`."""
+
     predicate: Name
     arguments: Annotated[tuple[Name, ...], Field(min_length=1, max_length=2)]
 
@@ -31,6 +33,8 @@ class Proposition(Record):
 
 
 class Delta(Record):
+    """A change that an event makes to the truth of one proposition."""
+
     fact: Proposition
     before: Literal["true", "false", "unknown"] = "unknown"  # recorded, not checked
     after: Literal["true", "false", "unknown"]
@@ -40,6 +44,8 @@ class Delta(Record):
 
 
 class Event(Record):
+    """One entry of the ledger: what happened, which propositions it changed, and the frames that show it."""
+
     schema_version: Literal[1] = 1
     event_id: Name
     trajectory_id: Name  # the rollout
@@ -61,7 +67,10 @@ class Event(Record):
 
     @classmethod
     def new(cls, rollout_id: str, event_type: str, summary: str, **fields: Any) -> "Event":
-        """An event to propose. It has its id now, so that a retry is a duplicate; memory will stamp it."""
+        """Make an event to propose.
+
+        It gets its id now, so that a retry is a duplicate; the memory stamps it.
+        """
         return cls(
             event_id=new_id("e"),
             trajectory_id=rollout_id,

@@ -1,4 +1,4 @@
-"""Facts: what the ledger's events support, and what they once did."""
+"""Facts: the beliefs that follow from the ledger's events, past and present."""
 
 from typing import Literal
 
@@ -11,6 +11,8 @@ GOAL_MET = "goal_met"  # a derived fact; `metadata["goal"]` is the goal's own pr
 
 
 class Fact(Record):
+    """A belief about one proposition, with the events and other facts that support it."""
+
     fact_id: str
     predicate: str
     subject_entity_id: str
@@ -38,13 +40,15 @@ class Fact(Record):
 
     @property
     def goal(self) -> Proposition | None:
-        """The goal that this record says is met."""
+        """The goal that this fact says is met, or None if it is not a `goal_met` fact."""
         if self.predicate != GOAL_MET or self.is_direct:
             return None
         return self.proposition.but(predicate=self.metadata["goal"])
 
 
 class Explanation(Record):
+    """Why a fact is or was believed: its support, its events, and what ended it."""
+
     fact: Fact
     support: tuple[Fact, ...]  # all that it rests on, nearest first
     felled_by: Fact | None  # None while it is active, and for a goal that was dropped

@@ -36,7 +36,7 @@ class PastPlace(Record):
 
 
 class PastMove(Record):
-    """A thing's way from one resting place to the next. It ends in `held_by` while the arm has the thing."""
+    """A thing's move from one resting place to the next. It ends in `held_by` while the arm has the thing."""
 
     origin: PastPlace | None  # None if it was brought to the table
     destination: PastPlace
@@ -53,7 +53,7 @@ class PastTask(Record):
 
 
 class Rule(Record):
-    """What someone has told the robot to keep in mind, in their own words."""
+    """A standing rule: what someone has told the robot to keep in mind, in their own words."""
 
     rule_id: str  # such as rule_3
     text: str

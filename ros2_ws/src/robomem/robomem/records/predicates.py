@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 
 class Predicate(NamedTuple):
+    """One row of the table: a predicate's arity, how it is measured and worded, and what it implies."""
+
     arity: int
     measured_by: Literal["support", "cover", "hand", "carrier", "presence", "skill", "brightness"]
     wording: str  # of the state: "the block is under the cup"

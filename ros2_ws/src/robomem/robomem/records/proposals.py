@@ -29,7 +29,7 @@ class Observation(Record):
 
 
 class Measurement(Record):
-    """A measured quantity and the range in which it bears the proposal out."""
+    """A measured quantity, and the range in which it supports the proposal."""
 
     name: str  # ends in its unit
     value: float
@@ -54,6 +54,8 @@ class Verdict(Record):
 
 
 class Proposal(Record):
+    """An event that is offered to the memory, with the evidence that its gate checks."""
+
     gate: Gate
     event: Event  # memory sets the timestamp when it accepts
     observations: tuple[Observation, ...] = ()
@@ -63,6 +65,8 @@ class Proposal(Record):
 
 
 class Rejection(Record):
+    """A proposed event that failed its gate, and why."""
+
     stamp_ns: int
     gate: str
     check: str  # the short name of the check that failed
@@ -71,7 +75,10 @@ class Rejection(Record):
 
 
 class Receipt(Record):
-    """`stale`: a verdict was recorded without its deltas, as newer evidence had overtaken them."""
+    """The memory's reply to a proposal.
+
+    `stale` means that a verdict was recorded without its deltas, as there is newer evidence.
+    """
 
     outcome: Literal["accepted", "duplicate", "stale", "rejected"]
     reason: str = ""

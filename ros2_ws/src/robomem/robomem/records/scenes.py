@@ -8,13 +8,15 @@ from robomem.records.skills import Skill
 
 
 class Sighting(Record):
-    """A relation that every frame since `since_ns` has borne out."""
+    """A relation that every frame since `since_ns` has shown."""
 
     relation: Proposition
     since_ns: int
 
 
 class Scene(Record):
+    """The observer's picture of the table at one time: its entities and the relations in sight."""
+
     stamp_ns: int
     settled: bool  # nothing is moving, and no change waits to be proposed
     entities: tuple[Entity, ...] = ()
@@ -23,7 +25,7 @@ class Scene(Record):
 
 
 class Grounding(Record):
-    """A skill with its poses and the views from before it, or the reason that there is none."""
+    """The result of grounding a skill: the skill with its poses and the frames from before it, or why not."""
 
     skill: Skill | None = None
     reason: str = ""

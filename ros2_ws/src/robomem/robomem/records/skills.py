@@ -14,7 +14,10 @@ AT_SPOT_M = 0.025  # a thing whose middle is measured this near to a spot is the
 
 
 class Target(Record):
-    """An entity, a pixel of a named frame, or a pose. Grounding fills in the pose."""
+    """What a skill is aimed at: an entity, a pixel of a named frame, or a pose.
+
+    Grounding fills in the pose.
+    """
 
     entity_id: str = ""
     frame_id: str = ""
@@ -23,6 +26,8 @@ class Target(Record):
 
 
 class Skill(Record):
+    """One thing for the arm to do, such as a pick, and the relations that should hold afterwards."""
+
     kind: str  # such as pick or place; each has a module in `robomem.skills.kinds`, or is a plugin's
     arm: str = ARM
     target: Target = Target()  # what to pick or press, or where to place
@@ -55,7 +60,7 @@ class Skill(Record):
 
     @property
     def is_checkable(self) -> bool:
-        """By the cameras. A pushed entity must end where it was sent, even if no relation changes."""
+        """Whether the cameras can verify the skill: it has postconditions, or pushes an entity somewhere."""
         return bool(self.postconditions or (self.kind == "push" and self.target.entity_id))
 
 
@@ -85,6 +90,8 @@ class SkillError(IntEnum):
 
 
 class SkillResult(Record):
+    """How the executor's run of a skill ended, and the arm's measured state at that time."""
+
     error_code: SkillError = SkillError.NONE
     message: str = ""
     stamp_ns: int = 0  # of the joint state that the rest was measured from

@@ -16,5 +16,5 @@ class MemoryState(Record):
 
     @property
     def beliefs(self) -> frozenset[Proposition]:
-        """All that is held true, directly or by derivation."""
+        """The propositions that are believed to be true, directly or by derivation."""
         return frozenset(fact.proposition for fact in self.facts if fact.value == "true")

@@ -41,6 +41,8 @@ class Subgoal(Record):
 
 
 class Task(Record):
+    """The whole state of one rollout's task, from which a restarted supervisor can carry on."""
+
     rollout_id: str
     instruction: str = ""
     status: Status = "idle"

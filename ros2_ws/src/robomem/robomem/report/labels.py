@@ -18,13 +18,15 @@ LabelVerdict = Literal["success", "partial", "failure", "unscorable"]
 
 
 class Label(Record):
+    """An operator's or a scorer's verdict on one rollout."""
+
     rollout_id: str
     verdict: LabelVerdict | None = None
     assisted: bool | None = None
     note: str = ""
 
     def contradicts(self, task: Task) -> bool:
-        """Whether the task is claimed and this says that it is not done, or the other way round."""
+        """Whether this verdict disagrees with the stack's own claim of success or failure."""
         if task.status == "succeeded":
             return self.verdict in ("partial", "failure")
         return self.verdict == "success" and task.status in ("failed", "review")
@@ -35,7 +37,7 @@ class Label(Record):
 
 
 def read_labels(folder: Path, name: str = FILE) -> dict[str, Label]:
-    """By rollout. A later line overrides the fields that it gives."""
+    """Read a folder's labels, by rollout. A later line overrides the fields that it gives."""
     path, labels = folder / name, dict[str, Label]()
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n") if path.exists() else []
@@ -69,7 +71,7 @@ def add_label(folder: Path, label: Label, name: str = FILE) -> None:
 
 
 def summarise(trials: Iterable[tuple[Task, Label | None]]) -> dict[str, Any]:
-    """Each rate counts only the trials that have the labels it needs."""
+    """Count the claims and verdicts, and work out rates. Each rate uses only the trials labelled for it."""
     pairs = [(task, label or Label(rollout_id=task.rollout_id)) for task, label in trials]
     scored = [(task, label) for task, label in pairs if label.verdict not in (None, "unscorable")]
     return {

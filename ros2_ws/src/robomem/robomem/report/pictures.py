@@ -18,7 +18,7 @@ _STORED_PICTURE = re.compile(r"pictures/[0-9a-f]+\.jpg")  # a ledger may come fr
 
 
 def pictures(memory: MemoryReader, histories: Sequence[RolloutHistory], folder: Path) -> dict[str, Any]:
-    """By frame id or file name, each JPEG in base 64, with what is known of how it was taken."""
+    """Return each cited JPEG in base 64, by frame id or file name, with how it was taken."""
     return {name: _entry(picture) for name, picture in cited_pictures(memory, histories, folder)}
 
 
@@ -51,7 +51,7 @@ def _entry(picture: EvidenceFrame | bytes) -> dict[str, Any]:
 
 
 def _cited(histories: Sequence[RolloutHistory]) -> Iterator[str]:
-    """Newest first: endings, then surprises and decisions, then rejections, then the rest."""
+    """Yield the cited pictures' names by priority: endings, surprises and decisions, rejections, the rest."""
     events = [event for history in histories for event in history.events][::-1]
     rejected = [rejection.event for history in histories for rejection in history.rejections][::-1]
     endings = [event for event in events if event.event_type.startswith("task_")]

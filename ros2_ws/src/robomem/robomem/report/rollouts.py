@@ -19,6 +19,8 @@ Labels = Mapping[str, Mapping[str, Label]]  # by who gave them, and by rollout
 
 @dataclass(frozen=True)
 class Rollout:
+    """What a report shows of one rollout."""
+
     history: RolloutHistory
     tracks: Sequence[tuple[int, Entity]]
     verdicts: Mapping[str, Label]  # by who gave them
@@ -65,7 +67,7 @@ def _most_telling(memory: MemoryReader, rollout_ids: Sequence[str], labels: Labe
 
 
 def _histories(memory: MemoryReader, rollout_ids: Sequence[str], max_events: int) -> list[RolloutHistory]:
-    """Share the events out, so that a long rollout crowds out no other."""
+    """Read the rollouts' histories, sharing `max_events` out so that a long one crowds out no other."""
     histories = []
     for index, rollout_id in enumerate(sorted(rollout_ids, key=memory.count_events)):
         history = memory.history(rollout_id, last=max(max_events // (len(rollout_ids) - index), 1))
@@ -83,7 +85,10 @@ def _rollout(memory: MemoryReader, history: RolloutHistory, labels: Labels) -> R
 
 
 def _names(entities: Sequence[Entity]) -> list[str]:
-    """Look-alikes get the number from their id, or else the whole id."""
+    """Return a unique name for each entity.
+
+    Look-alikes get the number from their id, or else the whole id.
+    """
     labels = Counter(entity.label for entity in entities)
     numbered = {e.entity_id: f"{e.label} {e.entity_id.rpartition('_')[2]}" for e in entities}
     numbers = Counter(numbered.values())

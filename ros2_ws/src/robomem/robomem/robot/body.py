@@ -19,6 +19,8 @@ _JAW_SLICE_M = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Posture:
+    """The robot at one set of joint positions, as its tool's pose and a box around each of its parts."""
+
     tool_to_base: Array
     gripper_width_m: float
     boxes_to_base: Array  # boxes, 4, 4
@@ -41,6 +43,8 @@ class Posture:
 
 
 class Body:
+    """The robot's shape as boxes on its links, from which a `Posture` is made for any joint positions."""
+
     def __init__(self, robot: RobotConfig) -> None:
         self._robot = robot
         self.kinematics = Kinematics(robot)

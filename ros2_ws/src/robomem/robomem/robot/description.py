@@ -23,6 +23,7 @@ def tool_link_of(robot: RobotConfig) -> str:
 
 
 def describe(robot: RobotConfig) -> Element:
+    """Return the robot's URDF, with the gripper and the tool link that the config adds."""
     if not robot.urdf:
         raise RobomemError(
             f"the URDF is still on {robot.urdf_topic}; start with `robomem up` or the launch file, "
@@ -58,7 +59,7 @@ def resolve(location: str, folder: Path = Path()) -> Path:
 
 
 def _read(location: str) -> Element:
-    """Meshes that it names from its own folder get their whole path."""
+    """Parse a URDF file, and make the relative paths of its meshes absolute."""
     path = resolve(location)
     try:
         urdf = ElementTree.parse(path).getroot()

@@ -36,7 +36,10 @@ class Solution(NamedTuple):
 
 
 class _Tree:
-    """Joints, parents first. Each one's transform is a sum of constant matrices (Rodrigues' formula)."""
+    """Forward kinematics for a list of joints, parents first.
+
+    Each joint's transform is a sum of constant matrices (Rodrigues' formula).
+    """
 
     def __init__(self, joints: Sequence[Joint]) -> None:
         self._joints = joints
@@ -99,7 +102,7 @@ class Kinematics:
         self._bounds = (self.lower + _LIMIT_MARGIN_RAD, self.upper - _LIMIT_MARGIN_RAD)
 
     def link_poses(self, positions: Mapping[str, float]) -> dict[str, Array]:
-        """Every link in the base frame. A joint that is not given is at zero."""
+        """Return every link's pose in the base frame. A joint that is not given is at zero."""
         return self._tree.poses(np.array([joint.position_in(positions) for joint in self.urdf.joints]))
 
     def chain_poses(self, q: Array) -> dict[str, Array]:
@@ -110,12 +113,12 @@ class Kinematics:
         return self.chain_poses(q)[self.tool_link]
 
     def joint_and_tool_poses(self, q: Array) -> Array:
-        """Return (joints + 1, 4, 4), or that for each row of `q`."""
+        """Return the poses (joints + 1, 4, 4) of the joints and the tool, for `q` or each of its rows."""
         poses = self.chain_poses(q)
         return np.stack([*(poses[joint.child] for joint in self._arm), poses[self.tool_link]], axis=-3)
 
     def line(self, q: Array, tool_to_base: Array) -> Array | None:
-        """Joint positions at even steps of a straight, evenly turning move; None if there is no such way."""
+        """Return joint positions at even steps of a straight, evenly turning move, or None if it has none."""
         start = self.tool_pose(q)
         shift = tool_to_base[:3, 3] - start[:3, 3]
         turn = Rotation.from_matrix(tool_to_base[:3, :3] @ start[:3, :3].T).as_rotvec()
@@ -130,7 +133,7 @@ class Kinematics:
         return np.array(path)
 
     def solve(self, tool_to_base: Array, seed: Array) -> Array | None:
-        """Joint positions near `seed` that reach the pose; None if out of reach."""
+        """Return joint positions near `seed` that put the tool at the pose, or None if it is out of reach."""
         q, reached = self._descend(tool_to_base, seed)
         if not reached and len(self.names) < 6 and self._is_within(tool_to_base, q, math.inf):
             q, _ = self._descend(tool_to_base, q, _TURN_WEIGHT_M)

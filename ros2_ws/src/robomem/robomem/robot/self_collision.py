@@ -30,7 +30,7 @@ class _LinkContact(NamedTuple):
 
 
 class _Part:
-    """The hull of some points on a link. `joints` of the arm lie between it and the base."""
+    """The convex hull of one shape on a link. `joints` counts the arm's joints between it and the base."""
 
     def __init__(self, link: str, joints: int, points: Array) -> None:
         self.link, self.joints = link, joints
@@ -64,10 +64,11 @@ class _Part:
 
 
 class SelfCollision:
-    """Checks all pairs of shapes but those that are meant to touch, which a URDF does not list.
+    """Checks a path for links that come too close to each other.
 
-    These are the neighbours across one joint, the hand's own parts, the shapes that touch at `home`, and
-    `robot.allowed_collisions`. A finger counts as being at every opening at once, so gripping needs no check.
+    It skips the pairs that are meant to touch, which a URDF does not list: neighbours across one joint, the
+    hand's own parts, shapes that touch at `home`, and `robot.allowed_collisions`. A finger counts as being at
+    every opening at once, so gripping needs no check.
     """
 
     def __init__(self, robot: RobotConfig, kinematics: Kinematics) -> None:

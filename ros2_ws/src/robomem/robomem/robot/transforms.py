@@ -34,7 +34,7 @@ def vector(values: ArrayLike) -> Vector:
 
 
 def pointing_down(position: ArrayLike, yaw: float) -> Pose:
-    """The tool straight down, its x axis along `yaw` and its fingers opening across it."""
+    """Return a pose with the tool straight down, its x axis along `yaw` and its fingers opening across it."""
     return Pose(position=vector(position), orientation=(math.cos(yaw / 2), math.sin(yaw / 2), 0.0, 0.0))
 
 

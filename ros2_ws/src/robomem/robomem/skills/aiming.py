@@ -17,7 +17,10 @@ _DIP_M = 0.02  # of that, what a load's edge may use up when the hand leans
 
 
 def aim(scene: GraspScene, skill: Skill) -> tuple[Entity | None, Vector | None]:
-    """Return the target's entity, unless it is the table, and its point, unless the entity has left that."""
+    """Return a skill's target as an entity and a point.
+
+    The table has no entity, and a point that the entity has moved away from is dropped.
+    """
     entity_id, point = skill.target.entity_id, skill.target.pose.position if skill.target.pose else None
     if not (entity_id or point):
         raise GroundingError(f"a {skill.kind} needs a target")
@@ -70,7 +73,7 @@ def from_above(
 
 
 def is_in_reach(scene: GraspScene, reach: Reach, load: Entity, hanging_m: float) -> bool:
-    """Whether the arm may and can be there, and can hover over there with the load."""
+    """Whether the reach is in the workspace, and the arm can take it and hover over it with the load."""
     workspace = scene.robot.workspace
     return (
         all(workspace.min[axis] <= reach.position[axis] <= workspace.max[axis] for axis in (0, 1))

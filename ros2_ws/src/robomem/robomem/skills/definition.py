@@ -30,7 +30,7 @@ GIVE_M = 0.012  # how far short of its target the tool may be stopped by what it
 
 
 class Plan(Protocol):
-    """The plan that is being made from a model's reply. A method that cannot be followed rejects it."""
+    """The plan that is being built from a model's reply. A method raises to reject the reply."""
 
     config: Config
     held: Entity | None  # once the skills so far have run
@@ -54,9 +54,11 @@ class Plan(Protocol):
     def reachable(self, position: Vector) -> Vector:
         """Return the position, if it is in the workspace."""
 
-    def expected(self, expectations: Sequence[Expectation]) -> tuple[Proposition, ...]: ...
+    def expected(self, expectations: Sequence[Expectation]) -> tuple[Proposition, ...]:
+        """Return a model's expectations as the postconditions of a skill."""
 
-    def require_empty_hand(self) -> None: ...
+    def require_empty_hand(self) -> None:
+        """Reject the reply if the hand holds something at this point of the plan."""
 
     def moves(self, thing: Entity, spot: Vector) -> None:
         """Note that the thing ends at this spot of the table, for the skills that follow."""
@@ -78,7 +80,7 @@ class Script(Protocol):
         """
 
     def shift_to(self, position: Vector) -> None:
-        """Go straight there, and keep the tool's orientation. To rise, it leans if it must."""
+        """Move the tool straight to a position, keeping its orientation. It may lean in order to rise."""
 
     def settle(self, pose: Pose, within_m: float) -> None:
         """Wait until the tool is this near to the pose."""
@@ -92,7 +94,7 @@ class Script(Protocol):
 
 
 class Monitor(Protocol):
-    """Measures what a skill does to a thing while it lasts, if that leaves no trace."""
+    """Watches a skill while it runs, to measure an effect that leaves no trace, such as a button's travel."""
 
     def update(
         self, entities: Sequence[Entity], posture: Posture, views: Sequence[DepthView]
@@ -108,7 +110,7 @@ class Contact(NamedTuple):
 
 
 class Aftermath(NamedTuple):
-    """A thing that the cameras show clearly after an attempt."""
+    """What a skill is judged from: its target as the cameras show it after the attempt."""
 
     skill: Skill  # as it was grounded
     entity: Entity
@@ -125,7 +127,10 @@ class Judgement:
 
 
 class Verb(NamedTuple):
-    """How a person orders a skill that has a predicate, apart from by its `kind`."""
+    """The words by which a person orders a skill, besides its `kind`.
+
+    Only a skill with a predicate has any.
+    """
 
     wordings: str = ""  # with commas between; `|` gives a choice of one word, and `?` makes a word optional
     acts_on: str = ""  # the only kind of thing that it is for, such as "button"

@@ -14,7 +14,7 @@ class _TablePlane(Protocol):
 
 
 class DepthView(Protocol):
-    """Its pictures are flat arrays, with one value for each pixel that is kept."""
+    """One camera's depth and masks, as flat arrays with one value for each pixel that is kept."""
 
     frame: Frame
     depth: NDArray[np.float32]  # 0 where there is no reading

@@ -39,6 +39,8 @@ class Reach(NamedTuple):
 
 @dataclass(frozen=True)
 class GraspScene:
+    """All that grounding needs to choose a skill's poses: the things, their points, and the robot."""
+
     robot: RobotConfig
     standing: Sequence[
         Entity
@@ -51,7 +53,7 @@ class GraspScene:
 
     @property
     def load(self) -> Array:
-        """Where the middle of the held thing's underside would be from the tool, if that pointed down.
+        """The offset from the tool to the middle of the held thing's underside, with the tool pointing down.
 
         x is along the tool's yaw, and z is up.
         """
@@ -79,7 +81,7 @@ class GraspScene:
         others: Sequence[Entity],
         within: Entity | None = None,
     ) -> Array:
-        """For each place of the tool (n, 2), the least distance between the hand and anything else.
+        """Return, for each place of the tool (n, 2), the least distance from the hand to anything else.
 
         What reaches below the rim of `within` must be inside its wall, and not astride it.
         """
@@ -106,7 +108,10 @@ def bearing(position: Sequence[float] | Array) -> float:
 
 
 def yaws(position: Array, aligned: float, count: int) -> list[float]:
-    """Evenly spread over the half turn facing away from the base, to keep the wrist off its limits."""
+    """Return `count` evenly spread yaws, one in line with `aligned`.
+
+    All are in the half turn that faces away from the base, to keep the wrist off its limits.
+    """
     start = bearing(position) - math.pi / 2
     return [start + (aligned + i * math.pi / count - start) % math.pi for i in range(count)]
 

@@ -59,7 +59,7 @@ def grasp_at(entity: Entity, points: Array, gripper: GripperConfig, spot: Array,
 
 
 def to_middle(gripper: GripperConfig, width_m: float, yaw: float) -> Array:
-    """Return the way (2) from a tool that points down to the middle between its fingers."""
+    """Return the offset (x, y) from a tool that points down to the middle between its fingers."""
     return turned(np.array([0.0, -gripper.middle_at(width_m)]), yaw)
 
 
@@ -116,7 +116,7 @@ def _widest_place(footprint: Footprint, section: Array, yaw: float) -> Array:
 
 
 def _by_rim(entity: Entity, points: Array, gripper: GripperConfig) -> Iterator[Grasp]:
-    """Astride the wall, wherever no handle is in the way."""
+    """Yield grasps with one finger on each side of a container's wall, wherever no handle is in the way."""
     z = max(entity.top_m - _RIM_DEPTH_M, entity.position[2] + _LOWEST_M)
     rim, _ = section_of(points, entity.top_m - 0.007)
     upper = points[:, points[2] > z - gripper.fingertip_m]

@@ -34,7 +34,10 @@ _AROUND_POINT_M = 0.012  # how far from a given point it may be put, along each 
 def place(
     scene: GraspScene, held: Entity, target: Entity | None, point: Array | None, *, covers: bool
 ) -> Reach:
-    """In or on the target, or on the table if there is none; as near to the point (2) as there is room."""
+    """Choose where to let go of the held thing: in or on the target, or else on the table.
+
+    It is as near to `point` (x, y) as there is room.
+    """
     hanging_m = -float(scene.load[2])
     floor_z = scene.table_z_m if target is None else target.position[2] if covers else surface_z(target)
     spots, preference = _spots_on(scene, target, held, covers) if target else _table_spots(scene, held, point)
@@ -135,7 +138,7 @@ def _highest_under(scene: GraspScene, target: Entity, held: Entity, spot: Array)
 
 
 def _table_spots(scene: GraspScene, held: Entity, point: Array | None) -> tuple[Array, Array]:
-    """Where the held entity's middle may go, and a small bonus for each."""
+    """Return the spots on the table where the held entity's middle may go, and a preference for each."""
     low, high = np.array(scene.robot.workspace.min[:2]), np.array(scene.robot.workspace.max[:2])
     depth_m = high[0] - low[0]
     if point is None:

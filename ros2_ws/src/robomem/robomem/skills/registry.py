@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @cache
 def definitions() -> Mapping[str, "SkillDefinition"]:
-    """Return them by kind."""
+    """Return the definitions of all skills, by kind."""
     found = {
         kind: getattr(import_module(f"robomem.skills.kinds.{kind}"), kind.title())()
         for kind in BUILT_IN_SKILLS
@@ -32,10 +32,13 @@ def definitions() -> Mapping[str, "SkillDefinition"]:
 
 
 def by_predicate() -> Mapping[str, "SkillDefinition"]:
-    """Return those that have a predicate of their own, by its name."""
+    """Return the skills that have a predicate of their own, by that predicate."""
     return {one.predicate: one for one in definitions().values() if one.predicate}
 
 
 def needs_grounding(kind: str) -> bool:
-    """Whether the observer must find its poses. That is also where an unknown kind is refused."""
+    """Whether the observer must find the skill's poses.
+
+    True of an unknown kind, which the observer refuses.
+    """
     return kind not in definitions() or definitions()[kind].is_aimed

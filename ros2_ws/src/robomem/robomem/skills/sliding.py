@@ -36,7 +36,10 @@ _SLIDE_S = 1.5  # slowly enough that nothing in the tray rolls
 
 
 class Slide(SkillDefinition):
-    """Its waypoints are over the handle, before it, at the slide's end, and then the same way back."""
+    """A skill that slides a drawer by its handle.
+
+    Its waypoints are over the handle, in front of it, at the slide's end, and then the same way back.
+    """
 
     is_observed = True
 

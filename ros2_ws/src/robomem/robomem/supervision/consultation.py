@@ -21,6 +21,8 @@ _ACTION_IDS = "action_subgoal_ids"
 
 
 class Consultation:
+    """The supervisor's dealings with the planner: asks it, and applies its decisions to the task."""
+
     def __init__(
         self, peers: Peers, journal: Journal, planner: PlannerConfig, keep_going: Callable[[], bool]
     ) -> None:
@@ -33,7 +35,10 @@ class Consultation:
         self.repairs = planner.repairs
 
     def consult(self, scene: Scene) -> Decision | None:
-        """Waits for the decision, and takes the operator's answers meanwhile."""
+        """Ask the planner, and apply and return its decision.
+
+        The operator's answers are taken meanwhile. Return None if the task ends or is amended first.
+        """
         task, events = self._journal.task, self._events()
         situation = Situation(
             rollout_id=task.rollout_id,
@@ -55,7 +60,10 @@ class Consultation:
         return decision
 
     def ask_again(self) -> bool:
-        """For a queue that has run out: turns to the model, unless its last word is that the task is done."""
+        """Turn to the model when the queue has run out.
+
+        Return False, and do not, if there is no model or its last word is `done`.
+        """
         if not self.is_model:
             return False
         watched = {goal.subject for goal in self._journal.task.goals}
@@ -79,7 +87,10 @@ class Consultation:
         return any(subgoal.subgoal_id in ids.split() for ids in said)
 
     def give_up(self, max_in_a_row: int) -> bool:
-        """For a subgoal that failed: hands the rest back to the model, if it has not had its tries."""
+        """After a failed subgoal, drop the plan and turn to the model.
+
+        Return False, and do neither, if there is no model or it has had its tries.
+        """
         if not self.is_model or len(_failed_in_a_row(self._journal.task)) >= max_in_a_row:
             return False
         self.drop_plan()
@@ -87,7 +98,7 @@ class Consultation:
         return True
 
     def drop_plan(self) -> None:
-        """What has not begun is left for the model to decide anew."""
+        """Drop the subgoals that have not begun, for the model to decide anew."""
         task, self._outdated = self._journal.task, True
         pending = [subgoal for subgoal in task.subgoals if subgoal.status == "pending"]
         for subgoal in pending:
@@ -97,7 +108,7 @@ class Consultation:
             self._journal.set_queue(task)
 
     def doubt(self) -> str | None:
-        """Why a model's claim to be done needs an operator, though no goal speaks against it."""
+        """Return why a model's claim to be done needs an operator even though no goal is broken, or None."""
         task = self._journal.task
         if not self.is_model:
             return None

@@ -13,13 +13,18 @@ class DeposedError(Exception):
 
 
 class Journal:
+    """Holds the task, and commits each change to it together with an event."""
+
     def __init__(self, peers: Peers, epoch: int) -> None:
         self._peers = peers
         self._epoch = epoch
         self.task = peers.state().task
 
     def submit(self, proposal: Proposal, task: Task | None = None) -> Receipt:
-        """The task changes only if the proposal is not rejected."""
+        """Commit a proposal and the task that follows from it.
+
+        The task changes only if it is not rejected.
+        """
         task = task and task.but(epoch=self._epoch)
         receipt = self._peers.commit(proposal, task)
         if task and receipt.outcome != "rejected":
@@ -34,6 +39,7 @@ class Journal:
         frames: tuple[EvidenceFrame, ...] = (),
         **fields: Any,
     ) -> None:
+        """Commit an event that changes no fact, with any change to the task, or raise `DeposedError`."""
         fields = {"actor": "robot", "source": "supervisor", **fields}
         refs = tuple(frame.frame_id for frame in frames)
         event = Event.new(self.task.rollout_id, event_type, summary, evidence_refs=refs, **fields)
@@ -63,7 +69,7 @@ class Journal:
         self.set_status("review", reason, frames, code)
 
     def set_queue(self, task: Task) -> None:
-        """A new or changed plan, with the goals that follow from it."""
+        """Commit a new or changed plan, with the goals that follow from it."""
         goals = goals_of(task.subgoals)
         summary = f"Goals: {', '.join(map(str, goals)) or 'none beyond the steps themselves'}"
         self.record(GOALS_SET, summary, task.but(goals=goals), goals=goals)

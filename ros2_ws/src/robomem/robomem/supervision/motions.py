@@ -43,6 +43,8 @@ class InterruptionError(Exception):
 
 
 class Motions:
+    """Has the executor move or hold the arm, and has the observer ground and verify each skill."""
+
     def __init__(
         self,
         peers: Peers,
@@ -63,6 +65,7 @@ class Motions:
         self.retracted_ns: int | None = None  # None once the arm has moved again
 
     def glance(self, *, with_frames: bool = False) -> Scene:
+        """Hold the arm still for a moment, and return the scene."""
         self._hold(_GLANCE_S)
         scene = self._peers.look(self.now_ns, with_frames=with_frames)
         if fault := self._peers.camera_fault():
@@ -70,7 +73,10 @@ class Motions:
         return scene
 
     def look(self, *, patient: bool = True) -> Scene:
-        """Keeps still until the scene settles. If it will not: for as long as a shuffle takes, or briefly."""
+        """Hold still until the scene settles, and return it.
+
+        If `patient`, wait as long as a shuffle takes.
+        """
         for _ in range(_PATIENT_GLANCES if patient else _BRIEF_GLANCES):
             if (scene := self.glance()).settled:
                 break
@@ -85,7 +91,10 @@ class Motions:
         self.retracted_ns = self._execute(attempt, (SkillError.NONE,)).stamp_ns
 
     def survey(self, *, may_move: bool) -> str:
-        """Show the camera on the hand what no camera has seen. Return what is left unseen, in words."""
+        """Point the wrist camera at the parts of the workspace not yet seen.
+
+        Return what is left, in words.
+        """
         while (grounding := self._peers.ground(Skill(kind=LOOK))).skill and may_move:
             self._move(grounding.skill, "Looks at a part of the workspace that it has not seen", LOOK)
         return grounding.reason
@@ -122,11 +131,11 @@ class Motions:
         return self._perform(subgoal, attempt, instruction, grounding.frames)
 
     def judge(self, subgoal: Subgoal) -> tuple[str, str]:
-        """The outcome of the open attempt and the reason. A success advances the queue in the same commit.
+        """Verify the open attempt, and return its outcome and the reason.
 
-        A policy that is seen not to have finished gets another round, and the outcome is `unfinished`, until
-        it is `out_of_chunks`.
-        A success that the verifier's model objects to is `disputed`.
+        A `success` advances the queue in the same commit; one that the verifier's model objects to is
+        `disputed`. A policy that has not finished gets another round, and the outcome is `unfinished`, until
+        it is `out_of_chunks`. The other outcomes are `failure` and `ambiguous`.
         """
         attempt, instruction, self._instruction = self._journal.task.attempt, self._instruction, None
         assert attempt
@@ -154,7 +163,10 @@ class Motions:
         return "failure" if _outcome(proposal) == "failure" else "ambiguous", reason
 
     def _let_go_of_handle(self) -> None:
-        """A slide that was cut short leaves a drawer in the hand. Any other motion would wrench it."""
+        """Open the fingers if an interrupted slide has left a drawer's handle in them.
+
+        Moving would wrench it.
+        """
         scene = self._peers.look(0)
         for drawer in (e.drawer for e in scene.entities if e.drawer and e.entity_id in _held(scene)):
             skill = Skill(kind="gripper", width_m=drawer.handle_thickness_m + _LET_GO_M)
@@ -228,7 +240,10 @@ class Motions:
         instruction: PolicyInstruction | None,
         frames: tuple[EvidenceFrame, ...] = (),
     ) -> str | None:
-        """A skill that leaves nothing to check is done once it has run; if it could not, this says why."""
+        """Commit an attempt and run it.
+
+        A skill with nothing to verify is then done, or this returns why not.
+        """
         skill = attempt.skill
         entity_ids = tuple(dict.fromkeys(filter(None, [skill.subject_id, skill.target.entity_id])))
         self._journal.record(

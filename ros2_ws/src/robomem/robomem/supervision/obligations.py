@@ -14,7 +14,7 @@ _SAME_SIZE = 0.3
 
 
 def goals_of(subgoals: Iterable[Subgoal]) -> tuple[Proposition, ...]:
-    """What is to hold at the end. A goal that the plan itself undoes is none."""
+    """Return what a plan should leave true at its end. An outcome that a later subgoal undoes is left out."""
     goals: list[Proposition] = []
     for subgoal in subgoals:
         if subgoal.origin == "nominal" and subgoal.status not in ("skipped", "replaced"):
@@ -29,7 +29,7 @@ def unsupported(task: Task, state: MemoryState) -> list[Proposition]:
 
 
 def broken(task: Task, state: MemoryState, dependencies: str) -> list[Proposition]:
-    """Goals without support that no queued work will see to."""
+    """Return the goals that have lost their support, and that no queued subgoal will see to."""
     match dependencies:
         case "explicit":
             lacking = unsupported(task, state)
@@ -43,7 +43,7 @@ def broken(task: Task, state: MemoryState, dependencies: str) -> list[Propositio
 
 
 def repair_for(goal: Proposition, task: Task, state: MemoryState) -> Subgoal:
-    """The subgoal that met the goal, once more."""
+    """Return a subgoal that restores a goal, by repeating the one that first met it."""
     original = next(subgoal for subgoal in reversed(task.subgoals) if goal in subgoal.postconditions)
     about = [fact for fact in state.facts if fact.is_direct and fact.subject_entity_id in goal.arguments]
     trigger = max(about, key=lambda fact: (fact.proposition == goal, fact.sequence), default=None)
@@ -57,7 +57,7 @@ def repair_for(goal: Proposition, task: Task, state: MemoryState) -> Subgoal:
 
 
 def unseen(task: Task, scene: Scene, retracted_ns: int) -> list[str]:
-    """What the cameras have not borne out for long enough since the arm drew back."""
+    """Return, in words, the goals that the cameras have not shown for long enough since the arm drew back."""
     steady = {
         s.relation for s in scene.sightings if scene.stamp_ns - max(s.since_ns, retracted_ns) >= CONFIRM_NS
     }
@@ -89,7 +89,7 @@ def accidental_counts(task: Task, events: Iterable[Event]) -> list[Event]:
 
 
 def off_spot(skill: Skill, entities: Iterable[Entity]) -> str:
-    """Say how far a thing is from the spot that this skill, as planned, is to put it at; empty if near."""
+    """Say how far a thing is from the spot where a skill was to put it; an empty string if it is near."""
     carried = next((entity for entity in entities if entity.entity_id == skill.carried_id), None)
     if not (carried and skill.target.pose):
         return ""

@@ -26,6 +26,8 @@ class OperatorAnswer(Record):
 
 
 class Operator:
+    """Applies an operator's answers to the task."""
+
     def __init__(self, peers: Peers, journal: Journal, consultation: Consultation) -> None:
         self._peers = peers
         self._journal = journal
@@ -33,7 +35,10 @@ class Operator:
         self._rulebook = Rulebook(peers, journal)
 
     def apply(self, answer: OperatorAnswer) -> str:
-        """What was done, in words. Raises RobomemError, changing nothing, if the answer does not fit."""
+        """Apply an answer, and return what was done, in words.
+
+        If it does not fit, raise and change nothing.
+        """
         task, word = self._journal.task, answer.answer
         if word not in ANSWERS:
             raise RobomemError(f"unknown answer '{word}'; {suggest(word, ANSWERS)}")
@@ -135,7 +140,7 @@ class Operator:
         return "The task goes on." if self._journal.task.status not in ENDED else "The task is over."
 
     def _review_goals(self, answer: OperatorAnswer) -> None:
-        """The work is done, but the cameras could not bear the goals out."""
+        """Apply an answer to a task whose work is done, but whose goals the cameras could not confirm."""
         task = self._journal.task
         if not task.subgoals or answer.answer == "skip":
             raise RobomemError(f"there is nothing to {answer.answer}; answer state, retry or abort")

@@ -22,8 +22,10 @@ from robomem.records.past import Past
 
 
 class Peers(Protocol):
+    """The memory, the observer, the planner and the executor, as the supervisor calls them."""
+
     def state(self) -> MemoryState:
-        """The newest that is known; never older than the last commit, or than the last scene's beliefs."""
+        """Return the memory's newest state, never older than the last commit or the last scene's beliefs."""
 
     def open_rollout(self, rollout_id: str, *, remember: bool) -> None: ...
 
@@ -39,15 +41,18 @@ class Peers(Protocol):
         """Whether the lead camera's picture changed near the point in that time."""
 
     def camera_fault(self) -> str:
-        """Which camera the observer last found frozen or bumped, and the mend; empty if none."""
+        """Describe the camera that the observer last found frozen or bumped; an empty string if none."""
 
     def ground(self, skill: Skill) -> Grounding: ...
 
     def verify(self, task: Task, since_ns: int) -> Proposal | None:
-        """None until the observer has a verdict, which may take a model some time."""
+        """Return the observer's verdict on the open attempt, or None if it is not ready yet."""
 
     def decide(self, situation: Situation) -> Decision | None:
-        """None while a model is still thinking. Asking again with the same request id costs nothing."""
+        """Return the planner's decision, or None if it is not ready yet.
+
+        Repeating a request costs nothing.
+        """
 
     def execute(self, attempt: Attempt, keep_going: Callable[[], bool]) -> SkillResult:
         """Runs the attempt. Calls `keep_going` whenever there is news, and cancels once it returns false."""

@@ -1,4 +1,4 @@
-"""What a learned policy is told, and for how long. It never stops by itself, so it is run in rounds."""
+"""Words the instructions for a learned policy. A policy never stops by itself, so it is run in rounds."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ class PolicyInstruction:
 
 @dataclass(frozen=True)
 class PolicyPrompter:
+    """Turns a subgoal's next skill into an instruction for a learned policy."""
+
     executor: ExecutorConfig
     wording: Wording
     max_chunks: int
@@ -40,7 +42,10 @@ class PolicyPrompter:
     def instruction_for(
         self, subgoal: Subgoal, grounded: Skill, scene: Scene, beliefs: Collection[Proposition]
     ) -> PolicyInstruction:
-        """`grounded` is the subgoal's next skill."""
+        """Word the subgoal's next skill, which is `grounded`.
+
+        A pick may be joined with the place after it.
+        """
         skills = [grounded, *subgoal.skills[subgoal.skills_done + 1 :][:1]]
         if not self._folds(skills, beliefs):
             skills = [grounded]
@@ -51,7 +56,10 @@ class PolicyPrompter:
         return PolicyInstruction(subgoal, skill, len(skills) - 1, mistakes.difference(beliefs))
 
     def _folds(self, skills: list[Skill], beliefs: Collection[Proposition]) -> bool:
-        """Not if the outcome holds already: a policy that did nothing would then be verified."""
+        """Whether a pick and its place become one instruction.
+
+        They do not if the outcome holds already, as a policy that did nothing would then be verified.
+        """
         return (
             self.wording.pick_and_place is not None
             and [skill.kind for skill in skills] == ["pick", "place"]

@@ -37,7 +37,7 @@ def has_just_waited(task: Task) -> bool:
 
 
 def advance(task: Task, subgoal: Subgoal) -> Task:
-    """The subgoal's next skill has been verified."""
+    """Move past the subgoal's next skill, which has been verified, and close the attempt."""
     done = subgoal.skills_done + 1
     status = "done" if done == len(subgoal.skills) else "active"
     return update(task, subgoal.but(skills_done=done, status=status)).but(attempt=None)
@@ -48,7 +48,7 @@ def restart(task: Task, subgoal: Subgoal, *, failures: int) -> Task:
 
 
 def add_repair(task: Task, repair: Subgoal) -> Task:
-    """Right after the active subgoal if they share an entity, else after all nominal work."""
+    """Queue a repair: right after the active subgoal if they share an entity, and else last."""
     subgoals = task.subgoals
     if any(subgoal.is_open and subgoal.postconditions == repair.postconditions for subgoal in subgoals):
         return task
@@ -65,7 +65,7 @@ def add_repair(task: Task, repair: Subgoal) -> Task:
 
 
 def amend(task: Task, subgoals: Sequence[Subgoal]) -> Task:
-    """New subgoals take the place of pending ones that act on the same entities, or else go last."""
+    """Queue new subgoals in place of the pending ones that act on the same entities, or else last."""
     pending = [old for old in task.subgoals if old.status == "pending"]
     replaced = [old for old in pending if any(_moves(old) == _moves(new) for new in subgoals)]
     task = insert(task, task.subgoals.index(replaced[0]) if replaced else len(task.subgoals), subgoals)
@@ -77,7 +77,7 @@ def amend(task: Task, subgoals: Sequence[Subgoal]) -> Task:
 def clearing_for(
     subgoal: Subgoal, beliefs: Collection[Proposition], entities: Mapping[str, Entity]
 ) -> Subgoal | None:
-    """What must be done first: a drawer opened, or something put aside that is held or in the way."""
+    """Return a subgoal that must come first, if any: opening a drawer, or putting an obstacle aside."""
     if not (moved := _moves(subgoal)):  # a free motion, or a wait
         return None
     needed = [moved, *(skill.target.entity_id for skill in subgoal.skills)]
@@ -121,7 +121,7 @@ def _for_drawers(
 
 
 def activate(task: Task, subgoal: Subgoal, beliefs: Collection[Proposition]) -> Task:
-    """What is already in the hand need not be picked up."""
+    """Make a subgoal the active one. Its pick is skipped if the thing is in the hand already."""
     held = {belief.subject for belief in beliefs if belief.predicate == "held_by"}
     in_hand = _moves(subgoal) in held and len(subgoal.skills) > 1
     return update(task, subgoal.but(status="active", skills_done=int(in_hand)))

@@ -54,7 +54,7 @@ class Rulebook:
         return f"Withdrew {', '.join(rule.rule_id for rule in found)}."
 
     def _state(self, text: str, author: str) -> None:
-        """Saying the newest rule again adds nothing, so neither does a task that is resumed."""
+        """Record a rule, unless it is the newest already, as when a task is resumed."""
         if text not in [rule.text for rule in self._peers.past().rules[-1:]]:
             self._record(RULE_STATED, f"Rule stated: {text}", author, text=text)
 

@@ -29,7 +29,10 @@ _FAILURES = {
 
 
 class Supervisor:
-    """One thread calls `step` for ever. `start` and `tell` may be called from any."""
+    """Runs tasks from the instruction to the verified end.
+
+    One thread calls `step` in a loop. `start` and `tell` may be called from any thread.
+    """
 
     def __init__(
         self,
@@ -64,7 +67,7 @@ class Supervisor:
         return self.task.status != "idle" and self.task.status not in ENDED
 
     def start(self, instruction: str, *, watch_first: bool = False, remember: bool = True) -> Future[str]:
-        """The future gives the task's rollout id."""
+        """Ask for a new task to begin. The future gives its rollout id."""
 
         def begin() -> str:
             if not instruction.strip():
@@ -85,9 +88,11 @@ class Supervisor:
         return self._post(begin)
 
     def tell(self, answer: OperatorAnswer) -> Future[str]:
+        """Pass on an operator's answer. The future gives what was done, in words."""
         return self._post(lambda: self._operator.apply(answer))
 
     def step(self) -> None:
+        """Take any requests, and then do the next thing that the task's status calls for."""
         self._read_inbox()
         self._in_step = True
         try:
@@ -111,7 +116,7 @@ class Supervisor:
 
     @property
     def _stays(self) -> bool:
-        """Whether the arm is to go on, or the model to be asked, at once and from where the arm is."""
+        """Whether the arm has just waited, so that what follows starts at once and without drawing back."""
         return self._motions.retracted_ns is None and queue.has_just_waited(self.task)
 
     def _plan(self) -> None:
@@ -195,7 +200,10 @@ class Supervisor:
             )
 
     def _attempt(self, subgoal: Subgoal) -> None:
-        """Approval comes before grounding, so that the poses are fresh however late it is given."""
+        """Run the subgoal's next skill.
+
+        Any approval comes first, so that the poses are fresh however late it is.
+        """
         if self._config.approve_each_skill and self._offered != subgoal:
             self._offered, skill = subgoal, subgoal.skills[subgoal.skills_done]
             self._journal.set_status(
@@ -257,7 +265,10 @@ class Supervisor:
             self._journal.set_status("succeeded", "every goal has support", first.frames + scene.frames)
 
     def _passes_final_check(self, scene: Scene) -> bool:
-        """If it is not yet known that the scene does, this looks around, queues what is left, or asks."""
+        """Whether the planner's check of the final scene passes.
+
+        It may look around, queue more work, or ask.
+        """
         if not self._consultation.asks_for(FINAL_CHECK):
             return True
         unseen = ""
@@ -313,7 +324,7 @@ class Supervisor:
         self._journal.set_status("paused", reason, code=TaskError.INTERRUPTED)
 
     def _keep_going(self) -> bool:
-        """While a skill runs, answers are taken and repairs queued. The active subgoal stays as it is."""
+        """Take answers and queue repairs during a wait, and return whether the task is still on."""
         self._read_inbox()
         if self.task.status == "running":
             self._queue_repairs()

@@ -1,4 +1,4 @@
-"""Makes plain waits of one that ends at a stated time, or when the picture changes near a point."""
+"""Runs a wait that ends at a stated time, or on a change near a point, as a series of short holds."""
 
 from collections.abc import Callable
 from itertools import takewhile
@@ -14,12 +14,12 @@ _COMPARED_NS = SECOND_NS  # a change may build up over this long
 
 
 def has_cue(skill: Skill) -> bool:
-    """Whether it is a wait for a time or a change, on which the skills after it depend."""
+    """Whether the skill is a wait for a time or a change, on which the skills after it depend."""
     return skill.kind == "wait" and (skill.text == SINCE_START or skill.target.pose is not None)
 
 
 def is_cued(task: Task, subgoal: Subgoal) -> bool:
-    """Whether the subgoal's next skill is such a wait or follows one. Another try would come too late."""
+    """Whether the next skill waits for a cue or follows such a wait, so that a retry would be too late."""
     earlier = takewhile(lambda other: other.subgoal_id != subgoal.subgoal_id, task.subgoals)
     before = [other.skills[-1] for other in earlier if other.status == "done"][-1:]
     return any(map(has_cue, (*before, *subgoal.skills[: subgoal.skills_done + 1])))

@@ -1,4 +1,4 @@
-"""A skill in the words that a learned policy was trained on."""
+"""Puts a skill into the words that a learned policy was trained on."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -18,7 +18,7 @@ def words_for(
     entities: Mapping[str, Entity],
     beliefs: Collection[Proposition],
 ) -> str:
-    """For one skill, or for a pick and its place. A skill that has its own text keeps it."""
+    """Return the instruction for one skill, or for a pick and its place. A skill's own text is kept."""
     skill = skills[-1]
     plain = f"{skill.kind} the {{object}}" if needs_grounding(skill.kind) else None
     template = wording.pick_and_place if len(skills) > 1 else wording.model_dump().get(skill.kind, plain)
@@ -38,7 +38,7 @@ def words_for(
 
 
 def look_alikes(entity_id: str, entities: Mapping[str, Entity]) -> list[Entity]:
-    """The others in sight that have its label."""
+    """Return the other visible entities that have the same label."""
     entity = entities.get(entity_id)
     others = (other for other in entities.values() if other is not entity and other.state == "visible")
     return [other for other in others if entity and other.label == entity.label]
@@ -76,5 +76,5 @@ def _name(entity_id: str, rivals: Sequence[Entity], wording: Wording, entities: 
 
 
 def _filled(template: str, **fields: str) -> str:
-    """Unlike `str.format`, this lets a template hold any other brace."""
+    """Fill in a template's fields. Unlike `str.format`, this leaves any other braces alone."""
     return re.sub(r"\{(\w+)\}", lambda match: fields.get(match[1], match[0]), template)

@@ -20,7 +20,7 @@ _EXTENT_M = (0.01, 0.4)  # of the longest side
 
 
 def read_surface(path: Path) -> SourceMesh:
-    """Raises an error of one line, which names the file."""
+    """Read a mesh file's triangles and colours, or raise an error of one line that names the file."""
     suffix, mass_kg = path.suffix.lower(), None
     if suffix not in (".xml", ".mjcf", ".obj", ".stl"):
         raise RobomemError(f"{path} is of an unknown kind; give an MJCF (.xml), OBJ or STL file")

@@ -25,7 +25,7 @@ _MASS_KG = (0.01, 1.0)  # lighter things jitter, and heavier ones slip from the 
 
 
 def load_mesh(name: str, folder: Path) -> Mesh:
-    """`name` is that of a built-in thing, or a path from `folder`."""
+    """Load the built-in mesh of this name, or else the file at this path from `folder`."""
     if name in HOUSEHOLD:
         return _built_in(name)
     path = folder / Path(name.replace("\\", "/")).expanduser()
@@ -47,7 +47,7 @@ def _from_file(path: Path, modified_ns: int) -> Mesh:
 
 
 def _lengthwise(outline: Array) -> float:
-    """Return the longest of the directions across which the outline is about its narrowest."""
+    """Return the yaw of an outline's length: across it, the outline is about at its narrowest."""
     normals = ConvexHull(outline).equations[:, :2]
     widths, lengths = (np.ptp(outline @ axes.T, axis=0) for axes in (normals, normals[:, ::-1] * (-1, 1)))
     x, y = normals[np.where(widths < 1.02 * widths.min(), lengths - widths, -np.inf).argmax()]

@@ -16,7 +16,7 @@ Paint = Callable[[Array], Array]  # points on a surface -> their red, green and 
 
 @dataclass(frozen=True, eq=False)
 class SourceMesh:
-    """Triangles at any resolution, in metres, with z up."""
+    """A mesh as it is read: coloured triangles at any resolution, in metres, with z up."""
 
     vertices: Array
     faces: Faces
@@ -36,7 +36,10 @@ class Skin:
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """The origin is the middle of its bounds, and x runs along its length."""
+    """A mesh that is ready to simulate.
+
+    Its origin is the middle of its bounds, and x runs along its length.
+    """
 
     extent: tuple[float, float, float]
     round: bool  # a circle fits its footprint more closely than a rectangle does

@@ -31,7 +31,7 @@ def coarsened(vertices: Array, faces: Faces, cell_m: float) -> tuple[Array, Face
 
 
 def painted(vertices: Array, faces: Faces, paint: Paint) -> Skin:
-    """Give each triangle a rectangle of its own in the picture, packed in rows."""
+    """Paint a texture for the triangles. Each gets a rectangle of its own in the picture, packed in rows."""
     edges = np.linalg.norm(np.roll(vertices[faces], -1, axis=1) - vertices[faces], axis=2)
     faces = np.take_along_axis(faces, (edges.argmax(axis=1)[:, None] + np.arange(3)) % 3, axis=1)
     first = vertices[faces[:, 0]]

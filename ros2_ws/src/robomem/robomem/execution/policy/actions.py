@@ -18,12 +18,14 @@ _RAMP = 0.02  # of the gripper's travel a step; faster than this, it is still on
 
 @dataclass(frozen=True)
 class Chunk:
+    """The actions of one reply from a policy, as joint positions and gripper openings."""
+
     path: Array  # steps, joints; radians
     openings: list[float | None]  # after each step, from 0 (closed) to 1; None leaves the gripper as it is
 
 
 def read_chunk(mapping: PolicyMapping, steps: Sequence[ActionStep], q: Array) -> Chunk:
-    """`q` is where the arm was observed. A part that a step lacks is held."""
+    """Convert a policy's steps to a chunk that starts from `q`. A part that a step leaves out stays still."""
     rows, openings = [], []
     for step in steps:
         values = _values(mapping, step, len(q))
@@ -44,7 +46,7 @@ def read_chunk(mapping: PolicyMapping, steps: Sequence[ActionStep], q: Array) ->
 
 
 def timed(path: Array, rate_hz: float, max_speed: Array) -> Trajectory:
-    """At the policy's rate where the arm may go that fast, else slower along the same path."""
+    """Time a path at the policy's rate, and more slowly wherever the arm may not go that fast."""
     moves = np.abs(np.diff(path, axis=0))
     travel = np.concatenate([[0.0], moves.max(axis=1).cumsum()])
     starting = np.diff(np.sqrt(2 * travel / _ACCELERATION_RAD_S2))

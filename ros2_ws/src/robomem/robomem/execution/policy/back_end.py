@@ -23,7 +23,7 @@ _POLL_S = 0.005
 
 
 class PolicyBackEnd:
-    """Sends `Skill.text` as it is. The arm rests while the server thinks."""
+    """Runs a skill by sending its `text` to a policy server. The arm rests while the server thinks."""
 
     def __init__(
         self, config: Config, arm: GuardedArm, newest_frames: Callable[[], FrameSet | None], folder: Path
@@ -91,7 +91,10 @@ class PolicyBackEnd:
         return Inputs(skill.text, images, state_input(mapping, arm.q, opening, arm.read().positions), point)
 
     def _frames_since(self, stamp_ns: int) -> dict[str, Frame]:
-        """An image from before the last chunk ended would have the policy repeat that chunk."""
+        """Wait for a frame from each camera since a time.
+
+        An older one would have the policy repeat a chunk.
+        """
         deadline_s = time.monotonic() + self._robot.stale_after_s
         while True:
             newest = self._newest_frames()

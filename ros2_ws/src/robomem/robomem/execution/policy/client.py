@@ -28,6 +28,8 @@ class Inputs:
 
 
 class PolicyClient(ABC):
+    """The client of a policy server. Each protocol has a subclass."""
+
     bytes_keys: ClassVar[bool]
 
     def __init__(self, connection: PolicyConnection, mapping: PolicyMapping) -> None:
@@ -35,7 +37,7 @@ class PolicyClient(ABC):
         self._mapping = mapping
 
     def connect(self, timeout_s: float) -> None:
-        """Does nothing while the link is open."""
+        """Connect and greet the server, unless the connection is open already."""
         if not self._connection.is_open:
             self._connection.complete(self._greet(), timeout_s)
 

@@ -9,7 +9,7 @@ _NUMBERS = "biuf"  # numpy's kinds; an array of objects would be read as pointer
 
 
 def pack(message: Any, *, bytes_keys: bool) -> bytes:
-    """openpi knows an array by keys that are bytes; G0.5 writes them as strings."""
+    """Encode a message that has arrays. openpi wants an array's keys as bytes, and G0.5 as strings."""
 
     def describe(array: Any) -> dict[Any, Any]:
         fields = {
@@ -24,7 +24,7 @@ def pack(message: Any, *, bytes_keys: bool) -> bytes:
 
 
 def unpack(frame: bytes) -> Any:
-    """Takes either kind of key. Raises ValueError if the frame is anything else."""
+    """Decode a message from either kind of server, or raise ValueError."""
     try:
         return msgpack.unpackb(frame, object_hook=_revive, strict_map_key=False)
     except (KeyError, TypeError, OverflowError, SyntaxError) as error:

@@ -26,7 +26,10 @@ class PolicyError(RobomemError):
 
 
 class PolicyConnection:
-    """Replies carry no id, so a failed talk drops the socket: a late reply would pass for the next one."""
+    """A blocking connection to a policy server.
+
+    Replies carry no id, so any failure drops the socket: a late reply would pass for the next one.
+    """
 
     def __init__(self, url: str, *, bytes_keys: bool, raise_if_interrupted: Callable[[], None]) -> None:
         self._url = url
@@ -49,7 +52,7 @@ class PolicyConnection:
         return self._socket is not None
 
     def complete(self, talk: Coroutine[Any, Any, T], timeout_s: float) -> T:
-        """Runs a talk made of `open` and `ask` on the caller's thread."""
+        """Run a coroutine made of `open` and `ask` on the caller's thread, with a deadline."""
         task, deadline_s = self._loop.create_task(talk), time.monotonic() + timeout_s
         try:
             while not task.done():
@@ -67,7 +70,7 @@ class PolicyConnection:
             raise
 
     async def open(self) -> dict[str, Any]:
-        """Both servers speak first; this is what they say."""
+        """Connect, and return the metadata with which the server greets a client."""
         if not (self._key.isascii() and self._key.isprintable()):
             raise self.failure(f"cannot be sent {API_KEY_VARIABLE}, which is not one line of ASCII")
         try:
@@ -93,7 +96,10 @@ class PolicyConnection:
         return await self._reply(pack(request, bytes_keys=self._bytes_keys))
 
     def failure(self, what: str) -> PolicyError:
-        """The server's own words may be long, or quote the key."""
+        """Return an error about the server.
+
+        Its own words are cut short, and the API key is hidden in them.
+        """
         what = what.replace(self._key, "[key]") if self._key else what
         return PolicyError(f"the policy server at {self._url} {' '.join(what.split())[:_MAX_COMPLAINT]}")
 

@@ -16,7 +16,7 @@ _BLACK_SIZE = (224, 224)
 
 
 def image_input(mapping: PolicyMapping, rgb: NDArray[np.uint8] | None) -> NDArray[np.uint8]:
-    """Scaled to fit, between black bars. With no image, all is black."""
+    """Return an image at the policy's size, scaled to fit between black bars. With no image, all is black."""
     if rgb is not None and mapping.image_size is None:
         return rgb
     size = mapping.image_size or _BLACK_SIZE
@@ -42,7 +42,10 @@ def point_input(mapping: PolicyMapping, frame: Frame, point_in_base: Vector) -> 
 def state_input(
     mapping: PolicyMapping, q: Array, opening: float, positions: Mapping[str, float]
 ) -> dict[str, NDArray[np.float32]]:
-    """`opening` runs from 0 (closed) to 1; `positions` are all the joints that the driver reports."""
+    """Return the robot's state under the policy's keys.
+
+    `opening` runs from 0 (closed) to 1; `positions` are all the joints that the driver reports.
+    """
     scale = mapping.gripper_state
     known = {name: [position] for name, position in positions.items()}
     known[JOINTS] = (q / mapping.joint_unit_rad).tolist()

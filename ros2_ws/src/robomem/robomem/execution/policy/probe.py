@@ -29,7 +29,7 @@ class Probe:
 
 
 def probe(protocol: str, url: str, timeout_s: float) -> Probe:
-    """With a DROID-shaped observation. An openpi server may answer with actions of any width."""
+    """Ask a server for one chunk on a DROID-shaped observation. openpi's actions may have any width."""
     mapping = PolicyMapping.default_for(protocol)
     return _probe(url, mapping, np.array(_FRANKA_AT_REST), timeout_s, any_width=protocol == "openpi")
 

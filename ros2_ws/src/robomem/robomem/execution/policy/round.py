@@ -16,7 +16,7 @@ _LIFTED_M = 0.05
 
 
 class Round:
-    """Over once the hand lets something go, a pick has lifted something, or the skill says to stop."""
+    """Runs a policy's chunks until the hand lets go, a pick has lifted something, or the skill says stop."""
 
     def __init__(self, skill: Skill, arm: GuardedArm, gripper: GripperConfig, rate_hz: float) -> None:
         self._skill = skill
@@ -45,7 +45,10 @@ class Round:
 
     @property
     def _holds(self) -> bool:
-        """Before the first command, any fingers that are partly closed may hold something."""
+        """Whether something is between the fingers.
+
+        Before the first command, any partly closed ones count.
+        """
         width_m, target_m = self._arm.gripper_width_m, self._arm.grip_target_m or 0.0
         return target_m + _HELD_APART_M < width_m < self._open_m - _HELD_APART_M
 

@@ -43,7 +43,7 @@ _KINDS: Mapping[QueryKind, _Kind] = {
 
 
 def answer(query: Query, world: WorldModel, now_ns: int) -> QueryResult:
-    """Refuse a query with a field that its kind does not heed, as the answer would be to another question."""
+    """Answer a query. One with a field that its kind ignores is refused, as it asks something else."""
     query = _simplified(query)
     kind = _KINDS[query.kind]
     try:
@@ -84,7 +84,7 @@ def _complement(context: QueryContext, found: Answer) -> Answer:
 
 
 def _simplified(query: Query) -> Query:
-    """Give a query in the one form that its meaning has."""
+    """Rewrite a query in its canonical form, as several kinds can ask the same thing."""
     if query.relation in states.STATES:
         return query.but(kind="state")
     if query.kind == "where" and (query.since_ns, query.until_ns) != (None, None):

@@ -35,7 +35,7 @@ class QuestionClause:
 
 
 def is_question(text: str) -> bool:
-    """Whether it asks for information. A polite order, such as "can you move it?", does not."""
+    """Whether the text asks for information. A polite order, such as "can you move it?", does not."""
     clauses = split(text[:MAX_QUESTION_CHARACTERS])
     return not any(map(is_order, clauses)) and (
         any(map(opens_question, clauses)) or text.rstrip().endswith("?")
@@ -51,7 +51,7 @@ def is_order(clause: str) -> bool:
 
 
 def split(question: str) -> list[str]:
-    """Return its clauses, as lower-case words with one space between."""
+    """Return a question's clauses, as lower-case words with one space between."""
     text = unicodedata.normalize("NFKC", question).casefold()
     text = re.sub(rf"\b({_COLOUR}|block|one|cube)['\u2019]s\b", r"\1 is", text)
     text = re.sub(rf"\b({_COLOUR}), (?=(?:the )?(?:{_COLOUR})\b)", r"\1 and ", text)
@@ -62,7 +62,10 @@ def split(question: str) -> list[str]:
 
 
 def read_clause(text: str, names: Collection[str], now: datetime) -> QuestionClause:
-    """A word of one of the `names` stays a part of a thing, even if it has a meaning too."""
+    """Parse a clause into its time and its meanings.
+
+    A word in one of the `names` is kept as part of a thing.
+    """
     rest, times = find_time(text.split(), now)
     clause, named = QuestionClause(text, times), {word for name in names for word in name.split()}
     while rest:

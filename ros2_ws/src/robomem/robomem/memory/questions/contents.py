@@ -35,7 +35,10 @@ _DEFINITE = ("the ", "my ", "all ", "both ", "every", "each ")
 
 
 def is_at(context: QueryContext) -> Answer:
-    """Say yes or no. Of "the blocks" it must hold for all, and of "a block" or "blocks" for one."""
+    """Say whether the things are at the place.
+
+    "The blocks" must all be; of "a block" or "blocks", one will do.
+    """
     is_any = len(context.things) > 1 and not context.query.thing.casefold().startswith(_DEFINITE)
     if is_any or context.period != Period():
         found = contents(context)
@@ -182,7 +185,7 @@ def _tally(context: QueryContext, names: list[str]) -> str:
 
 
 def _members(context: QueryContext, names: list[str], chains: dict[str, list[PlaceRow]]) -> str:
-    """Where the query's place leaves it open, say of each where it is."""
+    """List the things, each with its own place if the query's place leaves that open."""
     if len(context.holders) == 1 or not (context.holders or context.query.relation == "under"):
         return context.names(names)
     return listed([f"{context.name(name)} {context.place(chains[name][0])}" for name in names])

@@ -21,11 +21,13 @@ _OWNED = re.compile(r"(my|our|your|\w+['\u2019]s) ", re.IGNORECASE)
 
 
 class CannotTellError(Exception):
-    """The message completes the sentence "I can't tell"."""
+    """The memory cannot answer the query. The message completes the sentence "I can't tell"."""
 
 
 @dataclass(frozen=True)
 class Answer:
+    """An answer's text, with the things that it is about and the evidence for it."""
+
     text: str
     entity_ids: Sequence[str] = ()
     evidence: Sequence[PlaceRow | Event] = ()
@@ -34,6 +36,8 @@ class Answer:
 
 
 class QueryContext:
+    """A query, with the memory that it is asked of and the wording that its answer needs."""
+
     def __init__(self, query: Query, world: WorldModel, now_ns: int) -> None:
         self.query, self.world, self.now_ns = query, world, now_ns
         self.period = Period(query.since_ns, query.until_ns)

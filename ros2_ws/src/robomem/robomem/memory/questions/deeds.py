@@ -22,6 +22,8 @@ MOVERS = {"robot": "I", "other": "someone else", "unknown": "someone or somethin
 
 @dataclass(frozen=True)
 class Deed:
+    """One move, pick or press of a thing: who did it, when, and the record of it."""
+
     entity_id: str
     mover: Mover
     wall_ns: int | None
@@ -71,7 +73,7 @@ def last_moved(context: QueryContext) -> Answer:
 
 
 def history(context: QueryContext) -> Answer:
-    """List the deeds. A plain history also has the first sight, and what was hidden or lost."""
+    """List what was done to the things. With no filter, also when they were first seen, hidden or lost."""
     query = context.query
     if query.negated:  # only the things count
         return Answer("", [deed.entity_id for deed in _by_mover(context, _deeds(context))])
@@ -178,7 +180,7 @@ def _no_record(context: QueryContext) -> Answer:
 
 
 def _carried(context: QueryContext, entity_id: str) -> str:
-    """Say so if what the thing is in, on or under has been moved since it came there."""
+    """Return a sentence if the thing's container, support or cover has been moved since it came there."""
     row = context.world.present.get(entity_id)
     if not row or row.object_id in ("", TABLE):
         return ""

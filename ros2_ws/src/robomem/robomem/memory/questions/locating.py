@@ -13,7 +13,7 @@ _CATCHING_UP_NS = 60 * SECOND_NS  # a change that is noted so soon after a blind
 
 
 def meant(context: QueryContext) -> list[str]:
-    """Of several that fit, those that are gone are not meant, unless the question is about the past."""
+    """Return the things that the query means. Those that are gone count only for the past, or if all are."""
     there = [name for name in context.things if not context.is_gone(name)]
     return there if there and context.query.at_ns is None else context.things
 
@@ -27,7 +27,7 @@ def chain_of(context: QueryContext, entity_id: str) -> list[PlaceRow]:
 
 
 def doubt_of(context: QueryContext, entity_id: str, chain: list[PlaceRow]) -> str:
-    """Return why its place is not known, or nothing if it is."""
+    """Return why the thing's place is not known, or an empty string if it is."""
     query, world = context.query, context.world
     if not chain:
         return "I have no record of its place" + (" from then" if query.at_ns is not None else "")

@@ -41,7 +41,10 @@ _MAX_CLAUSES, _MAX_WORDS = 6, 40
 
 class QuestionReader:
     def __init__(self, names: Collection[str], now: datetime, time_of: Callable[[Query], int | None]) -> None:
-        """`time_of` gives the time of the happening that a query finds, as for "since you moved the mug"."""
+        """Read questions about the things with these `names`.
+
+        `time_of` gives the time of the happening that a query finds, as for "since you moved the mug".
+        """
         self._names, self._now, self._time_of = [" ".join(split(name)) for name in names], now, time_of
 
     def read(self, question: str) -> list[Query]:

@@ -18,12 +18,12 @@ _BY_ORDER = re.compile(
 
 
 def is_anything(description: str) -> bool:
-    """Whether it fits every thing, as "something" and "the objects" do."""
+    """Whether the description fits every thing, as "something" and "the objects" do."""
     return " ".join(word for word in split_words(description) if word not in DETERMINERS) in ANYTHING
 
 
 def fitting(description: str, world: WorldModel) -> list[str]:
-    """Return the ids of the things that fit all its words."""
+    """Return the ids of the things that fit all words of a description."""
     return [description] if description in world.things else _fitting(split_words(description), world)
 
 

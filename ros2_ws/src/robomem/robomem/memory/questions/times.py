@@ -1,4 +1,4 @@
-"""Reads the times in a question, and words those in an answer. All are in the computer's time zone."""
+"""Parses the times in a question, and writes those in an answer. All are in the computer's time zone."""
 
 import re
 from collections.abc import Callable
@@ -116,7 +116,7 @@ def _day(match: re.Match[str], now: datetime) -> date | None:
 
 
 def _moment(match: re.Match[str], now: datetime) -> datetime:
-    """Where the day or its half is not said, take the last such time."""
+    """Return the time of day that was matched. If the day, or am or pm, is left out, take the latest."""
     if match["named"]:
         hours = [_NAMED_H[match["named"]]]
     else:

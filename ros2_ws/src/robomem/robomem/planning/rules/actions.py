@@ -23,7 +23,10 @@ from robomem.records import Entity
 
 
 class Actions:
-    """Make one before the first step is taken."""
+    """Turns each command into steps.
+
+    Make it before the first step is taken, as it notes the initial beliefs.
+    """
 
     def __init__(self, references: References) -> None:
         self._references, self._context = references, references.context
@@ -137,7 +140,10 @@ class Actions:
     def _beside(
         self, link: str, pairs: list[tuple[Entity, Entity]], holder: Entity | None = None
     ) -> list[Step]:
-        """A move waits for the final scene if only that can show where an earlier step leaves its anchor."""
+        """Return the steps that put things beside their anchors.
+
+        A move waits for the final scene if only that can show where an earlier step leaves its anchor.
+        """
         beliefs, steps = self._beliefs.copy(), []
         for thing, anchor in pairs:
             goal = SpotGoal.beside(thing, link, anchor, holder)
@@ -187,7 +193,10 @@ class Actions:
         ]
 
     def _unstack(self, things: list[Entity]) -> list[Step]:
-        """Of one thing in a stack, that one comes off. Of its base or of several, the whole stack does."""
+        """Return the steps that take a thing off its stack.
+
+        Given the base or several things, all come off.
+        """
         is_whole = len(things) > 1 or not self._beliefs.is_stacked(things[0])
         stacks = [tower for tower in self._beliefs.towers() if set(tower) & set(things)]
         upper = dict.fromkeys(
@@ -201,7 +210,7 @@ class Actions:
         return thing in (*self._moved, self._beliefs.held) or self._beliefs.is_stacked(thing)
 
     def _are_as_at_start(self, things: list[Entity]) -> bool:
-        """Then "take it back out" is no way back to where the task found them."""
+        """Whether the things are still in or on what the task found them in or on."""
         return all(self._beliefs.holder(thing) == self._start.holder(thing) for thing in things)
 
     def _with_surfaces(self, command: Command, things: list[Entity]) -> list[Entity]:

@@ -1,4 +1,4 @@
-"""What a thing can do, by its measures. These rule out the hopeless; perception finds grasps and room."""
+"""Tells from a thing's measurements what it can do. This rules out the hopeless; grounding finds the rest."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def width_m(thing: Entity) -> float:
 
 
 def is_fixture(thing: Entity) -> bool:
-    """Whether "everything" leaves it out: the table, a drawer, or an unnamed tray, button or the like."""
+    """Whether "everything" leaves a thing out: the table, a drawer, or an unnamed tray or the like."""
     return thing.shape == TABLE or bool(thing.drawer) or (thing.shape in FIXTURES and not thing.name)
 
 
@@ -63,7 +63,7 @@ def has_room(place: Entity, things: Sequence[Entity]) -> bool:
 
 
 def can_cover(cover: Entity, thing: Entity) -> bool:
-    """Whether it is large enough to hide the thing, and does not open the wrong way."""
+    """Whether `cover` is large enough to hide the thing, and does not open upwards."""
     if cover == thing or thing.shape == TABLE:
         return False
     is_wider = all(side(cover) >= _COVER_RATIO * side(thing) for side in (length_m, width_m))

@@ -19,13 +19,15 @@ _OVERLAP_M = -0.004  # footprints that only touch may be measured to overlap by 
 
 @dataclass(frozen=True)
 class Destination:
+    """Where a thing is to go: what holds it, and perhaps an exact position."""
+
     holder: Entity
     position: Vector | None
     where: str  # in words
     covers: bool = False  # the thing goes over the holder
 
     def spot(self, beliefs: Beliefs) -> Vector | None:
-        """Return the position if it counts: on the table, or on a surface that is still there."""
+        """Return the exact position if it applies: on the table, or on a surface that is still there."""
         if self.holder == THE_TABLE or not self.position:
             return self.position
         holder = beliefs.located(self.holder) if is_surface(self.holder) and not self.covers else None
@@ -51,9 +53,10 @@ def remembered_place(thing: Entity, place: PastPlace | None, where: str, beliefs
 
 
 def arrange(wanted: Mapping[Entity, Destination], beliefs: Beliefs) -> list[Step]:
-    """Return the moves. A thing that has to move anyway, or lies on one that does, may be put aside first.
+    """Return the moves that bring each thing to its destination.
 
-    Raises `UnsureError` if any other thing has taken a place.
+    A thing that has to move anyway, or lies on one that does, may be put aside first. Raises `UnsureError` if
+    any other thing has taken a place.
     """
     beliefs, steps = beliefs.copy(), []
     reserved = [spots.put_at(thing, to.position) for thing, to in wanted.items() if to.position]

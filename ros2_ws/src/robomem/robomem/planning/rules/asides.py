@@ -15,7 +15,7 @@ _LINKS = frozenset({*PLACE_LINKS, *GOAL_LINKS})
 
 
 def without_asides(instruction: str, names: Names) -> str:
-    """Return the instruction with every other clause as it was typed."""
+    """Return the instruction without its remarks and reasons, and with roundabout clauses said plainly."""
     for pattern, plain in small_talk.JOINED.items():
         instruction = re.sub(pattern, plain, instruction, flags=re.IGNORECASE)
     parts = _BREAK.split(instruction)
@@ -44,7 +44,7 @@ def without_asides(instruction: str, names: Names) -> str:
 
 
 def _is_heading(said: str, following: str, names: Names) -> bool:
-    """Whether it only announces an order. In "the last one, in the bowl" it names the thing."""
+    """Whether a clause only announces an order. In "the last one, in the bowl" it names the thing instead."""
     words = [token.word for token in tokenize(following, names)]
     both = " ".join([said, ",", *split_words(following)])
     return bool(words and words[0] not in _LINKS and re.match(rf"(?:{small_talk.HEADINGS}) ,", both))

@@ -18,7 +18,7 @@ _ROOMY_M = 0.09
 
 
 class Beliefs:
-    """Starts from the memory, and follows the plan's moves as they are made."""
+    """The planner's model of the scene. It starts from the memory, and follows each move that is planned."""
 
     def __init__(self, situation: Situation, remember: bool) -> None:
         self.remember = remember
@@ -65,7 +65,10 @@ class Beliefs:
                 self._holders[relation.subject] = other
 
     def move(self, thing: Entity, outcome: Proposition | None, spot: Vector | None = None) -> None:
-        """With no outcome the thing is in the hand. With no spot, its position is no longer known."""
+        """Note a planned move.
+
+        With no outcome the thing is in the hand; with no spot its position is unknown.
+        """
         name, start = thing.entity_id, self._positions.pop(thing.entity_id, None)
         for rider in (entity for entity in self.entities if thing in self.below(entity)):
             at = self._positions.pop(rider.entity_id, None)
@@ -102,7 +105,7 @@ class Beliefs:
         return self._holders.get(thing.entity_id, THE_TABLE)
 
     def below(self, thing: Entity) -> Iterator[Entity]:
-        """All that bears the thing, nearest first, short of the table."""
+        """Yield what the thing is in or on, then what that is in or on, and so on, but not the table."""
         for _ in self.entities:  # bounded, whatever the facts say
             thing = self.holder(thing)
             if thing == THE_TABLE:
@@ -126,7 +129,7 @@ class Beliefs:
         return self._covers.get(thing.entity_id)
 
     def check_cover(self, thing: Entity, required: bool) -> None:
-        """Asks if the thing may be under another and it is not known which."""
+        """Raise `UnsureError` if the thing may be under a cover, and it is not known which."""
         if cover := self.cover(thing):
             unsure = cover.state == "unresolved"
         else:
@@ -139,6 +142,7 @@ class Beliefs:
             )
 
     def check_identity(self, thing: Entity) -> None:
+        """Raise `UnsureError` if the thing or its cover cannot be told from its look-alikes."""
         self.check_cover(thing, required=False)
         if thing.state == "unresolved":
             alike = [entity for entity in self.entities if entity.label == thing.label]
@@ -155,12 +159,12 @@ class Beliefs:
         return {relation.subject for relation in self.story() + now if relation.predicate == predicate}
 
     def story(self) -> list[Proposition]:
-        """All that has become true since the task began, in order."""
+        """Return the propositions that have become true since the task began, in order."""
         deltas = (delta for event in self._situation.events for delta in event.predicate_deltas)
         return [delta.fact for delta in deltas if delta.after == "true" and self.remember]
 
     def room_m(self, thing: Entity) -> float:
-        """To its nearest neighbour, up to a distance at which the fingers no longer mind."""
+        """Return the distance to the thing's nearest neighbour, capped where the fingers have room enough."""
         others = (e for e in self.entities if e != thing and e not in self.below(thing))
         return min([_ROOMY_M, *(math.dist(thing.position[:2], other.position[:2]) for other in others)])
 
@@ -183,7 +187,7 @@ class Beliefs:
 
 
 def describe(entities: Iterable[Entity]) -> str:
-    """Such as "2 red blocks and a white bowl"."""
+    """Describe things in words, such as "2 red blocks and a white bowl"."""
     labels = [entity.label for entity in entities]
     names = [
         f"{labels.count(label)} {label if label.endswith('s') else plural(label)}"
@@ -204,7 +208,7 @@ def ambiguous(text: str, found: Sequence[Entity], why: str = "") -> CannotError:
 
 
 def listed(entities: Iterable[Entity]) -> str:
-    """Such as "block_1 (red block)"."""
+    """List things by id and label, such as "block_1 (red block)"."""
     return ", ".join(f"{entity.entity_id} ({entity.label})" for entity in entities) or "none"
 
 

@@ -33,7 +33,7 @@ class Clause:
 
 
 def split_clauses(tokens: list[Token], names: Names) -> list[Clause]:
-    """The clauses in the order of saying."""
+    """Split tokens into clauses, in the order of saying. Each one's `turn` gives the order of doing."""
     clauses = [Clause()]
     at = 0
     while at < len(tokens):
@@ -74,7 +74,7 @@ def _starts_clause(lead: list[str], clause: Clause) -> bool:
 
 
 def _is_fronted(clause: Clause) -> bool:
-    """As in "in the bowl, put the red block"."""
+    """Whether the clause so far is a phrase before its verb, as in "in the bowl, put the red block"."""
     return not clause.verb and clause.tokens[0].word in {*PLACE_LINKS, *GOAL_LINKS, "from", "order"}
 
 
@@ -109,7 +109,7 @@ def _check_waiting(watching: list[Token]) -> None:
 
 
 def _end_of_watching(tokens: list[Token], start: int) -> int:
-    """What is to be watched is free text, and may hold verbs: "watch me cover the block"."""
+    """Return where a clause about watching ends. Its free text may hold verbs: "watch me cover the block"."""
     told_of_person = False
     first_verb = len(tokens)
     for at in range(start, len(tokens)):
@@ -129,7 +129,7 @@ def _end_of_watching(tokens: list[Token], start: int) -> int:
 
 
 def _before_command(tokens: list[Token], verb: int, end: int) -> int:
-    """With no comma to go by, a verb that has an object starts a command; "the cups move" does not."""
+    """Return where a command starts that follows no comma: at the verb if it has an object, else `end`."""
     has_object = verb + 1 < end and tokens[verb + 1].word not in (UNKNOWN, *SEPARATORS)
     return verb if has_object else end
 

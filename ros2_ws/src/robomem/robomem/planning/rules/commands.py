@@ -8,6 +8,8 @@ if TYPE_CHECKING:
 
 
 class PhraseRelation(NamedTuple):
+    """A link to another noun phrase, such as "in the bowl"."""
+
     link: str  # a place or goal link, from, hiding, holding, of, nearest, furthest, or a comparative
     phrase: "Phrase"
     is_goal: bool = False  # the wording, such as "onto", cannot tell where a thing is now
@@ -49,7 +51,7 @@ class Phrase:
 
 @dataclass(eq=False)
 class Condition:
-    """That the things are at the place. With no place, that there are such things."""
+    """A test that the things are at the place or, with no place, that there are such things."""
 
     text: str
     things: list[Phrase]
@@ -61,6 +63,8 @@ class Condition:
 
 @dataclass
 class Command:
+    """One verb with its things, their destination and any count or condition."""
+
     verb: str
     text: str
     negated: bool = False

@@ -14,7 +14,10 @@ _ANYTHING = Phrase("anything", is_thing=True, plural=True)
 
 
 def attach_conditions(said: list[tuple[Clause, list[Command]]]) -> None:
-    """A condition governs the rest of its sentence. At the end of one, it governs what led up to it."""
+    """Give each command the condition that governs it.
+
+    A condition governs the rest of its sentence or, at the end of one, what led up to it.
+    """
     active: Condition | None = None  # over the commands that come next
     last: Condition | None = None
     otherwise = is_waiting = False  # the latter until a command has come

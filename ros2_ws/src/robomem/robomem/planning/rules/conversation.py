@@ -23,7 +23,7 @@ _TASKS_READ = 5
 
 
 class _Turn(NamedTuple):
-    """An order, and what its words looked back to."""
+    """An instruction, with the discourse and the history that its words referred to."""
 
     order: str
     context: Discourse
@@ -32,6 +32,7 @@ class _Turn(NamedTuple):
 
 
 def plan(order: str, situation: Situation, remember: bool) -> GroundedPlan:
+    """Plan an instruction, after reading the last few tasks again for what its words may refer to."""
     past, names = situation.past if remember else Past(), Names(situation.entities)
     context, turn = Discourse(), None
     for index in range(len(past.tasks))[-_TASKS_READ:]:
@@ -108,7 +109,7 @@ def _before(index: int, situation: Situation) -> Beliefs:
 
 
 def _closed(context: Discourse, before: Discourse, beliefs: Beliefs) -> Discourse:
-    """Return what the next task may look back to."""
+    """Return the part of a finished task's discourse that the next task may refer to."""
     if not context.mentioned:
         return Discourse()
     # "Them" is not the blocks and also the bowl that they are in.
@@ -134,7 +135,7 @@ def _closed(context: Discourse, before: Discourse, beliefs: Beliefs) -> Discours
 
 
 def _only(moved_ids: list[str], beliefs: Beliefs) -> Discourse:
-    """Return what is left of a task that cannot be read: the thing that it moved, if there was just one."""
+    """Return the discourse of a task that cannot be read again: the thing that it moved, if just one."""
     things = _found(moved_ids, beliefs) if len(moved_ids) == 1 else []
     return Discourse(subjects=things, recent=things, earlier=things, earlier_mentioned=things)
 
@@ -170,6 +171,6 @@ def _ids(entities: Sequence[Entity | None]) -> list[str]:
 
 
 def _found(entity_ids: list[str], beliefs: Beliefs) -> list[Entity]:
-    """Return all of them, or none if one has gone."""
+    """Return the entities with these ids, or an empty list if any of them is gone."""
     found = [entity for name in entity_ids if (entity := beliefs.by_id(name))]
     return found if len(found) == len(entity_ids) else []

@@ -13,7 +13,7 @@ class Cursor:
         self.at = 0
 
     def peek(self, ahead: int = 0) -> str:
-        """Empty past the end."""
+        """Return a coming word without taking it, or an empty string past the end."""
         index = self.at + ahead
         return self.tokens[index].word if index < len(self.tokens) else ""
 
@@ -21,7 +21,7 @@ class Cursor:
         return self.take_from(choices)
 
     def take_from(self, choices: Container[str]) -> str:
-        """The next word if it is one of these; otherwise empty, and the position stays."""
+        """Take and return the next word if it is one of these. Otherwise return an empty string, and stay."""
         word = self.peek()
         if word not in choices:
             return ""

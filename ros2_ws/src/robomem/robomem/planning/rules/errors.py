@@ -1,4 +1,4 @@
-"""The two ways in which planning ends without a plan, and the limits that bound it."""
+"""The errors with which planning ends without a plan, and the limits on an instruction's size."""
 
 from robomem.records import Entity
 
@@ -24,7 +24,7 @@ class ClosedDrawerError(MissingError):
 
 
 class UnsureError(Exception):
-    """An operator can supply what is missing. The message says what, and how."""
+    """Planning needs something that an operator can supply. The message says what, and how."""
 
 
 def check_length(subgoals: int) -> None:

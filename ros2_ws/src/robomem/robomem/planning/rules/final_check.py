@@ -30,7 +30,7 @@ def memo_for(goals: list[Goal], events: Sequence[Event]) -> dict[str, str]:
 
 
 def is_due(events: Sequence[Event]) -> bool:
-    """Whether the task has a plan with such goals, so that the planner is being asked about its end."""
+    """Whether the task already has a plan with such goals, so that the planner is now asked for the check."""
     return any(FINAL_CHECK in event.metadata and _SEARCH not in event.metadata for event in events)
 
 

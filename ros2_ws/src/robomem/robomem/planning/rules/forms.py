@@ -52,7 +52,7 @@ def by_forms(phrase: Phrase, found: list[Entity], peers: Sequence[Entity]) -> li
 
 
 def by_comparison(word: str, found: list[Entity], other: Entity) -> list[Entity]:
-    """Return those that are more so than the other, as in "taller than the mug"."""
+    """Return the things that exceed the other in a measure, as in "taller than the mug"."""
     for thing in found:
         if thing != other and not (_is_more(word, thing, other) or _is_more(word, other, thing)):
             raise CannotError(f"The {thing.label} and the {other.label} are too close in size to compare.")
@@ -84,7 +84,7 @@ def _by_form(form: Form, phrase: Phrase, found: list[Entity], peers: Sequence[En
 
 
 def _stands_out(word: str, thing: Entity, peers: Sequence[Entity]) -> bool:
-    """Whether it outdoes some of its peers, and no fewer than outdo it."""
+    """Whether the thing exceeds some of its peers in a measure, and at least as many as exceed it."""
     beaten = sum(_is_more(word, thing, peer) for peer in peers)
     return beaten >= max(1, sum(_is_more(word, peer, thing) for peer in peers))
 

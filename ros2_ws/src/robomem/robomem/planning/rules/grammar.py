@@ -43,7 +43,7 @@ _PARTICLES = PARTICLES | {"order", "recalled", "reversed", "matching", "assorted
 
 
 def parse(instruction: str, names: Names) -> list[Command]:
-    """The commands in the order of saying."""
+    """Parse an instruction into commands, in the order of saying, or raise `CannotError`."""
     check_mood(instruction, names)
     said: list[tuple[Clause, list[Command]]] = []
     verb, skill, watched = "put", None, False
@@ -68,7 +68,7 @@ def parse(instruction: str, names: Names) -> list[Command]:
 
 
 def _watched_thing(clause: Clause) -> list[Command]:
-    """After "watch the red block", "it" is that block."""
+    """Return a command for what is watched, so that after "watch the red block", "it" is that block."""
     tokens = [token for token in clause.tokens[1:] if token.word not in ("of", "on", "the")]
     color = tokens.pop(0).word if tokens and tokens[0].word in COLOR_WORDS else ""
     if not tokens or tokens[0].word not in NOUNS or NOUNS[tokens[0].word][1]:
@@ -274,7 +274,7 @@ class _ClauseParser:
 
 
 def _describe_by_tail(command: Command) -> None:
-    """In "put the block in the bowl back" the bowl is where the block is now."""
+    """Read the command's place as where its thing is now, as in "put the block in the bowl back"."""
     if len(command.tail) == 1 and not (command.things[-1].pronoun or command.tail[0].phrase.is_table):
         command.things[-1].relations.append(command.tail.pop()._replace(is_goal=False))
 
@@ -291,7 +291,7 @@ def _lists_the_blocks(command: Command) -> bool:
 
 
 def _share_nouns(phrases: list[Phrase]) -> None:
-    """In "the red and blue blocks" the red ones are blocks too."""
+    """Give a phrase with no noun that of the next one, as in "the red and blue blocks"."""
     for phrase, following in reversed(list(pairwise(phrases))):
         if phrase.noun in COLOR_WORDS and following.color:
             phrase.rival = replace(following, color=phrase.noun)
@@ -305,5 +305,5 @@ def _share_nouns(phrases: list[Phrase]) -> None:
 
 
 def _order_by_adverbs(commands: list[Command]) -> list[Command]:
-    """As in "red in the bowl and blue on the tray first"."""
+    """Sort commands by "first" and "last", as in "red in the bowl and blue on the tray first"."""
     return sorted(commands, key=lambda c: ("last" in c.particles) - ("first" in c.particles))

@@ -37,6 +37,8 @@ class GroundedPlan:
 
 
 class Grounder:
+    """Matches one instruction's commands to the scene, and collects their steps and goals."""
+
     def __init__(self, beliefs: Beliefs, context: Discourse) -> None:
         self._beliefs, self._start = beliefs, beliefs.copy()
         self._references, self._context = References(beliefs, context), context
@@ -83,7 +85,7 @@ class Grounder:
         return False
 
     def _in_full(self, command: Command) -> Command:
-        """Spell out "the same with the blue one"."""
+        """Expand a command such as "the same with the blue one" from the command before it."""
         last, place = self._context.last, self._context.place
         if command.verb != "same":
             return command
@@ -105,14 +107,17 @@ class Grounder:
         )
 
     def _allowed(self, command: Command, steps: list[Step]) -> list[Step]:
-        """A ban makes an exception to "the blocks", but contradicts "the red block"."""
+        """Drop the steps that the instruction forbids.
+
+        A ban is an exception to "the blocks", but contradicts "the red block", which raises.
+        """
         banned = [step for step in steps if step.kind == "move" and (step.thing, step.place) in self._banned]
         if banned and not all(phrase.plural and phrase.count is None for phrase in command.things):
             raise CannotError(f"I am told both to put the {banned[0].thing.label} there and not to.")
         return [step for step in steps if step not in banned]
 
     def _spare_ahead(self, command: Command) -> None:
-        """A closing "but leave the green one" holds for the commands that were said before it, too."""
+        """Note what a command says to leave alone, so that it also holds for the commands said before it."""
         if not (command.negated or command.verb == "leave") or command.times is not None:
             return
         if any(phrase.pronoun or phrase.other or _is_everything(phrase) for phrase in command.things):
@@ -194,7 +199,10 @@ class Grounder:
         return []
 
     def _read(self, command: Command) -> Reading:
-        """What is missing may be in a drawer that it is to come from, or that is to be opened."""
+        """Read a command.
+
+        Raise `ClosedDrawerError` if a missing thing may be in a drawer that it involves.
+        """
         try:
             return read(command, self._references)
         except MissingError as error:

@@ -60,10 +60,10 @@ def _is_participle(word: str, verb: Token) -> bool:
 
 
 def _limits_its_object(verb: Token) -> bool:
-    """In "move only X" the word limits what is moved; in "leave only X there", what may stay."""
+    """Whether "only" after this verb limits what is moved. In "leave only X there" it limits what stays."""
     return verb.word != "leave" and not verb.typed.startswith(("i ", "id "))
 
 
 def _names_a_place(tokens: list[Token]) -> bool:
-    """Whether it is about one place, unlike "leave the block in the bowl alone"."""
+    """Whether the sentence is about one place, unlike "leave the block in the bowl alone"."""
     return tokens[-1].word != "alone" and any(token.word in words.PLACE_LINKS for token in tokens)

@@ -19,7 +19,10 @@ _STEPS_IN_NOTE = 5
 
 
 class RulesPlanner:
-    """With `remember=False` it knows only the current view and guesses: the baseline for the memory."""
+    """A `Planner` that needs no model.
+
+    With `remember=False` it knows only the current view and guesses, as a baseline for the memory.
+    """
 
     def __init__(self, remember: bool = True, patience_s: float = 0.0) -> None:
         self._remember = remember
@@ -52,7 +55,7 @@ class RulesPlanner:
             return decision.but(outcome="ask", note=str(error))
 
     def _check(self, situation: Situation, blank: Decision) -> Decision:
-        """Once the plan has run: see to what the final scene leaves of its goals."""
+        """Decide on the final scene: `done`, or the subgoals for what is left of the goals."""
         try:
             subgoals = final_check.work_left(situation, self._remember)
         except CannotError as error:
@@ -87,7 +90,7 @@ class RulesPlanner:
 
 
 def _waited_s(situation: Situation) -> float:
-    """Since this planner was first asked."""
+    """Return how long ago this planner was first asked in this task."""
     asked_ns = [event.timestamp_ns for event in situation.events if event.source == "rules"]
     return max(situation.stamp_ns - asked_ns[0], 0) / SECOND_NS if asked_ns else 0.0
 

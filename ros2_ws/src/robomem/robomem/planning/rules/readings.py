@@ -18,6 +18,8 @@ from robomem.records import Entity
 
 @dataclass
 class Reading:
+    """One interpretation of a command in the scene: its things, and where each is to go."""
+
     things: list[Entity]
     link: str = ""
     pairs: list[tuple[Entity, Entity]] = field(default_factory=list)  # each thing with its destination
@@ -27,7 +29,10 @@ class Reading:
 
 
 def read(command: Command, references: References) -> Reading:
-    """There are two ways to cut "the block in the bowl on the tray"; the scene must allow just one."""
+    """Interpret a command in the scene.
+
+    "The block in the bowl on the tray" can be cut in two ways, of which the scene must allow just one.
+    """
     if command.verb == "uncover":
         return _read_uncovering(command, references)
     if command.verb_typed == "get" and (moving := _as_move(command, references)):
@@ -142,7 +147,7 @@ def _surface(tail: list[PhraseRelation], references: References) -> Entity | Non
 
 
 def _describe_last(phrases: list[Phrase], relations: list[PhraseRelation]) -> list[Phrase]:
-    """Each relation describes the phrase just before it."""
+    """Attach the relations to the last phrase as a chain, so that each describes the phrase before it."""
     last = replace(phrases[-1], relations=list(phrases[-1].relations))
     if relations:
         link, phrase, _ = relations[0]

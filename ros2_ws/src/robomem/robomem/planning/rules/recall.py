@@ -9,6 +9,8 @@ from robomem.records.skills import AT_SPOT_M
 
 
 class MoveHistory:
+    """Answers the planner's questions about earlier moves."""
+
     def __init__(self, past: Past) -> None:
         self._past = past
         self._moves = [move for move in past.moves if displaces(move)]

@@ -20,7 +20,7 @@ SIDE_MARGIN_M = 0.01  # closer than this, neither of two things is to the left o
 
 @dataclass
 class Discourse:
-    """What has been spoken of so far."""
+    """What has been spoken of so far, from which "it", "them" and "there" get their meaning."""
 
     subjects: list[Entity] = field(default_factory=list)  # of the last command
     place: Entity | None = None  # the last destination
@@ -40,7 +40,7 @@ class Discourse:
 
     @property
     def own_subjects(self) -> list[Entity]:
-        """Those of the last command, unless that was another task's."""
+        """The subjects of the last command, unless that was another task's."""
         return self.subjects if self.mentioned else []
 
 
@@ -50,7 +50,10 @@ class References:
         self.context = context or Discourse()
 
     def find(self, phrase: Phrase, scopes: Scopes = (), avoid: Sequence[Entity] = ()) -> list[Entity]:
-        """Return the entities meant. `scopes` stand in for a noun; `avoid` yields where there is a choice."""
+        """Return the entities that a phrase means, or raise if it is ambiguous or they are missing.
+
+        `scopes` are searched if it has no noun. Those in `avoid` are passed over where there is a choice.
+        """
         if phrase.count == 0:
             raise CannotError(f'"{phrase.text}" names nothing.')
         found = self.matches(phrase, scopes)
@@ -76,7 +79,7 @@ class References:
         raise ambiguous(phrase.text, found)
 
     def matches(self, phrase: Phrase, scopes: Scopes = ()) -> list[Entity]:
-        """All that fit the description, from left to right; at least one."""
+        """Return all entities that fit a phrase, from left to right, or raise `MissingError` if none does."""
         if phrase.visited or (phrase.nth and phrase.history not in MOVERS):
             raise CannotError(f'I can follow "{phrase.text}" only as a place to put something.')
         found = self._antecedents(phrase, scopes) if phrase.pronoun else self._by_looks(phrase, scopes)

@@ -79,7 +79,7 @@ def _remembered(
 
 
 def with_covers(wanted: dict[Entity, Destination], beliefs: Beliefs) -> dict[Entity, Destination]:
-    """A cover goes back over the thing that it hid, if that is to be at the cover's spot."""
+    """Change the destinations so that a cover goes back over what it hid, if that is to be at its spot."""
     covering = {}
     for cover, to in wanted.items():
         hidden_ids = beliefs.history.hidden_ids(cover.entity_id)

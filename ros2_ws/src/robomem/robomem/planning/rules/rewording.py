@@ -92,7 +92,7 @@ def _with_verb_first(tokens: list[Token]) -> list[Token]:
 
 
 def _is_statement(words: list[str]) -> bool:
-    """Whether they tell how things stand, as in "red is in the bowl, take it out"."""
+    """Whether the words tell how things stand, as at the start of "red is in the bowl, take it out"."""
     is_placed = any(a == "is" and b in PLACE_LINKS for a, b in pairwise(words[:-1]))
     return is_placed or words[:1] == ["exists"] or words[-1:] == ["vacant"]
 

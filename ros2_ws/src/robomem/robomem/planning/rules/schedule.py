@@ -9,7 +9,7 @@ from robomem.planning.rules.steps import Step
 
 
 def schedule(grounded: list[tuple[Command, list[Step]]], beliefs: Beliefs) -> list[Step]:
-    """`beliefs` are those from before the first step."""
+    """Return the commands' steps as one sequence for one hand. `beliefs` are those before the first step."""
     fixed: list[Step] = []  # repeated already, so no later count reaches them
     free: list[Step] = []
     for command, steps in grounded:
@@ -38,7 +38,7 @@ def _lists_at_once(command: Command) -> bool:
 
 
 def _take_over(earlier: list[Step], steps: list[Step]) -> list[Step]:
-    """Makes one move of "pick it up and put it in the bowl", and removes the pick from `earlier`."""
+    """Make one move of "pick it up and put it in the bowl", and remove the pick from `earlier`."""
     joined = []
     for step in steps:
         for index in reversed(range(len(earlier))):
@@ -53,7 +53,10 @@ def _take_over(earlier: list[Step], steps: list[Step]) -> list[Step]:
 
 
 def _start_of_round(earlier: list[Step], steps: list[Step]) -> int:
-    """In "put it on the tray and back on the table three times" the count takes in the way there."""
+    """Return the index in `earlier` from which a count repeats.
+
+    In "put it on the tray and back on the table three times" it includes the way there.
+    """
     returning = {step.thing for step in steps if step.kind == "move" and step.place == THE_TABLE}
     start = len(earlier)
     while start and earlier[start - 1].thing in returning:

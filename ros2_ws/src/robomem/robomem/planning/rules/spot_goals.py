@@ -43,7 +43,10 @@ class SpotGoal(Record):
 
 
 def steps_beside(goal: SpotGoal, beliefs: Beliefs, *, near: bool) -> list[Step]:
-    """Return the move that puts the thing at its bearing; none if it is there, and `near` if need be."""
+    """Return the move that puts a thing at its bearing, or none if it is there.
+
+    With `near`, it must be close.
+    """
     thing, anchor, holder = (
         _find(goal.thing_id, beliefs),
         _find(goal.anchor_id, beliefs),

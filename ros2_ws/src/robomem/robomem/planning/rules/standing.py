@@ -81,6 +81,7 @@ class RuleChanges:
 
 
 def rule_changes(instruction: str, entities: Sequence[Entity], past: Past) -> RuleChanges:
+    """Split an instruction into the rules that it states or withdraws, and the order that is left."""
     names = Names(entities)
     changes, has_note = RuleChanges(without_asides(instruction, names)), False
     orders: list[str] = []
@@ -213,7 +214,7 @@ def placements(rule: str, names: Names) -> list[Command]:
 
 
 def _read_rule(sentence: str, names: Names) -> bool | None:
-    """Return whether the sentence is a rule that can be applied or a mere note; None if it is an order."""
+    """Classify a sentence: True for a rule that can be applied, False for a mere note, None for an order."""
     said = _plain(sentence)
     remember = _led(_REMEMBER, said, names)
     tokens = tokenize(remember["rest"] if remember else sentence, names)

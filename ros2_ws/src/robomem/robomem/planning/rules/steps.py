@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Step:
+    """One planned action on one thing, which becomes one subgoal."""
+
     kind: str  # move, pick, perform
     thing: Entity
     place: Entity = THE_TABLE
@@ -37,7 +39,7 @@ class Step:
         return Proposition.of("inside" if self.place.is_container and not on_cabinet else "on", thing, place)
 
     def take(self, beliefs: Beliefs) -> None:
-        """Make the beliefs follow this step."""
+        """Update the beliefs as if this step had been done."""
         if not self.skill:
             base = beliefs.located(self.place) if not affordances.is_surface(self.place) else None
             spot = self.spot or (base.position if base else None)

@@ -18,12 +18,14 @@ _IDLE = ("", words.CORRECTION, words.HESITATION)
 
 
 class Token(NamedTuple):
+    """A word as the grammar reads it, with the text that was typed for it."""
+
     word: str
     typed: str  # for names and messages
 
 
 def tokenize(text: str, names: Names) -> list[Token]:
-    """Words that are not known stay, as `UNKNOWN`, so that the grammar refuses them where they matter."""
+    """Turn text into tokens. An unknown word stays, as `UNKNOWN`, so that the grammar can refuse it."""
     typed_pieces = split_words(spelled_out(text, names.words))
     pieces = " ".join(p if p in names.words else words.misspellings().get(p, p) for p in typed_pieces).split()
     tokens: list[Token] = []

@@ -9,7 +9,10 @@ from robomem.records.predicates import SUPPORTS
 
 
 def visited(phrase: Phrase, thing: Entity, places: Sequence[Entity], story: Sequence[Proposition]) -> Entity:
-    """`story` is all that has become true, oldest first."""
+    """Return which of the places a phrase picks out by the thing's past.
+
+    `story` is all that has become true, oldest first.
+    """
     if not phrase.visited:
         raise CannotError(
             f'I cannot tell in which order "{phrase.text}" is counted; give a colour or a side.'

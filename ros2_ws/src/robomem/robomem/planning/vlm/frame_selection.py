@@ -1,4 +1,4 @@
-"""Which recorded frames a decision is shown: of the demonstration, of the last action, or asked for."""
+"""Chooses the recorded frames to show a model: of the demonstration, of the last action, or asked for."""
 
 import math
 from collections import defaultdict
@@ -27,6 +27,8 @@ _RESET = ", the scene as your task began, which may have been reset"
 
 @dataclass(frozen=True)
 class FrameGroup:
+    """Frames that are shown under one heading."""
+
     heading: str
     frames: Sequence[tuple[str, EvidenceFrame]] = field(default_factory=list)  # each with its caption
 
@@ -39,7 +41,7 @@ class FrameSelector:
         self.earlier_ids = [name for memo in self._memos for name in memo.frame_ids]  # picture n is [n - 1]
 
     def groups(self, now: Frame) -> list[FrameGroup]:
-        """`now` is the lead camera's current view."""
+        """Return the recorded frames for this decision. `now` is the lead camera's current view."""
         config = self._config
         if config.memory == "none":
             return []
@@ -100,7 +102,10 @@ class FrameSelector:
         return [self._demonstration(f"{heading}0 to {length - 1}.", indices, lead)]
 
     def _demonstration(self, heading: str, indices: Sequence[int], lead: str) -> FrameGroup:
-        """One that the lead camera filmed ends with the scene in which the task begins."""
+        """Return these frames of the demonstration.
+
+        If the lead camera filmed it, those at its end are marked as the scene in which the task begins.
+        """
         final = self._footage.demonstration([self.demonstration_length - 1])
         frames = [*self._footage.demonstration(list(indices))]
         news = without_repeats(from_jpeg(frame.jpeg) for frame in (*frames, *final))
@@ -146,7 +151,10 @@ class FrameSelector:
         return FrameGroup(f"{heading}{_cap_note(cap) * (len(frames) > cap)}:", shown)
 
     def _left_ns(self, entity_id: str) -> int:
-        """When the arm had drawn back from its last skill with the entity. Its own visits are no news."""
+        """Return when the arm had drawn back from its last skill on the entity.
+
+        Earlier changes are its own.
+        """
         left_ns, busy = 0, False
         for event in self._situation.events:
             if event.event_type == "skill_started" and entity_id in event.entity_ids:
@@ -161,7 +169,7 @@ def _cap_note(cap: int) -> str:
 
 
 def _spread(items: Sequence[T], cap: int) -> list[T]:
-    """At most `cap` of them, evenly, from the first to the last."""
+    """Return at most `cap` of the items, evenly spread from the first to the last."""
     if len(items) <= cap:
         return list(items)
     return [items[round(n * (len(items) - 1) / max(cap - 1, 1))] for n in range(cap)]

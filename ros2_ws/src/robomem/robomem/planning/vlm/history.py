@@ -28,7 +28,10 @@ class _Entry(NamedTuple):
 
 
 def history(events: Sequence[Event], config: PlannerConfig) -> list[str]:
-    """Blocks of text, oldest first. With the whole log and all notes, a later ledger only adds blocks."""
+    """Return the log and the notes as blocks of text, oldest first.
+
+    With the whole log and all notes, a later ledger only adds blocks.
+    """
     entries = _entries(events, config)
     actions = [index for index, entry in enumerate(entries) if entry.is_action]
     notes = [index for index, entry in enumerate(entries) if entry.kind == "note"]
@@ -75,7 +78,10 @@ def _entries(events: Sequence[Event], config: PlannerConfig) -> list[_Entry]:
 
 
 def _log_line(event: Event, *, full: bool) -> str:
-    """Only the full memory shows ids and what the observer made of the scene: they come from tracking."""
+    """Return an event's line in the log, or an empty string.
+
+    Only the full memory shows ids and what the observer made of the scene, as they come from tracking.
+    """
     ids = f" ({', '.join(event.entity_ids)})" if full and event.entity_ids else ""
     match event.event_type:
         case "subgoal_started":

@@ -20,7 +20,7 @@ class Memo:
 
     @classmethod
     def of(cls, event: Event) -> "Memo | None":
-        """None unless the event is a note that the model wrote."""
+        """Read the memo from an event, or return None unless the event is a note that the model wrote."""
         said = event.metadata
         if _SEEN not in said:
             return None

@@ -1,4 +1,4 @@
-"""What a model may ask for in one task. Both the brief and the reply's schema are built from it."""
+"""What a model may ask for in one task. The system prompt and the reply's schema are built from it."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from robomem.skills.registry import definitions
 
 
 class OfferedSkill(NamedTuple):
-    """A skill or a goal."""
+    """A skill or a goal that a model may ask for, with its line in the system prompt."""
 
     name: str
     parameters: type[Parameters]

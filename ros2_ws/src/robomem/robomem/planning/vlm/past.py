@@ -20,7 +20,10 @@ _MOVERS = {"robot": "you moved", "other": "someone moved", "unknown": "an unknow
 
 
 class PastView:
-    """Moves count backwards from the task's start, so that a number keeps its meaning during the task."""
+    """Describes earlier tasks to a model, and resolves the places that it names.
+
+    Moves count backwards from the task's start, so that a number keeps its meaning during the task.
+    """
 
     def __init__(self, situation: Situation) -> None:
         self._situation, self._past = situation, situation.past
@@ -138,7 +141,7 @@ def _worded(place: PastPlace) -> str:
 
 
 def _is_same(first: PastPlace, now: PastPlace) -> bool:
-    """A thing that has only been covered is still where it was."""
+    """Whether two places are the same. A thing that has only been covered is still where it was."""
     is_covered = now.predicate == "covered_by" and first.object_id == TABLE
     if not is_covered and (first.predicate, first.object_id) != (now.predicate, now.object_id):
         return False

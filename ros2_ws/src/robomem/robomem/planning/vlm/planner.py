@@ -30,7 +30,10 @@ class _BudgetError(RobomemError):
 
 
 class VlmPlanner:
-    """It holds no state: all that it remembers is in the situation, the footage and the memory."""
+    """A `Planner` that asks a vision-language model.
+
+    It holds no state: all that it remembers is in the situation, the footage and the memory.
+    """
 
     def __init__(
         self,
@@ -49,7 +52,10 @@ class VlmPlanner:
         )
 
     def decide(self, situation: Situation, wanted: Callable[[], bool] = lambda: True) -> Decision:
-        """`wanted` is asked before each call to the model. Whatever goes wrong, the outcome is `ask`."""
+        """Ask the model for a decision.
+
+        Whatever goes wrong, the outcome is `ask`. `wanted` is checked before each call to the model.
+        """
         if checked := checked_end(situation):
             return checked
         exchange = Exchange(self._model, self._config.planner.max_retries, self._sleep)

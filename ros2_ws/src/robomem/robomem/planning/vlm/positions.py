@@ -42,12 +42,15 @@ class PositionGoals:
 
     @property
     def memo(self) -> dict[str, str]:
-        """All goals in force. They replace those of earlier decisions, even if there are none."""
+        """The decision's memo, with all goals in force. They replace earlier ones, even if there are none."""
         needed = self._goals or final_check.is_due(self._situation.events)
         return {FINAL_CHECK: _GOALS.dump_json(self._goals).decode()} if needed else {}
 
     def steps(self, command: PutBack | Swap | PutBeside) -> list[Step]:
-        """Return at least one step, so that the cameras check even what seems to be so already."""
+        """Return a goal's steps.
+
+        There is at least one, so that the cameras check what seems to be so already.
+        """
         try:
             match command:
                 case PutBack():
@@ -117,7 +120,7 @@ class PositionGoals:
 
 
 def checked_end(situation: Situation) -> Decision | None:
-    """If the planner is asked only for the check of the final scene, make it, which needs no model."""
+    """Return the check of the final scene if only that is asked for, and else None. It needs no model."""
     events = situation.events
     last = next(
         (e for e in reversed(events) if e.event_type in ("note", "planner_asked") or reopens_plan(e)), None

@@ -1,4 +1,4 @@
-"""One decision's request. What only grows comes first, so that a server's cache can reuse it."""
+"""Builds the request for one decision. The parts that only grow come first, for the server's cache."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ class Prompt:
 def prompt_for(
     config: Config, situation: Situation, views: Views, selector: FrameSelector, answers: str = ""
 ) -> Prompt:
-    """`answers` are the memory's, to the queries of the last reply."""
+    """Build the request for a decision. `answers` are the memory's, to the queries of the last reply."""
     planner, full = config.planner, config.planner.memory == "full"
     task = f"Task: {situation.instruction}" + (
         f"\nTask note: {planner.task_note}" if planner.task_note else ""

@@ -25,6 +25,8 @@ RuleText = Annotated[str, Field(max_length=500), AfterValidator(lambda text: " "
 
 
 class PlannerReply(ReplyPart):
+    """A model's reply: its note, its outcome, and the skills or the things to inspect."""
+
     note: Annotated[str, Field(max_length=8000)]
     outcome: Literal["act", "inspect", "done", "ask", "refuse"]
     skills: tuple[Parameters, ...] = ()  # `reply_type` says which

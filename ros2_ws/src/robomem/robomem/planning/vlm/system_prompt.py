@@ -52,6 +52,7 @@ _LOOKING_BACK = """\
 
 
 def system_prompt(config: Config, offer: Offer, *, thousandths: bool) -> str:
+    """Return the system prompt for this robot, this kind of memory, and what is on offer."""
     full, lead = config.planner.memory == "full", config.cameras[0].name
     role = _ROLE % {"tool": config.robot.fixed_tool or "a parallel gripper", "done": _DONE[full]}
     targets = {

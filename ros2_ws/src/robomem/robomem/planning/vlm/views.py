@@ -74,7 +74,7 @@ class Views:
         return position
 
     def lacks_depth(self, point: Pixel) -> bool:
-        """Its camera measures none, so the point falls on the table."""
+        """Whether the point is in a camera that measures no depth, so that it falls on the table."""
         return any(
             f.camera == (point.view or self.lead.camera) and not f.has_depth for f in self.frames.frames
         )
@@ -83,7 +83,7 @@ class Views:
         return _THOUSAND if self.thousandths else self._size_shown(frame)
 
     def _size_shown(self, frame: Frame) -> tuple[int, int]:
-        """Only the lead view is enlarged, as a model points more finely in a larger picture."""
+        """Return the size at which a frame is sent. Only the lead view is enlarged, for finer pointing."""
         rows, columns = frame.rgb.shape[:2]
         width = self.width_px if frame is self.lead else min(self.width_px, columns)
         return width, max(round(rows * width / columns), 1)

@@ -16,7 +16,7 @@ _EYE_FROM_THINGS_M = (0.55, -0.45, 0.5)
 
 
 def blueprint(cameras: Mapping[str, list[str]], things_at: Vector) -> rrb.Blueprint:
-    """Return the scene beside each camera's picture, over the log. `cameras` has their paths, by name."""
+    """Return the viewer's layout: the scene beside each camera's picture, over the log."""
     eye = [at + offset for at, offset in zip(things_at, _EYE_FROM_THINGS_M, strict=True)]
     scene = rrb.Spatial3DView(
         name="Scene",

@@ -105,7 +105,7 @@ class _Approach:
 
 
 class _ButtonMonitor:
-    """Takes any thing that shut fingers come down on for a button."""
+    """Measures a press. It treats any thing that the shut fingers come down on as a button."""
 
     def __init__(self, fingertip_m: float) -> None:
         self._fingertip_m = fingertip_m
@@ -138,7 +138,7 @@ class _ButtonMonitor:
 
 
 def _travel_m(approach: _Approach, view: DepthView) -> float | None:
-    """Return how much lower the pixels of its top read than before, in a camera that has not moved."""
+    """Return how far the button's top has sunk in this view, or None if the view cannot tell."""
     entity, rest = (
         approach.entity,
         next((v for v in approach.views if has_same_view(v.frame, view.frame)), None),
@@ -155,7 +155,7 @@ def _travel_m(approach: _Approach, view: DepthView) -> float | None:
 
 
 def _lost_height_m(entity: Entity, view: DepthView) -> float | None:
-    """For a camera on the hand: how much lower its top stands over the table that this same view shows."""
+    """Return how much lower the button's top stands over the table than before, for a camera that moved."""
     shown = np.flatnonzero((view.depth > 0) & ~view.robot)
     outside_m = outside_by(entity, view.points(shown)[:2].T)
     top, around = (

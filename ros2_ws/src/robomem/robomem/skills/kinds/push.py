@@ -114,7 +114,10 @@ def _stroke(scene: GraspScene, entity: Entity | None, contact: Vector, goal: Vec
 
 
 def _standoff_m(gripper: GripperConfig, entity: Entity, direction: Array) -> float:
-    """From the tool to the middle of an entity that it is pushing. The palm meets a tall one first."""
+    """Return the distance from the tool to the middle of a thing that it pushes.
+
+    The palm meets a tall one first.
+    """
     behind_m = float((turned(outline(entity), entity.yaw) @ -direction).max())
     is_tall = entity.size[2] > gripper.finger_length_m + _TIP_UP_M
     return behind_m + (gripper.palm_m[0] / 2 if is_tall else FINGER_HALF_M)

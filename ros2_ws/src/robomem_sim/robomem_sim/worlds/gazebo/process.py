@@ -24,7 +24,7 @@ def installation() -> Path:
 
 
 class Gazebo:
-    """The child ends when its link closes, so it does not outlive this process."""
+    """Gazebo's server as a child process. It ends when its pipe closes, so it does not outlive this one."""
 
     def __init__(self, folder: Path) -> None:
         prefix = installation()

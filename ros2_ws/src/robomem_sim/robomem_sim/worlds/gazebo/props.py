@@ -52,7 +52,7 @@ def front_fovy_deg(scene: SceneConditions) -> float:
 
 
 def add_thing(world: Element, name: str, thing: SimThing, scene: SceneConditions, folder: Path) -> None:
-    """The model's origin is the thing's middle."""
+    """Add a thing as a model whose origin is its middle."""
     size, mass = thing.size, thing.mass_kg
     model = add(
         world, "model", {"pose": (*thing.middle, math.pi * thing.upside_down, 0, thing.yaw)}, name=name
@@ -83,14 +83,14 @@ def add_thing(world: Element, name: str, thing: SimThing, scene: SceneConditions
 
 
 def add_card(world: Element, name: str, card: SimThing) -> None:
-    """Cards and hands are moved by their underside, and touch nothing."""
+    """Add a cue card, which is moved by its underside and touches nothing."""
     side, height = 2 * card.size.half_width, card.size.height
     link = _static(world, name, (*things.OUT_OF_SIGHT, 0, 0, 0))
     _add_visuals(link, [_box((0, 0, height / 2), (side, side, height))], sdf.paint(things.RGB[card.color]))
 
 
 def add_hand(world: Element, name: str, *, forearm: bool = False) -> None:
-    """The wrist is towards y."""
+    """Add a person's hand, with its wrist towards y. It is moved by its underside and touches nothing."""
     width, length, height = things.HAND_SIZE_M
     parts = [_box((0, length / 4, height / 2), (width, length / 2, height))]
     for x in np.linspace(height - width, width - height, 4) / 2:

@@ -39,7 +39,7 @@ def write_urdf(robot: RobotSpec, path: Path) -> None:
 
 
 def _fit_fingers(urdf: Element, robot: RobotSpec) -> set[str | None]:
-    """Returns their links."""
+    """Limit the fingers' force and remove their mimic tags. Return the fingers' links."""
     links = set()
     for joint in urdf.findall("joint"):
         if (name := joint.get("name")) in robot.fingers:
@@ -55,7 +55,7 @@ def _fit_fingers(urdf: Element, robot: RobotSpec) -> set[str | None]:
 
 
 def _draw_collisions(link: Element, rgb: tuple[float, float, float]) -> None:
-    """Collision geometry is quick to draw, and is what perception masks the arm by."""
+    """Draw a link as its collision geometry, which is quick and is what perception masks the arm by."""
     for visual in link.findall("visual"):
         link.remove(visual)
     for collision in link.findall("collision"):
@@ -65,7 +65,7 @@ def _draw_collisions(link: Element, rgb: tuple[float, float, float]) -> None:
 
 
 def _add_camera(urdf: Element, tool_link: str) -> None:
-    """It has a link of its own, as the tool's is merged into the hand and then reports no pose."""
+    """Add the wrist camera on its own link, as the tool's is merged into the hand and reports no pose."""
     inertial = add(add(urdf, "link", name=CAMERA_LINK), "inertial")
     add(inertial, "mass", value="0.01")
     add(inertial, "inertia", ixx="1e-5", iyy="1e-5", izz="1e-5", ixy="0", ixz="0", iyz="0")

@@ -17,7 +17,7 @@ OPTICAL_TO_SENSOR = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # a sensor 
 
 
 def add(parent: Element, tag: str, content: Any = None, /, **attributes: str) -> Element:
-    """A dict becomes child elements, and numbers become text."""
+    """Add a child element and return it. A dict as its content becomes elements, and numbers become text."""
     element = SubElement(parent, tag, attributes)
     if isinstance(content, dict):
         for name, inner in content.items():
@@ -32,12 +32,12 @@ def text(values: Any) -> str:
 
 
 def pose(matrix: Array) -> tuple[float, ...]:
-    """Position, then roll, pitch and yaw."""
+    """Return a transform as SDF's position, roll, pitch and yaw."""
     return (*matrix[:3, 3], *Rotation.from_matrix(matrix[:3, :3]).as_euler("xyz"))
 
 
 def paint(rgb: Sequence[float]) -> dict[str, Any]:
-    """Gazebo lights in linear colour, and takes the root of the result."""
+    """Return a material of this colour. It is squared, as Gazebo takes the root of the lit result."""
     linear = (*np.square(rgb), 1)
     return {"ambient": linear, "diffuse": linear, "specular": (0, 0, 0, 1)}
 

@@ -20,7 +20,10 @@ _PICTURE_S = 90.0  # the first waits for shaders to compile
 
 
 def leave_the_network() -> bool:
-    """Gazebo's discovery multicasts, so it gets loopback alone. This must precede any thread."""
+    """Move into a network namespace with loopback alone, and return whether that is all there is.
+
+    Gazebo's discovery multicasts. Call this before any thread starts.
+    """
     if ctypes.CDLL(None).unshare(_CLONE_NEWUSER | _CLONE_NEWNET) == 0:
         try:
             with socket.socket() as handle:
@@ -31,7 +34,7 @@ def leave_the_network() -> bool:
 
 
 class Stepper:
-    """Lives in Gazebo's pre-update callback: each `yield` lets one step of physics pass."""
+    """Steps the physics on request, from Gazebo's pre-update callback. Each `yield` lets one step pass."""
 
     def __init__(self, link: Connection, plan: dict[str, Any]) -> None:
         from gz import math, sim, transport
@@ -103,7 +106,7 @@ class Stepper:
         yield
 
     def _speeds(self, targets: list[float]) -> list[float]:
-        """The physics engine meets these within each joint's effort limit.
+        """Return the joint speeds that reach the targets. Physics meets them within the effort limits.
 
         The other finger follows where the driven one is, not its target, so that a grasp cannot drift.
         """

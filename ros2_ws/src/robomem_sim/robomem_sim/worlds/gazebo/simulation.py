@@ -34,7 +34,7 @@ Poses = dict[str, list[float]]  # by model: position, then quaternion w, x, y, z
 
 
 class GazeboWorld:
-    """A `World`. The robot moves things by contact alone. Its cameras take ten frames a second."""
+    """A `World` in Gazebo. The robot moves things by contact alone. Its cameras take ten frames a second."""
 
     def __init__(self, scenario: Scenario, robot: RobotSpec) -> None:
         self._scenario, self._robot, self._show = scenario, robot, scenario.show
@@ -103,7 +103,7 @@ class GazeboWorld:
         self.process.close()
 
     def bodies(self) -> dict[str, RigidBody]:
-        """The ground truth, for the scorer and for tests. It must not reach the stack."""
+        """Return the ground truth, for the scorer and for tests. It must not reach the stack."""
         bodies = {}
         for name, thing in self._things.items():
             pose = _matrix(self._state["poses"][self._models[name]])
@@ -176,7 +176,7 @@ class GazeboWorld:
             self._teleport(teleport)
 
     def _teleport(self, teleport: Teleport) -> None:
-        """It takes effect in the next step."""
+        """Queue a teleport, which takes effect in the next step."""
         for model in (self._models[name] for name in teleport.ids):
             *position, x, y, z, w = self._state["poses"][model]
             self._teleported[model] = teleport.moved([*position, w, x, y, z])
@@ -204,7 +204,7 @@ def _matrix(pose: tuple[float, ...]) -> Array:
 
 
 def _gap(body: RigidBody, point: Point) -> float:
-    """From a point to the thing, or to its wall if it is a container."""
+    """Return the distance from a point to the thing, or to its wall if it is a container."""
     size, across = body.thing.size, body.footprint.distance_to(*point[:2])
     up = abs(point[2] - body.middle[2]) - size.height / 2
     return math.hypot(across if size.holds else max(across, 0), max(up, 0))

@@ -27,7 +27,7 @@ serve(int(sys.argv[2]))
 
 
 def environment() -> dict[str, str]:
-    """For the simulator's Python, which must not load the libraries of this one."""
+    """Return the environment for the simulator's Python, which must not load the libraries of this one."""
     variables = {"VK_ICD_FILENAMES": str(_CPU_DRIVER)} if _CPU_DRIVER.exists() else {}
     variables |= {name: value for name, value in os.environ.items() if not name.startswith("_ROS_WHEELS")}
     folders = variables.pop("LD_LIBRARY_PATH", "").split(":")
@@ -63,7 +63,7 @@ class SimulatorProcess:
         return answer
 
     def close(self) -> None:
-        """From any thread: a call under way ends with an error."""
+        """End the process. Any thread may call this; a call under way ends with an error."""
         self._process.terminate()
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(_GRACE_S)

@@ -33,7 +33,7 @@ _MISSING = {
 
 @dataclass(frozen=True)
 class UnstartedTask:
-    """A task of which only the running world knows the wording, and whether it has a show."""
+    """Stands in for a ManiSkill task until it runs, as only then are its instruction and show known."""
 
     name: str
     seed: int

@@ -38,7 +38,7 @@ class ManiSkillWorld:
         self._finger_m = robot.gripper_open
 
     def advance(self, duration_s: float, targets: Targets) -> None:
-        """Once the world has given its verdict, the last picture stays."""
+        """Play the demonstration, or step the task. Once the task has ended, the last picture stays."""
         times_s = self.time_s + STEP_S * np.arange(1, round(duration_s / STEP_S) + 1)
         self.time_s += duration_s
         if self._watched and self._may_begin and self._is_at_arm(targets(times_s[0])):
@@ -52,7 +52,10 @@ class ManiSkillWorld:
             self.simulator_s += time.monotonic() - start_s
 
     def joints(self) -> dict[str, float]:
-        """A robot with a stick has no fingers, and reports them where they were sent."""
+        """Return the joint positions.
+
+        A robot with a stick reports its missing fingers where they were sent.
+        """
         names, positions = self._robot.arm_joints, self._observation.joints
         finger_m = float(np.mean(positions[len(names) :] or self._finger_m))
         return {**dict(zip(names, positions, strict=False)), self._robot.gripper_joint: finger_m}
@@ -61,7 +64,7 @@ class ManiSkillWorld:
         return [_view("front", self._observation.front), _view("wrist", self._observation.wrist)]
 
     def start_show(self) -> None:
-        """The demonstration plays from the start."""
+        """Do nothing, as the demonstration plays from the start."""
 
     def end_show(self) -> None:
         """Skip to the reset scene. Steps begin with the first target that is where its arm is.
@@ -76,7 +79,7 @@ class ManiSkillWorld:
         return self._simulator.call(("plan", list(start), tool_to_base))
 
     def next_task(self) -> None:
-        """It has only one."""
+        """Do nothing, as there is only one task."""
 
     def score(self) -> Score:
         faults = () if self.verdict.success else (self.verdict.fault,)

@@ -130,7 +130,7 @@ class Cameras:
 
 
 def _stop_filtering(texture: int) -> None:
-    """A CPU takes half as long again to draw a frame with a filtered texture."""
+    """Switch off a texture's filtering, with which a CPU takes half as long again to draw a frame."""
     from OpenGL import GL  # fails to import where there is no OpenGL, which is reported before this
 
     GL.glBindTexture(GL.GL_TEXTURE_2D, texture)
@@ -139,7 +139,10 @@ def _stop_filtering(texture: int) -> None:
 
 
 def _free(gl: mujoco.GLContext, context: mujoco.MjrContext) -> None:
-    """MuJoCo frees buffers in whichever context is current, which may be another world's."""
+    """Free the buffers in their own OpenGL context.
+
+    MuJoCo would use the current one, maybe another world's.
+    """
     gl.make_current()
     context.free()
     gl.free()

@@ -32,7 +32,10 @@ INTANGIBLE: dict[str, Any] = {"contype": 0, "conaffinity": 0, "density": 0}
 
 
 def solid(layer: Layer) -> dict[str, Any]:
-    """A geom's attributes. Contacts are stiff, as light things would sink into the fingers otherwise."""
+    """Return a colliding geom's attributes.
+
+    Contacts are stiff, or light things would sink into the fingers.
+    """
     return {
         "contype": int(layer),
         "conaffinity": int(_MEETS.get(layer, 0)),
@@ -43,6 +46,6 @@ def solid(layer: Layer) -> dict[str, Any]:
 
 
 def uneven() -> dict[str, Any]:
-    """A mesh's attributes. It resists rolling, as fruit does."""
+    """Return the contact attributes of a solid mesh, which resists rolling as fruit does."""
     attributes = solid(Layer.BLOCK)
     return attributes | {"condim": 6, "friction": (*attributes["friction"][:2], _ROLLING_FRICTION_M)}

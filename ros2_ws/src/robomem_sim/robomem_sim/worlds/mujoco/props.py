@@ -50,7 +50,7 @@ def add_table(spec: mujoco.MjSpec, scene: SceneConditions) -> None:
 
 
 def add_thing(spec: mujoco.MjSpec, thing: SimThing, scene: SceneConditions) -> mujoco.MjsBody:
-    """The body's origin is the thing's middle."""
+    """Add a thing as a body whose origin is its middle."""
     size = thing.size
     body = spec.worldbody.add_body(pos=thing.middle, quat=thing.quaternion)
     half = (size.half_length, size.half_width, size.height / 2)
@@ -95,7 +95,7 @@ def add_thing(spec: mujoco.MjSpec, thing: SimThing, scene: SceneConditions) -> m
 
 
 def add_card(spec: mujoco.MjSpec, card: SimThing) -> mujoco.MjsBody:
-    """Cards and hands are moved by their underside, and touch nothing."""
+    """Add a cue card, which is moved by its underside and touches nothing."""
     body = spec.worldbody.add_body(mocap=True, pos=OUT_OF_SIGHT, quat=yaw_quaternion(card.yaw))
     half = (card.size.half_width, card.size.half_width, card.size.height / 2)
     body.add_geom(type=_BOX, pos=(0, 0, half[2]), size=half, rgba=(*RGB[card.color], 1), **INTANGIBLE)
@@ -103,7 +103,7 @@ def add_card(spec: mujoco.MjSpec, card: SimThing) -> mujoco.MjsBody:
 
 
 def add_hand(spec: mujoco.MjSpec, side: int = 1, *, forearm: bool = False) -> mujoco.MjsBody:
-    """The wrist is towards y times `side`."""
+    """Add a person's hand, with its wrist towards y times `side`. It touches nothing."""
     body = spec.worldbody.add_body(
         mocap=True, pos=OUT_OF_SIGHT, quat=yaw_quaternion((1 - side) * math.pi / 2)
     )

@@ -36,7 +36,10 @@ _FINGER_RGBA = (0.22, 0.23, 0.26, 1.0)
 
 
 class Robot:
-    """Add the rest of the world to `spec`, compile it, then `bind` the result."""
+    """The robot's model and servos.
+
+    Add the rest of the world to `spec`, compile it, then `bind` the result.
+    """
 
     def __init__(self, robot: RobotSpec) -> None:
         self._robot = robot
@@ -108,7 +111,7 @@ class Robot:
                 asset.uservert, asset.userface = vertices.ravel(), faces.ravel()
 
     def _collide_as(self, geom: mujoco.MjsGeom, parts: list[Array]) -> None:
-        """Leave the geom to be drawn only."""
+        """Make the convex parts collide in place of the geom, which is then only drawn."""
         for part in parts:
             name = self.spec.add_mesh(name=f"finger part {len(self.spec.meshes)}", uservert=part.ravel()).name
             geom.parent.add_geom(
@@ -169,7 +172,7 @@ def _read_urdf(robot: RobotSpec) -> ElementTree.Element:
 
 
 def _import_urdf(urdf: ElementTree.Element) -> mujoco.MjSpec:
-    """Collision geometry is drawn too: it is quick, and it is what perception masks the arm by."""
+    """Load a URDF into MuJoCo, drawn as its collision geometry, by which perception masks the arm."""
     for parent in [*urdf.findall("link"), *urdf.findall("joint")]:
         for child in [*parent.findall("visual"), *parent.findall("mimic")]:
             parent.remove(child)

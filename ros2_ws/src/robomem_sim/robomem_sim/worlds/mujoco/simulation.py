@@ -25,7 +25,7 @@ _MESH_SETTLING_STEPS = 400  # a scan may have to rock into place
 
 
 class MujocoWorld:
-    """A `World`. The robot moves things by contact alone."""
+    """A `World` in MuJoCo. The robot moves things by contact alone."""
 
     def __init__(
         self, scenario: Scenario, robot: RobotSpec, image_size: tuple[int, int] = (320, 240)
@@ -90,7 +90,7 @@ class MujocoWorld:
         self._cameras.close()
 
     def bodies(self) -> dict[str, RigidBody]:
-        """The ground truth, for the scorer and for tests. It must not reach the stack."""
+        """Return the ground truth, for the scorer and for tests. It must not reach the stack."""
         pinched = self._robot.pinched_bodies()
         data, bodies = self._data, {}
         for name, index in self._body_ids.items():
@@ -152,7 +152,7 @@ class MujocoWorld:
             self._update_poses()
 
     def _update_poses(self) -> None:
-        """A step leaves poses as they were before it; images must agree with the joints reported."""
+        """Recompute the poses, which a step leaves as they were before it. Images must match the joints."""
         mujoco.mj_kinematics(self._model, self._data)
         mujoco.mj_comPos(self._model, self._data)
         mujoco.mj_camlight(self._model, self._data)

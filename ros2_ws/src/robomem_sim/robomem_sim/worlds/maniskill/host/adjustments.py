@@ -37,7 +37,7 @@ def lighten_wrist_camera() -> None:
 
 @cache
 def match_fork() -> None:
-    """RoboMME pins a fork of ManiSkill. Release 3.0.1 lacks three things of it; the fork is left alone."""
+    """Add to ManiSkill 3.0.1 three things that RoboMME needs from its fork. The fork itself is left alone."""
     if PandaStick._sensor_configs is not BaseAgent._sensor_configs:
         return
     PandaWristCam._sensor_configs = property(lambda agent: _wrist_camera(agent, "camera_link", sapien.Pose()))

@@ -26,7 +26,10 @@ _CAMERAS = {"base_camera": {"width": 320, "height": 320}, "hand_camera": {"width
 
 
 class StockTask(HostedTask):
-    """It has no step limit, and is judged as it stands when the stack is done."""
+    """One of ManiSkill's own tasks.
+
+    It has no step limit, and is judged as it stands when the stack is done.
+    """
 
     def __init__(self, spec: TaskSpec) -> None:
         if spec.task not in REGISTERED_ENVS:
@@ -68,6 +71,6 @@ class StockTask(HostedTask):
 
 
 def _description(docstring: str) -> str:
-    """Stock tasks have no instruction, but most describe themselves."""
+    """Return the task's description from its docstring, as stock tasks have no instruction."""
     found = re.search(r"Task Description:\*\*(.*?)(\*\*|$)", docstring, re.DOTALL)
     return " ".join(found[1].split()) if found else ""

@@ -19,6 +19,8 @@ _ARM_JOINTS = 7
 
 
 class HostedTask(ABC):
+    """A task that runs in the simulator's process, and whose methods the world node calls."""
+
     briefing: TaskBriefing
 
     def __init__(self, env: Any) -> None:
@@ -33,10 +35,13 @@ class HostedTask(ABC):
 
     @abstractmethod
     def observation(self, index: int) -> SimObservation:
-        """A frame of the demonstration; past its end, the present."""
+        """Return a frame of the demonstration or, past its end, the present one."""
 
     def run(self, actions: Sequence[NDArray[np.float64]]) -> tuple[SimObservation, TaskVerdict]:
-        """Each action is seven joint positions and the gripper, from -1 (shut) to 1."""
+        """Step through the actions, and return the last observation and verdict.
+
+        Each action is seven joint positions and the gripper, from -1 (shut) to 1.
+        """
         for index, action in enumerate(actions, start=1):
             self._between_frames = index < len(actions)
             if (verdict := self._step(action)).ending:
@@ -67,7 +72,10 @@ class HostedTask(ABC):
         return not self._between_frames
 
     def _draw_if_wanted(self, *arguments: Any) -> Any:
-        """Drawing is most of a step's cost, and has no effect on the physics."""
+        """Render the cameras, or repeat the last images between frames.
+
+        Rendering is most of a step's cost.
+        """
         if self._drawn is None or self._is_wanted():
             self._drawn = self._draw(*arguments)
         return self._drawn
