@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from robomem.calibration.search import nudged
 from robomem.calibration.surfaces import ARM, TABLE, DepthSequence, ExpectedSurface, moved
+from robomem.robot.pinhole import project_optical
 from robomem.robot.transforms import Array
 
 FROM_AFAR, FROM_NEARBY = (0.03, 0.012, 0.004), (0.008, 0.004)  # the gate of each rendering, in metres
@@ -31,6 +32,8 @@ _LEAST_AGREEING, _MOST_SEEN_THROUGH = 0.6, 0.15
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
+    """The unknowns of the fit: the camera's pose, its delay, and an error in the meshes' thickness."""
+
     pose: Array  # of the optical frame, in the frame of the camera's link
     delay_s: float = 0.0  # by which the pictures are stamped late
     swelling_m: float = 0.0  # by which the arm is thicker all round than its meshes
@@ -38,6 +41,8 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """An estimate, with its uncertainty and how well the depth agrees with it."""
+
     estimate: Estimate
     covariance: Array  # of a turn about the camera and a shift, 6 by 6
     residual_m: float  # root mean square, of the points that agree
@@ -57,7 +62,7 @@ class Fit:
 
     @property
     def error_m(self) -> float:
-        """Return the likely limit of the position's error: three standard errors, with the stretch's bias."""
+        """A likely bound on the position's error: three standard errors, and the depth scale's bias."""
         return math.hypot(3 * math.sqrt(np.trace(self.covariance[3:, 3:])), *self.stretch_bias[3:])
 
     @property
@@ -66,7 +71,7 @@ class Fit:
         return math.degrees(math.hypot(scatter_rad, *self.stretch_bias[:3]))
 
     def scatter_m(self, place: Array, direction: Array) -> float:
-        """Return two standard errors, along a unit vector, of where the pose puts what it sees at a place."""
+        """Return two standard errors of the position of a point seen at `place`, along a unit `direction`."""
         slopes = np.append(np.cross(place - self.estimate.pose[:3, 3], direction), direction)
         return 2 * math.sqrt(slopes @ self.covariance @ slopes)
 
@@ -77,6 +82,10 @@ def fit(
     estimate: Estimate,
     gates_m: tuple[float, ...],
 ) -> Fit:
+    """Refine an estimate.
+
+    For each of the shrinking gates, render the `expected` surface and fit the depth to it.
+    """
     for gate_m in gates_m:
         surface, drawn_at_s = expected(estimate), estimate.delay_s
         for _ in range(_STEPS):
@@ -90,7 +99,7 @@ def judge(sequence: DepthSequence, surface: ExpectedSurface, estimate: Estimate)
 
 
 def support(sequence: DepthSequence, surface: ExpectedSurface, estimate: Estimate) -> int:
-    """Return how many more points the depth nearly meets than it passes through."""
+    """Score an estimate: the points that the depth nearly meets, less those that it passes through."""
     gaps_m = _Matches(sequence, surface, estimate.delay_s, estimate, _NEARLY_M).gaps_m
     return int((np.abs(gaps_m) < _NEARLY_M).sum() - (gaps_m < -_NEARLY_M).sum())
 
@@ -111,8 +120,7 @@ class _Matches:
         points = surface.points - surface.velocities * (estimate.delay_s - drawn_at_s)
         points += surface.normals * (estimate.swelling_m * (surface.kinds == ARM))[:, None]
         points, normals = moved(np.linalg.inv(pose), points), surface.normals @ pose[:3, :3]
-        z = np.maximum(points[:, 2], 1e-6)
-        columns, rows = np.rint(fx * points[:, 0] / z + cx), np.rint(fy * points[:, 1] / z + cy)
+        columns, rows = np.rint(project_optical(sequence.frame, points.T))
         faces_camera = -_dot(points, normals) > _GRAZING * np.sqrt(_dot(points, points))
         used = np.flatnonzero(
             faces_camera & (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
@@ -188,7 +196,7 @@ class _Matches:
         return math.sqrt(max(np.square(gaps_m).sum() / max(len(gaps_m), 1) - noise, 0.0))
 
     def _covariance(self, unseen_m: float) -> Array:
-        """Return the sandwich estimate: each cell pulls by what is left in it, and by an unseen shift."""
+        """Return the sandwich covariance, from each cell's residuals and a shift of `unseen_m`."""
         spread = np.diag(_PRIOR**-2)
         for errors_m in (self.gaps_m, *(unseen_m * self._normals.T)):
             pulls = np.array([np.bincount(self._cells, slope * errors_m) for slope in self._weighted.T])

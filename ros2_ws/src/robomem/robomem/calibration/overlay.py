@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from robomem.calibration.cameras import CalibrationResult
 from robomem.calibration.surfaces import THING, moved
+from robomem.robot.pinhole import project_optical
 
 _COLUMNS, _TILE_WIDTH = 3, 640
 _FOUND_INK, _GUESS_INK, _SCENE_INK = (0, 255, 0), (255, 60, 60), (255, 0, 255)
@@ -28,15 +29,11 @@ def _tile(calibration: CalibrationResult, index: int) -> NDArray[np.uint8]:
     scale = _TILE_WIDTH / rgb.shape[1]
     tile = np.asarray(cv2.resize(rgb, None, fx=scale, fy=scale), np.uint8)
     if calibration.scene:
-        (fx, fy, cx, cy), scene = (
-            sequence.frame.intrinsics,
-            calibration.scene.seen_from(sequence, estimate.delay_s),
-        )
+        scene = calibration.scene.seen_from(sequence, estimate.delay_s)
         seen = moved(
             np.linalg.inv(estimate.pose), scene.points[(scene.keyframes == index) & (scene.kinds == THING)]
         )
-        x, y, z = seen[seen[:, 2] > 0].T
-        for column, row in (np.column_stack([fx * x / z + cx, fy * y / z + cy]) + 0.5) * scale:
+        for column, row in (project_optical(sequence.frame, seen[seen[:, 2] > 0].T).T + 0.5) * scale:
             if 0 <= column < tile.shape[1] and 0 <= row < tile.shape[0]:
                 cv2.circle(tile, (int(column), int(row)), 1, _SCENE_INK, -1)
     # A rough guess may put a wrist camera inside the hand, where its outline says nothing.

@@ -1,14 +1,12 @@
 """Open-vocabulary detection through transformers: OWLv2, or any model with its interface."""
 
 from collections.abc import Mapping
-from importlib import import_module
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robomem import plugins
-from robomem.errors import RobomemError
 from robomem.models import weights
 
 
@@ -25,7 +23,7 @@ class Detector(Protocol):
 
 
 def open_detector(name: str) -> Detector:
-    """The plugin of that name, or else a model, whose weights are loaded on first use."""
+    """Return the detector plugin of that name, or else the transformers model, which loads on first use."""
     if name in plugins.names(plugins.DETECTORS):
         return plugins.load(plugins.DETECTORS, name)()
     return OwlDetector(name)
@@ -41,16 +39,13 @@ class OwlDetector:
         side, names = max(rgb.shape[:2]), list(thresholds)
         square = np.full((side, side, 3), 128, np.uint8)
         square[: rgb.shape[0], : rgb.shape[1]] = rgb
-        try:
-            with weights.IN_USE, import_module("torch").inference_mode():
-                processor, network = weights.load(self._name, "AutoModelForZeroShotObjectDetection")
-                queries = [[f"a photo of a {name}" for name in names]]
-                inputs = processor(text=queries, images=square, truncation=True, return_tensors="pt")
-                outputs = network(**inputs.to(network.device, network.dtype))
-                scores = outputs.logits[0].sigmoid().float().cpu().numpy()
-                middles, sizes = np.hsplit(outputs.pred_boxes[0].float().cpu().numpy() * side, 2)
-        except weights.FAILURES as error:
-            raise RobomemError(weights.failure_of(self._name, error)) from error
+        with weights.running(self._name):
+            processor, network = weights.load(self._name, "AutoModelForZeroShotObjectDetection")
+            queries = [[f"a photo of a {name}" for name in names]]
+            inputs = processor(text=queries, images=square, truncation=True, return_tensors="pt")
+            outputs = network(**inputs.to(network.device, network.dtype))
+            scores = outputs.logits[0].sigmoid().float().cpu().numpy()
+            middles, sizes = np.hsplit(outputs.pred_boxes[0].float().cpu().numpy() * side, 2)
         boxes = np.hstack([middles - sizes / 2, middles + sizes / 2])
         passing = np.argwhere(scores >= list(thresholds.values()))
         return [Found(names[n], float(scores[box, n]), tuple(boxes[box].tolist())) for box, n in passing]

@@ -8,17 +8,19 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from robomem.recording.evidence import to_jpeg
 from robomem.records import Record, Usage
 
 CUT_OFF = "the reply was cut off at the output limit"
 ONLY_REASONING = "the server sent only reasoning and no reply; check its reasoning parser"
-_JPEG_QUALITY = 90
 _CHARACTERS_PER_TOKEN = 4
 _PATCH_PX = 32  # the side of the square that Qwen3-VL and OpenAI's patch-based models spend a token on
 
 
 @dataclass(frozen=True)
 class Picture:
+    """A JPEG to send to a model, with its size in pixels."""
+
     jpeg: bytes
     width: int
     height: int
@@ -27,13 +29,11 @@ class Picture:
     def of(cls, rgb: NDArray[np.uint8], width: int) -> "Picture":
         size = (width, max(round(rgb.shape[0] * width / rgb.shape[1]), 1))
         method = cv2.INTER_AREA if width < rgb.shape[1] else cv2.INTER_CUBIC
-        bgr = cv2.cvtColor(cv2.resize(rgb, size, interpolation=method), cv2.COLOR_RGB2BGR)
-        jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
-        return cls(jpeg, *size)
+        return cls(to_jpeg(np.asarray(cv2.resize(rgb, size, interpolation=method), np.uint8)), *size)
 
     @property
     def tokens(self) -> int:
-        """An estimate."""
+        """An estimate of the tokens that a model spends on it."""
         return math.ceil(self.width / _PATCH_PX) * math.ceil(self.height / _PATCH_PX)
 
 
@@ -50,11 +50,12 @@ class Request:
 
     @property
     def text_tokens(self) -> int:
-        """An estimate."""
+        """An estimate of the tokens in the request's text."""
         characters = len(self.system) + sum(len(part) for part in self.parts if isinstance(part, str))
         return math.ceil(characters / _CHARACTERS_PER_TOKEN)
 
     def estimate(self, reply_text: str = "") -> Usage:
+        """Return what this request and a reply would cost, for a server that does not say."""
         return Usage(
             model_calls=1,
             images=len(self.pictures),
@@ -76,5 +77,5 @@ class Reply(Record):
 
 class Model(Protocol):
     def ask(self, request: Request) -> Reply:
-        """One call, with no retry. It may take minutes. A failure is a reply's fault, never an exception."""
+        """Call the model once, which may take minutes. A failure is returned as the reply's `fault`."""
         ...

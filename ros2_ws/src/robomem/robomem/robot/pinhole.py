@@ -75,8 +75,12 @@ def _rays(intrinsics: tuple[float, ...], shape: tuple[int, int], stride: int) ->
 
 
 def project(frame: Frame, points: Array) -> Array:
-    """The column and row (2, n) of points (3, n) in the base frame; far outside if behind the camera."""
-    fx, fy, cx, cy = frame.intrinsics
-    x, y, z = frame.camera_to_base[:3, :3].T @ (points - frame.camera_to_base[:3, 3:])
+    """Return the column and row (2, n) of points (3, n) in the base frame."""
+    return project_optical(frame, frame.camera_to_base[:3, :3].T @ (points - frame.camera_to_base[:3, 3:]))
+
+
+def project_optical(frame: Frame, points: Array) -> Array:
+    """Return the column and row (2, n) of points (3, n) in the optical frame; far outside if behind it."""
+    (fx, fy, cx, cy), (x, y, z) = frame.intrinsics, points
     z = np.maximum(z, 1e-6)
     return np.array([fx * x / z + cx, fy * y / z + cy])

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+import numpy as np
+
 from robomem.drawers import room_before
+from robomem.geometry import outside_by
 from robomem.language.vocabulary import BEARINGS
 from robomem.planning.rules.affordances import is_surface
 from robomem.planning.rules.beliefs import THE_TABLE, Beliefs
@@ -39,7 +42,10 @@ def gap_m(first: Entity, second: Entity) -> float:
 
 
 def is_beside(thing: Entity, link: str, anchor: Entity, beliefs: Beliefs, *, near: bool = False) -> bool:
-    """Whether the bearing holds. One with a direction holds at any distance, unless it must be `near`."""
+    """Whether a thing is at a bearing from the anchor.
+
+    "Left of" and the like hold at any distance, unless `near` is set.
+    """
     here, there, direction = beliefs.located(thing), beliefs.located(anchor), BEARINGS[link].direction
     borne = anchor in beliefs.below(thing) or thing in beliefs.below(anchor)
     covered = beliefs.cover(thing) == anchor or beliefs.cover(anchor) == thing
@@ -104,13 +110,12 @@ def surface_under(thing: Entity, position: Vector, beliefs: Beliefs, but: Entity
 
 
 def lies_on(position: Vector, surface: Entity, inset_m: float = 0.0) -> bool:
-    dx, dy = position[0] - surface.position[0], position[1] - surface.position[1]
-    angles = [math.atan2(dy, dx)] if surface.is_round else [surface.yaw, surface.yaw + math.pi / 2]
-    return all(abs(dx * math.cos(a) + dy * math.sin(a)) + inset_m <= _reach_m(surface, a) for a in angles)
+    """Whether a position is within a surface's footprint, by at least `inset_m`."""
+    return bool(outside_by(surface, np.array(position[:2])) <= -inset_m)
 
 
 def put_at(thing: Entity, position: Vector) -> Entity:
-    """Return its footprint there. That is round, as the hand may turn the thing."""
+    """Return the thing at a position, with a round footprint, as the hand may turn it."""
     return thing.but(position=position, circular=True)
 
 
@@ -148,7 +153,7 @@ def _offset(thing: Entity, origin: Entity) -> tuple[float, float]:
 
 
 def _reach_m(thing: Entity, angle: float) -> float:
-    """Return half the width of its footprint, seen along the direction."""
+    """Return half the extent of a thing's footprint along a direction."""
     if thing.is_round:
         return thing.radius_m
     return (
@@ -157,7 +162,7 @@ def _reach_m(thing: Entity, angle: float) -> float:
 
 
 def _edge_m(thing: Entity, angle: float) -> float:
-    """Return how far it is from its middle to its edge in the direction."""
+    """Return the distance from a thing's middle to the edge of its footprint in a direction."""
     if thing.is_round:
         return thing.radius_m
     shares = (abs(math.cos(angle - thing.yaw)), abs(math.sin(angle - thing.yaw)))

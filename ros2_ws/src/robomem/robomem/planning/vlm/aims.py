@@ -7,6 +7,7 @@ from robomem.config import Box
 from robomem.errors import PeerLostError, RobomemError
 from robomem.files import suggest
 from robomem.models import BadReplyError
+from robomem.planning.rules.beliefs import THE_TABLE
 from robomem.planning.vlm.beliefs import top_of
 from robomem.planning.vlm.views import Views
 from robomem.records import ARM, TABLE, Entity, Vector
@@ -14,12 +15,13 @@ from robomem.skills.parameters import Aim, Pixel
 
 Pointer = Callable[[Vector, str], Entity]  # the entity at a position, tracked from then on if it is new
 
-THE_TABLE = Entity(entity_id=TABLE, shape=TABLE)
 _ON_TABLE_M = 0.02  # of depth noise, about the workspace's floor
 
 
 @dataclass(frozen=True)
 class AimResolver:
+    """Turns the ids and points in a model's reply into entities and positions, or raises `BadReplyError`."""
+
     entities: dict[str, Entity]
     views: Views
     pointer: Pointer
@@ -27,7 +29,7 @@ class AimResolver:
     by_id: bool  # whether the model has been told the ids
 
     def thing(self, aim: Aim) -> Entity:
-        """Never the table."""
+        """Return the entity that an aim names or points at, which may not be the table."""
         if isinstance(aim, str):
             entity = self._named(aim)
             if entity is THE_TABLE:

@@ -1,13 +1,14 @@
-"""From the model's skills and goals to subgoals, which the supervisor can run, verify and repeat."""
+"""Turns a model's skills and goals into subgoals, which the supervisor can run, verify and repeat."""
 
 from collections.abc import Sequence
 
 from robomem.config import Config
 from robomem.files import suggest
 from robomem.models import BadReplyError
+from robomem.planning.rules.beliefs import THE_TABLE
 from robomem.planning.rules.steps import Step
 from robomem.planning.vlm import goals
-from robomem.planning.vlm.aims import THE_TABLE, AimResolver
+from robomem.planning.vlm.aims import AimResolver
 from robomem.planning.vlm.beliefs import believed
 from robomem.planning.vlm.positions import PositionGoals
 from robomem.records import (
@@ -32,7 +33,7 @@ from robomem.skills.registry import by_predicate, definitions
 
 
 class PlanBuilder:
-    """The `Plan` to which each skill adds itself.
+    """Collects a reply's skills into subgoals. It is the `Plan` to which each skill adds itself.
 
     The arm draws back between subgoals. So one runs from a pick to its place, or over free motions.
     """
@@ -62,7 +63,7 @@ class PlanBuilder:
 
     @property
     def memo(self) -> dict[str, str]:
-        """Which subgoals are actions. What is in the hand already cannot be picked up again."""
+        """The decision's memo, which lists the subgoals that must run even if their outcome holds already."""
         actions = [
             str(index)
             for index, subgoal in enumerate(self._subgoals)
@@ -83,7 +84,7 @@ class PlanBuilder:
             self._open = True
 
     def target(self, entity: Entity, aim: Aim) -> Target:
-        """On a wide, flat thing the very point matters. Elsewhere the observer finds a better one."""
+        """Return an entity as a target. It keeps the model's exact point only on a wide, flat thing."""
         wide = entity is THE_TABLE or entity.shape == "tray" or (entity.pointed and not entity.is_container)
         pose = Pose(position=self.position(aim)) if wide and not isinstance(aim, str) else None
         return Target(entity_id=entity.entity_id, pose=pose)
@@ -127,7 +128,10 @@ class PlanBuilder:
             )
 
     def _add_blind(self, command: Targeted) -> None:
-        """Aim it at bare spots, as nothing can be tracked. Only the model can judge the result."""
+        """Add a skill that is aimed at bare positions, for a view with no depth.
+
+        Only the model can judge it.
+        """
         start, *ends = (Pose(position=self.reachable(self.position(aim))) for aim in command.aims)
         text = "{} at {:.2f} {:.2f} m".format(command.skill, *start.position[:2])
         self.add(text, Skill(kind=command.skill, target=Target(pose=start), waypoints=tuple(ends)))
