@@ -15,7 +15,7 @@ _PATIENCE_NS = SECOND_NS // 2
 _MAX_WAITING = 16
 
 
-class Stream(Protocol):
+class StampedStream(Protocol):
     """A stream of messages that the `Synchronizer` can wait for."""
 
     def reaches(self, stamp_ns: int) -> bool:
@@ -84,7 +84,7 @@ class JointCache(MessageCache[Mapping[str, float]]):
 class Synchronizer(Generic[T]):
     """Holds each message of the lead stream back until the other streams have caught up with it."""
 
-    def __init__(self, streams: Sequence[Stream], *, lossless: bool) -> None:
+    def __init__(self, streams: Sequence[StampedStream], *, lossless: bool) -> None:
         """Wait for these streams; if `lossless`, even for one that seems to have fallen silent."""
         self._streams, self.lossless = streams, lossless
         self._waiting: deque[tuple[int, T]] = deque()
