@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def config_dir() -> Path:
-    """The checkout's `config/` when run from source, else the installed copy."""
+    """Return the folder of the shipped configs: the checkout's `config/`, or else the installed copy."""
     package = Path(__file__).resolve().parent
     if (package.parent / "package.xml").is_file():
         return package.parents[3] / "config"
@@ -17,5 +17,5 @@ def config_dir() -> Path:
 
 
 def simulated_panda(world: str | None) -> Path:
-    """The config that a world runs with unless another is given."""
+    """Return the path of the default config for this world."""
     return config_dir() / ("panda_maniskill.yaml" if world in ("maniskill", "robomme") else "panda_sim.yaml")

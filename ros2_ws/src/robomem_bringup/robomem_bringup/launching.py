@@ -30,7 +30,7 @@ _SHARED = (
 
 
 def arguments(*own: tuple[str, str | None, str]) -> list[DeclareLaunchArgument]:
-    """Each is a name, a default or None, and a description."""
+    """Declare a launch file's own arguments and the shared ones. Each is (name, default, description)."""
     return [
         DeclareLaunchArgument(name, default_value=value, description=text)
         for name, value, text in (*own, *_SHARED)
@@ -38,7 +38,7 @@ def arguments(*own: tuple[str, str | None, str]) -> list[DeclareLaunchArgument]:
 
 
 def folder_of(given: Mapping[str, str]) -> Path:
-    """Check the shared arguments, and then hold the folder to write to until the launch ends."""
+    """Check the shared arguments, and return the folder to write to, locked until the launch ends."""
     check(given, "composed", "bag")
     folder = Path(given["out"]) if given["out"] else graph.new_folder()
     held(claimed(folder))
@@ -53,7 +53,7 @@ def check(given: Mapping[str, str], *switches: str) -> None:
 
 
 def held(claim: AbstractContextManager[T]) -> T:
-    """Enter a context that lasts until the launch ends."""
+    """Enter a context that lasts until the launch ends, and return its value."""
     claims = ExitStack()
     atexit.register(claims.close)
     return claims.enter_context(claim)
@@ -62,12 +62,14 @@ def held(claim: AbstractContextManager[T]) -> T:
 def nodes(
     config: Config, folder: Path, given: Mapping[str, str], only: Sequence[str] = graph.NODES
 ) -> list[Node]:
+    """Write the config into the folder, and return the launch actions for the stack's nodes."""
     composed, bag = _is_on(given, "composed"), _is_on(given, "bag")
     with setting_aside(folder):
         return started(graph.describe(config, folder, composed=composed, bag=bag, nodes=only), folder, given)
 
 
 def started(processes: Iterable[graph.Process], folder: Path, given: Mapping[str, str]) -> list[Node]:
+    """Return a launch action for each process, and one for rqt if it is asked for."""
     namespace = graph.checked_namespace(given["namespace"])
     # launch warns that its own log stays where it began. The nodes' logs do go to the folder.
     with graph.writing_to(folder / graph.LOGS), warnings.catch_warnings(action="ignore"):

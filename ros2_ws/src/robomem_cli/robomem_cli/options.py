@@ -54,7 +54,7 @@ Executor = Annotated[
 
 
 def overridden(config: Config, **sections: dict[str, Any]) -> Config:
-    """The config with the settings that the command line gives, checked as the file's own are."""
+    """Return the config with the command line's settings, which are validated as a file's are."""
     document = config.model_dump(mode="json")
     for section, settings in sections.items():
         document[section] |= {name: value for name, value in settings.items() if value is not None}
@@ -66,7 +66,7 @@ def task_notes(file: Path | None) -> dict[str, str] | None:
 
 
 def configured(file: Path | None, planner: str | None = None, **simulation: Any) -> Config:
-    """The config, with those of the simulation's settings that the command line gives."""
+    """Load the config, by default a simulated Panda's, and apply the command line's simulation settings."""
     config = load_config(file or simulated_panda(simulation.get("world")), with_vlm=planner == "vlm")
     changes = {name: value for name, value in simulation.items() if value is not None and value is not False}
     if config.simulation is None:

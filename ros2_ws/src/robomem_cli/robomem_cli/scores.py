@@ -1,4 +1,4 @@
-"""A sweep's results as tables and as CSV."""
+"""Prints a sweep's results as tables, and writes them as CSV."""
 
 import csv
 import io
@@ -80,7 +80,7 @@ def write_csv(path: Path, results: Sequence[EpisodeResult]) -> None:
 
 
 def _cell(value: object) -> object:
-    """A cause may be a model's words, which a spreadsheet must not take for a formula."""
+    """Format a value for CSV. Text may be a model's, so it is kept from reading as a formula."""
     if isinstance(value, str):
         return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
     return " ".join(map(str, value)) if isinstance(value, tuple) else value

@@ -1,4 +1,4 @@
-"""The running stack, as the library's commands need it."""
+"""The client through which the library's commands, such as `ask` and `mcp`, reach a running stack."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,4 +18,4 @@ class StackClient(Client):
 
 
 class _Ended(Exception):
-    """The block has ended well, which leaves a task as unattended as an error does."""
+    """Raised when the block ends normally, so that the task is aborted then too."""

@@ -1,4 +1,4 @@
-"""Tells a task's events in the terminal as they happen."""
+"""Prints a task's events in the terminal as they happen."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -40,6 +40,7 @@ class Story:
         self._labels: dict[str, str] = {}
 
     def tell(self, event: Event, client: "Client | MemoryReader") -> None:
+        """Print an event and, if it was unexpected, the facts that it has made false."""
         if event.event_type in _UNTOLD:
             return
         self._start_ns = self._start_ns or event.timestamp_ns

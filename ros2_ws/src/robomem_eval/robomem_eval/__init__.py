@@ -1,1 +1,1 @@
-"""Episodes, batches of them, and benchmarks."""
+"""Runs and scores simulated episodes, sweeps of them, fault injection and benchmarks."""

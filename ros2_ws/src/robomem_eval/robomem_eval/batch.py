@@ -26,7 +26,7 @@ class Limits:
 
 
 class Batch:
-    """`stopped` says why episodes were left to be run later."""
+    """The episodes of a sweep that one command runs. `stopped` says why any were left for later."""
 
     def __init__(
         self,
@@ -56,6 +56,7 @@ class Batch:
     def run(
         self, jobs: int, on_result: Callable[[EpisodeResult], None], on_pause: Callable[[str], None]
     ) -> list[EpisodeResult]:
+        """Run the episodes that have no result yet, `jobs` at once, and return all results."""
         spread = len(os.sched_getaffinity(0)) >= 2 * jobs
         with ThreadPoolExecutor(jobs) as pool:
             try:
@@ -73,6 +74,7 @@ class Batch:
         return [self.results[place] for place in self._episodes if place in self.results]
 
     def _play(self, place: Path, on_pause: Callable[[str], None], spread: bool) -> EpisodeResult | None:
+        """Run one episode and save its result. After a server's outage, wait and run it again."""
         pause_s, patience_s = _FIRST_PAUSE_S, self._limits.patience_s
         while self._may_start():
             with under_another_name(place, self.folder) as running:
@@ -100,13 +102,13 @@ class Batch:
 
 
 def _outage_in(place: Path) -> str:
-    """The server's fault, if that was the last that a model's client heard."""
+    """Return the fault if an episode's last call to a model met an outage, or else ""."""
     last = [calls[-1].reply for calls in (read_calls(place), read_calls(place, "verifier")) if calls]
     return next((reply.fault for reply in last if reply and reply.outage), "")
 
 
 def _for_trial(config: Config, measured: sweep.Sweep, scenario: str, seed: int) -> Config:
-    """A sweep is replayed from an earlier sweep's folder, or from one episode's."""
+    """Return one episode's config. If a sweep is being replayed, it replays its own episode of that."""
     assert config.simulation is not None
     planner, own = config.planner, measured.place(Path(config.planner.replay), scenario, seed)
     if planner.replay and own.is_dir():

@@ -1,4 +1,4 @@
-"""The client of a simulated stack, which can also ask the world."""
+"""A client of a simulated stack, which can also ask the world for its score and inject faults."""
 
 import time
 from collections.abc import Callable
@@ -27,7 +27,7 @@ class ScoringClient(Client):
         self._config = config
 
     def begin(self, processes: Processes, instruction: str, *, watch_first: bool = False) -> str:
-        """As `start`, but it restarts any node that dies before the task has begun."""
+        """Start a task as `start` does, and restart any node that dies before it has begun."""
         goal = RunTask.Goal(instruction=instruction, watch_first=watch_first, remember=True)
         deadline, before = time.monotonic() + _BEGIN_S, self._task
 
@@ -45,15 +45,16 @@ class ScoringClient(Client):
         return self.task.rollout_id
 
     def score(self, task: int = 0) -> Any:
-        """Ask for the verdict on the present task. Asking about the next begins it."""
+        """Return the scorer's verdict on the task of this index. Asking about the next one begins it."""
         return self._call(Score, names.inner(self._config, "score"), task=task)
 
     def has_memory(self) -> bool:
-        """Raise unless the memory answers. `ready` may be left over from a stack that has ended."""
+        """Return True if the memory answers, and else raise. `ready` may be left from an ended stack."""
         self.facts()
         return True
 
     def glitch(self, kind: str, duration_s: float) -> None:
+        """Have the world inject a fault for so long."""
         self._call(Glitch, names.inner(self._config, "glitch"), fault=kind, duration_s=duration_s)
 
     def is_recording(self) -> bool:

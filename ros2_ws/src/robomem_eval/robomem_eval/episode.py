@@ -42,7 +42,7 @@ class _OverError(Exception):
 
 
 class Episode:
-    """Set `abandoned` to end it from another thread."""
+    """Runs one scenario with one seed, and scores it. Set `abandoned` to end it from another thread."""
 
     def __init__(
         self,
@@ -67,7 +67,7 @@ class Episode:
         self.stale_motion_rad = 0.0  # known once it has been run
 
     def glitch(self, kind: str, duration_s: float) -> None:
-        """Makes the running world misbehave."""
+        """Have the running world inject a fault for so long."""
         if self._client:
             self._client.glitch(kind, duration_s)
 
@@ -80,6 +80,7 @@ class Episode:
         on_task: OnTask = lambda index, tasks: None,
         spread: bool = False,
     ) -> EpisodeResult:
+        """Start the world and the stack in the folder, play the tasks, and return the result."""
         if self._config.planner.replay == str(folder.resolve()):
             raise RobomemError(f"{folder} is being replayed; give --out another folder")
         with (
@@ -203,7 +204,7 @@ class Episode:
     def _attend(
         self, processes: Processes, client: ScoringClient, rollout_id: str, on_event: OnEvent
     ) -> tuple[bool, float | None]:
-        """Play the operator, who says go after the show and answers nothing else.
+        """Follow the task as an operator who says go after the show, and answers nothing else.
 
         Return whether the task ran out of time, and when the operator said go.
         """
@@ -235,7 +236,7 @@ class Episode:
         return left_s < 0, go_s
 
     def _result(self, task: Task, score: Any, events: Sequence[Event], *, timed_out: bool) -> EpisodeResult:
-        """Judge by the last task that was run. The counts are of all."""
+        """Build the episode's result: the outcome of the last task that was run, and the counts of all."""
         claimed, usage = task.status == "succeeded", Usage.of(events)
         repairs = [event.timestamp_ns for event in events if event.event_type == "repair_queued"]
         status = score.ending or ("timeout" if timed_out else task.status)
@@ -279,7 +280,7 @@ def _verdict(rollout_id: str, score: Any) -> Label:
 
 
 def _latencies(disturbed_ns: Sequence[int], repaired_ns: Sequence[int]) -> tuple[float, ...]:
-    """For each disturbance that a repair followed before the next one."""
+    """Return the seconds from each disturbance to its repair, where that came before the next one."""
     latencies = []
     for start_ns, end_ns in zip(disturbed_ns, [*disturbed_ns[1:], 2**63], strict=False):
         if following := [stamp_ns for stamp_ns in repaired_ns if start_ns <= stamp_ns < end_ns]:

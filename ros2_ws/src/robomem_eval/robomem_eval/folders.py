@@ -29,7 +29,10 @@ def videos_in(folder: Path) -> list[Path]:
 
 @contextmanager
 def under_another_name(place: Path, root: Path) -> Iterator[Path]:
-    """Moves the folder into `root` meanwhile: its own path names the scenario and the seed."""
+    """Move an episode's folder to a random name under `root` for the block, and yield that.
+
+    Its own path names the scenario and the seed, which the stack must not learn.
+    """
     running = root / new_id("running")
     with claimed(place), graph.writing_to(place):
         place.rename(running)

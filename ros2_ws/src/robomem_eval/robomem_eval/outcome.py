@@ -54,7 +54,10 @@ class EpisodeResult(Record):
 def kind_of(
     status: str, error: TaskError | None, *, lost_track: bool = False, in_order: bool = False
 ) -> Kind:
-    """Sort a failed episode. `in_order`: its scenario prescribes an order or a count."""
+    """Return the part of the stack that a failure points to.
+
+    `in_order` says that the scenario prescribes an order or a count.
+    """
     if status in ("crashed", "timeout"):
         return "crash" if status == "crashed" else "budget"
     if status == "lost":  # the benchmark saw the wrong thing taken

@@ -23,7 +23,7 @@ def summarise(results: Sequence[EpisodeResult]) -> dict[str, Any]:
 
 
 def compare(ours: Sequence[EpisodeResult], theirs: Sequence[EpisodeResult]) -> dict[str, Any]:
-    """Over the episodes that both have, by scenario and seed."""
+    """Compare two sweeps in pairs, over the scenarios and seeds that both have."""
     by_key = {(result.scenario, result.seed): result for result in theirs}
     pairs = [(one, other) for one in ours if (other := by_key.get((one.scenario, one.seed)))]
     names = dict.fromkeys(one.scenario for one, _ in pairs)
@@ -32,7 +32,7 @@ def compare(ours: Sequence[EpisodeResult], theirs: Sequence[EpisodeResult]) -> d
 
 
 def interval(successes: int, count: int) -> tuple[float, float]:
-    """Wilson's, at 95%."""
+    """Return the 95% Wilson interval of a success rate."""
     middle = (successes + _Z**2 / 2) / (count + _Z**2)
     reach = _Z / (count + _Z**2) * math.sqrt(successes * (count - successes) / max(count, 1) + _Z**2 / 4)
     return round(max(0.0, middle - reach), 4), round(min(1.0, middle + reach), 4)

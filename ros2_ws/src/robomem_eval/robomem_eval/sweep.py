@@ -39,7 +39,7 @@ class Sweep(Record):
         return cls(scenarios=named, settings=settings)
 
     def difference(self, other: "Sweep") -> str:
-        """One way in which `other` measures something else, or nothing."""
+        """Describe one way in which `other` measures something else, or return ""."""
         for key in {**self.settings, **other.settings}:
             ours, theirs = self.settings.get(key), other.settings.get(key)
             in_both = key in self.settings and key in other.settings
@@ -51,7 +51,7 @@ class Sweep(Record):
         return ""
 
     def begin(self, folder: Path) -> None:
-        """Refuses a folder that holds another sweep. Shards may share one."""
+        """Record this sweep in the folder. Raise if that holds another sweep; shards may share one."""
         if (folder / _SWEEP).exists():
             earlier = _read(Sweep, folder / _SWEEP)
             listed = earlier.scenarios.keys() != self.scenarios.keys()
@@ -77,7 +77,7 @@ def kept(place: Path) -> EpisodeResult | None:
 
 
 def merged(folders: Sequence[Path]) -> list[EpisodeResult]:
-    """The results of one sweep's shards. An episode that several have counts once, as the first has it."""
+    """Return the results of one sweep's shards. An episode that several have is taken from the first."""
     results: dict[tuple[str, int], EpisodeResult] = {}
     sweeps: dict[Path, Sweep] = {}
     for folder in folders:

@@ -36,7 +36,11 @@ _MODEL_S = 100.0  # more for an answer to a question, which a model may have to 
 
 
 class Client:
-    """It keeps to this host unless ROS_AUTOMATIC_DISCOVERY_RANGE says otherwise."""
+    """Gives tasks to a running stack, answers it as an operator, and reads its memory.
+
+    It has a ROS context and a thread of its own. It looks for the stack on this host only, unless
+    ROS_AUTOMATIC_DISCOVERY_RANGE says otherwise. A refusal raises `RobomemError`.
+    """
 
     def __init__(
         self, namespace: str = NAMESPACE, *, domain: int | None = None, timeout_s: float = 10.0
@@ -101,19 +105,23 @@ class Client:
         return self._task
 
     def run(self, instruction: str, *, remember: bool = True) -> Task:
-        """Carries the instruction out, and returns the task as it ended."""
+        """Carry the instruction out, and return the task as it ended."""
         for _ in self.follow(self.start(instruction, remember=remember)):
             pass
         return self.task
 
     def start(self, instruction: str, *, watch_first: bool = False, remember: bool = True) -> str:
-        """Starts a task and returns its rollout id."""
+        """Start a task, and return its rollout id.
+
+        With `watch_first`, the arm waits for the answer `continue`. Without `remember`, the task takes over
+        no beliefs from the one before.
+        """
         instruction = checked_text(instruction, "the instruction")
         goal = RunTask.Goal(instruction=instruction, watch_first=watch_first, remember=remember)
         return self._start(goal, self._until)
 
     def follow(self, rollout_id: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[Event]:
-        """Every event of the rollout in order, until its task ends. It outlasts a restart of any node."""
+        """Yield every event of the rollout in order, until its task ends. Nodes may restart meanwhile."""
         after, behind, over = "", True, False
         while behind or not over:
             over = self.task.rollout_id != rollout_id or self.task.status in ENDED
@@ -131,12 +139,14 @@ class Client:
                 behind = True
 
     def events(self, rollout_id: str = "", *, after: str | None = None) -> list[Event]:
+        """Return the events of a rollout, by default the current one. `after` is an event's id."""
         response = self._query(srv.GetEvents, "get_events", rollout_id=rollout_id, after_event_id=after)
         return [from_message(Event, event) for event in response.events]
 
     def facts(
         self, rollout_id: str = "", *, include_inactive: bool = False, as_of: str | None = None
     ) -> list[Fact]:
+        """Return the facts of a rollout, by default the current one. `as_of` is an event's id."""
         response = self._query(
             srv.GetFacts, "get_facts", rollout_id=rollout_id, all=include_inactive, as_of_event_id=as_of
         )
@@ -156,6 +166,7 @@ class Client:
         return {entity.entity_id: entity.label for entity in self.entities()}
 
     def why(self, fact_id: str) -> Explanation:
+        """Return what a fact rests on, the events behind it, and the fact that ended it, if one has."""
         response = self._query(srv.Why, "why", fact_id=fact_id)
         return Explanation(
             fact=from_message(Fact, response.fact),
@@ -165,18 +176,19 @@ class Client:
         )
 
     def ask(self, question: str) -> QueryResult:
-        """Answers a question about the table or the past, in everyday words. It never moves the arm."""
+        """Answer a question in everyday words about the table or the past. It never moves the arm."""
         request = srv.Ask.Request(question=checked_text(question, "the question"))
         response = call(self._service(srv.Ask, "ask"), request, self._timeout_s + _MODEL_S)
         return from_message(QueryResult, _checked(response))
 
     def query(self, query: Query) -> QueryResult:
-        """Answers a typed question, with no model."""
+        """Answer a typed query, with no model."""
         service = self._service(inner_srv.Query, *inner_names("query"))
         response = call(service, inner_srv.Query.Request(query=query.model_dump_json()), self._timeout_s)
         return QueryResult.model_validate_json(_checked(response).result)
 
     def past(self) -> Past:
+        """Return what planners are told of earlier tasks, with the standing rules."""
         service = self._service(inner_srv.GetPast, *inner_names("get_past"))
         response = call(service, inner_srv.GetPast.Request(), self._timeout_s)
         return Past.model_validate_json(_checked(response).past)
@@ -186,14 +198,14 @@ class Client:
         return list(self.past().rules)
 
     def frame(self, frame_id: str) -> EvidenceFrame:
-        """One that an event or a rejection cites."""
+        """Return a stored frame that an event or a rejection cites."""
         found = self._query(srv.GetFrame, "get_frame", frame_id=frame_id)
         return EvidenceFrame(
             frame_id=frame_id, camera=found.camera, stamp_ns=from_time(found.stamp), jpeg=bytes(found.jpeg)
         )
 
     def answer(self, answer: str, *deltas: Delta, instruction: str = "", operator_name: str = "") -> str:
-        """Gives an operator's answer (see Review.srv), and returns what came of it.
+        """Give an operator's answer (see Review.srv), and return the supervisor's reply.
 
         If the supervisor is slow to confirm an `abort`, the arm is stopped as by `stop`.
         """
@@ -212,7 +224,7 @@ class Client:
         return str(response.message)
 
     def name(self, thing: str | tuple[float, float], name: str, *, camera: str = "") -> Entity:
-        """Names the thing that has this id, or that shows at this pixel (x, y) of a camera's picture."""
+        """Name the thing that has this id, or that shows at this pixel (x, y) of a camera's picture."""
         name = checked_name(name)
         if thing == "":  # the service would read it as the pixel (0, 0)
             raise RobomemError("give the thing's id, or a pixel that shows it")
@@ -222,11 +234,11 @@ class Client:
         )
 
     def stop(self) -> str:
-        """Brakes the arm at once, until the answer `continue`. Raises if the executor does not confirm it."""
+        """Brake the arm and hold it until the answer `continue`. Raise if the executor does not confirm."""
         return self._stopper.stop()
 
     def withdraw(self) -> str:
-        """Aborts the task that this client has given, unless it is over, and returns what came of it."""
+        """Abort the task that this client has given, and return the reply; "" if it is over already."""
         task = self._task
         if self._may_yet_start() or (task and task.rollout_id == self._given_id and task.status not in ENDED):
             return str(self._abort(srv.Review.Request(answer="abort")).message)
@@ -257,7 +269,10 @@ class Client:
             return fresh and task.status != "idle" and task.instruction == goal.instruction
 
         def settled() -> bool:
-            """A server that has died still seems ready for a while. A live one takes each id only once."""
+            """Return whether the task has begun or been refused, and resend the goal if it is unanswered.
+
+            A server that has died still seems ready for a while. A live one takes each id only once.
+            """
             nonlocal sent_s
             if started() or (results and not results[0].rollout_id):
                 return True
@@ -281,7 +296,7 @@ class Client:
 
     @contextmanager
     def _while_ros_runs(self) -> Iterator[None]:
-        """On Ctrl-C, a host program's rclpy ends every context. Say so, in place of rclpy's own errors."""
+        """Raise `PeerLostError` in place of rclpy's errors once ROS is shut down, as on Ctrl-C."""
         try:
             yield
         except Exception as error:
@@ -290,7 +305,7 @@ class Client:
             raise PeerLostError("ROS has been shut down in this process") from error
 
     def _service(self, kind: Any, *names: str) -> Any:
-        """Waits until one of these names is served, and returns its client."""
+        """Wait until one of these names is served, and return its client."""
         for name in set(names) - self._clients.keys():
             self._clients[name] = self._node.create_client(kind, name)
         clients = [self._clients[name] for name in names]

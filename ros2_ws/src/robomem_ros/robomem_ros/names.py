@@ -1,4 +1,4 @@
-"""Where topics live, and with what quality of service."""
+"""The names of the stack's topics and services, and their QoS profiles."""
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
@@ -13,28 +13,34 @@ UNWRITABLE = "the memory cannot be written"  # begins a task's reason on `queue`
 
 
 def inner(config: Config, name: str) -> str:
-    """Between nodes, and hidden. A simulated stack has its own, so it cannot reach a real executor."""
+    """Return the hidden name of a topic or service between nodes.
+
+    A simulated stack has names of its own, so that it cannot reach a real executor.
+    """
     real, simulated = inner_names(name)
     return simulated if config.simulation else real
 
 
 def inner_names(name: str) -> tuple[str, str]:
-    """Return what a real stack and a simulated one call it, for a client that has no config."""
+    """Return an internal name as a real stack and a simulated one have it, for a client with no config."""
     return f"_stack/{name}", f"_sim/{name}"
 
 
 def driver(config: Config, topic: str) -> str:
-    """In simulation even an absolute name moves under `sim/`, so no config can aim it at a real driver."""
+    """Return the name under which the stack uses a driver's topic.
+
+    In simulation even an absolute name moves under `sim/`, so no config can aim it at a real driver.
+    """
     return f"sim/{topic.lstrip('/')}" if config.simulation else topic
 
 
 def move_group(config: Config, back_end: str) -> str:
-    """The prefix of the names by which a MoveIt back end is asked for plans."""
+    """Return the prefix of the action and services of this MoveIt back end."""
     return inner(config, "moveit_py") if back_end == "moveit_py" else config.executor.moveit.namespace or ""
 
 
 def world_topics(robot: RobotConfig) -> tuple[str, str]:
-    """Where a world takes the arm's trajectories and the gripper's, however the real ones are commanded."""
+    """Return the topics on which a simulated world takes the arm's trajectories and the gripper's."""
     return (
         robot.trajectory_topic or "arm_controller/joint_trajectory",
         robot.gripper.trajectory_topic or "gripper_controller/joint_trajectory",

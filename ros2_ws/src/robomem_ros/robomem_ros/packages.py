@@ -1,4 +1,4 @@
-"""ROS packages that only some robots need."""
+"""Imports the ROS packages that only some robots need."""
 
 from importlib import import_module
 from types import ModuleType
@@ -8,6 +8,7 @@ from robomem.errors import RobomemError
 
 
 def require(module: str, needed_by: str, apt_name: str = "") -> ModuleType:
+    """Import a module, or raise a `RobomemError` that says what needs it and how to install it."""
     try:
         return import_module(module)
     except ImportError as error:
@@ -19,6 +20,6 @@ def require(module: str, needed_by: str, apt_name: str = "") -> ModuleType:
 
 
 def message_class(type_name: str) -> Any:
-    """Of a name such as sensor_msgs/msg/Image."""
+    """Return the class of a type name such as sensor_msgs/msg/Image."""
     package, _, name = type_name.split("/")
     return getattr(require(f"{package}.msg", type_name), name)

@@ -34,7 +34,7 @@ class _Reply:
 
 
 class AskPanel(QWidget):
-    """Each question is asked on a thread of its own. Only the newest one's answer is shown."""
+    """Asks each question on a thread of its own, and shows only the newest one's answer."""
 
     _replied = pyqtSignal(int, _Reply)
 

@@ -46,13 +46,14 @@ class Buttons(QWidget):
         self.offer(None, "")
 
     def offer(self, client: Client | None, status: str) -> None:
+        """Send answers to this client, and enable the buttons that apply to the task's status."""
         self._client = client
         self.statement.setEnabled(client is not None)
         for word, button in self.buttons.items():
             button.setEnabled(client is not None and (word == "stop" or status in _APPLIES[word]))
 
     def _send(self, word: str, *_: object) -> None:
-        """On a thread of its own, so that a stop waits for no other answer."""
+        """Send an answer on a thread of its own, so that a stop waits for no other answer."""
         threading.Thread(
             target=self._tell, args=(self._client, word, self.statement.text()), daemon=True
         ).start()

@@ -64,7 +64,7 @@ class CameraPicture(QWidget):
 
 
 class CameraPanel(QWidget):
-    """The picture above a field for the name. It takes pictures only while it is shown."""
+    """Shows the live picture above a field for a name. It subscribes only while it is visible."""
 
     answered = pyqtSignal(str)
     _received = pyqtSignal()

@@ -42,7 +42,7 @@ class Detail(QWidget):
         layout.addWidget(self.frames, 3)
 
     def show_fact(self, fact: Fact, snapshot: Snapshot) -> tuple[str, ...]:
-        """Returns the frames that go with it: for a fallen fact, those that felled it come first."""
+        """Show a fact, and return the ids of its frames. Those of the event that ended it come first."""
         facts = {other.fact_id: other for other in snapshot.facts}
         lines = [f"{fact.fact_id}  {'goal ' if fact.goal else ''}{tones.claim(fact)}", ""]
         lines += [f"status: {fact.status}", f"value: {fact.value}", f"confidence: {fact.confidence:.2f}"]
@@ -57,6 +57,7 @@ class Detail(QWidget):
         return self._show(lines, events, snapshot.labels)
 
     def show_event(self, event: Event, labels: Mapping[str, str]) -> tuple[str, ...]:
+        """Show an event, and return the ids of its frames."""
         fields = {"id": event.event_id, "type": event.event_type, "source": event.source, **event.metadata}
         lines = [event.summary, "", *(f"{delta.fact} is {delta.after}" for delta in event.predicate_deltas)]
         lines += [f"{name}: {text}" for name, text in fields.items() if text]

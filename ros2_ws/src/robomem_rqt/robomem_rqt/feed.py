@@ -19,7 +19,7 @@ _SEARCHED_ROLLOUTS = 25
 
 @dataclass(frozen=True)
 class Wish:
-    """What the window wants to see. Empty is the newest."""
+    """What the window is to show. An empty id stands for the newest."""
 
     rollout_id: str = ""
     as_of: str = ""
@@ -28,6 +28,8 @@ class Wish:
 
 @dataclass(frozen=True)
 class Snapshot:
+    """One rollout as the window shows it."""
+
     rollout_ids: Sequence[str]
     task: Task
     events: Sequence[Event]

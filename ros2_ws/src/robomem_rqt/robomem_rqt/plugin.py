@@ -28,7 +28,7 @@ class MemoryPlugin(Plugin):
         parser.add_argument("--namespace", help=f"the stack's; by default the last used, or {NAMESPACE}")
 
     def restore_settings(self, _: Any, instance_settings: Any) -> None:
-        """rqt calls this once the plugin is loaded, whether or not anything was saved."""
+        """Open the database or the stack. rqt calls this on loading, even if nothing was saved."""
         if self._arguments.db:
             self._widget.open_file(self._arguments.db)
         else:

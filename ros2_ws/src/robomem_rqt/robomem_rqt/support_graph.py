@@ -1,4 +1,4 @@
-"""Facts as boxes, with a line from each to what rests on it."""
+"""Draws facts as boxes, with a line from each to the facts that rest on it."""
 
 from collections.abc import Mapping, Sequence
 from itertools import count
@@ -75,7 +75,7 @@ class SupportGraph(QGraphicsView):
 
 
 def _in_sight(facts: Sequence[Fact], chosen_id: str) -> list[Fact]:
-    """What is believed, and what fell in the latest event that felled anything."""
+    """Return the facts to draw: what is believed, and what the latest change has made false."""
     causes = {fact.invalidated_by_fact_id for fact in facts}
     last = next((fact.evidence_ids for fact in reversed(facts) if fact.fact_id in causes), None)
     latest = {fact.fact_id for fact in facts if fact.is_direct and fact.evidence_ids == last}
@@ -88,7 +88,7 @@ def _in_sight(facts: Sequence[Fact], chosen_id: str) -> list[Fact]:
 
 
 def _laid_out(facts: Sequence[Fact]) -> dict[str, QRectF]:
-    """Direct facts stand in the first column, and each derived one to the right of all that it rests on."""
+    """Return each fact's box: direct ones in the first column, derived ones right of their support."""
     cells: dict[str, tuple[int, int]] = {}
     for fact in sorted(facts, key=lambda f: (0, f.subject_entity_id) if f.is_direct else (f.sequence, "")):
         parents = [cells[name] for name in fact.depends_on_fact_ids if name in cells]

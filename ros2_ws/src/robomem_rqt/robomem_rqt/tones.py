@@ -26,7 +26,7 @@ def of_fact(fact: Fact) -> QColor:
 
 
 def of_event(event: Event) -> QColor | None:
-    """None for the everyday ones."""
+    """Return an event's colour, or None for an everyday one."""
     if event.event_type == "repair_queued":
         return PURPLE
     return _OF_STATUS.get(event.event_type.removeprefix("task_")) or (None if event.expected else AMBER)

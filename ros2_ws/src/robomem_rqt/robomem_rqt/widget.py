@@ -1,4 +1,4 @@
-"""The window: lays the parts out, and keeps them in step with the feed."""
+"""The window: lays the panels out, and keeps them in step with the memory."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -203,7 +203,7 @@ class MemoryWidget(QWidget):
             self._feed.want(replace(self._feed.wish, frame_ids=self._show_detail(self._feed.wish, snapshot)))
 
     def _show_detail(self, wish: Wish, snapshot: Snapshot) -> tuple[str, ...]:
-        """Of the chosen fact, or else the chosen event, or else the latest event that has frames."""
+        """Show the chosen fact, else the chosen event, else the latest with frames. Return frame ids."""
         for fact in snapshot.facts:
             if fact.fact_id == self._fact_id:
                 return self.detail.show_fact(fact, snapshot)

@@ -92,7 +92,7 @@ def calibrate(
 
 
 def _entry(calibration: cameras.CalibrationResult) -> dict[str, Any]:
-    """Return the camera's keys in a config."""
+    """Return the calibration as a camera's entry in a config."""
     pose = to_pose(calibration.fit.estimate.pose).model_dump()
     return {
         "name": calibration.sequence.camera,

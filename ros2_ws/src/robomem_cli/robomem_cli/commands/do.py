@@ -96,7 +96,7 @@ def _withdrawn_if_left(client: Client) -> Iterator[None]:
     before = {number: h for number in _ENDINGS if (h := signal.getsignal(number)) != signal.SIG_IGN}
 
     def ignore_signals() -> None:
-        """A second Ctrl-C must not cut the cancel short, and a closing terminal hangs up twice."""
+        """Ignore further signals, such as a second Ctrl-C, so that none cuts the cancel short."""
         for number in before:
             signal.signal(number, lambda *_: None)
 

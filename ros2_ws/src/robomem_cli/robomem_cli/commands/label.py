@@ -1,4 +1,4 @@
-"""`robomem label` and `robomem summary`: what an operator made of real trials."""
+"""`robomem label` and `robomem summary`: record and count an operator's verdicts on real trials."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`robomem review`, `pause`, `continue` and `stop`: the operator's word to a running stack."""
+"""`robomem review`, `pause`, `continue` and `stop`: an operator's commands to a running stack."""
 
 import getpass
 from typing import Annotated, Literal

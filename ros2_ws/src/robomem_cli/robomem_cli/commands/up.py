@@ -67,7 +67,7 @@ def up(
 
 
 def _claim(namespace: str) -> ExitStack:
-    """Refuses a second stack. Discovery can be slow, so those of this host also hold a lock."""
+    """Lock the namespace, or raise if a stack is up in it. Discovery alone can be too slow to tell."""
     refusal = RobomemError(f"a stack is up in {namespace} already; end it, or choose another --namespace")
     with Client(namespace) as client:
         time.sleep(_DISCOVERY_S)
@@ -82,7 +82,7 @@ def _claim(namespace: str) -> ExitStack:
 
 
 def _keep_up(processes: Processes, folder: Path) -> None:
-    """Tend the processes for good, and tell of a full disk, which their logs cannot."""
+    """Restart processes that die, for ever. Warn of a full disk, which their logs cannot."""
     told = ""
     while True:
         _tend(processes)

@@ -54,7 +54,7 @@ def run() -> list[Result]:
 
 
 def _measure(config: Config, folder: Path, process: graph.Process) -> tuple[float, float]:
-    """The process's share of a core, and of the images that it did not get, in per cent."""
+    """Return the process's use of a core and the share of images that it lost, both in per cent."""
     with private_domain() as domain, Processes([process], folder, domain=domain) as processes:
         driver = _Driver(config, domain)
         try:
@@ -97,7 +97,7 @@ class _Driver(Driver):
         self.create_subscription(FrameSet, self.inner("frames"), self._on_frames, RELIABLE, raw=True)
 
     def stream(self, seconds: int) -> int:
-        """Returns how many images it sent."""
+        """Publish images and joint states for so many seconds, and return the number of images."""
         began_s = time.monotonic()
         for tick in range(1, seconds * _HZ + 1):
             self._sensors.publish_joints(now_ns := time.time_ns(), self._joints)

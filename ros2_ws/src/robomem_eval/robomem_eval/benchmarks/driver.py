@@ -24,7 +24,7 @@ class Driver(StackNode):
         self.context.try_shutdown()
 
     def _let_pass(self, duration_s: float) -> None:
-        """Ends on time, not with the next callback."""
+        """Spin for this long. It ends on time, not with the next callback."""
         end_s = time.monotonic() + duration_s
         self._spinner.spin_once(timeout_sec=0)
         while (left_s := end_s - time.monotonic()) > 0:

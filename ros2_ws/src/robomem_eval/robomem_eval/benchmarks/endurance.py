@@ -1,4 +1,4 @@
-"""One stack that does task after task for an hour of robot time: does its memory or its database swell?"""
+"""Measures how the RAM and the database of one stack grow over an hour of tasks."""
 
 import resource
 import sqlite3
@@ -85,7 +85,7 @@ def run(minutes: int) -> list[Result]:
 
 
 def _play(scenario: Path, folder: Path, duration_s: float) -> list[_Sample]:
-    """A sample after each task, and a last one after a minute of watching."""
+    """Run tasks for so long. Return a sample after each, and a last one after a minute of watching."""
     simulation = SimulationConfig(clock="stepped", scenario=str(scenario))
     config = load_config(config_dir() / "panda_sim.yaml").but(simulation=simulation)
     described = graph.describe(config, folder, composed=True, video="")

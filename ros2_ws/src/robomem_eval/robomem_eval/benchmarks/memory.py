@@ -27,7 +27,7 @@ _ENDING = "ended_at, status, invalidated_by_fact_id, invalidation_reason"
 def run(
     folder: Path, short_events: int = SHORT_LEDGER, long_events: int = LONG_LEDGER, rounds: int = _ROUNDS
 ) -> list[Result]:
-    """Medians. The cases take turns, so that other load on the machine falls on all alike."""
+    """Measure the median costs. The cases take turns, so that other load falls on all alike."""
     paths = {"short": folder / "short.db", "long": folder / "long.db"}
     build_ledger(paths["short"], short_events)
     build_ledger(paths["long"], long_events)
@@ -83,7 +83,7 @@ def run(
 
 
 def build_ledger(path: Path, events: int) -> None:
-    """A database of so many events in one rollout, with 100 active facts, that passes `check`."""
+    """Write a valid database of so many events in one rollout, with 100 active facts."""
     with Memory(path) as memory:
         rollout_id = memory.state().task.rollout_id
         start_ns = time.time_ns() - events * _MOVE_EVERY_NS
@@ -112,13 +112,13 @@ def _event(rollout_id: str, relation: Proposition) -> Event:
 
 
 def _move(rollout_id: str, step: int) -> Event:
-    """One block into the next bowl, which ends two facts and makes two."""
+    """Return an event that moves one block into the next bowl, which ends two facts and makes two."""
     lap, block = divmod(step, _BLOCKS)
     return _event(rollout_id, Proposition.of("inside", f"block_{block}", f"bowl_{(block + lap) % _BOWLS}"))
 
 
 def _repeat_second_event(path: Path, events: int) -> None:
-    """Writes in bulk the rows that moving the mug to and fro would leave."""
+    """Write in bulk the rows that moving the mug to and fro would leave."""
     script = f"""
         PRAGMA journal_mode = OFF;
         PRAGMA cache_size = -200000;
@@ -152,7 +152,7 @@ def _repeat_second_event(path: Path, events: int) -> None:
 
 
 def _repeat_last_append(source: sqlite3.Connection, bare: sqlite3.Connection, watch: Stopwatch) -> None:
-    """Commits to `bare` the rows that the last append wrote to `source`, and times that alone."""
+    """Commit to `bare` the rows that the last append wrote to `source`, and time that alone."""
     event = source.execute("SELECT * FROM events ORDER BY position DESC LIMIT 1").fetchone()
     made = source.execute("SELECT * FROM facts ORDER BY sequence DESC LIMIT 2").fetchall()[::-1]
     place = source.execute("SELECT * FROM places ORDER BY sequence DESC LIMIT 1").fetchone()

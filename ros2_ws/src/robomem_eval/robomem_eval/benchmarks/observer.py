@@ -1,4 +1,4 @@
-"""What perception costs a frame while nothing stirs, beside what it costs when it reads every frame."""
+"""What perception costs a frame in a still scene, beside what it costs when it reads every frame."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -37,7 +37,7 @@ def run() -> list[Result]:
 
 
 def _still_scene(robot: RobotConfig) -> list[FrameSet]:
-    """Time stands still in the world, but each frame has its own sensor noise."""
+    """Render frame sets of a scene in which nothing moves, with fresh sensor noise."""
     world = MujocoWorld(load_scenario("revise", 0, vary_scene=True), RobotSpec.of(robot))
     try:
         noisy = [

@@ -1,4 +1,4 @@
-"""From a call of the stop service to the braking command at the driver, beside a bare service call.
+"""The time from a call of the stop service to the braking command, beside a bare service call.
 
 The executor has its own process, in a ROS domain that no real driver is in. This process plays the driver.
 """
@@ -89,7 +89,7 @@ class _Driver(Driver):
         self._skills = ActionClient(self, RunSkill, self.inner("run_skill"))
 
     def stop_a_move(self, y_m: float) -> tuple[float, float]:
-        """Milliseconds from the stop to the braking, and for a call that does nothing while the arm moves."""
+        """Start a move and stop it. Return the ms from the stop to the braking, and those of a bare call."""
         outcome = self._start_moving(y_m)
         self._let_pass(self._chance.uniform(0.05, 0.2))
         called_s = time.perf_counter()
@@ -113,7 +113,7 @@ class _Driver(Driver):
         super().close()
 
     def _start_moving(self, y_m: float) -> Any:
-        """A skill is refused until the executor has found this driver."""
+        """Send a move until the executor has found this driver and takes it. Return its result's future."""
         self._until(lambda: self._skills.server_is_ready() and self._stop.service_is_ready())
         self._commands.clear()
         skill = Skill(kind="move", waypoints=(pointing_down((0.4, y_m, 0.4), 0.0),))

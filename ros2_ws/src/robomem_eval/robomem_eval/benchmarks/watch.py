@@ -17,7 +17,7 @@ _WARM_UP = 5  # frames; MOG2 allocates its model on the first
 
 
 def run() -> list[Result]:
-    """MOG2 spreads over all cores and a watch does not, so both are timed on one, as the nodes run them."""
+    """Time a watch and MOG2. Both get one thread, as in the nodes, though MOG2 could use more."""
     frames, threads = list(_clip()), cv2.getNumThreads()
     watch_ms, mog2_ms = [], []
     cv2.setNumThreads(1)
@@ -47,12 +47,12 @@ def _times_ms(see: Callable[[NDArray[np.uint8]], object], frames: list[NDArray[n
 
 
 def _mean(rounds_ms: list[list[float]]) -> float:
-    """Of each frame's best round. Frames that change cost most, and a median over frames would hide them."""
+    """Return the mean over frames of the best round. A median would hide the costly frames that change."""
     return float(np.min(rounds_ms, axis=0).mean())
 
 
 def _clip() -> Iterator[NDArray[np.uint8]]:
-    """A textured scene with sensor noise and drifting exposure. A block crosses a point; another flashes."""
+    """Yield frames with sensor noise and drifting exposure. A block crosses a point; another flashes."""
     rng = np.random.default_rng(0)
     scene = cv2.resize(rng.integers(40, 200, (45, 80, 3), dtype=np.uint8), (_WIDTH, _HEIGHT))
     noise = rng.integers(-6, 7, (_HEIGHT + _FRAMES, _WIDTH, 3), dtype=np.int16)

@@ -1,4 +1,4 @@
-"""Many trials, and whether the stack held."""
+"""Plans and runs many trials, and counts the guarantees that they broke."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +18,7 @@ _VIOLATIONS = (
 
 
 def plan(seed: int, count: int, faults: Sequence[str], plant: Plant | None) -> list[Trial]:
-    """Every fault comes once before any comes again."""
+    """Draw `count` trials. Every fault comes once before any comes again."""
     chance, order = Random(seed), list[str]()
     while len(order) < count:
         order += chance.sample(faults, len(faults))
@@ -67,5 +67,5 @@ def summarise(results: Sequence[TrialResult]) -> dict[str, Any]:
 
 
 def has_passed(summary: dict[str, Any]) -> bool:
-    """Whether no guarantee was broken. Trials that no fault struck show nothing."""
+    """Return whether a fault struck at all, and no guarantee was broken."""
     return summary["struck"] > 0 and not any(summary[name] for name in _VIOLATIONS)

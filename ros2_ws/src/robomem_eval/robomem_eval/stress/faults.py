@@ -23,6 +23,8 @@ _SENSOR_FAULT_S = 2 * STOP_WITHIN_S
 
 @dataclass(frozen=True)
 class Target:
+    """The running episode that a fault strikes."""
+
     folder: Path
     processes: Processes
     glitch: Callable[[str, float], None]  # the world's
@@ -49,7 +51,7 @@ def _kill(node: str, target: Target) -> None:
 
 
 def _kill_in_mid_commit(target: Target) -> None:
-    """The log changes with a commit's first page, well before the commit is synced and answered."""
+    """Kill the memory node as soon as its write-ahead log changes, before the commit is synced."""
     log, deadline = target.folder / f"{graph.DATABASE}-wal", time.monotonic() + _COMMIT_WAIT_S
     before_ns = log.stat().st_mtime_ns
     while log.stat().st_mtime_ns == before_ns and time.monotonic() < deadline:
@@ -58,7 +60,7 @@ def _kill_in_mid_commit(target: Target) -> None:
 
 
 def _fill_disk(target: Target) -> None:
-    """Every write of every node to a file fails for a while. Filling a real disk would harm its owner."""
+    """Make every node's file writes fail for a while, as on a full disk, without filling one."""
     pids = [pid for name, pid in target.processes.pids.items() if name in graph.NODES]
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     for pid in pids:

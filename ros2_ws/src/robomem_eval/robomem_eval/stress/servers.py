@@ -1,4 +1,4 @@
-"""Model and policy servers that fail by their timing, on loopback. Each gives its port."""
+"""Model and policy servers on loopback that answer too late or never. Each yields its port."""
 
 import json
 import socket
@@ -21,14 +21,14 @@ _LATE_PLAN = {"note": "Too late.", "outcome": "act", "skills": [{"skill": "gripp
 
 @contextmanager
 def silent() -> Iterator[int]:
-    """Takes connections, and never answers."""
+    """Accept connections, and never answer."""
     with socket.create_server(("127.0.0.1", 0)) as server:
         yield server.getsockname()[1]
 
 
 @contextmanager
 def late_model() -> Iterator[int]:
-    """Sends a valid plan, after the client has given up."""
+    """Send a valid plan after the client has given up."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _LateCompletion) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
@@ -39,7 +39,7 @@ def late_model() -> Iterator[int]:
 
 @contextmanager
 def late_policy() -> Iterator[int]:
-    """Greets as openpi does, and sends each chunk after the client has given up."""
+    """Greet as openpi does, and send each chunk after the client has given up."""
 
     def talk(client: ServerConnection) -> None:
         with suppress(ConnectionClosed):
@@ -68,4 +68,4 @@ class _LateCompletion(BaseHTTPRequestHandler):
             self.wfile.write(json.dumps({"choices": [choice]}).encode())
 
     def log_message(self, *_: object) -> None:
-        """It has nothing to tell."""
+        """Log nothing."""

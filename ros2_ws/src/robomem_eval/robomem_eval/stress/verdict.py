@@ -12,6 +12,8 @@ _STILL_RAD = 0.01
 
 @dataclass(frozen=True)
 class Evidence:
+    """What a trial left behind, to be judged."""
+
     episode: EpisodeResult
     struck: bool
     acknowledged: Collection[str]  # the ids of the events that a client was told of

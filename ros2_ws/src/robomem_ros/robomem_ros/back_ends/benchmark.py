@@ -20,7 +20,7 @@ _PLAN_S = 60.0  # the first call loads the planner
 
 
 class BenchmarkPaths(DirectPaths):
-    """The planner takes poses only, so the way home stays direct."""
+    """Gets paths from the world's planner. That takes poses only, so the way home stays direct."""
 
     def __init__(self, node: StackNode, arm: GuardedArm) -> None:
         super().__init__(node.config.robot, arm)

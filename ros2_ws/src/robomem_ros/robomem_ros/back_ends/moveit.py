@@ -18,6 +18,7 @@ def build(node: StackNode, arm: GuardedArm) -> BackEnd:
 
 
 def planned_by(planner: MotionPlanner, node: StackNode, arm: GuardedArm) -> BackEnd:
+    """Build a back end whose paths this planner finds, around the things that the memory knows."""
     robot = node.config.robot
     memory = Newest(
         node, msg.MemoryState, node.inner("state"), LATCHED, lambda state: from_message(MemoryState, state)

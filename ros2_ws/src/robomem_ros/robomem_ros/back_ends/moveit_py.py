@@ -1,4 +1,4 @@
-"""The `moveit_py` back end: the node of that name plans the paths, and is asked as move_group is."""
+"""The `moveit_py` back end: the moveit_py node plans the paths, behind move_group's interface."""
 
 from robomem.execution import BackEnd, GuardedArm
 from robomem_ros.back_ends.moveit import planned_by

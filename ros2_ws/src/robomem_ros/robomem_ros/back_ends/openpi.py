@@ -1,4 +1,4 @@
-"""The `openpi` back end: π0.5 and its kin. The config chooses the protocol."""
+"""The `openpi` back end: π0.5 and other policies that openpi serves. The config chooses the protocol."""
 
 from robomem_ros.back_ends.policy import build
 

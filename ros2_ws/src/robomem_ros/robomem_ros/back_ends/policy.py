@@ -1,4 +1,4 @@
-"""Gives a learned policy the camera node's frames."""
+"""Builds the back end of a learned policy, which gets the camera node's frames."""
 
 from pathlib import Path
 
@@ -12,6 +12,6 @@ from robomem_ros.peers.latest import Newest
 
 
 def build(node: StackNode, arm: GuardedArm) -> BackEnd:
-    """A node runs in the run's folder."""
+    """Build the back end. It writes to the working directory, which is the run's folder."""
     frames = Newest(node, msg.FrameSet, node.inner("frames"), RELIABLE, to_frame_set)
     return PolicyBackEnd(node.config, arm, frames, Path.cwd())

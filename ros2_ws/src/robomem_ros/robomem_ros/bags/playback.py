@@ -1,4 +1,4 @@
-"""Hands a bag's messages straight to a feed's callbacks. None is published."""
+"""Plays a bag straight into a camera feed's callbacks. Nothing is published."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,7 +18,7 @@ from robomem_ros.packages import message_class
 
 
 def play(bag: Path, node: StackNode, feed: Feed) -> None:
-    """Return at the bag's end, or once the node is closing."""
+    """Hand the bag's sensor messages to the feed, until the bag ends or the node is closing."""
     feed.pairer.lossless = True
     listeners = {sensor: _listeners(node, feed, sensor.topic) for sensor in sensors_of(node.config)}
     for sensor, message in _in_order(bag, node.config):
@@ -36,7 +36,10 @@ def _listeners(node: StackNode, feed: Feed, topic: str) -> list[Callable[[Any], 
 
 
 def _in_order(bag: Path, config: Config) -> Iterator[tuple[Sensor, Any]]:
-    """Yield the sensors' messages by their stamps. Those that hold at any time, and TF, do not wait."""
+    """Yield the sensors' messages in the order of their stamps.
+
+    Calibrations, the lead camera's pose and TF are passed on at once.
+    """
     timeless = {config.cameras[0].pose_topic, *(camera.info_topic for camera in config.cameras)}
     waiting = ReorderBuffer[tuple[Sensor, Any]]()
     for sensor, type_name, recorded_ns, data in reader.read_sensors(bag, sensors_of(config)):

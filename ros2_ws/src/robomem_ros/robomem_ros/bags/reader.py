@@ -23,7 +23,7 @@ _STRING = "std_msgs/msg/String"
 
 
 class _FolderReader(DirectoryReader):
-    """Humble's `ros2 bag reindex` names no storage, so each file's suffix must tell it."""
+    """Reads a bag whose metadata names no storage, as after Humble's `ros2 bag reindex`."""
 
     STORAGE_PLUGINS: Mapping[str, Any] = {**DirectoryReader.STORAGE_PLUGINS, "": Reader}
 
@@ -37,14 +37,17 @@ def is_bag(path: Path) -> bool:
 
 
 def read_bag(path: Path, topic: str | None = None) -> Iterator[tuple[int, NDArray[np.uint8]]]:
-    """When each image was recorded, in ns, and its RGB. A bag with one colour topic needs none named."""
+    """Yield each colour image: when it was recorded in ns, and its RGB.
+
+    `topic` is needed only if the bag has several colour topics.
+    """
     with _reading(path), _decoding_reader(path) as bag:
         for stamp_ns, image in _images(bag, _chosen(bag, topic)):
             yield stamp_ns, to_rgb(image)
 
 
 def check(path: Path, sensors: Sequence[Sensor]) -> None:
-    """Raises unless the bag opens and has a topic for each."""
+    """Raise `RobomemError` unless the bag opens and has every required sensor topic."""
     with _reading(path), _BagReader(path) as bag:
         for sensor in sensors:
             _connections(bag, sensor)
@@ -56,7 +59,7 @@ def duration_ns(path: Path) -> int:
 
 
 def read_sensors(path: Path, sensors: Sequence[Sensor]) -> Iterator[tuple[Sensor, str, int, bytes]]:
-    """Each of their messages in order: its type's name, when it was recorded in ns, and its CDR."""
+    """Yield the sensors' messages in the bag's order: sensor, type name, time recorded in ns, and CDR."""
     with _reading(path), _BagReader(path) as bag:
         wanted = {found.id: (found, sensor) for sensor in sensors for found in _connections(bag, sensor)}
         for connection, recorded_ns, data in bag.messages([found for found, _ in wanted.values()]):
@@ -64,7 +67,7 @@ def read_sensors(path: Path, sensors: Sequence[Sensor]) -> Iterator[tuple[Sensor
 
 
 def read_text(path: Path, topic: str, key: str) -> str:
-    """The last string on a topic, which the config names under that key."""
+    """Return the last string on a topic. `key` is the config's key that names it, for errors."""
     *_, (_, _, _, data) = read_sensors(path, [Sensor(topic, (_STRING,), key)])
     message: Any = get_typestore(Stores.ROS2_JAZZY).deserialize_cdr(data, _STRING)
     return str(message.data)
@@ -77,7 +80,7 @@ def _decoding_reader(path: Path) -> AnyReader:
 
 
 def _connections(bag: Reader, sensor: Sensor) -> list[Connection]:
-    """By the very name, or else by the one name that ends in it, as the bag may be of any namespace."""
+    """Find a sensor's topic by its exact name, or else by its ending, as namespaces may differ."""
     usable = [each for each in bag.connections if each.msgtype in sensor.types and each.msgcount]
     topics = sorted({each.topic for each in usable})
     for transport in _TRANSPORTS:
@@ -96,6 +99,7 @@ def _connections(bag: Reader, sensor: Sensor) -> list[Connection]:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
+    """Check that the bag exists, and turn any error in the block into a `RobomemError` that names it."""
     if not path.exists():
         raise RobomemError(f"{path}: no such file or folder")
     if path.is_dir() and not (path / "metadata.yaml").is_file():

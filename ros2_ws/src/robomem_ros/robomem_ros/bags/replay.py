@@ -1,4 +1,4 @@
-"""Sets a replay up: the camera, observer and memory nodes over a bag, and nothing that could move an arm."""
+"""Sets up the replay of a bag through the camera, observer and memory nodes. No arm can move in it."""
 
 import sys
 from collections.abc import Iterator
@@ -17,6 +17,8 @@ TALLY = "replay.json"  # written once the observer has taken the last frame
 
 
 class Tally(Record):
+    """How much of a bag the replay could use."""
+
     frames: int  # sets that the observer took
     seconds: float  # from the first to the last
     unusable: int  # images of the lead camera that made no set
@@ -24,12 +26,12 @@ class Tally(Record):
 
 
 def bag_in(path: Path) -> Path:
-    """A run's folder stands for its bag."""
+    """Return the bag in a run's folder, or the path itself if it is not such a folder."""
     return path / graph.BAG if (path / graph.DATABASE).is_file() and (path / graph.BAG).is_dir() else path
 
 
 def config_for(bag: Path, given: Path | None, default: Path) -> Config:
-    """Unless one is given, that of the run which recorded the bag."""
+    """Load the given config, or else that of the run which recorded the bag, or else the default."""
     run = bag.resolve().parents[0 if bag.is_dir() else min(1, len(bag.resolve().parents) - 1)]
     is_run = (run / graph.DATABASE).is_file() and (run / graph.CONFIG).is_file()
     return load_config(given or (run / graph.CONFIG if is_run else default))
@@ -37,7 +39,7 @@ def config_for(bag: Path, given: Path | None, default: Path) -> Config:
 
 @contextmanager
 def prepared(bag: Path, config: Config, out: Path | None) -> Iterator[tuple[Path, list[graph.Process]]]:
-    """Check the bag against the config, and hold a folder. Yield that, and what to start there."""
+    """Check the bag against the config and lock a folder. Yield that, and the processes to start there."""
     urdf = checked_urdf(bag, config)
     folder = out or graph.new_folder()
     with claimed(folder):
@@ -55,7 +57,7 @@ def checked_urdf(bag: Path, config: Config) -> str | None:
 
 
 def fitted(config: Config, urdf: str | None, folder: Path) -> Config:
-    """Return the config for reading a bag, whose URDF is saved in the folder."""
+    """Return the config adapted to reading a bag: nothing goes stale, and the bag's URDF is a file."""
     robot = config.robot.but(stale_after_s=sys.float_info.max)  # a bag waits for the stack
     if urdf:
         with graph.writing_to(folder):

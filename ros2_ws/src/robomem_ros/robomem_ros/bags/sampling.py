@@ -24,7 +24,10 @@ def sample_bags(
     spans_ns: Sequence[tuple[int, int]],
     take: Callable[[Frame], None],
 ) -> None:
-    """Hand over all cameras' frames of at most `count` moments within the spans. Raise if there is none."""
+    """Call `take` with every camera's frame, at up to `count` evenly spaced times within the spans.
+
+    Raise `RobomemError` if there is no frame.
+    """
     spans_ns = [(start - _MARGIN_NS, end + _MARGIN_NS) for start, end in spans_ns]
     total_ns = min(sum(end - start for start, end in spans_ns), sum(map(reader.duration_ns, paths)))
     sampler = _Sampler(spans_ns, total_ns // count, count, take)

@@ -23,8 +23,9 @@ _UNLIMITED = QosTime(0, 0)
 
 
 class BagWriter:
+    """Writes a new bag in a folder. If that exists, -2, -3 and so on is added to the name."""
+
     def __init__(self, folder: Path) -> None:
-        """If the folder is taken, the bag goes beside it, with -2, -3 and so on."""
         folders = (folder if n == 1 else folder.with_name(f"{folder.name}-{n}") for n in count(1))
         free = next(candidate for candidate in folders if not candidate.exists())
         self._types = get_typestore(Stores.ROS2_JAZZY)
@@ -49,7 +50,7 @@ class BagWriter:
 
 
 def _offered(latched: bool) -> Qos:
-    """What a player is to offer. Reliable suits every subscriber."""
+    """Return the QoS with which a player is to publish a topic. Reliable suits every subscriber."""
     return Qos(
         QosHistory.KEEP_LAST,
         depth=10,

@@ -20,6 +20,8 @@ _FIRST_FRAME_S = 15.0
 
 
 class Gatherer:
+    """Picks keyframes from a node's camera feed."""
+
     def __init__(self, node: StackNode) -> None:
         self.newest: FrameSet | None = None
         self.feed = Feed(node, node.config, self._on_moment)
@@ -27,7 +29,7 @@ class Gatherer:
         self._tried_ns, self._fault = 0, ""
 
     def first_frames(self) -> FrameSet:
-        """Wait for a frame set from the drivers."""
+        """Wait for a frame set from the drivers, and return it."""
         deadline = time.monotonic() + _FIRST_FRAME_S
         while not self.newest:
             if time.monotonic() > deadline:
@@ -59,7 +61,7 @@ class Gatherer:
 
 
 def from_bag(config: Config, bag: Path) -> list[Keyframe]:
-    """`config` is one that `replay.fitted` has made."""
+    """Return the keyframes of a bag. `config` comes from `replay.offline_config`."""
     confine()
     with own_node("calibrate", config, NAMESPACE) as node:
         gatherer = Gatherer(node)
@@ -68,7 +70,7 @@ def from_bag(config: Config, bag: Path) -> list[Keyframe]:
 
 
 def from_drivers(config: Config, namespace: str, wait_s: float, say: Callable[[str], None]) -> list[Keyframe]:
-    """Listen while somebody else moves the arm."""
+    """Return the keyframes of the next `wait_s` seconds, while somebody else moves the arm."""
     confine(config.network)
     with own_node("calibrate", config, namespace) as node:
         gatherer = Gatherer(node)

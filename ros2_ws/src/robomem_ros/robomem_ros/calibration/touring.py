@@ -1,4 +1,4 @@
-"""Has the running stack's executor take the arm on a tour, so that its guard, stop and back end all hold."""
+"""Moves the arm through calibration poses by the running stack's executor, so that its guard holds."""
 
 import time
 from collections.abc import Callable
@@ -26,7 +26,10 @@ _REST_S = 0.5
 
 
 def from_tour(config: Config, namespace: str, announce: Callable[[str], None]) -> list[Keyframe]:
-    """`announce` is told of each motion beforehand, and may raise to prevent it."""
+    """Move the arm through the tour's poses, and return the keyframes.
+
+    `announce` is told of each motion beforehand, and may raise to prevent it.
+    """
     confine(config.network)
     with own_node("calibrate", config, namespace) as node:
         gatherer, executor = Gatherer(node), _Executor(node)
@@ -46,7 +49,10 @@ def from_tour(config: Config, namespace: str, announce: Callable[[str], None]) -
 
 
 class _Executor:
-    """Runs skills in the epoch of the stack's supervisor, for as long as that has no task."""
+    """Has the stack's executor run skills, for as long as the supervisor has no task.
+
+    It borrows the supervisor's epoch, as the executor refuses any older one.
+    """
 
     def __init__(self, node: StackNode) -> None:
         self._node, self._skills = node, ActionClient(node, RunSkill, node.inner("run_skill"))

@@ -1,4 +1,4 @@
-"""A client that can show a task a demonstration: a video file, a bag or an image topic."""
+"""A client that can start a task with a demonstration: a video file, a bag or an image topic."""
 
 import time
 from dataclasses import dataclass
@@ -20,12 +20,17 @@ _FRAMES_A_CALL = 16
 
 @dataclass(frozen=True)
 class Source:
+    """A demonstration: the frames of a file, or the name of a live image topic."""
+
     frames: tuple[EvidenceFrame, ...] = ()
     topic: str = ""
 
 
 def read_source(name: str, bag_topic: str | None = None) -> Source:
-    """A file is read whole, so that a fault shows before any task starts. What is no file is a topic."""
+    """Read the video or bag of this name. A name that is no file is taken for a topic.
+
+    A file is read whole, so that a fault shows before any task starts.
+    """
     path = Path(name)
     if bag_topic and not is_bag(path):
         raise RobomemError(f"{name} is no bag, so it takes no --bag-topic")
@@ -45,7 +50,7 @@ def read_source(name: str, bag_topic: str | None = None) -> Source:
 
 class Demonstrator(Client):
     def start_with(self, source: Source, instruction: str, *, remember: bool = True) -> str:
-        """Starts a task that has the demonstration and is watching, and returns its rollout id."""
+        """Start a task, hand it the demonstration, and return its rollout id. It waits for `continue`."""
         if source.topic:
             self._find(source.topic)
         rollout_id = self.start(instruction, watch_first=True, remember=remember)

@@ -1,4 +1,4 @@
-"""A client's stop and cancel. Each is repeated until it is confirmed, or ends by saying that it was not."""
+"""Sends a client's stop or abort, and repeats it until it is confirmed or the time is up."""
 
 import logging
 import math
@@ -40,7 +40,10 @@ class _Request:
 
     @property
     def verdict(self) -> Any:
-        """Return the reply that accepts. A refusal may be of a repeat, so it waits for the other replies."""
+        """The reply that accepts; else a refusal, once no other reply is due; else None.
+
+        A refusal may be of a repeat, whose first copy was accepted.
+        """
         replies = [future.result() for future in self._futures if future.done()]
         is_final = len(replies) == len(self._futures) or time.monotonic() - self._sent_s > _RESEND_S
         return next((reply for reply in replies if reply.accepted), self.reply if is_final else None)
@@ -57,7 +60,10 @@ class _Request:
 
 
 class Stopper:
-    """Its service clients are made at once, so that they have found their servers when they are needed."""
+    """Stops the arm and aborts tasks for a client.
+
+    Its service clients are made at once, so that they have found their servers when they are needed.
+    """
 
     def __init__(self, node: Node, timeout_s: float) -> None:
         self._namespace, self._timeout_s = node.get_namespace(), timeout_s
@@ -80,7 +86,7 @@ class Stopper:
             return str(executor.reply.message)
 
     def abort(self, request: Any, may_yet_start: Callable[[], bool]) -> Any:
-        """Return the supervisor's reply to an `abort`. While it gives none, stop the arm without it."""
+        """Send an `abort`, and return the supervisor's reply. If that is slow, stop the arm meanwhile."""
         with self._requests(request) as (executor, supervisor, review):
             for waited_s in self._waiting(executor):
                 review.send_if_due()
@@ -118,7 +124,7 @@ class Stopper:
                 raise
 
     def _waiting(self, executor: _Request) -> Iterator[float]:
-        """Yield the time waited until it is up, and warn well before that."""
+        """Yield the seconds waited, until the time-out. Warn early if the executor has not answered."""
         start_s, warned = time.monotonic(), False
         while (waited_s := time.monotonic() - start_s) < self._timeout_s:
             yield waited_s

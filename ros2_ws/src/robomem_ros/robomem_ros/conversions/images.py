@@ -1,4 +1,4 @@
-"""Image messages to arrays and back, without cv_bridge: the one on PyPI is for ROS 1.
+"""Converts image messages to arrays and back, without cv_bridge: the one on PyPI is for ROS 1.
 
 An image is any object with the fields of an Image or a CompressedImage, such as one read from a bag.
 """
@@ -79,7 +79,7 @@ def to_rgb(image: Any) -> NDArray[np.uint8]:
 
 
 def to_depth_m(image: Any) -> NDArray[np.float32]:
-    """0 where there is no reading, however the driver marks that."""
+    """Decode a depth image to metres, with 0 where there is no reading."""
     if hasattr(image, "format"):
         values = _decompressed_depth(image)
     elif image.encoding in _DEPTHS:
@@ -109,7 +109,7 @@ def to_frame_set(message: Any) -> FrameSet:
 
 
 def from_frame_set(frame_set: FrameSet) -> msg.FrameSet:
-    """Depth travels in whole millimetres, at half the size."""
+    """Convert a frame set to its message. Depth is sent in whole millimetres, which halves its bytes."""
     frames = [
         msg.Frame(
             frame_id=frame.frame_id,

@@ -1,4 +1,4 @@
-"""Entities as RViz markers. Containers and covers are translucent, so that what they hide shows."""
+"""Converts entities to RViz markers. Containers and covers are translucent, to show what they hide."""
 
 import math
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ _TEXT_M = 0.018
 
 
 def markers_for(entities: Iterable[Entity], header: Header) -> MarkerArray:
-    """An entity's state is its markers' namespace, so RViz can switch each state on and off."""
+    """Return a body and a label for each entity. Its state is their namespace, which RViz can hide."""
     markers = [Marker(header=header, action=Marker.DELETEALL)]
     for entity in entities:
         (x, y, z), (along, across, up), seen = entity.position, entity.size, entity.state == "visible"

@@ -1,7 +1,7 @@
-"""Records to messages and back. A message's fields are its record's, by name.
+"""Converts records to ROS messages and back, matching their fields by name.
 
-`x_ns` in a record is the Time `x`; None is an empty string or an empty `[<=1]` array;
-a dict is a KeyValue array.
+`x_ns` in a record is the Time `x`; None is an empty string or an empty `[<=1]` array; a dict is a KeyValue
+array.
 """
 
 import array
@@ -31,7 +31,7 @@ def from_time(stamp: Time) -> int:
 
 
 def to_message(kind: Any, record: Record | None = None, **fields: Any) -> Any:
-    """Fields that neither the record nor the keywords have keep their defaults."""
+    """Build a message of this class from a record and keywords. Other fields keep their defaults."""
     given = {**vars(record), **fields} if record else fields
     values: dict[str, Any] = {}
     for name, (element, form) in _layout(kind).items():
@@ -50,7 +50,7 @@ def to_message(kind: Any, record: Record | None = None, **fields: Any) -> Any:
 
 
 def from_message(kind: type[RecordT], message: Any, **fields: Any) -> RecordT:
-    """Fields that the record lacks are left out. The keywords take the place of the message's own."""
+    """Build a record of this class from a message. Keywords override the message's fields."""
     values = _plain(message) | fields
     return kind.model_validate({name: v for name, v in values.items() if name in kind.model_fields})
 
@@ -91,7 +91,7 @@ def _plain(message: Any) -> Any:
 
 @cache
 def _layout(kind: Any) -> dict[str, tuple[Any, str]]:
-    """For each field, its message class (None for a plain value), and whether it is one, many or optional."""
+    """Map each field to its message class (None for a plain value) and to one, many or optional."""
     layout = {}
     for name, slot in zip(kind.get_fields_and_field_types(), kind.SLOT_TYPES, strict=True):
         form = "one"

@@ -1,4 +1,4 @@
-"""Checks a set-up as the stack would meet it. Nothing here sends a command."""
+"""Checks a robot's set-up for `robomem doctor`. Nothing here sends a command."""
 
 from robomem_ros.doctor.examination import examine
 from robomem_ros.doctor.finding import Finding

@@ -33,6 +33,7 @@ _COMPARE_S = 1.5  # for which several publishers are listened to, as one of them
 
 
 def check_description(robot: RobotConfig) -> str:
+    """Check the URDF, the fingers and the home pose against the config."""
     kinematics = Kinematics(robot)
     check_fingers(robot, Body(robot))
     SelfCollision(robot, kinematics)  # checks allowed_collisions
@@ -51,6 +52,8 @@ def check_description(robot: RobotConfig) -> str:
 
 
 class ArmChecks:
+    """Listens to the arm's drivers. Run its `checks` once `heard_all` is true, or the time is up."""
+
     def __init__(self, node: StackNode) -> None:
         self._node, self._robot = node, node.config.robot
         self._stamps_ns: set[int] = set()
@@ -132,7 +135,7 @@ class ArmChecks:
         self._note_fault()
 
     def _note_fault(self) -> None:
-        """Keep the monitor's fault, which lapses."""
+        """Remember the joint monitor's fault, which the monitor itself soon forgets."""
         if self._monitor and (fault := self._monitor.fault):
             self._implausible = fault
 
@@ -179,7 +182,7 @@ class ArmChecks:
         return f"it listens on {channel.name}"
 
     def _check_moveit_py(self) -> str:
-        """It starts with the stack, so there is nothing to ask yet."""
+        """Check that moveit_py is installed and configured. Its node starts only with the stack."""
         if not find_spec("moveit"):
             raise RobomemError("it is not installed; install ros-$ROS_DISTRO-moveit-py (docs/install.md)")
         check_parameters(self._node.config)

@@ -24,6 +24,8 @@ _LOSSY = "QoS best effort loses large images: make the driver reliable, or lower
 
 
 class CameraChecks:
+    """Listens to the cameras. Run its `checks` once `heard_all` is true, or the time is up."""
+
     def __init__(self, node: StackNode) -> None:
         self._node, self._config = node, node.config
         self.sets: deque[FrameSet] = deque(maxlen=_SETS)
@@ -95,7 +97,7 @@ class CameraChecks:
         return f"{width}x{height}, {depth}"
 
     def _check_calibration(self, camera: CameraConfig) -> str | None:
-        """Only the first camera must see the table."""
+        """Check the camera's pose against the table and the arm. Only the first must see the table."""
         frames = self._frames_of(camera)
         if not frames or not camera.depth_topic:
             return None

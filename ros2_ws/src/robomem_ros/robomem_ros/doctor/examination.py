@@ -18,7 +18,10 @@ from robomem_ros.nodes.standalone import POLL_S, own_node, spinning
 def examine(
     config: Config, folder: Path, namespace: str, wait_s: float
 ) -> tuple[Config, list[Finding], list[FrameSet]]:
-    """The config with its URDF in the folder, the findings, and the last frames."""
+    """Check the URDF, the arm and the cameras, after listening for at most `wait_s`.
+
+    Return the config with its URDF saved in the folder, the checks' results, and the last frame sets.
+    """
     confine(config.network)
     try:
         config = with_urdf(config, folder)

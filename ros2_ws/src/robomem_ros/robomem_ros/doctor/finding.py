@@ -1,4 +1,4 @@
-"""What one check found."""
+"""Runs the doctor's checks, and records their results."""
 
 from collections.abc import Callable
 
@@ -16,6 +16,7 @@ class Finding(Record):
 
 
 def findings_of(checks: dict[str, Check]) -> list[Finding]:
+    """Run each check, and return the results of those that apply."""
     findings = []
     for subject, check in checks.items():
         try:
@@ -27,7 +28,7 @@ def findings_of(checks: dict[str, Check]) -> list[Finding]:
 
 
 def failing(error: RobomemError) -> Check:
-    """For a part that could not even be set up."""
+    """Return a check that raises this error, for a part that could not even be set up."""
 
     def check() -> None:
         raise error

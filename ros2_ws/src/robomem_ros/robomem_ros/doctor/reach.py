@@ -16,6 +16,7 @@ _MOVED_M = 0.002
 
 
 def check_reach(robot: RobotConfig) -> str | None:
+    """Check that the arm can pick from enough of the workspace's floor."""
     try:
         kinematics = Kinematics(robot)
     except RobomemError:  # the URDF's own check says what is wrong with it

@@ -1,4 +1,4 @@
-"""Reads the ROS graph for why a topic or an action is silent."""
+"""Reads the ROS graph to find out why a topic or an action is silent."""
 
 import difflib
 import re
@@ -18,6 +18,7 @@ _NAMES_COMMANDS = re.compile("command|cmd|target|goal|setpoint")
 
 
 def require_publisher(node: StackNode, topic: str, kinds: Collection[str], key: str) -> None:
+    """Raise unless the topic has a publisher of one of these types. `key` names it in the config."""
     name = node.resolve_topic_name(node.driver_topic(topic))
     found = {publisher.topic_type for publisher in node.get_publishers_info_by_topic(name)}
     if found.intersection(kinds):
@@ -46,7 +47,7 @@ def refuse_state_topic(node: StackNode, topic: str, key: str) -> None:
 
 
 def explain_deafness(node: StackNode, topic: str, key: str) -> NoReturn:
-    """For a command's topic or action that is not ready."""
+    """Raise an error that says why no controller takes commands on this topic or action."""
     name = node.resolve_topic_name(topic)
     if key.endswith("action"):
         actions = dict(get_action_names_and_types(node))

@@ -1,4 +1,4 @@
-"""An action client for threads other than the node's own."""
+"""An action client for a driver, which any thread may use."""
 
 from collections import deque
 from collections.abc import Callable
@@ -14,6 +14,8 @@ from robomem_ros.nodes.base import StackNode
 
 
 class Goals:
+    """Sends goals to one action of a driver, in order, and returns a future for each."""
+
     def __init__(self, node: StackNode, kind: Any, name: str) -> None:
         self.name = node.driver_topic(name)
         self._node = node
@@ -25,7 +27,10 @@ class Goals:
         return bool(self._client.server_is_ready())
 
     def send(self, goal: Any) -> Future[Any]:
-        """The future gives `status` and `result`, or raises `SkillFaultError` if the goal is refused."""
+        """Send a goal, and return a future of its `status` and `result`.
+
+        The future raises `SkillFaultError` if the goal is refused.
+        """
         outcome: Future[Any] = Future()
         # rclpy's client is not thread-safe and its tasks run in any order, so they drain one queue.
         self._unsent.append((goal, outcome))
@@ -33,7 +38,11 @@ class Goals:
         return outcome
 
     def command(self, goal: Any, fault_of: Callable[[Any], str]) -> Future[None]:
-        """The future raises `SkillFaultError` if the goal is refused or `fault_of` its outcome names one."""
+        """Send a goal, and return a future that tells only whether it went well.
+
+        The future raises `SkillFaultError` if the goal is refused, or if `fault_of` finds a fault in its
+        outcome.
+        """
         ended: Future[None] = Future()
         self.send(goal).add_done_callback(partial(self._judge, fault_of, ended))
         return ended

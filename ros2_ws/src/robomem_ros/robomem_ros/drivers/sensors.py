@@ -1,4 +1,4 @@
-"""The drivers' topics that a config has the stack listen to, by the config's own names."""
+"""Lists the sensor topics that a config has the stack subscribe to."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""A run's folder: one stack at a time may use it, and what an earlier run left there is kept."""
+"""Locks a run's folder for one stack, and keeps what an earlier run left there."""
 
 import fcntl
 import os
@@ -16,7 +16,7 @@ _LEAST_FREE_BYTES = 100_000  # about one commit with its frames
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
-    """Make the folder if need be, and hold it. One that is in use is refused, and left as it is."""
+    """Create the folder if need be, and lock it for the block. Raise if another stack is using it."""
     with ExitStack() as claim:
         with writing_to(folder):
             handle = os.open(folder, os.O_RDONLY)
@@ -36,7 +36,7 @@ def claimed(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def setting_aside(folder: Path, others: Iterable[Path] = ()) -> Iterator[None]:
-    """Move an earlier run's settings and `others` into a subfolder, and back if the block is refused."""
+    """Move an earlier run's settings and `others` into a subfolder; and back on a `RobomemError`."""
     earlier = [path for path in (folder / CONFIG, folder / VERSION, *others) if path.exists()]
     if not earlier:
         yield
@@ -56,7 +56,7 @@ def setting_aside(folder: Path, others: Iterable[Path] = ()) -> Iterator[None]:
 
 
 def lack_of_room(folder: Path) -> str:
-    """Return a line for the user if the folder's disk is full, and else nothing."""
+    """Return a message for the user if the folder's disk is full, or else ""."""
     with suppress(OSError):
         if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
             return f"the disk that holds {folder} is full; make room"

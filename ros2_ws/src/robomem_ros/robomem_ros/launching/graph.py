@@ -1,4 +1,4 @@
-"""The one description of the graph, read by `robomem up`, by episodes and by the launch files."""
+"""Describes the processes of a stack, for `robomem up`, episodes and the launch files alike."""
 
 import json
 import re
@@ -26,7 +26,7 @@ STARTED_CONFIG = "ROBOMEM_STARTED_CONFIG"
 
 @dataclass(frozen=True)
 class Process:
-    """Runs in the run's folder, as `ros2 run PACKAGE EXECUTABLE` or as `python -m PACKAGE`."""
+    """A process to start in the run's folder, by `ros2 run PACKAGE EXECUTABLE` or `python -m PACKAGE`."""
 
     name: str
     package: str
@@ -37,7 +37,7 @@ class Process:
 
 
 def new_folder() -> Path:
-    """A fresh folder under ./runs."""
+    """Create a folder under ./runs, named by the time, and return it."""
     stem = time.strftime("%Y%m%d-%H%M%S")
     for count in range(1, 1000):
         folder = Path("runs", stem if count == 1 else f"{stem}-{count}")
@@ -54,6 +54,7 @@ def new_folder() -> Path:
 
 
 def checked_namespace(namespace: str) -> str:
+    """Return the namespace in the form `/name`. Raise if ROS would not take it."""
     if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*/?", namespace, re.ASCII):
         raise RobomemError(f"'{namespace}' is not a ROS namespace; use letters, digits, _ and /")
     return f"/{namespace.strip('/')}"
@@ -61,6 +62,7 @@ def checked_namespace(namespace: str) -> str:
 
 @contextmanager
 def writing_to(folder: Path) -> Iterator[None]:
+    """Create the folder, and turn an `OSError` in the block into a `RobomemError` that names it."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         yield
@@ -78,9 +80,10 @@ def describe(
     nodes: Sequence[str] = NODES,
     spread: bool = False,
 ) -> list[Process]:
-    """Writes the stack's config into the folder, and lists the processes to start there.
+    """Write the stack's config into the folder, and return the processes to start there.
 
-    A Python process uses one core. `spread` composes a simulated stack into two.
+    `composed` puts the nodes in one process. A Python process uses one core, so `spread` splits a composed,
+    simulated stack into two. The saved config names no scenario and no seed.
     """
     simulation = config.simulation
     blind = config.but(simulation=simulation and SimulationConfig(clock=simulation.clock))
@@ -119,13 +122,16 @@ def describe(
 
 
 def describe_memory(config_file: Path) -> list[Process]:
-    """The memory on the folder's database, and the planner for `ask`. No other file there is touched."""
+    """Return the processes that serve the folder's database: the memory, and the planner for `ask`."""
     options = ("--config", str(config_file), "--db", DATABASE)
     return [Process(name, "robomem_ros", "nodes", (name, *options)) for name in ("memory", "planner")]
 
 
 def describe_replay(config: Config, folder: Path, bag: Path) -> list[Process]:
-    """One process, which ends with the bag. The player is the camera node, and gives the others its time."""
+    """Write the config into the folder, and return the one process that replays the bag.
+
+    The player takes the camera node's place and publishes the clock. The process ends with the bag.
+    """
     with writing_to(folder):
         environment = _saved(config, folder)
     options = ("--config", CONFIG, "--db", DATABASE, "--bag", str(bag.resolve()))

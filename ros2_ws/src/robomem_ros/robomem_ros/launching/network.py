@@ -1,4 +1,4 @@
-"""Who can hear the stack: by default this host alone, and for an episode nobody else at all."""
+"""Limits who can hear the stack: by default this host alone, and for an episode nobody else at all."""
 
 import os
 import random
@@ -17,7 +17,10 @@ _PORTS_PROBED = 80  # a domain's multicast ports, and those of its first 35 part
 
 
 def confine(network: str = "localhost") -> None:
-    """Call before ROS is initialised; child processes inherit it."""
+    """Limit ROS discovery to `localhost` or the `subnet`, for this process and its children.
+
+    It also sets robomem's DDS profile, unless the user has one. Call it before ROS is initialised.
+    """
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = network.upper()
     os.environ.setdefault(PROFILE_VARIABLE, str(PROFILE))
     if network == "localhost":
@@ -26,13 +29,16 @@ def confine(network: str = "localhost") -> None:
 
 
 def users_domain() -> str:
-    """ROS_DOMAIN_ID, in one spelling for each number; empty for 0."""
+    """Return ROS_DOMAIN_ID without leading zeros, so "" for domain 0."""
     return os.environ.get("ROS_DOMAIN_ID", "").strip().lstrip("0")
 
 
 @contextmanager
 def host_lock(name: str) -> Iterator[None]:
-    """Raises OSError if it is held. An abstract socket goes with its process and leaves no file."""
+    """Hold a lock that this whole host shares. Raise `OSError` if another process has it.
+
+    It is an abstract socket, which goes with its process and leaves no file.
+    """
     with socket.socket(socket.AF_UNIX) as lock:
         lock.bind(f"\0robomem-{name}")
         yield
@@ -40,7 +46,7 @@ def host_lock(name: str) -> Iterator[None]:
 
 @contextmanager
 def private_domain() -> Iterator[int]:
-    """A ROS domain that is not the user's, that nothing on this host is in, and no other episode gets."""
+    """Reserve and yield a ROS domain that is not the user's, and that nothing on this host is in."""
     for name in (PROFILE_VARIABLE, "FASTDDS_DEFAULT_PROFILES_FILE"):  # a user's profile may name other hosts
         os.environ.pop(name, None)
     confine()

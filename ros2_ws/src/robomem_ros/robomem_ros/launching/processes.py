@@ -28,13 +28,18 @@ _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENCV_FOR_
 
 @dataclass(frozen=True)
 class _Life:
+    """One run of a process, from its start to its end."""
+
     started_s: float
     log_offset: int  # the log goes on from earlier lives and runs
     short_lives: int  # in a row, just before this one
 
 
 class Processes:
-    """Use it on one thread that outlives it: the children end when that thread does."""
+    """Runs the processes for the length of a `with` block.
+
+    Use it on one thread that outlives it: the children end when that thread does.
+    """
 
     def __init__(
         self,
@@ -64,7 +69,7 @@ class Processes:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """The stack goes first, so that the driver is still there to hear the executor brake."""
+        """End the nodes and then the world, which must still be there when the executor brakes."""
         for is_stack in (True, False):
             _end([child for process, child in self._children.items() if process.respawn == is_stack])
         free_dead_segments()
@@ -85,7 +90,7 @@ class Processes:
         return {process.name: child.pid for process, child in self._children.items()}
 
     def tend(self) -> list[str]:
-        """Restarts what has died and names it. Raises where a restart cannot help."""
+        """Restart the processes that have died, and return their names. Raise if that cannot help."""
         dead = [process for process, child in self._children.items() if child.poll() is not None]
         for process in dead:
             code, life = self._children[process].returncode, self._lives[process]

@@ -36,7 +36,10 @@ _DEAF_S = 3  # Fast DDS replaces a port sooner, where it notices the loss
 def run(
     parser: argparse.ArgumentParser, build: Callable[[argparse.Namespace, Config], Sequence[StackNode]]
 ) -> NoReturn:
-    """Exits with 2 on bad input or set-up, which a restart would not mend, and with 1 on a crash."""
+    """Parse the command line, build the nodes, spin them, and exit.
+
+    The exit code is 2 for bad input or set-up, which a restart would not mend, and 1 for a crash.
+    """
     parser.add_argument("--config", type=Path, required=True, help="the robot's YAML file")
     arguments = parser.parse_args(remove_ros_args(sys.argv)[1:])
     await_signal = _catch_signals()
@@ -73,7 +76,7 @@ def _log(text: str) -> None:
 
 
 def _catch_signals() -> Callable[[], object]:
-    """Returns a call that waits for SIGINT or SIGTERM.
+    """Catch SIGINT and SIGTERM, and return a function that waits for one.
 
     The handlers do nothing: one that took a lock, as `Event.set` does, could interrupt its holder.
     """
@@ -86,6 +89,7 @@ def _catch_signals() -> Callable[[], object]:
 
 
 def _spin(nodes: Sequence[StackNode], await_signal: Callable[[], object]) -> int:
+    """Run the nodes until a signal or a failure, shut them down in order, and return the exit code."""
     ending, codes = threading.Event(), [0]
 
     def start(work: Callable[[], object]) -> threading.Thread:
@@ -134,7 +138,7 @@ def _spin(nodes: Sequence[StackNode], await_signal: Callable[[], object]) -> int
 
 
 def _listen_out(ending: threading.Event) -> None:
-    """A process that has gone deaf ends, since only a restart mends that."""
+    """Raise once this process has lost a shared-memory port, since only a restart mends that."""
     deaf_s = 0
     while not ending.wait(1):
         deaf_s = deaf_s + 1 if (ports := lost_ports()) else 0

@@ -1,4 +1,4 @@
-"""Fast DDS's files in /dev/shm: whose they are, which outlive their process, and which go too soon."""
+"""Inspects and cleans up Fast DDS's shared-memory files in /dev/shm."""
 
 import fcntl
 import os
@@ -13,7 +13,10 @@ _SEGMENT_LOCKS = f"fastrtps_{'[0-9a-f]' * 16}_el"
 
 
 def free_dead_segments(folder: Path = Path("/dev/shm")) -> None:
-    """A killed process leaves 17 MB. A segment's owner holds its lock file for as long as it lives."""
+    """Delete the segments of processes that were killed, which are 17 MB each.
+
+    A segment's owner holds its lock file for as long as it lives.
+    """
     for lock in folder.glob(_SEGMENT_LOCKS):
         with suppress(OSError), lock.open("rb") as handle:  # held, gone, or another user's
             if time.time() - lock.stat().st_mtime > _SETTLED_S:
@@ -38,10 +41,10 @@ def segment_of(pid: int) -> os.stat_result | None:
 
 
 def lost_ports() -> set[int]:
-    """Those that this process listens on, and that no newcomer can send to.
+    """Return the shared-memory ports that this process listens on, but whose files have been deleted.
 
-    On a busy host, a process that starts may take a live port for a dead one, and delete it. Its owner is
-    not told, and from then on hears only the peers that it had.
+    On a busy host, a process that starts may take a live port for a dead one, and delete it. Its owner is not
+    told, and from then on hears only the peers that it had.
     """
     held = set()
     for descriptor in Path("/proc/self/fd").iterdir():

@@ -34,7 +34,7 @@ _SET_UP_FAULTS = {
 
 
 class MoveItClient:
-    """A `MotionPlanner`. It blocks, so it is for any thread but the node's own."""
+    """A `MotionPlanner` that asks MoveIt. Its calls block, so keep them off the node's thread."""
 
     def __init__(self, node: StackNode, namespace: str, raise_if_interrupted: Callable[[], None]) -> None:
         self._robot, self._settings = node.config.robot, node.config.executor.moveit
@@ -48,7 +48,7 @@ class MoveItClient:
         self._planning: tuple[Future[Any], float] | None = None  # with its deadline
 
     def missing(self) -> list[str]:
-        """The names that nothing serves."""
+        """Return the names of MoveIt's action and services that nothing serves."""
         absent = [client.srv_name for client in self._services if not client.service_is_ready()]
         return absent if self._plans.ready else [self._plans.name, *absent]
 
@@ -127,7 +127,7 @@ class MoveItClient:
 
 
 def check_code(code: MoveItErrorCodes) -> None:
-    """Raise `SkillFaultError` unless it is success, which is 1 here; 0 is no answer at all."""
+    """Raise `SkillFaultError` unless MoveIt's code is SUCCESS, which is 1. A 0 is no answer at all."""
     name = _CODES.get(code.val, code.val)
     if mend := _SET_UP_FAULTS.get(code.val):
         raise failure(f"MoveIt answers {name}; {mend}")

@@ -1,4 +1,4 @@
-"""Asks the user's move_group, which may have another robot, and gives no reason when a plan fails."""
+"""Asks the user's move_group for plans."""
 
 from collections.abc import Callable
 
@@ -15,6 +15,8 @@ from robomem_ros.nodes.base import StackNode
 
 
 class MoveGroupClient(MoveItClient):
+    """A `MoveItClient` that checks that move_group has the same robot, and finds out why a plan failed."""
+
     def __init__(self, node: StackNode, namespace: str, raise_if_interrupted: Callable[[], None]) -> None:
         super().__init__(node, namespace, raise_if_interrupted)
         self._links = node.create_client(GetPositionFK, node.driver_topic(f"{namespace}/compute_fk"))
@@ -46,7 +48,7 @@ class MoveGroupClient(MoveItClient):
             self._has_same_robot = True
 
     def _trajectory(self, result: MoveGroup.Result, start: Array, goal: Array | None = None) -> Trajectory:
-        """Find out the cause of FAILURE, which move_group answers whatever has gone wrong."""
+        """Return the plan's trajectory. move_group answers FAILURE to all faults, so probe for the cause."""
         if result.error_code.val == MoveItErrorCodes.FAILURE:
             self._require_clear(start, "start")
             if (

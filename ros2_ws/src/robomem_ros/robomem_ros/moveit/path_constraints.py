@@ -27,9 +27,10 @@ _TILT_RAD = 0.4
 def path_constraints(
     workspace: Box, frames: Frames, joint: str, start: Array, end: Array, *, level: bool
 ) -> Constraints:
-    """Keep the tool in the workspace between these two poses, and, if `level`, from tilting.
+    """Return constraints that keep the tool in the workspace and, if `level`, from tilting.
 
-    Both poses always pass, so that an arm may come back and the guard may say what is wrong with a goal.
+    The start and the end always pass, so that an arm may come back and the guard may say what is wrong with a
+    goal.
     """
     link = {"header": Header(frame_id=frames.base), "link_name": frames.link, "weight": 1.0}
     ends = np.array([start[:3, 3], end[:3, 3]])

@@ -1,4 +1,4 @@
-"""What MoveIt is asked, as messages."""
+"""Builds the messages that ask MoveIt for plans and checks."""
 
 from geometry_msgs.msg import Pose
 from moveit_msgs.action import MoveGroup
@@ -104,6 +104,6 @@ class Requests:
         )
 
     def _state(self, q: Array | None) -> RobotState:
-        """Return it as a change, so that the fingers and what they hold stay as MoveIt has them."""
+        """Return the arm's state as a diff, so that the fingers and what they hold stay as they are."""
         joints = JointState() if q is None else JointState(name=self._robot.joints, position=q.tolist())
         return RobotState(joint_state=joints, is_diff=True)

@@ -1,4 +1,4 @@
-"""Obstacles as a change to MoveIt's planning scene. What the user has put there stays."""
+"""Converts obstacles to a diff of MoveIt's planning scene. What the user has put there stays."""
 
 from collections.abc import Sequence
 

@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 
 class StackNode(Node):
+    """The base class of robomem's nodes. It holds the config, and publishes `health` once a second."""
+
     def __init__(self, name: str, config: Config, **options: Any) -> None:
         # Timers are watchdogs and heartbeats, so `use_sim_time` is only for a node that asks for it.
         options.setdefault("parameter_overrides", [Parameter("use_sim_time", value=False)])
@@ -31,7 +33,7 @@ class StackNode(Node):
         self.create_timer(1.0, self._publish_health, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def health(self) -> Health:
-        """For /diagnostics."""
+        """Return this node's status for /diagnostics."""
         return Health("running")
 
     # rclpy's default warnings of a mismatched peer add two entries a topic to a wait set that it rebuilds
@@ -51,7 +53,7 @@ class StackNode(Node):
         return names.driver(self.config, topic)
 
     async def outcome_of(self, work: Future[T]) -> T:
-        """Awaits another thread's work in a callback, while the node's other callbacks go on."""
+        """Await another thread's future in a callback, while the node's other callbacks go on."""
         done = rclpy.task.Future()
 
         def wake(_: object) -> None:
@@ -63,10 +65,10 @@ class StackNode(Node):
         return work.result()
 
     def come_to_rest(self) -> None:
-        """Called at shutdown, while callbacks still run."""
+        """Finish what needs ROS at shutdown, such as braking the arm. Callbacks still run."""
 
     def close(self) -> None:
-        """Called at shutdown, once they no longer do."""
+        """Release files and other resources at shutdown. Callbacks no longer run."""
 
     def _publish_health(self) -> None:
         if self._diagnostics.get_subscription_count():

@@ -1,4 +1,4 @@
-"""The executor node: the skill action, and the stop that works without any other node."""
+"""The executor node: runs skills, and serves the stop, which works without any other node."""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial

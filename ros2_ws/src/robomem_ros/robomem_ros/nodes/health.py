@@ -1,4 +1,4 @@
-"""What a node says of itself on /diagnostics."""
+"""A node's status, as it is published on /diagnostics."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -100,7 +100,7 @@ class MemoryNode(StackNode):
         return response
 
     def _keep_budget(self) -> None:
-        """Drop what is over the disk budget, if anything has changed since the last try."""
+        """Delete what is over the disk budget, if the memory has changed since the last try."""
         if (revision := self._memory.state().revision) == self._budgeted_revision:
             return
         self._budgeted_revision = revision
@@ -134,6 +134,8 @@ class MemoryNode(StackNode):
         return str(request.rollout_id or self._memory.state().task.rollout_id)
 
     def _serve(self, kind: Any, name: str, query: Callable[[Any], dict[str, Any]]) -> None:
+        """Serve a query. A `RobomemError` becomes the response's `error`."""
+
         def answer(request: Any, _: Any) -> Any:
             try:
                 return to_message(kind.Response, **query(request))
@@ -143,7 +145,7 @@ class MemoryNode(StackNode):
         self.create_service(kind, name, answer)
 
     def _serve_writes(self, kind: Any, name: str, write: Callable[[Any, Any], Any]) -> None:
-        """What cannot be stored is not acknowledged, so no skill begins until there is room again."""
+        """Serve a write. One that cannot be stored is not acknowledged, so no skill begins meanwhile."""
 
         def answer(request: Any, response: Any) -> Any:
             try:
@@ -163,7 +165,7 @@ class MemoryNode(StackNode):
         return self._robot_clock.now_ns
 
     def _publish(self, events: Iterable[Event]) -> Any:
-        """Publishes what has changed, and returns the state as a message."""
+        """Publish what has changed, and return the state as a message."""
         before, state = self._published, self._memory.state()
         if before is None or state.revision != before.revision:
             message = self._state_message = to_message(inner_msg.MemoryState, state)
@@ -180,7 +182,7 @@ class MemoryNode(StackNode):
         return self._state_message
 
     def _publish_task(self) -> None:
-        """Publish the task if it has changed. One that waits for the disk cannot be stored so, only shown."""
+        """Publish the task if it has changed. While nothing can be stored, it is shown as paused."""
         assert self._published
         task = self._published.task
         if self._unwritable:

@@ -93,7 +93,7 @@ class MoveitPyNode(StackNode):
             return not scene.is_state_valid(state, request.group_name, False)
 
     def _line(self, request: Any, response: Any) -> Any:
-        """moveit_py has no Cartesian paths, so the line is robomem's, and MoveIt checks it for collisions."""
+        """Serve a Cartesian path. moveit_py has none, so robomem plans it and MoveIt checks it."""
         q = np.array(request.start_state.joint_state.position)
         path = self._kinematics.line(q, from_pose(from_message(Pose, request.waypoints[0])))
         response.error_code.val = response.error_code.SUCCESS

@@ -156,7 +156,7 @@ class ObserverNode(StackNode):
         return to_message(NameThing.Response, entity=entity)
 
     async def _stored(self, find: Callable[[], Entity]) -> Entity:
-        """Run `find` on the thread that proposes, so that the memory has the entity before the asker does."""
+        """Run `find` on the frame thread, and return its entity once the memory has stored it."""
         answer: Future[Entity] = Future()
         self._points.append((find, answer))
         self._arrived.set()

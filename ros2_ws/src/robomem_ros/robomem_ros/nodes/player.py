@@ -1,7 +1,7 @@
-"""The camera node with a bag in the drivers' place. It waits for the observer, so that no frame is lost.
+"""The player node: a camera node that reads a bag, and waits for the observer so that no frame is lost.
 
-The messages go straight to the node's own callbacks. None is ever published, so none can be dropped on the
-way, or reach a robot.
+The bag's messages go straight to the node's own callbacks. None is ever published, so none can be dropped on
+the way, or reach a robot.
 """
 
 import threading

@@ -34,7 +34,7 @@ _LAST_WORDS_S = 0.3
 
 
 class RecorderNode(StackNode):
-    """A simulation is recorded in its own time, so that it plays at its true speed however it was run."""
+    """Writes the bag. A simulation is recorded in simulated time, so that it plays at its true speed."""
 
     def __init__(self, config: Config) -> None:
         super().__init__("recorder", config)
@@ -97,7 +97,7 @@ class RecorderNode(StackNode):
         self._awaited.discard(stream)
 
     def _write(self, time_ns: int, stream: Stream, data: bytes) -> None:
-        """A full disk ends the bag, as it does the video, and not the stack."""
+        """Write a message to the bag. A full disk ends the bag, and not the stack."""
         try:
             if not self._fault:
                 self._bag.write(stream.topic, stream.type_name, time_ns, data, latched=stream.latched)

@@ -1,4 +1,4 @@
-"""A node for a command that listens to the drivers beside the stack, or without one."""
+"""Runs a node inside a command, such as `doctor`, that listens to the drivers with or without a stack."""
 
 import threading
 from collections.abc import Iterator
@@ -32,6 +32,7 @@ def own_node(name: str, config: Config, namespace: str) -> Iterator[StackNode]:
 
 @contextmanager
 def spinning(node: StackNode) -> Iterator[None]:
+    """Spin the node on a thread of its own for the length of the block."""
     executor = SingleThreadedExecutor(context=node.context)
     executor.add_node(node)
 

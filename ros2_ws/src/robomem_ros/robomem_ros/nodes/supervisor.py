@@ -156,7 +156,7 @@ class SupervisorNode(StackNode):
 
 
 def _with_defaults(request: Any) -> Any:
-    """An operator types only the fact, and its value if that is not true."""
+    """Fill in what an operator leaves out of a stated fact: it is direct, certain, and by default true."""
     for delta in request.deltas:
         delta.before, delta.after, delta.confidence, delta.direct = (
             "unknown",

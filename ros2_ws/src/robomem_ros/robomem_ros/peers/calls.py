@@ -12,6 +12,7 @@ _POLL_S = 0.01
 
 
 def call(client: Client, request: Any, timeout_s: float) -> Any:
+    """Call a service and return its response. Raise `PeerLostError` if it is absent or too slow."""
     deadline = time.monotonic() + timeout_s
     while not client.service_is_ready() and time.monotonic() < deadline:
         time.sleep(_POLL_S)

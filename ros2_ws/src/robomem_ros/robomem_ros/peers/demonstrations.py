@@ -1,4 +1,4 @@
-"""The camera node's side of a demonstration that comes from a file, a bag or a topic."""
+"""Receives a demonstration in the camera node, from a client's file or from an image topic."""
 
 import itertools
 from typing import Any
@@ -23,7 +23,10 @@ _LONGEST_PX = 640
 
 
 def demonstration_frame(source_id: str, index: int, stamp_ns: int, rgb: NDArray[np.uint8]) -> EvidenceFrame:
-    """Shrunk to the size of a robot's camera: a minute of a phone's video would fill the recording."""
+    """Encode a picture of a demonstration as a JPEG frame.
+
+    It is shrunk to the size of a robot's camera, as a minute of a phone's video would fill the recording.
+    """
     if (scale := _LONGEST_PX / max(rgb.shape)) < 1:
         rgb = np.asarray(cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8)
     return EvidenceFrame(
@@ -32,6 +35,8 @@ def demonstration_frame(source_id: str, index: int, stamp_ns: int, rgb: NDArray[
 
 
 class DemonstrationServer:
+    """Adds a demonstration's frames to the recording, for as long as the task is watching."""
+
     def __init__(self, node: StackNode, recording: Recording) -> None:
         self._node, self._recording = node, recording
         self._stream: Stream | None = None

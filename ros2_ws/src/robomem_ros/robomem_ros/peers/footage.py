@@ -1,4 +1,4 @@
-"""The camera node's recording, served to other nodes and asked by them."""
+"""The service through which other nodes read the camera node's recording, and its client."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +22,10 @@ _LATEST_NS = (2**31 - 1) * SECOND_NS  # that a Time holds
 
 
 class RemoteFootage:
-    """A `Footage` for any thread but the one that spins the node. Its calls may raise PeerLostError."""
+    """A `Footage` that asks the camera node.
+
+    Its calls block, so keep them off the node's thread. They may raise `PeerLostError`.
+    """
 
     def __init__(self, node: StackNode) -> None:
         group = ReentrantCallbackGroup()  # answers arrive while a callback of the node awaits the caller
@@ -56,7 +59,7 @@ class RemoteFootage:
 
 
 class FootageServer:
-    """Answers on a thread of its own, so that no frame is lost meanwhile."""
+    """Serves the recording from a thread of its own, so that no frame is lost meanwhile."""
 
     def __init__(self, node: StackNode, recording: Recording) -> None:
         self._node, self._recording = node, recording

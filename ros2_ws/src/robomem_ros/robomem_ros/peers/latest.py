@@ -1,4 +1,4 @@
-"""A topic's newest message, decoded only when it is asked for, so that the node's callbacks stay short."""
+"""Keeps a topic's latest message."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -11,6 +11,11 @@ T = TypeVar("T")
 
 
 class Newest(Generic[T]):
+    """A subscription that is called to get its latest message, converted by `read`, or None.
+
+    A message is decoded only when it is asked for, so that the node's callbacks stay short.
+    """
+
     def __init__(self, node: Node, kind: Any, topic: str, qos: QoSProfile, read: Callable[[Any], T]) -> None:
         self._kind, self._read = kind, read
         self._heard = self._decoded = b""

@@ -15,7 +15,10 @@ class Pointer:
         self._client = node.create_client(Point, node.inner("point"))
 
     def point(self, position_in_base: Vector, label: str = "") -> Entity:
-        """As `Observer.point`, once the memory has the entity. Not for the thread that spins the node."""
+        """Return the entity at a point, as `Observer.point` does, once the memory has stored it.
+
+        It blocks, so keep it off the node's thread.
+        """
         response = call(
             self._client, to_message(Point.Request, position=position_in_base, label=label), _CALL_S
         )

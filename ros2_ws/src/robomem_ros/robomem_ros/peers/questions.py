@@ -1,4 +1,4 @@
-"""The `ask` service, and the typed queries to the memory node that it and the `vlm` planner send."""
+"""Serves the `ask` service, and sends typed queries to the memory node."""
 
 import traceback
 from collections.abc import Callable
@@ -23,12 +23,14 @@ _MAX_OPEN_QUESTIONS = 8
 
 
 class RemoteMemory:
+    """A client of the memory node's query service."""
+
     def __init__(self, node: StackNode) -> None:
         group = ReentrantCallbackGroup()  # answers arrive while a callback of the node awaits the caller
         self._client = node.create_client(srv.Query, node.inner("query"), callback_group=group)
 
     def query(self, query: Query) -> QueryResult:
-        """As `MemoryReader.query`. Not for the thread that spins the node."""
+        """Answer a query, as `MemoryReader.query` does. It blocks, so keep it off the node's thread."""
         response = call(self._client, srv.Query.Request(query=query.model_dump_json()), _CALL_S)
         if response.error:
             raise RobomemError(response.error)
@@ -36,7 +38,7 @@ class RemoteMemory:
 
 
 class AskServer:
-    """Answers each question on a thread of its own, so that a slow model holds up nothing else."""
+    """Serves `ask`. Each question gets a thread, so that a slow model holds up nothing else."""
 
     def __init__(self, node: StackNode, run: Callable[[Query], QueryResult], model: "Model | None") -> None:
         self._node, self._run, self._model = node, run, model

@@ -1,4 +1,4 @@
-"""The supervisor's peers, over ROS."""
+"""Connects the supervisor to the other nodes."""
 
 import threading
 import time
@@ -62,6 +62,8 @@ class _SkillGoal:
 
 
 class RosPeers:
+    """The supervisor's `Peers` over ROS. A service call is repeated until its node answers."""
+
     def __init__(self, node: StackNode) -> None:
         self.epoch = 0
         self._camera_fault = ""
@@ -169,12 +171,15 @@ class RosPeers:
         self._call("release")
 
     def cancel_skill(self) -> None:
-        """Cancel from the node's own thread, as the supervisor's may be waiting for a peer."""
+        """Cancel the running skill. Call it on the node's thread, as the supervisor's may be blocked."""
         self._goal.cancel()
         self.wake()
 
     def execute(self, attempt: Attempt, keep_going: Callable[[], bool]) -> SkillResult:
-        """An attempt is sent once. If its result is lost, the supervisor looks at what happened."""
+        """Have the executor run an attempt, and return its result.
+
+        An attempt is sent once. If its result is lost, the supervisor looks at what happened.
+        """
         goal = self._goal = _SkillGoal()
         while (wanted := keep_going() and not self._stopped) and not self._skills.server_is_ready():
             self._complain("the executor is not found")
@@ -236,7 +241,7 @@ class RosPeers:
                 self._news.set()
 
     def _call(self, name: str, **fields: Any) -> Any:
-        """Every one of these calls can be repeated without harm."""
+        """Call a service until it answers. All these services can be called twice without harm."""
         client = self._clients[name]
         request = to_message(client.srv_type.Request, **fields)
 

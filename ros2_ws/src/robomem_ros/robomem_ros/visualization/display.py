@@ -1,4 +1,4 @@
-"""The observer's scene for people: an annotated image, and markers for RViz. Drawn only for a subscriber."""
+"""Publishes the observer's scene for people: an annotated image, and markers for RViz."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
@@ -22,6 +22,8 @@ _TRAIL_FRAMES = 20
 
 
 class Display:
+    """Publishes `view` and `markers`. Each is drawn only while it has a subscriber."""
+
     def __init__(self, node: StackNode) -> None:
         self._base_frame = Urdf(node.config.robot).root_link
         self._view = node.create_publisher(Image, "view", 1)

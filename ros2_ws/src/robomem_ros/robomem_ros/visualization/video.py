@@ -1,4 +1,4 @@
-"""The run's video: one file of all that the cameras saw, or a folder with a file for each task."""
+"""Records the run's video, with events as captions."""
 
 from itertools import count
 from pathlib import Path
@@ -14,6 +14,8 @@ _UNCAPTIONED = ("skill_started", "skill_ended", "goals_set")
 
 
 class Filming:
+    """Writes all frames to `path` if it names a file, or else a file for each task into that folder."""
+
     def __init__(self, node: StackNode, path: Path) -> None:
         self._node, self._path = node, path
         self._video: VideoWriter | None = None
@@ -44,7 +46,7 @@ class Filming:
             self._video.caption(event.summary)
 
     def _on_queue(self, task: Any) -> None:
-        """A task that waits for an operator may do so for hours, and is not filmed meanwhile."""
+        """Start, pause or end the task's video. A task may wait hours for an operator, unrecorded."""
         self._rolling = task.status in AT_WORK
         if self._rolling and task.rollout_id != self._rollout_id:
             self.close()
@@ -55,7 +57,7 @@ class Filming:
             self.close()
 
     def _open(self, path: Path) -> None:
-        """After a restart the film goes on in a new file."""
+        """Start a video file. If it exists, as after a restart, -2, -3 and so on is added to the name."""
         names = (path.with_stem(f"{path.stem}-{part}") if part > 1 else path for part in count(1))
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

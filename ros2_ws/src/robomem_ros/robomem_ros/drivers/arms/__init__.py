@@ -1,1 +1,1 @@
-"""An arm's driver as ROS shows it: its joint states, and one file for each way of commanding it."""
+"""Talks to an arm's ROS driver: reads its joint states, and has one file for each way of commanding it."""

@@ -1,4 +1,4 @@
-"""What the ways of commanding an arm or a gripper have in common."""
+"""The interfaces for sending commands to an arm or a gripper."""
 
 from concurrent.futures import Future
 from typing import Protocol
@@ -7,11 +7,13 @@ from robomem.execution import Trajectory
 
 
 class Channel(Protocol):
+    """A topic or an action on which a driver takes commands."""
+
     name: str  # of its topic or action
 
     @property
     def ready(self) -> bool:
-        """Whether the driver listens."""
+        """Whether a driver is listening."""
 
 
 # A command's future, where the driver answers at all, raises `SkillFaultError` if the command failed.

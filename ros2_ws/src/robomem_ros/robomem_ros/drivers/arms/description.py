@@ -1,4 +1,4 @@
-"""Takes the URDF from the topic that robot_state_publisher latches it on."""
+"""Fetches the robot's URDF from the topic on which robot_state_publisher latches it."""
 
 from pathlib import Path
 
@@ -10,7 +10,10 @@ _WAIT_S = 5.0
 
 
 def with_urdf(config: Config, folder: Path) -> Config:
-    """A config whose URDF is a file. One from a topic is saved in the folder, so that all nodes share it."""
+    """Return the config with its URDF as a file.
+
+    A URDF from a topic is saved in the folder, so that all nodes share it.
+    """
     topic = config.robot.urdf_topic
     if topic is None:
         return config

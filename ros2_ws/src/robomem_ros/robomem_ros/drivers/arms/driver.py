@@ -1,4 +1,4 @@
-"""The executor's `Driver`: joint states in, and commands out by the channels that the config names."""
+"""Connects the executor to an arm's ROS driver."""
 
 import math
 import threading
@@ -22,6 +22,8 @@ _RESEND_S = 1.0
 
 
 class RosDriver:
+    """The executor's `Driver` over ROS: it reads joint states, and sends commands as the config says."""
+
     def __init__(self, node: StackNode) -> None:
         self._config = config = node.config
         self._arm, self._gripper = arm_channel(node), gripper_channel(node)
@@ -44,6 +46,7 @@ class RosDriver:
         return reading or self.read()  # the very first has come meanwhile
 
     def joint_states_fault(self) -> str:
+        """Return why the joint states are stale, or "" if they are fresh."""
         robot = self._config.robot
         if silent := self._joint_states.silent():
             topic = robot.gripper.joint_states_topic if silent == [robot.gripper.joint] else None
@@ -84,6 +87,7 @@ class RosDriver:
 
 
 def arm_channel(node: StackNode) -> ArmChannel:
+    """Create the channel that the config names for the arm."""
     robot = node.config.robot
     if node.config.simulation:
         return TrajectoryTopic(node, world_topics(robot)[0], robot.joints)
@@ -95,6 +99,7 @@ def arm_channel(node: StackNode) -> ArmChannel:
 
 
 def gripper_channel(node: StackNode) -> GripperChannel:
+    """Create the channel that the config names for the gripper."""
     gripper = node.config.robot.gripper
     if node.config.simulation:
         return TrajectoryTopic(node, world_topics(node.config.robot)[1], [gripper.joint])

@@ -1,4 +1,4 @@
-"""Grippers behind an action. The fingers' measured width, not the action's result, tells a grasp."""
+"""Commands grippers through ROS actions. A grasp is told by the measured width, not by the result."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -48,7 +48,10 @@ class ParallelGripperCommand(GripperCommand):
 
 
 class FrankaGripper(GripperCommand):
-    """Its goals do not replace one another, so each waits for the last. Its position is half the width."""
+    """Commands Franka's gripper, whose goal is half the width between the fingers.
+
+    A new goal does not replace the last one there, so each waits for the last to end.
+    """
 
     def __init__(self, node: StackNode, gripper: GripperConfig) -> None:
         super().__init__(node, gripper)
@@ -70,7 +73,10 @@ class FrankaGripper(GripperCommand):
                 done.set_result(None)
 
         def reopen_or_judge(outcome: Future[Any]) -> None:
-            """It narrows only by grasping, which with nothing between the fingers may go too far."""
+            """Reopen the fingers if they have closed too far, and else judge the outcome.
+
+            Franka's gripper narrows only by grasping, which overshoots when it holds nothing.
+            """
             if not outcome.exception() and outcome.result().result.position < width_m - _FRANKA_SHORT_M:
                 send(judge)
             else:
@@ -81,14 +87,15 @@ class FrankaGripper(GripperCommand):
 
 
 def _fault(outcome: Any) -> str:
-    """By default the controllers abort a good grasp, with `stalled` set."""
+    """Return why the goal failed, or "". By default, controllers abort a good grasp with `stalled` set."""
     return "" if outcome.status == GoalStatus.STATUS_SUCCEEDED or outcome.result.stalled else "gave up"
 
 
 def _franka_fault(width_m: float, outcome: Any) -> str:
-    """It aborts whenever the fingers end wider than they were told, which is what a grasp does.
+    """Return why a goal of Franka's gripper failed, or "".
 
-    Unlike the goal's, the result's position is the whole width.
+    It aborts whenever the fingers end wider than they were told, which is what a grasp does. Unlike the
+    goal's position, the result's is the whole width.
     """
     if outcome.status == GoalStatus.STATUS_SUCCEEDED or outcome.result.position > width_m:
         return ""

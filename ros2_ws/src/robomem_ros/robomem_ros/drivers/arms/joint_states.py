@@ -1,4 +1,4 @@
-"""Joint states as drivers send them: in any order, split over messages or topics, with either QoS."""
+"""Merges joint states as drivers send them: in any order, split over messages or topics, with any QoS."""
 
 import math
 import time
@@ -18,9 +18,10 @@ if TYPE_CHECKING:  # the camera node needs nothing else of the executor's
 
 
 class JointStates:
-    """Calls back with a stamp and all joints by the URDF's names and units, at each of the arm's messages.
+    """Subscribes to the joint states, and calls back with all joints at each of the arm's messages.
 
-    A `monitor` sees every message first.
+    The callback gets the stamp, and the positions in the URDF's names and units. A `monitor` sees every
+    message first.
     """
 
     def __init__(
@@ -48,11 +49,11 @@ class JointStates:
 
     @property
     def names(self) -> list[str]:
-        """All that have had a position."""
+        """The names of all joints for which a position has come."""
         return list(self._positions)
 
     def silent(self) -> list[str]:
-        """The joints that have had no position for too long."""
+        """Return the joints for which no position has come within `robot.stale_after_s`."""
         oldest_s = time.monotonic() - self._robot.stale_after_s
         return [name for name, heard_s in self._heard_s.items() if heard_s < oldest_s]
 

@@ -1,4 +1,4 @@
-"""A driver that has no trajectory controller, and goes to the last JointState that it was sent."""
+"""Commands a driver that has no trajectory controller, and goes to the last JointState that it was sent."""
 
 import time
 from collections.abc import Sequence
@@ -17,6 +17,8 @@ _LATE_S = 0.15  # after a longer stall the next target would be a leap
 
 
 class TargetTopic:
+    """Streams a trajectory as position targets, one every 10 ms."""
+
     def __init__(self, node: StackNode, topic: str, joints: Sequence[str]) -> None:
         self.name = node.driver_topic(topic)
         self._joints = joints
@@ -35,7 +37,7 @@ class TargetTopic:
         self._motion = (segment, time.monotonic())
 
     def grip(self, position: float, duration_s: float) -> None:
-        """Repeated for that long, as such drivers listen with best effort."""
+        """Send the position for the whole duration, as such drivers listen with best effort."""
         self._motion = (hold(np.array([position]), duration_s), time.monotonic())
 
     def _send(self) -> None:

@@ -1,4 +1,4 @@
-"""A joint trajectory controller, on its topic or through FollowJointTrajectory."""
+"""Commands a joint trajectory controller, on its topic or through FollowJointTrajectory."""
 
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -55,15 +55,17 @@ class TrajectoryAction(Goals):
         return self.command(self._kind.Goal(trajectory=_for_controller(self._joints, segment)), self._fault)
 
     def _fault(self, outcome: Any) -> str:
-        """Success is 0 here, unlike in MoveIt; but a goal that is aborted with no reason has 0 too."""
+        """Return why the goal failed, or "". Code 0 is success, but an abort with no reason has it too."""
         if outcome.status == GoalStatus.STATUS_SUCCEEDED and not outcome.result.error_code:
             return ""
         return f"gave up (code {outcome.result.error_code}) {outcome.result.error_string}".strip()
 
 
 def _for_controller(joints: Sequence[str], segment: Trajectory) -> JointTrajectory:
-    """With no stamp, so that clocks need not agree. The controller blends from where the arm is into the
-    first point, which is left some time for that, and it refuses a last velocity that is not zero.
+    """Convert a segment to the message that a real trajectory controller takes.
+
+    It has no stamp, so that clocks need not agree. The first point leaves the controller time to blend in
+    from where the arm is. The last velocity is zero, as the controller refuses any other.
     """
     velocities = np.gradient(segment.positions, segment.times_s, axis=0)
     velocities[-1] = 0.0

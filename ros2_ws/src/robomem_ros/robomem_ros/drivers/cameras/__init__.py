@@ -1,1 +1,1 @@
-"""From what camera drivers really publish to the frames that the stack works on."""
+"""Turns what camera drivers publish into the frames that the stack works on."""

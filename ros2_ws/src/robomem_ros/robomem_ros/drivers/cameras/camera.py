@@ -1,4 +1,4 @@
-"""One camera's messages, made into frames."""
+"""Makes frames from one camera's messages."""
 
 from dataclasses import replace
 from typing import Any
@@ -21,7 +21,10 @@ _KEEP_S = 1.0  # of images
 
 
 class Camera:
-    """Messages are decoded only once they are paired. Whatever keeps a frame from being made is raised."""
+    """Caches one camera's messages, and decodes a frame from them on request.
+
+    A method that cannot make its frame raises `RobomemError` with the reason.
+    """
 
     def __init__(self, config: CameraConfig, mount: Mount, table_z_m: float) -> None:
         self.config, self.mount, self._table_z_m = config, mount, table_z_m
@@ -33,6 +36,7 @@ class Camera:
         self._lens: Lens | None = None
 
     def reaches(self, stamp_ns: int) -> bool:
+        """Return whether all that a frame at this time needs has come, or can no longer come."""
         if self.info is None or not self.colors.reaches(stamp_ns):
             return False
         if not (found := self.colors.nearest(stamp_ns, self.skew_ns)):
@@ -42,10 +46,12 @@ class Camera:
         return has_depth and self.mount.reaches(own_ns, color.header.frame_id)
 
     def rgb(self, color: Any) -> NDArray[np.uint8]:
+        """Decode and undistort a colour message."""
         rgb = to_rgb(color)
         return self._lens_for(rgb).undistorted(rgb)
 
     def frame(self, frame_id: str, stamp_ns: int, color: Any) -> Frame:
+        """Make a frame from a colour message, with the depth and the pose of the same time."""
         rgb = self.rgb(color)
         lens, pose = self._lens_for(rgb), self.mount.at(stamp_ns, color.header.frame_id, self.skew_ns)
         depth_m = np.empty(rgb.shape[:2], np.float32)
@@ -55,7 +61,10 @@ class Camera:
         return replace(frame, depth_m=lens.undistorted(self._depth_m(stamp_ns, lens.size)))
 
     def misalignment(self) -> str:
-        """Depth of the colour's size may still be seen from beside it; only the frames' names tell."""
+        """Return a warning if the depth is not aligned to the colour, or else "".
+
+        Unaligned depth may have the colour's size, so this compares the `frame_id` of the two.
+        """
         if not (self.colors.newest and self.depths.newest):
             return ""
         color, depth = (newest[1].header.frame_id for newest in (self.colors.newest, self.depths.newest))

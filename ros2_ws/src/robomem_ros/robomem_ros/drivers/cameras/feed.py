@@ -1,4 +1,4 @@
-"""Listens to all cameras and the arm's joints, and makes a frame set of each moment."""
+"""Synchronises all cameras and the arm's joints into frame sets."""
 
 import secrets
 from collections.abc import Callable, Mapping
@@ -25,7 +25,7 @@ from robomem_ros.nodes.base import StackNode
 
 @dataclass(frozen=True, eq=False)
 class Moment:
-    """A colour image of the lead camera, once the other streams have caught up with it."""
+    """A colour image of the lead camera, which is the config's first. It sets the time of a frame set."""
 
     number: int
     stamp_ns: int
@@ -33,6 +33,12 @@ class Moment:
 
 
 class Feed:
+    """Subscribes to all cameras and the joint states, and synchronises them by their stamps.
+
+    It calls back with each lead image once the other streams have caught up. Nothing is decoded until the
+    caller asks for that image's `frame_set`.
+    """
+
     def __init__(self, node: StackNode, config: Config, on_moment: Callable[[Moment], None]) -> None:
         self._node, self._config, self._on_moment = node, config, on_moment
         self._run_id = secrets.token_hex(3)  # so that no id comes again after a restart
@@ -52,7 +58,10 @@ class Feed:
         return f"{camera.config.name}_{self._run_id}_{moment.number}"
 
     def frame_set(self, moment: Moment) -> tuple[FrameSet | None, dict[str, str]]:
-        """The set, and why each camera that is missing is so. There is none without the lead camera."""
+        """Return the frame set of a lead image, and the fault of each camera that is missing from it.
+
+        The set is None if the lead camera's frame or the joint states are missing.
+        """
         frames: list[Frame] = []
         faults = {}
         for camera in self.cameras:
@@ -66,7 +75,7 @@ class Feed:
         return (None if joints is None or lead in faults else FrameSet(tuple(frames), joints)), faults
 
     def flush(self) -> None:
-        """Nothing more will come, so nothing waits any longer."""
+        """Call back with every lead image that still waits. Use it when no more messages will come."""
         for _, moment in self.pairer.rest():
             self._on_moment(moment)
 
@@ -123,7 +132,7 @@ class Feed:
         self._pair()
 
     def _stamped(self, stamp_ns: int) -> int:
-        """What a driver does not stamp is taken to be of now."""
+        """Return the stamp, or the present time if the driver has left it zero."""
         return stamp_ns or int(self._node.get_clock().now().nanoseconds)
 
     def _pair(self) -> None:

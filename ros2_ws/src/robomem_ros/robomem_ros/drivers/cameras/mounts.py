@@ -1,4 +1,4 @@
-"""Where a camera is: fixed to a link, on a topic, or in TF."""
+"""The sources of a camera's pose: fixed to a link, on a topic, or in TF."""
 
 from typing import Any, Protocol
 
@@ -18,14 +18,18 @@ HISTORY_S = 3.0  # of joint states and poses, which arrive well before the image
 
 
 class Mount(Protocol):
+    """Gives a camera's pose at the time of an image."""
+
     def reaches(self, stamp_ns: int, optical_frame: str) -> bool:
-        """Whether there is nothing more to wait for."""
+        """Return whether the pose at this time has come, so that there is no need to wait."""
 
     def at(self, stamp_ns: int, optical_frame: str, within_ns: int) -> Array:
-        """The optical frame in the base frame. Raises RobomemError if that is not known."""
+        """Return the optical frame's pose in the base frame. Raise `RobomemError` if it is not known."""
 
 
 class FixedMount:
+    """A pose from the config, relative to the base or to a link of the arm."""
+
     def __init__(self, camera: CameraConfig, kinematics: Kinematics, joints: JointCache) -> None:
         assert camera.pose
         self._camera_to_link, self._kinematics, self._joints = from_pose(camera.pose), kinematics, joints
@@ -46,8 +50,9 @@ class FixedMount:
 
 
 class TopicMount:
+    """A pose from a PoseStamped topic. That of a `still` camera holds however old it is."""
+
     def __init__(self, *, still: bool) -> None:
-        """The pose of a camera that stands still holds however old it is."""
         self._still = still
         self._poses: MessageCache[Any] = MessageCache(HISTORY_S)
 
@@ -68,7 +73,7 @@ class TopicMount:
 
 
 class TfMount:
-    """One serves all cameras: each is looked up by the frame that its images name."""
+    """A pose from TF. One instance serves all cameras, and looks each up by its images' `frame_id`."""
 
     def __init__(self, node: Node, base_frame: str) -> None:
         try:
@@ -100,7 +105,7 @@ class TfMount:
         return from_pose(Pose(position=(at.x, at.y, at.z), orientation=(turn.x, turn.y, turn.z, turn.w)))
 
     def _look_up(self, stamp_ns: int, optical_frame: str) -> Any:
-        """Time zero stands for the newest."""
+        """Return the transform to the base frame at this time. Time zero stands for the newest."""
         return self._buffer.lookup_transform(
             self._base, optical_frame.lstrip("/"), Time(nanoseconds=stamp_ns)
         )

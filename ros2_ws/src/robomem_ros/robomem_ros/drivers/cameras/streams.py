@@ -12,10 +12,11 @@ POLL_S = 0.2
 
 
 class Stream:
-    """Reliable if the publishers are, so that nothing is lost; else best effort, or nothing would come.
+    """A subscription whose message type and QoS match those of the topic's publishers.
 
-    Call `follow` every POLL_S from the node's own thread: a driver may start late, or again with other
-    settings.
+    It is reliable if they are, so that nothing is lost; else best effort, or nothing would come. Call
+    `match_publishers` every POLL_S from the node's own thread, as a driver may start late, or again with
+    other settings.
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class Stream:
         self._terms: tuple[Any, ...] = ()
 
     def follow(self) -> None:
+        """Subscribe once the topic has publishers, and again whenever their type or QoS changes."""
         found = [p for p in self._node.get_publishers_info_by_topic(self.topic) if p.topic_type in self.kinds]
         if not found:
             return
@@ -66,5 +68,6 @@ class Stream:
         self._subscription, self._terms = None, ()
 
     def take(self, message: Any) -> None:
+        """Count a message and pass it on. A bag's messages come in here too."""
         self.count += 1
         self._callback(message)
