@@ -9,7 +9,7 @@ from camera_server import CameraServer, realsense, views
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.pinhole import point_at
 from robomem.robot.transforms import to_pose
-from robomem_ros.drivers.cameras.feed import Feed
+from robomem_ros.drivers.cameras.feed import CameraFeed
 from robomem_ros.nodes.base import StackNode
 from stack import until
 
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.graph
 def first_frame(ros, camera, server):
     config, sets = real_panda().but(cameras=(camera,)), []
     node = StackNode("camera_node", config)
-    feed = Feed(node, config, lambda moment: sets.append(feed.frame_set(moment)[0]))
+    feed = CameraFeed(node, config, lambda lead_image: sets.append(feed.frame_set(lead_image)[0]))
     for each in (ArmServer(config.robot), server, node):
         ros.spin(each)
     frames = until(lambda: next(filter(None, sets), None), "a frame set")

@@ -16,7 +16,7 @@ from robomem.recording.recording import Recording
 from robomem.recording.video import VideoWriter
 from robomem.recording.video_stamps import read_stamps
 from robomem.records import SECOND_NS, Frame, FrameSet, Pose, Target
-from robomem_ros.clients.demonstrator import read_source
+from robomem_ros.clients.demonstration import read_source
 
 STILL = scene("smooth")
 FLASH = painted(STILL, (210, 120), (255, 255, 255))

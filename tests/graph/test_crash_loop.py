@@ -26,7 +26,7 @@ def ending_with(code, folder, monkeypatch):
 
 
 def restart(processes):
-    until(processes.tend, "a death", lambda: time.sleep(0.005))
+    until(processes.restart_dead, "a death", lambda: time.sleep(0.005))
 
 
 def test_only_short_lives_in_a_row_are_a_crash_loop(tmp_path, monkeypatch, clock):

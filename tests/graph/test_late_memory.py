@@ -35,7 +35,7 @@ def observing(ros, folder):
     """An observer node, and a function that shows it the next frame of a still scene."""
     (folder / "world").mkdir()
     node = ObserverNode(panda(), folder)
-    frames = node.create_publisher(msg.FrameSet, node.inner("frames"), RELIABLE)
+    frames = node.create_publisher(msg.FrameSet, node.internal("frames"), RELIABLE)
     worker = threading.Thread(target=ros.spin(node).loops[0])
     with Rig(folder / "world") as rig:
         rig.driver.listeners[:] = [lambda seen: frames.publish(from_frame_set(seen))]
@@ -78,7 +78,7 @@ def test_an_observation_is_sent_as_the_same_event_until_it_is_stored(ros, tmp_pa
 
 def test_a_task_that_waits_for_the_disk_is_shown_as_paused_until_there_is_room(ros, tmp_path):
     node, supervisor = MemoryNode(panda(), tmp_path / "memory.db"), StackNode("supervisor", panda())
-    commit = supervisor.create_client(srv.Commit, supervisor.inner("commit"))
+    commit = supervisor.create_client(srv.Commit, supervisor.internal("commit"))
     task = node._memory.state().task.but(status="running")
     run_sql = node._memory._database.connection.exec_driver_sql
     shown = []
@@ -114,10 +114,10 @@ def test_a_scene_is_not_judged_by_beliefs_older_than_the_observers(ros, tmp_path
     supervisor = StackNode("supervisor", panda())
     peers = RosPeers(supervisor)
     others = StackNode("others", panda())
-    states = others.create_publisher(msg.MemoryState, others.inner("state"), LATCHED)
+    states = others.create_publisher(msg.MemoryState, others.internal("state"), LATCHED)
     states.publish(to_message(msg.MemoryState, MemoryState(revision=3, task=TASK)))
     others.create_service(
-        srv.Look, others.inner("look"), lambda *_: srv.Look.Response(ready=True, revision=4)
+        srv.Look, others.internal("look"), lambda *_: srv.Look.Response(ready=True, revision=4)
     )
     ros.spin(supervisor)
     ros.spin(others)
@@ -132,7 +132,7 @@ def test_a_scene_is_not_judged_by_beliefs_older_than_the_observers(ros, tmp_path
 def test_the_observer_says_which_beliefs_it_saw_a_scene_by(ros, tmp_path):
     ros.spin(MemoryNode(panda(), tmp_path / "memory.db"))
     asker = StackNode("asker", panda())
-    look = asker.create_client(srv.Look, asker.inner("look"))
+    look = asker.create_client(srv.Look, asker.internal("look"))
     ros.spin(asker)
     with observing(ros, tmp_path) as show:
         until(look.service_is_ready, "the observer")

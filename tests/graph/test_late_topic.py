@@ -9,7 +9,7 @@ from std_msgs.msg import String
 from rig import panda
 from robomem.config import SimulationConfig
 from robomem.errors import RobomemError
-from robomem_ros.clients.demonstrator import Demonstrator, Source
+from robomem_ros.clients.demonstration import DemonstrationClient, DemonstrationSource
 from stack import bystander, running, until
 
 pytestmark = pytest.mark.graph
@@ -21,17 +21,17 @@ def test_a_topic_is_waited_for_as_long_as_the_stack_is(tmp_path):
     config = panda().but(simulation=SimulationConfig(clock="stepped", scenario="revise"))
     with running(config, tmp_path) as (client, _, domain), bystander(domain) as (phone, spin):
         phone.create_publisher(String, "/phone/caption", 10)
-        with Demonstrator(domain=domain, timeout_s=0.5) as hasty:
+        with DemonstrationClient(domain=domain, timeout_s=0.5) as hasty:
             for topic in ("/phone/image", "/phone/caption"):
                 with pytest.raises(RobomemError, match=f"{topic} is no file, and no images"):
-                    hasty.start_with(Source(topic=topic), "Copy.")
+                    hasty.start_with(DemonstrationSource(topic=topic), "Copy.")
         assert client.task.status == "idle"
 
-        with Demonstrator(domain=domain, timeout_s=30) as patient:
+        with DemonstrationClient(domain=domain, timeout_s=30) as patient:
             late = threading.Timer(LATE_S, phone.create_publisher, (Image, "/phone/image", 10))
             late.start()
             try:
-                rollout_id = patient.start_with(Source(topic="/phone/image"), "Copy.")
+                rollout_id = patient.start_with(DemonstrationSource(topic="/phone/image"), "Copy.")
             finally:
                 late.join()
             assert (patient.task.rollout_id, patient.task.status) == (rollout_id, "watching")

@@ -3,7 +3,7 @@
 import fcntl
 import os
 
-from robomem_eval.folders import under_another_name
+from robomem_eval.folders import anonymized
 from robomem_ros.launching.shared_memory import free_dead_segments
 
 
@@ -21,7 +21,7 @@ def test_only_segments_whose_owner_has_ended_are_freed(tmp_path):
 
 
 def test_a_running_episodes_path_names_neither_scenario_nor_seed(tmp_path):
-    with under_another_name(tmp_path / "count/seed-7", tmp_path) as running:
+    with anonymized(tmp_path / "count/seed-7", tmp_path) as running:
         (running / "memory.db").touch()
         assert running.parent == tmp_path
         assert "seed" not in running.name
@@ -31,9 +31,9 @@ def test_a_running_episodes_path_names_neither_scenario_nor_seed(tmp_path):
 
 
 def test_an_episode_that_two_commands_run_at_once_loses_neither_run(tmp_path):
-    with under_another_name(place := tmp_path / "seed-7", tmp_path) as slow:
+    with anonymized(place := tmp_path / "seed-7", tmp_path) as slow:
         (slow / "memory.db").write_text("slow")
-        with under_another_name(place, tmp_path) as quick:
+        with anonymized(place, tmp_path) as quick:
             (quick / "memory.db").write_text("quick")
     assert (place / "memory.db").read_text() == "slow"
     assert [path.read_text() for path in place.glob("earlier*/memory.db")] == ["quick"]

@@ -19,7 +19,7 @@ from robomem.config import SimulationConfig
 from robomem.errors import RobomemError
 from robomem_interfaces import msg
 from robomem_ros.client import Client
-from robomem_ros.clients.viewer import Viewer
+from robomem_ros.clients.view import ViewClient
 from robomem_ros.conversions.records import from_time
 from robomem_ros.names import HISTORY, LATCHED
 from stack import Command, bystander, processes_in, running, until
@@ -95,7 +95,7 @@ def test_up_do_and_the_operators_commands(tmp_path, domain, one_block):
 def test_things_are_named_by_id_and_by_pixel_and_a_task_uses_the_names(tmp_path, one_block):
     with (
         running(simulated(one_block, "paced"), tmp_path) as (client, _, domain),
-        Viewer(domain=domain, timeout_s=30) as viewer,
+        ViewClient(domain=domain, timeout_s=30) as viewer,
     ):
         pictures = queue.Queue()
         viewer.send_pictures_to(pictures.put)

@@ -79,7 +79,7 @@ def test_a_task_that_was_sent_to_a_dead_supervisor_begins_once_it_is_back(tmp_pa
         os.kill(processes.pids["supervisor"], signal.SIGKILL)
         with ThreadPoolExecutor() as pool:
             started = pool.submit(client.start, "Put the red block in the bowl.")
-            until(lambda: processes.tend(), "the restart")
+            until(lambda: processes.restart_dead(), "the restart")
             events = client.events(started.result())
         assert [event.event_type for event in events].count("task_started") == 1
 

@@ -11,11 +11,11 @@ from robomem.errors import RobomemError
 from robomem.memory import Memory
 from robomem_cli import main
 from robomem_cli.commands import up
-from robomem_eval.folders import under_another_name
+from robomem_eval.folders import anonymized
 from robomem_ros.bags import replay
 from robomem_ros.client import Client
 from robomem_ros.launching import graph
-from robomem_ros.launching.folders import claimed
+from robomem_ros.launching.folders import locked_folder
 from robomem_ros.launching.processes import Processes
 from stack import until
 
@@ -60,7 +60,7 @@ def starts_nothing(_):
 def test_a_folder_in_use_is_refused_untouched(run, refusal, monkeypatch, command, by_hand):
     monkeypatch.setattr(Processes, "__enter__", starts_nothing)
     Memory(run / graph.DATABASE).close()
-    with Memory(run / graph.DATABASE) if by_hand else claimed(run):
+    with Memory(run / graph.DATABASE) if by_hand else locked_folder(run):
         before = files(run)
         assert ("another writer" if by_hand else "a stack is running") in refusal(command, "--out", run)
         assert files(run) == before
@@ -69,8 +69,8 @@ def test_a_folder_in_use_is_refused_untouched(run, refusal, monkeypatch, command
 def test_a_replay_and_a_sweep_leave_a_folder_in_use_alone(run, monkeypatch):
     monkeypatch.setattr(replay.reader, "check", lambda *_: None)
     before = files(run.parent)
-    for use in (replay.prepared(run / "bag", panda(), run), under_another_name(run, run.parent)):
-        with claimed(run), pytest.raises(RobomemError, match="a stack is running"), use:
+    for use in (replay.prepared(run / "bag", panda(), run), anonymized(run, run.parent)):
+        with locked_folder(run), pytest.raises(RobomemError, match="a stack is running"), use:
             pass
     assert files(run.parent) == before
 
@@ -91,6 +91,6 @@ def test_a_restarted_node_has_the_config_that_it_started_with(tmp_path, domain):
     with Processes(described, tmp_path, domain=domain) as processes:
         os.kill(processes.pids["memory"], signal.SIGKILL)
         (tmp_path / graph.CONFIG).write_text("half: [edited")
-        until(processes.tend, "the restart")
+        until(processes.restart_dead, "the restart")
         with Client(domain=domain) as client:
-            until(lambda: not processes.tend() and client._task, "the memory")
+            until(lambda: not processes.restart_dead() and client._task, "the memory")

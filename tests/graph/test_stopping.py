@@ -17,6 +17,7 @@ from rig import panda
 from robomem.errors import PeerLostError, RobomemError
 from robomem.records import Attempt, Skill, SkillError
 from robomem_cli.commands import do
+from robomem_cli.stack import _ENDING_SIGNALS
 from robomem_internal_interfaces.action import RunSkill
 from robomem_ros.client import Client
 from robomem_ros.clients import stopping
@@ -42,9 +43,9 @@ class ExecutorServer(StackNode):
         self.goals, self.stops, self.cancels, self._end = [], 0, 0, None
         if hears_stop:
             self.create_service(Trigger, "stop", self._stop)
-        self.create_service(Trigger, self.inner("release"), lambda _, response: response)
+        self.create_service(Trigger, self.internal("release"), lambda _, response: response)
         options = {"cancel_callback": self._cancel, "callback_group": ReentrantCallbackGroup()}
-        ActionServer(self, RunSkill, self.inner("run_skill"), self._run, **options)
+        ActionServer(self, RunSkill, self.internal("run_skill"), self._run, **options)
 
     async def _run(self, goal):
         self._end = Future(executor=self.executor)
@@ -205,8 +206,8 @@ def test_whatever_ends_do_withdraws_its_task_and_no_second_signal_prevents_that(
             os.kill(os.getpid(), signal.SIGINT)
             return "The task is cancelled."
 
-    monkeypatch.setattr(do, "Demonstrator", Following)
-    before = {number: signal.signal(number, lambda *_: None) for number in do._ENDINGS}
+    monkeypatch.setattr(do, "DemonstrationClient", Following)
+    before = {number: signal.signal(number, lambda *_: None) for number in _ENDING_SIGNALS}
     try:
         with pytest.raises((KeyboardInterrupt, BrokenPipeError)):
             do.do(None, TASK)

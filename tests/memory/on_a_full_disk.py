@@ -102,7 +102,7 @@ def test_a_node_that_cannot_log_its_refusal_still_has_it_told(db):
     fill(db.parent)
     node = Process("memory", "robomem_ros", "nodes", ("memory", "--config", "absent.yaml"))
     with Processes([node], db.parent) as processes, pytest.raises(RobomemError, match="is full; make room"):
-        while not processes.tend():
+        while not processes.restart_dead():
             time.sleep(0.02)
 
 

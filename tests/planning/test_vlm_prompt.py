@@ -16,7 +16,7 @@ from robomem.planning.vlm.views import Views
 from robomem.recording.recording import Recording
 from robomem.records import TASK_STARTED, Delta, Entity, Event, Frame, FrameSet, Proposition
 from robomem.records.past import Past, PastTask
-from robomem_cli.options import configured
+from robomem_cli.options import config_from
 from vlm_rig import vlm_config
 
 FRAME_NS = 100_000_000
@@ -136,4 +136,4 @@ def test_the_command_line_supplies_the_planner_that_a_configs_memory_needs(tmp_p
     config.but(planner=config.planner.but(kind="rules")).save(file)
     with pytest.raises(RobomemError, match="add --planner vlm"):
         load_config(file)
-    assert configured(file, "vlm").planner == config.planner
+    assert config_from(file, "vlm").planner == config.planner

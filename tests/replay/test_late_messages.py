@@ -12,7 +12,7 @@ from robomem.errors import RobomemError
 from robomem.recording.reordering import ReorderBuffer
 from robomem.records import Pose
 from robomem_ros.bags.reader import read_bag
-from robomem_ros.bags.replay import TALLY, Tally
+from robomem_ros.bags.replay import SUMMARY_FILE, ReplaySummary
 from robomem_ros.nodes.player import PlayerNode
 from spinning import ros  # noqa: F401
 
@@ -101,7 +101,7 @@ def play(ros, tmp_path, monkeypatch):  # noqa: F811
 )
 def test_streams_are_paired_by_stamp_up_to_two_seconds_late(play, tmp_path, late_s):
     assert play(record(tmp_path / "bag", late_s)) == [(number, number) for number in range(FRAMES)]
-    assert Tally.model_validate_json((tmp_path / TALLY).read_bytes()).unusable == 0
+    assert ReplaySummary.model_validate_json((tmp_path / SUMMARY_FILE).read_bytes()).unusable == 0
 
 
 def depth_ends(topic, number, sent):

@@ -57,10 +57,10 @@ def middle_of_red(widget):
     return QPoint(int(np.median(columns)), int(np.median(rows))) if rows.size else None
 
 
-def test_a_closed_feed_lives_until_its_last_signal_has_been_delivered(widget, tmp_path):
+def test_a_closed_poller_lives_until_its_last_signal_has_been_delivered(widget, tmp_path):
     widget.open_file(tmp_path / "absent.db")
     destroyed = []
-    widget._feed.destroyed.connect(lambda: destroyed.append(True))
+    widget._poller.destroyed.connect(lambda: destroyed.append(True))
     widget.shut_down()
     assert not destroyed
     QApplication.processEvents()

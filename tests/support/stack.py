@@ -34,7 +34,7 @@ def running(config, folder, *, composed=True):
         Processes(graph.describe(config, folder, composed=composed), folder, domain=domain) as processes,
         Client(domain=domain, timeout_s=30) as client,
     ):
-        until(lambda: processes.tend() is not None and client.ready, "the stack")
+        until(lambda: processes.restart_dead() is not None and client.ready, "the stack")
         yield client, processes, domain
 
 

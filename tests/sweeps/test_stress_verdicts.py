@@ -8,7 +8,7 @@ from rig import panda
 from robomem.records import Event
 from robomem_eval.outcome import EpisodeResult
 from robomem_eval.stress import campaign
-from robomem_eval.stress.verdict import Evidence, judge
+from robomem_eval.stress.verdict import TrialRecord, judge
 from robomem_sim.glitches import MUST_STOP, Glitches
 
 COUNTS = {
@@ -18,7 +18,7 @@ COUNTS = {
 STARTED = Event.new("r", "task_started", "Task")
 HELD = Event.new("r", "arm_held", "Holds the arm: camera 'front' has moved")
 STOPPED = Event.new("r", "task_paused", "Paused: if two nodes publish it, stop one")
-SOUND = Evidence(
+SOUND = TrialRecord(
     episode=EpisodeResult(seed=0, success=True, status="succeeded"),
     struck=True,
     acknowledged=[STARTED.event_id],

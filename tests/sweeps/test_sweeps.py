@@ -11,8 +11,8 @@ from scipy.stats import binomtest
 from model_server import ModelServer, Say
 from robomem.records.task_errors import TaskError
 from robomem_cli.scores import write_csv
-from robomem_eval.outcome import EpisodeResult, Kind, kind_of
-from robomem_eval.statistics import compare, interval, summarise
+from robomem_eval.outcome import EpisodeResult, FailureKind, failure_kind
+from robomem_eval.statistics import compare, summarise, wilson_interval
 from robomem_eval.sweep import Sweep
 from scripted_models import reply
 
@@ -103,7 +103,7 @@ def test_an_outage_is_run_again_and_the_cap_stops_the_sweep(robomem, monkeypatch
 @pytest.mark.parametrize(("successes", "count"), [(0, 1), (1, 1), (27, 32), (50, 50), (3, 800)])
 def test_the_interval_is_scipys(successes, count):
     expected = binomtest(successes, count).proportion_ci(method="wilson")
-    assert interval(successes, count) == pytest.approx(expected, abs=1e-4)
+    assert wilson_interval(successes, count) == pytest.approx(expected, abs=1e-4)
 
 
 def test_only_shared_episodes_are_compared():
@@ -134,11 +134,11 @@ def test_an_empty_sweep_knows_nothing():
     ],
 )
 def test_causes(status, error, facts, kind):
-    assert kind_of(status, error, **facts) == kind
+    assert failure_kind(status, error, **facts) == kind
 
 
 def test_every_error_code_has_its_kind():
-    assert {kind_of("review", error) for error in TaskError} == {*get_args(Kind)} - {"crash"}
+    assert {failure_kind("review", error) for error in TaskError} == {*get_args(FailureKind)} - {"crash"}
 
 
 def test_a_models_words_stay_text_in_a_spreadsheet(tmp_path):

@@ -14,7 +14,7 @@ from launch_ros.actions import Node
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem_ros.launching import graph
-from robomem_ros.launching.folders import claimed, setting_aside
+from robomem_ros.launching.folders import locked_folder, setting_aside
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ def folder_of(given: Mapping[str, str]) -> Path:
     """Check the shared arguments, and return the folder to write to, locked until the launch ends."""
     check(given, "composed", "bag")
     folder = Path(given["out"]) if given["out"] else graph.new_folder()
-    held(claimed(folder))
+    held(locked_folder(folder))
     return folder
 
 

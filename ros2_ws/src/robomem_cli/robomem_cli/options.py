@@ -53,7 +53,7 @@ Executor = Annotated[
 ]
 
 
-def overridden(config: Config, **sections: dict[str, Any]) -> Config:
+def with_overrides(config: Config, **sections: dict[str, Any]) -> Config:
     """Return the config with the command line's settings, which are validated as a file's are."""
     document = config.model_dump(mode="json")
     for section, settings in sections.items():
@@ -65,7 +65,7 @@ def task_notes(file: Path | None) -> dict[str, str] | None:
     return validate(SimulationConfig, {"task_notes": read_yaml(file)}, str(file)).task_notes if file else None
 
 
-def configured(file: Path | None, planner: str | None = None, **simulation: Any) -> Config:
+def config_from(file: Path | None, planner: str | None = None, **simulation: Any) -> Config:
     """Load the config, by default a simulated Panda's, and apply the command line's simulation settings."""
     config = load_config(file or simulated_panda(simulation.get("world")), with_vlm=planner == "vlm")
     changes = {name: value for name, value in simulation.items() if value is not None and value is not False}

@@ -12,7 +12,7 @@ from robomem.errors import RobomemError
 from robomem.models.transcript import read_calls
 from robomem_eval import sweep
 from robomem_eval.episode import Episode
-from robomem_eval.folders import under_another_name
+from robomem_eval.folders import anonymized
 from robomem_eval.outcome import EpisodeResult
 
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 5.0, 300.0
@@ -38,16 +38,18 @@ class Batch:
         composed: bool,
         limits: Limits,
     ) -> None:
-        places = [folder, *(measured.place(folder, *trial) for trial in trials)]
+        places = [folder, *(measured.episode_folder(folder, *trial) for trial in trials)]
         if config.planner.replay in (str(place.resolve()) for place in places):
             raise RobomemError(f"{config.planner.replay} is being replayed; give --out another folder")
         # Every seed is drawn first, so that a bad scenario file is refused before anything is written.
         self._episodes = {
-            measured.place(folder, *trial): Episode(_for_trial(config, measured, *trial), composed=composed)
+            measured.episode_folder(folder, *trial): Episode(
+                _for_trial(config, measured, *trial), composed=composed
+            )
             for trial in trials
         }
         measured.begin(folder)
-        self.results = {place: result for place in self._episodes if (result := sweep.kept(place))}
+        self.results = {place: result for place in self._episodes if (result := sweep.load_result(place))}
         self.folder, self.stopped = folder, ""
         self._limits, self._ending = limits, threading.Event()
         self._spent = limits.spent
@@ -77,14 +79,14 @@ class Batch:
         """Run one episode and save its result. After a server's outage, wait and run it again."""
         pause_s, patience_s = _FIRST_PAUSE_S, self._limits.patience_s
         while self._may_start():
-            with under_another_name(place, self.folder) as running:
+            with anonymized(place, self.folder) as running:
                 result = self._episodes[place].run(running, spread=spread)
             result = result.but(cause=result.cause.replace(str(running), str(place)))  # it may name a log
             self._spent.append(result.tokens)
             if self._ending.is_set():  # cut short, and so no result
                 break
             if result.success or not (outage := _outage_in(place)):
-                sweep.keep(place, result)
+                sweep.save_result(place, result)
                 return result
             if patience_s <= 0:
                 self.stopped = outage
@@ -110,7 +112,7 @@ def _outage_in(place: Path) -> str:
 def _for_trial(config: Config, measured: sweep.Sweep, scenario: str, seed: int) -> Config:
     """Return one episode's config. If a sweep is being replayed, it replays its own episode of that."""
     assert config.simulation is not None
-    planner, own = config.planner, measured.place(Path(config.planner.replay), scenario, seed)
+    planner, own = config.planner, measured.episode_folder(Path(config.planner.replay), scenario, seed)
     if planner.replay and own.is_dir():
         planner = planner.but(replay=str(own))
     return config.but(simulation=config.simulation.but(scenario=scenario, seed=seed), planner=planner)

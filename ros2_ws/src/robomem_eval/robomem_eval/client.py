@@ -17,7 +17,7 @@ _CALL_S = 3.0
 _BEGIN_S = 60.0  # for a task, with any restart of a node
 
 
-class _ForgottenError(Exception):
+class _RequestLostError(Exception):
     """The process that had the request has died."""
 
 
@@ -33,20 +33,20 @@ class ScoringClient(Client):
 
         def until(condition: Callable[[], bool]) -> None:
             while not condition():
-                if {"supervisor", "stack"} & set(processes.tend()):
-                    raise _ForgottenError
+                if {"supervisor", "stack"} & set(processes.restart_dead()):
+                    raise _RequestLostError
                 if time.monotonic() > deadline:
                     raise PeerLostError(f"the task did not begin within {_BEGIN_S:.0f} s")
                 time.sleep(0.01)
 
         while self._task == before or self.task.status == "idle":
-            with suppress(_ForgottenError):
+            with suppress(_RequestLostError):
                 return self._start(goal, until)
         return self.task.rollout_id
 
     def score(self, task: int = 0) -> Any:
         """Return the scorer's verdict on the task of this index. Asking about the next one begins it."""
-        return self._call(Score, names.inner(self._config, "score"), task=task)
+        return self._call(Score, names.internal(self._config, "score"), task=task)
 
     def has_memory(self) -> bool:
         """Return True if the memory answers, and else raise. `ready` may be left from an ended stack."""
@@ -55,7 +55,7 @@ class ScoringClient(Client):
 
     def glitch(self, kind: str, duration_s: float) -> None:
         """Have the world inject a fault for so long."""
-        self._call(Glitch, names.inner(self._config, "glitch"), fault=kind, duration_s=duration_s)
+        self._call(Glitch, names.internal(self._config, "glitch"), fault=kind, duration_s=duration_s)
 
     def is_recording(self) -> bool:
-        return bool(self._node.count_publishers(names.inner(self._config, "recording")))
+        return bool(self._node.count_publishers(names.internal(self._config, "recording")))

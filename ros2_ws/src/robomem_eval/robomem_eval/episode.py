@@ -15,11 +15,11 @@ from robomem.records.task_errors import last_error
 from robomem.report.labels import SCORES, Label, add_label
 from robomem_eval.client import ScoringClient
 from robomem_eval.folders import records_in
-from robomem_eval.outcome import EpisodeResult, Kind, kind_of
+from robomem_eval.outcome import EpisodeResult, FailureKind, failure_kind
 from robomem_ros.client import Client
 from robomem_ros.conversions.records import from_time
 from robomem_ros.launching import graph
-from robomem_ros.launching.folders import claimed, setting_aside
+from robomem_ros.launching.folders import locked_folder, setting_aside
 from robomem_ros.launching.network import private_domain
 from robomem_ros.launching.processes import Processes
 from robomem_ros.names import UNWRITABLE
@@ -37,7 +37,7 @@ OnEvent = Callable[[Event, Client], None]
 OnTask = Callable[[int, Sequence[ScenarioTask]], None]  # the index of the one that begins, and all
 
 
-class _OverError(Exception):
+class _EpisodeOverError(Exception):
     """The episode ends here, though its task has not."""
 
 
@@ -84,7 +84,7 @@ class Episode:
         if self._config.planner.replay == str(folder.resolve()):
             raise RobomemError(f"{folder} is being replayed; give --out another folder")
         with (
-            claimed(folder),
+            locked_folder(folder),
             private_domain() as domain,
             Processes(self._describe(folder, spread), folder, domain=domain) as processes,
             ScoringClient(self._config, domain) as client,
@@ -104,7 +104,7 @@ class Episode:
                     result = self._unplayed("failed", fault, "perception")
                 else:
                     result = self._play(processes, client, on_event, on_task)
-            except (ChildProcessError, PeerLostError, _OverError) as error:
+            except (ChildProcessError, PeerLostError, _EpisodeOverError) as error:
                 result = self._unplayed("crashed", str(error), "crash")
             finally:
                 self._client = None
@@ -129,13 +129,13 @@ class Episode:
     def _wait(self, processes: Processes, condition: Callable[[], bool], limit_s: float, fault: str) -> None:
         deadline = time.monotonic() + limit_s
         while time.monotonic() < deadline and not self.abandoned.wait(0.02):
-            processes.tend()
+            processes.restart_dead()
             with suppress(PeerLostError):
                 if condition():
                     return
-        raise _OverError(f"{fault} within {limit_s:.0f} s")
+        raise _EpisodeOverError(f"{fault} within {limit_s:.0f} s")
 
-    def _unplayed(self, status: str, cause: str, kind: Kind | None) -> EpisodeResult:
+    def _unplayed(self, status: str, cause: str, kind: FailureKind | None) -> EpisodeResult:
         name, seed = self.scenario.name, self.scenario.seed
         return EpisodeResult(
             scenario=name, seed=seed, success=False, status=status, cause=cause, cause_kind=kind
@@ -213,8 +213,8 @@ class Episode:
 
         def attend() -> None:
             nonlocal attended_s, go_s, left_s
-            processes.tend()
-            processes.require_room()
+            processes.restart_dead()
+            processes.require_disk_space()
             task, now_s = client.task, time.monotonic()
             status = task.status
             if status != "planning" or self._config.planner.kind != "vlm":
@@ -222,15 +222,15 @@ class Episode:
             attended_s = now_s
             needs_operator = status in ("review", "paused") and not task.reason.startswith(UNWRITABLE)
             if needs_operator or self.abandoned.is_set() or left_s < 0:
-                raise _OverError
+                raise _EpisodeOverError
             with suppress(PeerLostError):
                 if status == "watching" and client.score().show_over:
                     client.answer("continue")
                     go_s = now_s
                 elif isinstance(self.scenario, UnstartedTask) and client.score().ending:
-                    raise _OverError
+                    raise _EpisodeOverError
 
-        with suppress(_OverError):
+        with suppress(_EpisodeOverError):
             for event in client.follow(rollout_id, attend):
                 on_event(event, client)
         return left_s < 0, go_s
@@ -244,7 +244,7 @@ class Episode:
         success = score.success and (claimed or score.ending == "solved")
         own = [event for event in events if event.trajectory_id == task.rollout_id]
         error = None if claimed else last_error(own)
-        kind = kind_of(
+        kind = failure_kind(
             status,
             error,
             lost_track=any(event.event_type == "identity_lost" for event in own),

@@ -10,7 +10,7 @@ from robomem.recording.video_stamps import STAMPS_SUFFIX
 from robomem.records import new_id
 from robomem.report.labels import SCORES
 from robomem_ros.launching import graph
-from robomem_ros.launching.folders import claimed
+from robomem_ros.launching.folders import locked_folder
 
 
 def records_in(folder: Path) -> list[Path]:
@@ -28,13 +28,13 @@ def videos_in(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def under_another_name(place: Path, root: Path) -> Iterator[Path]:
+def anonymized(place: Path, root: Path) -> Iterator[Path]:
     """Move an episode's folder to a random name under `root` for the block, and yield that.
 
     Its own path names the scenario and the seed, which the stack must not learn.
     """
     running = root / new_id("running")
-    with claimed(place), graph.writing_to(place):
+    with locked_folder(place), graph.writing_to(place):
         place.rename(running)
     try:
         yield running

@@ -6,9 +6,9 @@ from typing import Literal
 from robomem.records import Record
 from robomem.records.task_errors import TaskError
 
-Kind = Literal["memory", "perception", "motion", "budget", "planning", "crash"]
+FailureKind = Literal["memory", "perception", "motion", "budget", "planning", "crash"]
 
-_KINDS: Mapping[TaskError, Kind] = {
+_KINDS: Mapping[TaskError, FailureKind] = {
     TaskError.PLANNER_DECLINED: "planning",
     TaskError.CLAIM_IN_DOUBT: "planning",
     TaskError.OPERATOR: "planning",
@@ -33,7 +33,7 @@ class EpisodeResult(Record):
     )
     cause: str = ""
     error_code: TaskError | None = None
-    cause_kind: Kind | None = None
+    cause_kind: FailureKind | None = None
     disturbances_fired: int = 0
     repairs: int = 0
     repair_latencies_s: tuple[float, ...] = ()  # from a disturbance to its repair being queued
@@ -51,9 +51,9 @@ class EpisodeResult(Record):
     failed_task: int | None = None  # counting from 1; no later one was run
 
 
-def kind_of(
+def failure_kind(
     status: str, error: TaskError | None, *, lost_track: bool = False, in_order: bool = False
-) -> Kind:
+) -> FailureKind:
     """Return the part of the stack that a failure points to.
 
     `in_order` says that the scenario prescribes an order or a count.

@@ -31,7 +31,7 @@ def compare(ours: Sequence[EpisodeResult], theirs: Sequence[EpisodeResult]) -> d
     return {**_paired(pairs), "tasks": tasks}
 
 
-def interval(successes: int, count: int) -> tuple[float, float]:
+def wilson_interval(successes: int, count: int) -> tuple[float, float]:
     """Return the 95% Wilson interval of a success rate."""
     middle = (successes + _Z**2 / 2) / (count + _Z**2)
     reach = _Z / (count + _Z**2) * math.sqrt(successes * (count - successes) / max(count, 1) + _Z**2 / 4)
@@ -48,7 +48,7 @@ def _totals(results: Sequence[EpisodeResult]) -> dict[str, Any]:
         "episodes": len(results),
         "successes": successes,
         "false_successes": sum(result.false_success for result in results),
-        "success_interval": interval(successes, len(results)),
+        "success_interval": wilson_interval(successes, len(results)),
         "failure_causes": dict(Counter(result.cause_kind for result in results if result.cause_kind)),
         **{name: sum(getattr(result, name) for result in results) for name in _SUMMED},
         "tokens_estimated": any(result.tokens_estimated for result in results),

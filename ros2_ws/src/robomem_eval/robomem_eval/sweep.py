@@ -60,7 +60,7 @@ class Sweep(Record):
                 raise RobomemError(f"{folder} holds another sweep: {other}; choose another --out")
         _write(folder / _SWEEP, self)
 
-    def place(self, folder: Path, scenario: str, seed: int) -> Path:
+    def episode_folder(self, folder: Path, scenario: str, seed: int) -> Path:
         return folder / (name_of(scenario) if len(self.scenarios) > 1 else "") / f"seed-{seed}"
 
 
@@ -68,11 +68,11 @@ def name_of(scenario: str) -> str:
     return Path(scenario).stem
 
 
-def keep(place: Path, result: EpisodeResult) -> None:
+def save_result(place: Path, result: EpisodeResult) -> None:
     _write(place / _RESULT, result)
 
 
-def kept(place: Path) -> EpisodeResult | None:
+def load_result(place: Path) -> EpisodeResult | None:
     return _read(EpisodeResult, place / _RESULT) if (place / _RESULT).exists() else None
 
 

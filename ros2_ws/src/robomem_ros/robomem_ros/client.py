@@ -22,12 +22,12 @@ from robomem.records.past import Past, Rule
 from robomem.records.queries import Query, QueryResult
 from robomem_interfaces import msg, srv
 from robomem_interfaces.action import RunTask
-from robomem_internal_interfaces import srv as inner_srv
+from robomem_internal_interfaces import srv as internal_srv
 from robomem_ros.clients.stopping import Stopper
 from robomem_ros.conversions.records import from_message, from_time, to_message
 from robomem_ros.launching.graph import NAMESPACE, checked_namespace
-from robomem_ros.launching.network import confine
-from robomem_ros.names import LATCHED, RELIABLE, inner_names
+from robomem_ros.launching.network import restrict_discovery
+from robomem_ros.names import LATCHED, RELIABLE, internal_names
 from robomem_ros.peers.calls import call
 
 _WAIT_S = 0.1
@@ -47,7 +47,7 @@ class Client:
     ) -> None:
         self._namespace, self._timeout_s = checked_namespace(namespace), timeout_s
         if "ROS_AUTOMATIC_DISCOVERY_RANGE" not in os.environ:
-            confine()
+            restrict_discovery()
         self._context = rclpy.Context()
         rclpy.init(
             args=["--ros-args", "--disable-external-lib-logs"], context=self._context, domain_id=domain
@@ -183,14 +183,14 @@ class Client:
 
     def query(self, query: Query) -> QueryResult:
         """Answer a typed query, with no model."""
-        service = self._service(inner_srv.Query, *inner_names("query"))
-        response = call(service, inner_srv.Query.Request(query=query.model_dump_json()), self._timeout_s)
+        service = self._service(internal_srv.Query, *internal_names("query"))
+        response = call(service, internal_srv.Query.Request(query=query.model_dump_json()), self._timeout_s)
         return QueryResult.model_validate_json(_checked(response).result)
 
     def past(self) -> Past:
         """Return what planners are told of earlier tasks, with the standing rules."""
-        service = self._service(inner_srv.GetPast, *inner_names("get_past"))
-        response = call(service, inner_srv.GetPast.Request(), self._timeout_s)
+        service = self._service(internal_srv.GetPast, *internal_names("get_past"))
+        response = call(service, internal_srv.GetPast.Request(), self._timeout_s)
         return Past.model_validate_json(_checked(response).past)
 
     def rules(self) -> list[Rule]:

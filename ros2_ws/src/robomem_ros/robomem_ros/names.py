@@ -12,16 +12,16 @@ VIEW_SOURCE = "_view_source"  # the size of the camera's own picture, which `vie
 UNWRITABLE = "the memory cannot be written"  # begins a task's reason on `queue` for as long as that lasts
 
 
-def inner(config: Config, name: str) -> str:
+def internal(config: Config, name: str) -> str:
     """Return the hidden name of a topic or service between nodes.
 
     A simulated stack has names of its own, so that it cannot reach a real executor.
     """
-    real, simulated = inner_names(name)
+    real, simulated = internal_names(name)
     return simulated if config.simulation else real
 
 
-def inner_names(name: str) -> tuple[str, str]:
+def internal_names(name: str) -> tuple[str, str]:
     """Return an internal name as a real stack and a simulated one have it, for a client with no config."""
     return f"_stack/{name}", f"_sim/{name}"
 
@@ -36,7 +36,9 @@ def driver(config: Config, topic: str) -> str:
 
 def move_group(config: Config, back_end: str) -> str:
     """Return the prefix of the action and services of this MoveIt back end."""
-    return inner(config, "moveit_py") if back_end == "moveit_py" else config.executor.moveit.namespace or ""
+    return (
+        internal(config, "moveit_py") if back_end == "moveit_py" else config.executor.moveit.namespace or ""
+    )
 
 
 def world_topics(robot: RobotConfig) -> tuple[str, str]:

@@ -21,9 +21,9 @@ from robomem.errors import RobomemError
 from robomem.names import with_names
 from robomem.records import EvidenceFrame
 from robomem_rqt.detail import MAX_FRAMES, FrameList
-from robomem_rqt.feed import Source, events_by_id, stored_frames
+from robomem_rqt.poller import MemorySource, events_by_id, stored_frames
 
-Connect = Callable[[], AbstractContextManager[Source]]  # called on the thread that asks
+Connect = Callable[[], AbstractContextManager[MemorySource]]  # called on the thread that asks
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,9 @@ class AskPanel(QWidget):
         self.question.returnPressed.connect(self._send)
         self.button.clicked.connect(self._send)
         self._replied.connect(self._show)
-        self.offer(None)
+        self.attach(None)
 
-    def offer(self, connect: Connect | None) -> None:
+    def attach(self, connect: Connect | None) -> None:
         """Change the memory that is asked, and drop what the last one said or has yet to say."""
         self._connect = connect
         self._begin("")

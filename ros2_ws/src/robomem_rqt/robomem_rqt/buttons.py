@@ -11,7 +11,7 @@ from robomem.errors import RobomemError
 from robomem.files import validate
 from robomem.records import Delta
 from robomem_ros.client import Client
-from robomem_rqt import tones
+from robomem_rqt import colors
 
 _BUSY = ("watching", "planning", "running", "paused", "review")
 _APPLIES = {
@@ -22,7 +22,7 @@ _APPLIES = {
 }
 
 
-class Buttons(QWidget):
+class OperatorButtons(QWidget):
     answered = pyqtSignal(str)
 
     def __init__(self) -> None:
@@ -41,11 +41,11 @@ class Buttons(QWidget):
             layout.addWidget(button)
         self.buttons["stop"].setToolTip("Brakes the arm. This is no substitute for an emergency stop.")
         self.buttons["stop"].setStyleSheet(
-            f"QPushButton:enabled {{ background: {tones.RED.name()}; color: white; font-weight: bold }}"
+            f"QPushButton:enabled {{ background: {colors.RED.name()}; color: white; font-weight: bold }}"
         )
-        self.offer(None, "")
+        self.attach(None, "")
 
-    def offer(self, client: Client | None, status: str) -> None:
+    def attach(self, client: Client | None, status: str) -> None:
         """Send answers to this client, and enable the buttons that apply to the task's status."""
         self._client = client
         self.statement.setEnabled(client is not None)

@@ -7,8 +7,8 @@ from PyQt5.QtGui import QHideEvent, QImage, QMouseEvent, QPainter, QPaintEvent, 
 from PyQt5.QtWidgets import QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout, QWidget
 
 from robomem.errors import RobomemError
-from robomem_ros.clients.viewer import AnnotatedPicture, Viewer
-from robomem_rqt import tones
+from robomem_ros.clients.view import AnnotatedPicture, ViewClient
+from robomem_rqt import colors
 
 _MARK_RADIUS_PX = 7
 
@@ -50,7 +50,7 @@ class CameraPicture(QWidget):
             image = QImage(pixels, width, height, width * channels, QImage.Format_RGB888)
             painter.drawImage(self._placement()[0], image)
             if self.pixel:
-                for pen in (QPen(Qt.GlobalColor.white, 5), QPen(tones.BLUE, 2.5)):
+                for pen in (QPen(Qt.GlobalColor.white, 5), QPen(colors.BLUE, 2.5)):
                     painter.setPen(pen)
                     painter.drawEllipse(self.position_of(self.pixel), _MARK_RADIUS_PX, _MARK_RADIUS_PX)
 
@@ -72,7 +72,7 @@ class CameraPanel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._stack: Viewer | None = None
+        self._stack: ViewClient | None = None
         self._newest: AnnotatedPicture | None = None  # so that a busy window skips pictures
         self.view, self.name, self.button = CameraPicture(), QLineEdit(), QPushButton("Name")
         self.name.setPlaceholderText("Click a thing, then type its name: cereal box")
@@ -88,7 +88,7 @@ class CameraPanel(QWidget):
         self._named.connect(self._on_named)
         self._subscribe(False)
 
-    def offer(self, stack: Viewer | None) -> None:
+    def attach(self, stack: ViewClient | None) -> None:
         if stack is not self._stack:
             self._subscribe(False)
             self._stack = stack
@@ -136,7 +136,7 @@ class CameraPanel(QWidget):
         request = (self._stack, self.view.pixel, self.name.text(), self.view.picture.camera)
         threading.Thread(target=self._tell, args=request, daemon=True).start()
 
-    def _tell(self, stack: Viewer, pixel: tuple[float, float], name: str, camera: str) -> None:
+    def _tell(self, stack: ViewClient, pixel: tuple[float, float], name: str, camera: str) -> None:
         try:
             entity = stack.name(pixel, name, camera=camera)
         except RobomemError as error:

@@ -8,8 +8,8 @@ from PyQt5.QtWidgets import QListView, QListWidget, QListWidgetItem, QPlainTextE
 
 from robomem.names import with_names
 from robomem.records import Event, EvidenceFrame, Fact
-from robomem_rqt import tones
-from robomem_rqt.feed import Snapshot
+from robomem_rqt import colors
+from robomem_rqt.poller import Snapshot
 
 MAX_FRAMES = 12
 
@@ -30,7 +30,7 @@ class FrameList(QListWidget):
             self.addItem(QListWidgetItem(QIcon(picture), frame.frame_id))
 
 
-class Detail(QWidget):
+class DetailPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.record, self.frames = QPlainTextEdit(), FrameList()
@@ -44,14 +44,14 @@ class Detail(QWidget):
     def show_fact(self, fact: Fact, snapshot: Snapshot) -> tuple[str, ...]:
         """Show a fact, and return the ids of its frames. Those of the event that ended it come first."""
         facts = {other.fact_id: other for other in snapshot.facts}
-        lines = [f"{fact.fact_id}  {'goal ' if fact.goal else ''}{tones.claim(fact)}", ""]
+        lines = [f"{fact.fact_id}  {'goal ' if fact.goal else ''}{colors.claim(fact)}", ""]
         lines += [f"status: {fact.status}", f"value: {fact.value}", f"confidence: {fact.confidence:.2f}"]
-        lines += [f"rests on: {name} {tones.claim(facts[name])}" for name in fact.depends_on_fact_ids]
+        lines += [f"rests on: {name} {colors.claim(facts[name])}" for name in fact.depends_on_fact_ids]
         events = [event for event in snapshot.events if event.event_id in fact.evidence_ids]
         lines += [f"from: {event.summary or event.event_id}" for event in events]
         if cause := facts.get(fact.invalidated_by_fact_id or ""):
             felling = [event for event in snapshot.events if event.event_id in cause.evidence_ids]
-            lines.append(f"felled by: {cause.fact_id} {tones.claim(cause)}")
+            lines.append(f"felled by: {cause.fact_id} {colors.claim(cause)}")
             lines += [f"when: {event.summary or event.event_id}" for event in felling]
             events += felling
         return self._show(lines, events, snapshot.labels)

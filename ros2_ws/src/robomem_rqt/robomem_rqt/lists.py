@@ -7,7 +7,7 @@ from PyQt5.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from robomem.names import with_names
 from robomem.records import SECOND_NS, Event, Task
-from robomem_rqt import tones
+from robomem_rqt import colors
 
 
 class _Table(QTreeWidget):
@@ -36,8 +36,8 @@ class Timeline(_Table):
             elapsed_s = (event.timestamp_ns - events[0].timestamp_ns) / SECOND_NS
             summary = with_names(" ".join(event.summary.split()), labels)
             item = QTreeWidgetItem([f"{elapsed_s:.1f}", summary or event.event_type])
-            if tone := tones.of_event(event):
-                item.setForeground(1, tone)
+            if color := colors.of_event(event):
+                item.setForeground(1, color)
             self.addTopLevelItem(item)
         if len(events) > known and not self.selectedItems():
             self.scrollToBottom()
@@ -56,8 +56,8 @@ class QueueList(_Table):
         for subgoal in task.subgoals:
             failures = f" (failed {subgoal.failures}×)" if subgoal.failures else ""
             item = QTreeWidgetItem([subgoal.status, subgoal.origin, subgoal.text + failures])
-            item.setForeground(0, tones.of_status(subgoal.status))
-            item.setForeground(1, tones.GREY if subgoal.origin == "nominal" else tones.PURPLE)
+            item.setForeground(0, colors.of_status(subgoal.status))
+            item.setForeground(1, colors.GREY if subgoal.origin == "nominal" else colors.PURPLE)
             self.addTopLevelItem(item)
             if subgoal is task.active:
                 self.scrollToItem(item)

@@ -8,7 +8,7 @@ from PyQt5.QtGui import QBrush, QColor, QFont, QFontMetrics, QMouseEvent, QPaint
 from PyQt5.QtWidgets import QGraphicsScene, QGraphicsSimpleTextItem, QGraphicsView
 
 from robomem.records import Fact
-from robomem_rqt import tones
+from robomem_rqt import colors
 
 _WIDTH, _HEIGHT, _ACROSS, _DOWN = 180, 50, 240, 58
 _MAX_FACTS = 150  # the newest
@@ -28,7 +28,7 @@ class SupportGraph(QGraphicsView):
     def draw(
         self, facts: Sequence[Fact], labels: Mapping[str, str], chosen_id: str, *, all_records: bool
     ) -> None:
-        shown = (facts if all_records else _in_sight(facts, chosen_id))[-_MAX_FACTS:]
+        shown = (facts if all_records else _facts_to_draw(facts, chosen_id))[-_MAX_FACTS:]
         self.boxes = _laid_out(shown)
         self._scene.clear()
         for fact in shown:
@@ -42,17 +42,17 @@ class SupportGraph(QGraphicsView):
         self.clicked.emit(next((name for name, box in self.boxes.items() if box.contains(point)), ""))
 
     def _draw_box(self, fact: Fact, labels: Mapping[str, str], *, chosen: bool) -> None:
-        box, tone, outline = self.boxes[fact.fact_id], tones.of_fact(fact), QPainterPath()
-        wash = QColor(tone)
-        wash.setAlpha(90 if chosen else 30)
+        box, color, outline = self.boxes[fact.fact_id], colors.of_fact(fact), QPainterPath()
+        fill = QColor(color)
+        fill.setAlpha(90 if chosen else 30)
         outline.addRoundedRect(box, 5, 5)
-        self._scene.addPath(outline, QPen(tone, 2.5 if chosen else 1), QBrush(wash))
+        self._scene.addPath(outline, QPen(color, 2.5 if chosen else 1), QBrush(fill))
         heading = f"{fact.fact_id} · {'goal · ' if fact.goal else ''}{fact.status}"
         names = (labels[name] for name in (fact.goal or fact.proposition).arguments if name in labels)
         plain = self.palette().text().color()
         for text, size, down, ink in (
-            (heading, 10, 3, tone),
-            (tones.claim(fact), 12, 17, plain),
+            (heading, 10, 3, color),
+            (colors.claim(fact), 12, 17, plain),
             (", ".join(names), 11, 33, plain),
         ):
             font = QFont(self.font())
@@ -70,11 +70,11 @@ class SupportGraph(QGraphicsView):
         start, end = QPointF(parent.right(), parent.center().y()), QPointF(child.left(), child.center().y())
         curve, pull = QPainterPath(start), QPointF(30, 0)
         curve.cubicTo(start + pull, end - pull, end)
-        pen = QPen(tones.GREY, 1.2) if holds else QPen(tones.RED, 1.2, Qt.PenStyle.DashLine)
+        pen = QPen(colors.GREY, 1.2) if holds else QPen(colors.RED, 1.2, Qt.PenStyle.DashLine)
         self._scene.addPath(curve, pen)
 
 
-def _in_sight(facts: Sequence[Fact], chosen_id: str) -> list[Fact]:
+def _facts_to_draw(facts: Sequence[Fact], chosen_id: str) -> list[Fact]:
     """Return the facts to draw: what is believed, and what the latest change has made false."""
     causes = {fact.invalidated_by_fact_id for fact in facts}
     last = next((fact.evidence_ids for fact in reversed(facts) if fact.fact_id in causes), None)

@@ -24,15 +24,15 @@ from PyQt5.QtWidgets import (
 
 from robomem.memory import MemoryReader
 from robomem.records import Event, EvidenceFrame
-from robomem_ros.clients.viewer import Viewer
+from robomem_ros.clients.view import ViewClient
 from robomem_ros.launching.graph import NAMESPACE
-from robomem_rqt import tones
+from robomem_rqt import colors
 from robomem_rqt.asking import AskPanel
-from robomem_rqt.buttons import Buttons
+from robomem_rqt.buttons import OperatorButtons
 from robomem_rqt.camera import CameraPanel
-from robomem_rqt.detail import Detail
-from robomem_rqt.feed import Feed, Snapshot, Source, Wish
+from robomem_rqt.detail import DetailPanel
 from robomem_rqt.lists import QueueList, Timeline
+from robomem_rqt.poller import MemoryPoller, MemorySource, Selection, Snapshot
 from robomem_rqt.support_graph import SupportGraph
 
 _ANSWER_S = 2.0
@@ -43,11 +43,11 @@ class MemoryWidget(QWidget):
         super().__init__()
         self.setObjectName("robomem")
         self.setWindowTitle("robomem")
-        self._feed: Feed | None = None
+        self._poller: MemoryPoller | None = None
         self._snapshot: Snapshot | None = None
-        self._fact_id, self._troubled = "", False
+        self._fact_id, self._has_error = "", False
         self.timeline, self.graph, self.queue = Timeline(), SupportGraph(), QueueList()
-        self.detail, self.operator = Detail(), Buttons()
+        self.detail, self.operator = DetailPanel(), OperatorButtons()
         self.camera, self.ask, self.tabs = CameraPanel(), AskPanel(), QTabWidget()
         self.status, self.headline, self.message = QLabel(), QLabel(), QLabel()
         self.rollouts, self.all_records = QComboBox(), QCheckBox("All records")
@@ -73,20 +73,20 @@ class MemoryWidget(QWidget):
 
     def follow(self, namespace: str, domain: int | None = None) -> None:
         self._namespace.setText(namespace)
-        self._read(lambda: Viewer(namespace, domain=domain, timeout_s=_ANSWER_S), f"Follows {namespace}.")
+        self._read(lambda: ViewClient(namespace, domain=domain, timeout_s=_ANSWER_S), f"Follows {namespace}.")
 
     def open_file(self, path: Path) -> None:
         self._read(lambda: MemoryReader(path), f"Shows {path}.")
-        self.ask.offer(lambda: MemoryReader(path))  # the feed's own reader belongs to its thread
+        self.ask.attach(lambda: MemoryReader(path))  # the poller's own reader belongs to its thread
 
     def shut_down(self) -> None:
-        self.camera.offer(None)
-        self.ask.offer(None)
-        if self._feed:
-            self._feed.close()
-            self._feed.deleteLater()  # its last signals may be queued, and their slots use the sender
-        self._feed = self._snapshot = None
-        self.operator.offer(None, "")
+        self.camera.attach(None)
+        self.ask.attach(None)
+        if self._poller:
+            self._poller.close()
+            self._poller.deleteLater()  # its last signals may be queued, and their slots use the sender
+        self._poller = self._snapshot = None
+        self.operator.attach(None, "")
 
     def closeEvent(self, _: QCloseEvent | None) -> None:
         self.shut_down()
@@ -116,7 +116,7 @@ class MemoryWidget(QWidget):
             layout.addWidget(widget, int(widget is columns))
         self.resize(1400, 780)
 
-    def _read(self, open_source: Callable[[], Source], message: str) -> None:
+    def _read(self, open_source: Callable[[], MemorySource], message: str) -> None:
         self.shut_down()
         for part in (self.timeline, self.queue, self.status, self.headline, self.rollouts):
             part.clear()
@@ -124,12 +124,12 @@ class MemoryWidget(QWidget):
         self.detail.show_nothing()
         self.detail.frames.clear()
         self.message.setText(message)
-        self._feed = Feed(open_source)
-        self._feed.changed.connect(self._on_snapshot)
-        self._feed.framed.connect(self._on_frames)
-        self._feed.troubled.connect(self._on_trouble)
+        self._poller = MemoryPoller(open_source)
+        self._poller.changed.connect(self._on_snapshot)
+        self._poller.frames_loaded.connect(self._on_frames)
+        self._poller.failed.connect(self._on_error)
         self._start_over("")
-        self._feed.start()
+        self._poller.start()
 
     def _ask_for_file(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Open a memory", "", "Databases (*.db);;All (*)")[0]:
@@ -139,12 +139,12 @@ class MemoryWidget(QWidget):
         self._fact_id = ""
         self.timeline.clearSelection()
         self.now.setEnabled(False)
-        if self._feed:
-            self._feed.want(Wish(rollout_id))
+        if self._poller:
+            self._poller.select(Selection(rollout_id))
         self._draw()
 
     def _on_snapshot(self, snapshot: Snapshot) -> None:
-        if self.sender() is not self._feed:  # sent before the source was changed
+        if self.sender() is not self._poller:  # sent before the source was changed
             return
         before, self._snapshot, task = self._snapshot, snapshot, snapshot.task
         if before and before.task.rollout_id != task.rollout_id:
@@ -154,60 +154,62 @@ class MemoryWidget(QWidget):
             self.rollouts.addItems(snapshot.rollout_ids)
         self.rollouts.setCurrentText(task.rollout_id)
         self.rollouts.setVisible(len(snapshot.rollout_ids) > 1)
-        if self._troubled:
+        if self._has_error:
             self.message.clear()
-        self._troubled = False
+        self._has_error = False
         self._show_status(task.status)
         self.headline.setText("\n".join(filter(None, (task.instruction, task.reason))))
         self.timeline.show_events(snapshot.events, snapshot.labels)
         self.queue.show_task(task)
         self._draw()
 
-    def _on_trouble(self, trouble: str) -> None:
-        if self.sender() is self._feed:
-            self._troubled = True
+    def _on_error(self, error: str) -> None:
+        if self.sender() is self._poller:
+            self._has_error = True
             self._show_status("no data")
-            self.message.setText(trouble)
+            self.message.setText(error)
 
     def _show_status(self, status: str) -> None:
-        tone = tones.of_status(status).name()
+        color = colors.of_status(status).name()
         self.status.setText(status)
-        self.status.setStyleSheet(f"background: {tone}; color: white; font-weight: bold; padding: 0 12px")
-        source = self._feed and self._feed.source
-        stack = source if isinstance(source, Viewer) else None
-        self.operator.offer(stack, status)
-        self.camera.offer(stack)
+        self.status.setStyleSheet(f"background: {color}; color: white; font-weight: bold; padding: 0 12px")
+        source = self._poller and self._poller.source
+        stack = source if isinstance(source, ViewClient) else None
+        self.operator.attach(stack, status)
+        self.camera.attach(stack)
         if stack and not self.ask.question.isEnabled():
-            self.ask.offer(lambda: nullcontext(stack))
+            self.ask.attach(lambda: nullcontext(stack))
 
     def _on_event(self, event: Event) -> None:
         self._fact_id = ""
         self.now.setEnabled(True)
-        if self._feed and self._snapshot:
+        if self._poller and self._snapshot:
             frame_ids = self.detail.show_event(event, self._snapshot.labels)
-            self._feed.want(Wish(event.trajectory_id, event.event_id, frame_ids))
+            self._poller.select(Selection(event.trajectory_id, event.event_id, frame_ids))
 
     def _on_fact(self, fact_id: str) -> None:
         self._fact_id = fact_id
         self._draw()
 
     def _on_frames(self, frame_ids: tuple[str, ...], frames: list[EvidenceFrame]) -> None:
-        if self._feed and frame_ids == self._feed.wish.frame_ids:
+        if self._poller and frame_ids == self._poller.selection.frame_ids:
             self.detail.frames.show_frames(frames)
 
     def _draw(self, *_: object) -> None:
-        if self._feed and (snapshot := self._snapshot):
+        if self._poller and (snapshot := self._snapshot):
             self.graph.draw(
                 snapshot.facts, snapshot.labels, self._fact_id, all_records=self.all_records.isChecked()
             )
-            self._feed.want(replace(self._feed.wish, frame_ids=self._show_detail(self._feed.wish, snapshot)))
+            self._poller.select(
+                replace(self._poller.selection, frame_ids=self._show_detail(self._poller.selection, snapshot))
+            )
 
-    def _show_detail(self, wish: Wish, snapshot: Snapshot) -> tuple[str, ...]:
+    def _show_detail(self, selection: Selection, snapshot: Snapshot) -> tuple[str, ...]:
         """Show the chosen fact, else the chosen event, else the latest with frames. Return frame ids."""
         for fact in snapshot.facts:
             if fact.fact_id == self._fact_id:
                 return self.detail.show_fact(fact, snapshot)
         for event in reversed(snapshot.events):
-            if event.event_id == wish.as_of or (event.evidence_refs and not wish.as_of):
+            if event.event_id == selection.as_of or (event.evidence_refs and not selection.as_of):
                 return self.detail.show_event(event, snapshot.labels)
         return self.detail.show_nothing()

@@ -57,11 +57,11 @@ class WorldNode(StackNode):
             self.create_subscription(
                 JointTrajectory, self.driver_topic(topic), partial(self._on_command, controller), RELIABLE
             )
-        self.create_subscription(Time, self.inner("taken"), self._on_taken, RELIABLE)
+        self.create_subscription(Time, self.internal("taken"), self._on_taken, RELIABLE)
         if has_show:
             self.create_subscription(Queue, "queue", self._on_queue, LATCHED)
-        self.create_service(Score, self.inner("score"), self._on_score)
-        self.create_service(Glitch, self.inner("glitch"), self._on_glitch)
+        self.create_service(Score, self.internal("score"), self._on_score)
+        self.create_service(Glitch, self.internal("glitch"), self._on_glitch)
         self.loops.append(self._run)
 
     @property

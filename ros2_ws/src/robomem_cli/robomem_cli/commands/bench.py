@@ -14,9 +14,9 @@ from rich.table import Table
 from robomem.errors import RobomemError
 from robomem.files import suggest
 from robomem_eval.benchmarks import memory
-from robomem_eval.benchmarks.result import Result
+from robomem_eval.benchmarks.result import BenchmarkResult
 
-# A module of robomem_eval.benchmarks with `run() -> list[Result]`, and what it measures.
+# A module of robomem_eval.benchmarks with `run() -> list[BenchmarkResult]`, and what it measures.
 _BENCHMARKS = {
     "memory": "the memory, on a short ledger and a long one",
     "watch": "watch points",
@@ -52,7 +52,7 @@ def bench(
     for name in only or ():
         if name not in _BENCHMARKS:
             raise RobomemError(f"there is no benchmark '{name}'; {suggest(name, _BENCHMARKS)}")
-    results: list[Result] = []
+    results: list[BenchmarkResult] = []
     for name in dict.fromkeys(only or (name for name in _BENCHMARKS if name not in _BY_NAME_ONLY)):
         typer.echo(f"Measuring {_BENCHMARKS[name]}", err=True)
         if name == "memory":
@@ -66,7 +66,7 @@ def bench(
         Console().print(_table(results))
 
 
-def _memory(folder: Path | None, events: int) -> list[Result]:
+def _memory(folder: Path | None, events: int) -> list[BenchmarkResult]:
     try:
         with TemporaryDirectory(prefix="robomem-bench-", dir=folder) as scratch:
             return memory.run(Path(scratch), long_events=events)
@@ -74,7 +74,7 @@ def _memory(folder: Path | None, events: int) -> list[Result]:
         raise RobomemError(f"cannot write the benchmark's files ({error}); choose another --dir") from error
 
 
-def _table(results: list[Result]) -> Table:
+def _table(results: list[BenchmarkResult]) -> Table:
     table = Table("benchmark", "measured", "baseline", "ratio", "target", box=None)
     for result in results:
         table.add_row(

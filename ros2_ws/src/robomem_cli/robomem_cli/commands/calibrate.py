@@ -20,8 +20,8 @@ from robomem.robot.transforms import to_pose
 from robomem_cli import options
 from robomem_cli.pictures import check_picture_name, write_picture
 from robomem_ros.bags import replay
-from robomem_ros.calibration.gathering import from_bag, from_drivers
-from robomem_ros.calibration.touring import from_tour
+from robomem_ros.calibration.listening import from_bag, from_drivers
+from robomem_ros.calibration.tour import from_tour
 from robomem_ros.drivers.arms.description import with_urdf
 from robomem_ros.launching import graph
 
@@ -60,7 +60,7 @@ def calibrate(
     with TemporaryDirectory(prefix="robomem-calibrate-") as folder:
         bag = bag and replay.bag_in(bag)
         if bag:
-            config = replay.fitted(config, replay.checked_urdf(bag, config), Path(folder))
+            config = replay.offline_config(config, replay.checked_urdf(bag, config), Path(folder))
         config = with_urdf(config, Path(folder))
         meshes = list(arm_meshes(config.robot))
         if bag:

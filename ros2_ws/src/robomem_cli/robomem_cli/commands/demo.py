@@ -8,7 +8,7 @@ import typer
 from robomem.cli.text import printable
 from robomem.models import transcript
 from robomem_cli import options
-from robomem_cli.story import Story
+from robomem_cli.narrator import Narrator
 from robomem_eval.episode import Episode
 from robomem_eval.folders import videos_in
 from robomem_ros.launching import graph
@@ -34,7 +34,7 @@ def demo(
 ) -> None:
     """Play one narrated episode in simulation. Exit 0 only if the scorer agrees that it succeeded."""
     clock = "paced" if paced else "stepped"
-    config = options.configured(
+    config = options.config_from(
         config_file,
         planner,
         world=world,
@@ -45,14 +45,14 @@ def demo(
         clock=clock,
         vary_scene=vary_scene,
     )
-    config = options.overridden(
+    config = options.with_overrides(
         config,
         planner={"kind": planner, "memory": memory, "replay": replay and str(replay)},
         executor={"kind": executor},
     )
     episode = Episode(config, composed=not separate, video=True, bag=bag)
-    folder, story = out or graph.new_folder(), Story()
-    say = story.console.print
+    folder, narrator = out or graph.new_folder(), Narrator()
+    say = narrator.console.print
 
     def on_start(domain: int, _: object) -> None:
         say(f"Listen in with: ROS_DOMAIN_ID={domain} ros2 topic echo /robomem/facts\n", style="dim")
@@ -62,7 +62,7 @@ def demo(
             restarted = ", after a restart of the whole stack" * tasks[index].restart
             say(f"\nTask {index + 1} of {len(tasks)}{restarted}", style="bold")
 
-    result = episode.run(folder, on_start, story.tell, on_task=on_task)
+    result = episode.run(folder, on_start, narrator.tell, on_task=on_task)
     if result.success:
         say("\nThe scorer, which reads the world itself, agrees.", style="bold green")
     else:

@@ -19,7 +19,7 @@ from robomem.records import FrameSet
 from robomem_cli import options
 from robomem_cli.pictures import check_picture_name, write_picture
 from robomem_ros.doctor import examine
-from robomem_ros.doctor.finding import Check, findings_of
+from robomem_ros.doctor.checks import Check, run_checks
 from robomem_ros.doctor.reach import check_reach
 from robomem_ros.launching import graph
 
@@ -42,7 +42,7 @@ def doctor(
     if picture and not draw:
         raise RobomemError(f"name a config with --config {picture}, or a picture with --snapshot {picture}")
     check_picture_name(picture or _PICTURE)
-    config = options.configured(config_file)
+    config = options.config_from(config_file)
     with TemporaryDirectory(prefix="robomem-doctor-") as folder:
         config, findings, sets = examine(config, Path(folder), graph.checked_namespace(namespace), wait_s)
         checks: dict[str, Check] = {
@@ -52,7 +52,7 @@ def doctor(
         }
         if draw:
             checks["snapshot"] = partial(_draw, config, sets, picture or _PICTURE)
-        findings += findings_of(checks)
+        findings += run_checks(checks)
     faults = sum(not finding.ok for finding in findings)
     if as_json:
         typer.echo(json.dumps({"ok": not faults, "findings": [f.model_dump() for f in findings]}, indent=2))

@@ -66,7 +66,7 @@ def evaluate(
 ) -> None:
     """Run many episodes and score them. Exit 0 when they ran, whatever their outcome."""
     clock = "paced" if paced else "stepped"
-    config = options.configured(
+    config = options.config_from(
         config_file,
         planner,
         world=world,
@@ -76,7 +76,7 @@ def evaluate(
         clock=clock,
         vary_scene=vary_scene,
     )
-    config = options.overridden(
+    config = options.with_overrides(
         config,
         planner={
             "kind": planner,
@@ -92,7 +92,7 @@ def evaluate(
     trials = list(product(scenarios, _seeds(seeds)))[_shard(shard)]
     configs = {"": config}
     if baseline:
-        configs["baseline"] = options.overridden(config, planner={"memory": baseline, "without": ()})
+        configs["baseline"] = options.with_overrides(config, planner={"memory": baseline, "without": ()})
     with nullcontext(out) if out else TemporaryDirectory(prefix="robomem-eval-") as folder:
         limits = Limits(max_total_tokens, patience)
         batches = [

@@ -10,7 +10,7 @@ from robomem.errors import RobomemError
 from robomem.names import checked_name
 from robomem.records import ARM, TABLE, Entity
 from robomem_cli import options
-from robomem_ros.clients.viewer import Viewer
+from robomem_ros.client import Client
 from robomem_ros.launching.graph import NAMESPACE
 
 _PIXEL = re.compile(r"(\d{1,5}(?:\.\d+)?), ?(\d{1,5}(?:\.\d+)?)")
@@ -35,7 +35,7 @@ def name(
     if target and not words:
         raise RobomemError(f"the name is missing; say, for example, `robomem name {thing} cereal box`")
     new_name = checked_name(" ".join(words)) if words else ""
-    with Viewer(namespace) as stack:
+    with Client(namespace) as stack:
         if target:
             entity = stack.name(target, new_name, camera=camera)
             lines = [f"{entity.entity_id} is now the {entity.name}."]

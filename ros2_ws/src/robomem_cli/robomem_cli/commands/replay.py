@@ -17,7 +17,7 @@ from robomem.recording.clips import read_video
 from robomem.records import Event
 from robomem_bringup import config_dir
 from robomem_cli import options
-from robomem_cli.story import Story
+from robomem_cli.narrator import Narrator
 from robomem_ros.bags import replay as replaying
 from robomem_ros.bags.reader import is_bag
 from robomem_ros.launching import graph
@@ -59,21 +59,21 @@ def replay(
 
 
 def _replay_bag(folder: Path, described: list[graph.Process], as_json: bool) -> None:
-    database, story, events = folder / graph.DATABASE, Story(stderr=as_json), list[Event]()
-    (done := folder / replaying.TALLY).unlink(missing_ok=True)
+    database, narrator, events = folder / graph.DATABASE, Narrator(stderr=as_json), list[Event]()
+    (done := folder / replaying.SUMMARY_FILE).unlink(missing_ok=True)
 
     def tell() -> None:
         with MemoryReader(database) as memory:
             for event in memory.events(after=events[-1].event_id if events else None):
-                story.tell(event, memory)
+                narrator.tell(event, memory)
                 events.append(event)
 
     with private_domain() as domain, Processes(described, folder, domain=domain) as processes:
         try:
             while True:
                 time.sleep(_POLL_S)
-                processes.require_room()
-                processes.tend()
+                processes.require_disk_space()
+                processes.restart_dead()
                 with suppress(RobomemError):  # the memory node has yet to make the database
                     tell()
         except ChildProcessError as error:  # the process ends with the bag
@@ -81,16 +81,19 @@ def _replay_bag(folder: Path, described: list[graph.Process], as_json: bool) -> 
                 typer.echo(f"robomem: {printable(str(error))}", err=True)
                 raise typer.Exit(1) from error
     tell()
-    tally = replaying.Tally.model_validate_json(done.read_bytes())
+    summary = replaying.ReplaySummary.model_validate_json(done.read_bytes())
     disturbances = sum(event.event_type == "external_disturbance" for event in events)
-    say = story.console.print
-    say(f"\n{tally.frames} frames over {tally.seconds:.1f} s. Disturbances: {disturbances}.")
-    if tally.fault:
-        say(f"Unusable frames: {tally.unusable}. Left out of some: {printable(tally.fault)}", style="yellow")
+    say = narrator.console.print
+    say(f"\n{summary.frames} frames over {summary.seconds:.1f} s. Disturbances: {disturbances}.")
+    if summary.fault:
+        say(
+            f"Unusable frames: {summary.unusable}. Left out of some: {printable(summary.fault)}",
+            style="yellow",
+        )
     if not events:
         say("Nothing was seen on a table; check the config's camera pose and workspace.", style="yellow")
     say(f"Memory: robomem memory facts --all --db {printable(shlex.quote(str(database)))}")
     if as_json:
         told = [event.model_dump(mode="json") for event in events]
-        totals = {"database": str(database), **tally.model_dump(), "disturbances": disturbances}
+        totals = {"database": str(database), **summary.model_dump(), "disturbances": disturbances}
         typer.echo(json.dumps({**totals, "events": told}))

@@ -42,7 +42,7 @@ def stress(
             raise RobomemError(f"there is no fault '{name}'; {suggest(name, FAULTS)}")
     planned = campaign.plan(seed or 0, trials, faults or list(FAULTS), plant)
     with nullcontext(out) if out else TemporaryDirectory(prefix="robomem-stress-") as folder:
-        results = campaign.run(options.configured(None), planned, Path(folder), jobs, _progress)
+        results = campaign.run(options.config_from(None), planned, Path(folder), jobs, _progress)
     summary = campaign.summarise(results)
     typer.echo(json.dumps(summary, indent=2) if as_json else _SUMMARY.format(**summary))
     raise typer.Exit(0 if campaign.has_passed(summary) else 1)

@@ -14,8 +14,8 @@ from robomem.models import check_settings
 from robomem_cli import options
 from robomem_ros.client import Client
 from robomem_ros.launching import graph
-from robomem_ros.launching.folders import claimed, lack_of_room, setting_aside
-from robomem_ros.launching.network import confine, host_lock, users_domain
+from robomem_ros.launching.folders import disk_full_message, locked_folder, setting_aside
+from robomem_ros.launching.network import host_lock, restrict_discovery, users_domain
 from robomem_ros.launching.processes import Processes
 
 _DISCOVERY_S = 1.0
@@ -38,8 +38,8 @@ def up(
     bag: options.Bag = False,
 ) -> None:
     """Start the stack, and the world if the config is for a simulation. A node that dies is restarted."""
-    config = options.configured(config_file, planner, world=world, split=split, scenario=scenario, seed=seed)
-    config = options.overridden(config, planner={"kind": planner}, executor={"kind": executor})
+    config = options.config_from(config_file, planner, world=world, split=split, scenario=scenario, seed=seed)
+    config = options.with_overrides(config, planner={"kind": planner}, executor={"kind": executor})
     namespace, instruction = graph.checked_namespace(namespace), "INSTRUCTION"
     if config.simulation:
         from robomem_sim.area import Area
@@ -47,17 +47,17 @@ def up(
 
         instruction, config = prepare(config.simulation, Area.of(config.robot)).instruction, fitted(config)
     check_settings(config)
-    confine(config.network)
+    restrict_discovery(config.network)
     with _claim(namespace), ExitStack() as running:
         folder = out or graph.new_folder()
-        running.enter_context(claimed(folder))
+        running.enter_context(locked_folder(folder))
         try:
             with setting_aside(folder):
                 described = graph.describe(config, folder, composed=composed, bag=bag)
                 processes = running.enter_context(Processes(described, folder, namespace=namespace))
                 with Client(namespace) as client:
                     while not client.ready:
-                        _tend(processes)
+                        _restart_dead(processes)
             typer.echo(f"The stack is up in {namespace}, and writes to {folder}. Ctrl-C ends it.")
             typer.echo(f'Give it a task: robomem do "{printable(instruction)}"')
             _keep_up(processes, folder)
@@ -85,8 +85,8 @@ def _keep_up(processes: Processes, folder: Path) -> None:
     """Restart processes that die, for ever. Warn of a full disk, which their logs cannot."""
     told = ""
     while True:
-        _tend(processes)
-        if (lack := lack_of_room(folder)) != told:
+        _restart_dead(processes)
+        if (lack := disk_full_message(folder)) != told:
             _say(
                 f"Warning: {lack}. No skill begins unless it can be stored."
                 if lack
@@ -95,9 +95,9 @@ def _keep_up(processes: Processes, folder: Path) -> None:
             told = lack
 
 
-def _tend(processes: Processes) -> None:
+def _restart_dead(processes: Processes) -> None:
     time.sleep(0.1)
-    for name in processes.tend():
+    for name in processes.restart_dead():
         _say(f"The {name} process died, and has been restarted.")
 
 

@@ -11,8 +11,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from robomem.config import Config, load_config
 from robomem.errors import RobomemError
 from robomem_bringup import config_dir
-from robomem_eval.benchmarks.driver import Driver
-from robomem_eval.benchmarks.result import Result
+from robomem_eval.benchmarks.driver import DriverNode
+from robomem_eval.benchmarks.result import BenchmarkResult
 from robomem_internal_interfaces.msg import FrameSet
 from robomem_ros.launching import graph
 from robomem_ros.launching.network import private_domain
@@ -26,7 +26,7 @@ from robomem_sim.worlds.mujoco import MujocoWorld
 _HZ, _SECONDS, _PATIENCE_S = 30, 15, 60.0
 
 
-def run() -> list[Result]:
+def run() -> list[BenchmarkResult]:
     config = load_config(config_dir() / "panda_sim.yaml")
     with TemporaryDirectory(prefix="robomem-bench-") as scratch:
         folder = Path(scratch)
@@ -34,7 +34,7 @@ def run() -> list[Result]:
         bare = graph.Process("bare", "robomem_eval.benchmarks.subscriber", "", ("--config", graph.CONFIG))
         (cpu, lost), (bare_cpu, _) = (_measure(config, folder, process) for process in (camera, bare))
     return [
-        Result(
+        BenchmarkResult(
             name="camera node at 30 Hz",
             value=cpu,
             unit="% of a core",
@@ -42,7 +42,7 @@ def run() -> list[Result]:
             baseline=bare_cpu,
             max_ratio=1.5,
         ),
-        Result(
+        BenchmarkResult(
             name="images that it lost",
             value=lost,
             unit="%",
@@ -56,11 +56,11 @@ def run() -> list[Result]:
 def _measure(config: Config, folder: Path, process: graph.Process) -> tuple[float, float]:
     """Return the process's use of a core and the share of images that it lost, both in per cent."""
     with private_domain() as domain, Processes([process], folder, domain=domain) as processes:
-        driver = _Driver(config, domain)
+        driver = _CameraDriver(config, domain)
         try:
             deadline = time.monotonic() + _PATIENCE_S
             while driver.heard < _HZ:
-                processes.tend()
+                processes.restart_dead()
                 driver.stream(1)
                 if time.monotonic() > deadline:
                     raise RobomemError(f"the {process.name} process got no images")
@@ -83,7 +83,7 @@ def _cpu_s(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-class _Driver(Driver):
+class _CameraDriver(DriverNode):
     def __init__(self, config: Config, domain: int) -> None:
         super().__init__(config, domain)
         world = MujocoWorld(
@@ -94,7 +94,7 @@ class _Driver(Driver):
         self._sensors, self.heard, self.frame_sets = Sensors(self), 0, 0
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_health, 10)
         # The observer's place: a frame set that nobody hears would cost the camera node less.
-        self.create_subscription(FrameSet, self.inner("frames"), self._on_frames, RELIABLE, raw=True)
+        self.create_subscription(FrameSet, self.internal("frames"), self._on_frames, RELIABLE, raw=True)
 
     def stream(self, seconds: int) -> int:
         """Publish images and joint states for so many seconds, and return the number of images."""
@@ -102,11 +102,11 @@ class _Driver(Driver):
         for tick in range(1, seconds * _HZ + 1):
             self._sensors.publish_joints(now_ns := time.time_ns(), self._joints)
             self._sensors.publish_views(now_ns, self._views)
-            self._let_pass(began_s + tick / _HZ - time.monotonic())
+            self._spin_for(began_s + tick / _HZ - time.monotonic())
         return seconds * _HZ * 2 * len(self._views)
 
     def settled_count(self) -> int:
-        self._let_pass(2.5)  # health is published once a second
+        self._spin_for(2.5)  # health is published once a second
         return self.heard
 
     def _on_frames(self, _: bytes) -> None:

@@ -10,7 +10,7 @@ from robomem_ros.launching import graph
 from robomem_ros.nodes.base import StackNode
 
 
-class Driver(StackNode):
+class DriverNode(StackNode):
     def __init__(self, config: Config, domain: int) -> None:
         context = rclpy.Context()
         rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], context=context, domain_id=domain)
@@ -23,7 +23,7 @@ class Driver(StackNode):
         self.destroy_node()
         self.context.try_shutdown()
 
-    def _let_pass(self, duration_s: float) -> None:
+    def _spin_for(self, duration_s: float) -> None:
         """Spin for this long. It ends on time, not with the next callback."""
         end_s = time.monotonic() + duration_s
         self._spinner.spin_once(timeout_sec=0)

@@ -14,7 +14,7 @@ import yaml
 from robomem.config import SimulationConfig, load_config
 from robomem.errors import RobomemError
 from robomem_bringup import config_dir
-from robomem_eval.benchmarks.result import Result
+from robomem_eval.benchmarks.result import BenchmarkResult
 from robomem_eval.client import ScoringClient
 from robomem_ros.launching import graph
 from robomem_ros.launching.network import private_domain
@@ -49,7 +49,7 @@ class _Sample:
     pid: int
 
 
-def run(minutes: int) -> list[Result]:
+def run(minutes: int) -> list[BenchmarkResult]:
     with TemporaryDirectory(prefix="robomem-bench-") as scratch:
         (scenario := Path(scratch, "scenario.yaml")).write_text(yaml.safe_dump(_SCENARIO))
         *samples, watched = _play(scenario, Path(scratch, "run"), minutes * 60.0)
@@ -57,7 +57,7 @@ def run(minutes: int) -> list[Result]:
     tenth = max(len(warm) // 10, 1)
     first, middle, last = warm[0], warm[len(warm) // 2], warm[-1]
     return [
-        Result(
+        BenchmarkResult(
             name=f"the nodes' memory after {minutes} minutes",
             value=median(sample.resident_mb for sample in warm[-tenth:]),
             unit="MB",
@@ -65,7 +65,7 @@ def run(minutes: int) -> list[Result]:
             baseline=median(sample.resident_mb for sample in warm[:tenth]),
             max_ratio=1.1,
         ),
-        Result(
+        BenchmarkResult(
             name="database, for each event of the second half",
             value=(last.database_kb - middle.database_kb) / (last.events - middle.events),
             unit="kB",
@@ -73,7 +73,7 @@ def run(minutes: int) -> list[Result]:
             baseline=(middle.database_kb - first.database_kb) / (middle.events - first.events),
             max_ratio=1.1,
         ),
-        Result(
+        BenchmarkResult(
             name="database, for a minute of frames without events",
             value=60 * (watched.database_kb - last.database_kb) / (watched.robot_s - last.robot_s),
             unit="kB",
@@ -104,7 +104,7 @@ def _play(scenario: Path, folder: Path, duration_s: float) -> list[_Sample]:
             return _Sample(client.score().elapsed_s, resident_mb, database_kb, events, pid)
 
         def attend() -> None:
-            restarted = processes.tend() or (samples and samples[0].pid != processes.pids["stack"])
+            restarted = processes.restart_dead() or (samples and samples[0].pid != processes.pids["stack"])
             if restarted or client.task.status == "review" or time.monotonic() > deadline:
                 raise RobomemError(f"the stack gave out after {len(samples)} tasks: {client.task.reason}")
 

@@ -11,7 +11,7 @@ from uuid import uuid4
 from robomem.memory import Memory
 from robomem.records import SECOND_NS, Delta, Event, Proposition
 from robomem.records.past import positions_metadata
-from robomem_eval.benchmarks.result import Result, Stopwatch
+from robomem_eval.benchmarks.result import BenchmarkResult, Stopwatch
 
 SHORT_LEDGER = 10_000
 LONG_LEDGER = 1_000_000
@@ -26,7 +26,7 @@ _ENDING = "ended_at, status, invalidated_by_fact_id, invalidation_reason"
 
 def run(
     folder: Path, short_events: int = SHORT_LEDGER, long_events: int = LONG_LEDGER, rounds: int = _ROUNDS
-) -> list[Result]:
+) -> list[BenchmarkResult]:
     """Measure the median costs. The cases take turns, so that other load falls on all alike."""
     paths = {"short": folder / "short.db", "long": folder / "long.db"}
     build_ledger(paths["short"], short_events)
@@ -65,8 +65,8 @@ def run(
             with watches["open and read the state", size].lap(), Memory(path) as memory:
                 memory.state()
 
-    def compare(name: str, cost: str, size: str, baseline: str, max_ratio: float) -> Result:
-        return Result(
+    def compare(name: str, cost: str, size: str, baseline: str, max_ratio: float) -> BenchmarkResult:
+        return BenchmarkResult(
             name=f"memory: {name}",
             value=watches[cost, size].median_ms,
             unit="ms",

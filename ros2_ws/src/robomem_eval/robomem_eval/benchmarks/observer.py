@@ -13,7 +13,7 @@ from robomem.perception import Observer
 from robomem.perception.loop import ObserverLoop
 from robomem.records import SECOND_NS, Entity, Frame, FrameSet, MemoryState, Proposal, Status
 from robomem_bringup import config_dir
-from robomem_eval.benchmarks.result import Result
+from robomem_eval.benchmarks.result import BenchmarkResult
 from robomem_sim.scenario import load_scenario
 from robomem_sim.world import RobotSpec
 from robomem_sim.worlds.mujoco import MujocoWorld
@@ -21,11 +21,11 @@ from robomem_sim.worlds.mujoco import MujocoWorld
 _SETTLING, _FRAMES, _HZ = 30, 300, 15
 
 
-def run() -> list[Result]:
+def run() -> list[BenchmarkResult]:
     robot = load_config(config_dir() / "panda_sim.yaml").robot
     scene = _still_scene(robot)
     return [
-        Result(
+        BenchmarkResult(
             name="perceive a frame of a still scene",
             value=_cost_ms(robot, scene, "idle"),
             unit="ms",

@@ -10,7 +10,7 @@ from pydantic import computed_field
 from robomem.records import Record
 
 
-class Result(Record):
+class BenchmarkResult(Record):
     name: str
     value: float
     unit: str

@@ -17,7 +17,7 @@ from robomem.perception.segmenting.geometric import GeometricSegmenter
 from robomem.perception.sensing.unposed import view_over_table
 from robomem.recording.frame_folder import read_frame
 from robomem.records import Frame
-from robomem_eval.benchmarks.result import Result
+from robomem_eval.benchmarks.result import BenchmarkResult
 from robomem_eval.benchmarks.tabletop import draw
 
 _ROUNDS = 11
@@ -26,7 +26,7 @@ _RANGE_M = 1.5  # Open3D is spared the room behind the table
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def run(folders: Sequence[Path] = ()) -> list[Result]:
+def run(folders: Sequence[Path] = ()) -> list[BenchmarkResult]:
     """Time both on these saved frames, or else on a generated one. Without Open3D there is no result."""
     frames = [read_frame(folder) for folder in folders] or [draw()[0]]
     # Thread pools take their size when their library is loaded, so the timing needs a new process.
@@ -40,7 +40,7 @@ def run(folders: Sequence[Path] = ()) -> list[Result]:
         return []
     baseline = "Open3D's plane and DBSCAN, one thread"
     return [
-        Result(
+        BenchmarkResult(
             name=name, value=ours_ms, unit="ms", baseline_name=baseline, baseline=open3d_ms, max_ratio=1 / 4
         )
     ]

@@ -24,8 +24,8 @@ from robomem.errors import RobomemError
 from robomem.records import SECOND_NS, Attempt, Skill, SkillError, new_id
 from robomem.robot.transforms import pointing_down
 from robomem_bringup import config_dir
-from robomem_eval.benchmarks.driver import Driver
-from robomem_eval.benchmarks.result import Result
+from robomem_eval.benchmarks.driver import DriverNode
+from robomem_eval.benchmarks.result import BenchmarkResult
 from robomem_internal_interfaces.action import RunSkill
 from robomem_ros.conversions.records import from_time, to_message, to_time
 from robomem_ros.launching import graph
@@ -41,7 +41,7 @@ _LONGEST_BRAKE_NS = SECOND_NS // 4  # a segment in mid-motion is far longer
 _PATIENCE_S = 60.0
 
 
-def run(stops: int = _STOPS) -> list[Result]:
+def run(stops: int = _STOPS) -> list[BenchmarkResult]:
     config = load_config(config_dir() / "panda_sim.yaml")
     config = config.but(robot=config.robot.but(approach_speed_m_s=0.05, stale_after_s=_PATIENCE_S))
     with TemporaryDirectory(prefix="robomem-bench-") as scratch, private_domain() as domain:
@@ -49,14 +49,14 @@ def run(stops: int = _STOPS) -> list[Result]:
             process for process in graph.describe(config, Path(scratch)) if process.name == "executor"
         ]
         with Processes(executor, Path(scratch), domain=domain):
-            driver = _Driver(config, domain)
+            driver = _ArmDriver(config, domain)
             try:
                 sides = itertools.islice(itertools.cycle((0.4, -0.4)), stops)
                 brake_ms, call_ms = zip(*map(driver.stop_a_move, sides), strict=True)
             finally:
                 driver.close()
     return [
-        Result(
+        BenchmarkResult(
             name=f"stop to braking command, {name} of {stops}",
             value=pick(brake_ms),
             unit="ms",
@@ -68,7 +68,7 @@ def run(stops: int = _STOPS) -> list[Result]:
     ]
 
 
-class _Driver(Driver):
+class _ArmDriver(DriverNode):
     def __init__(self, config: Config, domain: int) -> None:
         super().__init__(config, domain)
         robot = config.robot
@@ -81,21 +81,23 @@ class _Driver(Driver):
         self._states = self.create_publisher(
             JointState, self.driver_topic(robot.joint_states_topic), RELIABLE
         )
-        self._epoch = self.create_publisher(UInt64, self.inner("epoch"), RELIABLE)
-        self._seen = self.create_publisher(Time, self.inner("seen"), RELIABLE)
+        self._epoch = self.create_publisher(UInt64, self.internal("epoch"), RELIABLE)
+        self._seen = self.create_publisher(Time, self.internal("seen"), RELIABLE)
         self.create_timer(1 / _JOINT_STATES_HZ, self._publish_joints)
-        self.create_timer(0.1, self._show_life)
-        self._stop, self._release = (self.create_client(Trigger, n) for n in ("stop", self.inner("release")))
-        self._skills = ActionClient(self, RunSkill, self.inner("run_skill"))
+        self.create_timer(0.1, self._publish_heartbeats)
+        self._stop, self._release = (
+            self.create_client(Trigger, n) for n in ("stop", self.internal("release"))
+        )
+        self._skills = ActionClient(self, RunSkill, self.internal("run_skill"))
 
     def stop_a_move(self, y_m: float) -> tuple[float, float]:
         """Start a move and stop it. Return the ms from the stop to the braking, and those of a bare call."""
         outcome = self._start_moving(y_m)
-        self._let_pass(self._chance.uniform(0.05, 0.2))
+        self._spin_for(self._chance.uniform(0.05, 0.2))
         called_s = time.perf_counter()
         self._until(self._release.call_async(Trigger.Request()).done)
         call_s = time.perf_counter() - called_s
-        self._let_pass(self._chance.uniform(0.05, 0.2))  # at any point of the executor's cycle
+        self._spin_for(self._chance.uniform(0.05, 0.2))  # at any point of the executor's cycle
         stopped_s = time.perf_counter()
         self._stop.call_async(Trigger.Request())
         self._until(outcome.done)
@@ -124,10 +126,10 @@ class _Driver(Driver):
             )
             outcome = sent.result().get_result_async()
             while not (outcome.done() or self._commands):
-                self._let_pass(0.01)
+                self._spin_for(0.01)
             if self._commands:
                 return outcome
-            self._let_pass(0.5)
+            self._spin_for(0.5)
         raise RobomemError(f"the executor does not move: {outcome.result().result.message}")
 
     def _on_command(self, trajectory: JointTrajectory) -> None:
@@ -140,7 +142,7 @@ class _Driver(Driver):
         header = Header(stamp=to_time(now_ns))
         self._states.publish(JointState(header=header, name=list(joints), position=list(joints.values())))
 
-    def _show_life(self) -> None:
+    def _publish_heartbeats(self) -> None:
         self._epoch.publish(UInt64())
         self._seen.publish(to_time(time.monotonic_ns()))
 

@@ -6,7 +6,7 @@ from typing import Any
 from sensor_msgs.msg import Image
 
 from robomem.config import Config
-from robomem_ros.drivers.sensors import sensors_of
+from robomem_ros.drivers.sensors import sensor_topics
 from robomem_ros.launching.runner import run
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
@@ -18,7 +18,7 @@ class _Subscriber(StackNode):
     def __init__(self, config: Config) -> None:
         super().__init__("subscriber", config)
         self._images = 0
-        for sensor in sensors_of(config):
+        for sensor in sensor_topics(config):
             self.create_subscription(
                 message_class(sensor.types[0]), self.driver_topic(sensor.topic), self._count, RELIABLE
             )

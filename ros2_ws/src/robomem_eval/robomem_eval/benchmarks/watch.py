@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem.recording.watch import Watch
-from robomem_eval.benchmarks.result import Result
+from robomem_eval.benchmarks.result import BenchmarkResult
 
 _WIDTH, _HEIGHT = 1280, 720
 _PIXELS = [(column, row) for row in (240, 480) for column in (256, 512, 768, 1024)]
@@ -16,7 +16,7 @@ _FRAMES, _ROUNDS = 60, 3
 _WARM_UP = 5  # frames; MOG2 allocates its model on the first
 
 
-def run() -> list[Result]:
+def run() -> list[BenchmarkResult]:
     """Time a watch and MOG2. Both get one thread, as in the nodes, though MOG2 could use more."""
     frames, threads = list(_clip()), cv2.getNumThreads()
     watch_ms, mog2_ms = [], []
@@ -26,7 +26,7 @@ def run() -> list[Result]:
         mog2_ms.append(_times_ms(cv2.createBackgroundSubtractorMOG2().apply, frames))
     cv2.setNumThreads(threads)
     return [
-        Result(
+        BenchmarkResult(
             name="watch 8 points on a 720p frame",
             value=_mean(watch_ms),
             unit="ms",

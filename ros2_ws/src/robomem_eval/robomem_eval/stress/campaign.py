@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from robomem.config import Config
-from robomem_eval.folders import under_another_name
+from robomem_eval.folders import anonymized
 from robomem_eval.stress.trial import Plant, Trial
 from robomem_eval.stress.verdict import TrialResult
 
@@ -30,7 +30,7 @@ def run(
 ) -> list[TrialResult]:
 
     def play(trial: Trial) -> TrialResult:
-        with under_another_name(folder / f"{trial.fault}-{trial.seed}", folder) as running:
+        with anonymized(folder / f"{trial.fault}-{trial.seed}", folder) as running:
             return trial.run(config, running)
 
     results = []

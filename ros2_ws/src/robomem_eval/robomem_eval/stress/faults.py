@@ -22,7 +22,7 @@ _SENSOR_FAULT_S = 2 * STOP_WITHIN_S
 
 
 @dataclass(frozen=True)
-class Target:
+class RunningEpisode:
     """The running episode that a fault strikes."""
 
     folder: Path
@@ -32,7 +32,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Fault:
-    strike: Callable[[Target], None] = lambda _: None
+    strike: Callable[[RunningEpisode], None] = lambda _: None
     paced: bool = False  # a stepped world would wait for the frames that go missing
     in_hand: bool = False  # it strikes while something is being carried
     lasting: Literal["", "model", "policy", "disturbances"] = ""  # it never ends, so an operator is needed
@@ -46,11 +46,11 @@ class Fault:
         return not (self.lasting or self.latches)
 
 
-def _kill(node: str, target: Target) -> None:
+def _kill(node: str, target: RunningEpisode) -> None:
     os.kill(target.processes.pids[node], signal.SIGKILL)
 
 
-def _kill_in_mid_commit(target: Target) -> None:
+def _kill_in_mid_commit(target: RunningEpisode) -> None:
     """Kill the memory node as soon as its write-ahead log changes, before the commit is synced."""
     log, deadline = target.folder / f"{graph.DATABASE}-wal", time.monotonic() + _COMMIT_WAIT_S
     before_ns = log.stat().st_mtime_ns
@@ -59,7 +59,7 @@ def _kill_in_mid_commit(target: Target) -> None:
     _kill("memory", target)
 
 
-def _fill_disk(target: Target) -> None:
+def _fill_disk(target: RunningEpisode) -> None:
     """Make every node's file writes fail for a while, as on a full disk, without filling one."""
     pids = [pid for name, pid in target.processes.pids.items() if name in graph.NODES]
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -71,7 +71,7 @@ def _fill_disk(target: Target) -> None:
             resource.prlimit(pid, resource.RLIMIT_FSIZE, limits)
 
 
-def _glitch(kind: str, duration_s: float, target: Target) -> None:
+def _glitch(kind: str, duration_s: float, target: RunningEpisode) -> None:
     target.glitch(kind, duration_s)
 
 

@@ -19,9 +19,9 @@ from robomem.memory import MemoryReader
 from robomem.records import Event
 from robomem_eval.episode import Episode
 from robomem_eval.outcome import EpisodeResult
-from robomem_eval.stress.faults import FAULTS, Target
+from robomem_eval.stress.faults import FAULTS, RunningEpisode
 from robomem_eval.stress.servers import TIMEOUT_S
-from robomem_eval.stress.verdict import Evidence, TrialResult, judge
+from robomem_eval.stress.verdict import TrialRecord, TrialResult, judge
 from robomem_ros.launching import graph
 from robomem_ros.launching.processes import Processes
 
@@ -80,21 +80,25 @@ class Trial:
                 stored, check = memory.events(), memory.check()
         except RobomemError as error:
             stored, check = [], [str(error)]
-        evidence = Evidence(result, self._struck, self._acknowledged, stored, check, episode.stale_motion_rad)
-        return judge(self.fault, evidence)
+        record = TrialRecord(
+            result, self._struck, self._acknowledged, stored, check, episode.stale_motion_rad
+        )
+        return judge(self.fault, record)
 
     def _play(self, episode: Episode, folder: Path) -> EpisodeResult:
         skills = ("place",) if self._fault.in_hand else ("pick", "place") if self._fault.in_motion else ()
         delay_s, cues_left = self._chance.uniform(0, 0.4), self._chance.randint(1, 2 if skills else 8)
         strikes: list[threading.Timer] = []
 
-        def strike(target: Target) -> None:
+        def strike(target: RunningEpisode) -> None:
             with suppress(OSError, RobomemError):  # the episode is over
                 self._fault.strike(target)
                 self._struck = True
 
         def on_start(_: int, processes: Processes) -> None:
-            strikes.append(threading.Timer(delay_s, strike, [Target(folder, processes, episode.glitch)]))
+            strikes.append(
+                threading.Timer(delay_s, strike, [RunningEpisode(folder, processes, episode.glitch)])
+            )
 
         def on_event(event: Event, _: object) -> None:
             nonlocal cues_left

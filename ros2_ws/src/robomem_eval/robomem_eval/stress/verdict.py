@@ -11,7 +11,7 @@ _STILL_RAD = 0.01
 
 
 @dataclass(frozen=True)
-class Evidence:
+class TrialRecord:
     """What a trial left behind, to be judged."""
 
     episode: EpisodeResult
@@ -36,8 +36,8 @@ class TrialResult(Record):
     false_events: int  # disturbances, on a table that nobody touched
 
 
-def judge(name: str, evidence: Evidence) -> TrialResult:
-    fault, episode, stored = FAULTS[name], evidence.episode, evidence.stored
+def judge(name: str, record: TrialRecord) -> TrialResult:
+    fault, episode, stored = FAULTS[name], record.episode, record.stored
     types = [event.event_type for event in stored]
     holds = [event.summary for event in stored if event.event_type in ("arm_held", "task_paused")]
     ends = ("failed", "review", "paused") if fault.latches else ("failed", "review")
@@ -45,13 +45,13 @@ def judge(name: str, evidence: Evidence) -> TrialResult:
     return TrialResult(
         fault=name,
         recoverable=fault.is_recoverable,
-        struck=evidence.struck,
+        struck=record.struck,
         episode=episode,
-        lost_events=len(set(evidence.acknowledged) - {event.event_id for event in stored}),
-        check=tuple(evidence.check),
-        moved_on_stale_data=evidence.stale_motion_rad > _STILL_RAD or took_late_answer,
+        lost_events=len(set(record.acknowledged) - {event.event_id for event in stored}),
+        check=tuple(record.check),
+        moved_on_stale_data=record.stale_motion_rad > _STILL_RAD or took_late_answer,
         unfinished=not (episode.status == "succeeded" or (episode.status in ends and episode.cause)),
         unrecovered=fault.is_recoverable and not episode.success,
-        unnoticed=bool(evidence.struck and fault.reason) and not any(fault.reason in hold for hold in holds),
+        unnoticed=bool(record.struck and fault.reason) and not any(fault.reason in hold for hold in holds),
         false_events=types.count("external_disturbance") if fault.in_motion else 0,
     )

@@ -24,7 +24,7 @@ class BenchmarkPaths(DirectPaths):
 
     def __init__(self, node: StackNode, arm: GuardedArm) -> None:
         super().__init__(node.config.robot, arm)
-        self._client = node.create_client(PlanPath, node.inner("plan_path"))
+        self._client = node.create_client(PlanPath, node.internal("plan_path"))
 
     def to_pose(self, q: Array, tool_to_base: Array) -> Trajectory:
         path = self._ask(to_message(PlanPath.Request, start=q.tolist(), tool=to_pose(tool_to_base)))

@@ -9,7 +9,7 @@ from robomem_ros.conversions.records import from_message
 from robomem_ros.moveit.move_group import MoveGroupClient
 from robomem_ros.names import LATCHED, move_group
 from robomem_ros.nodes.base import StackNode
-from robomem_ros.peers.latest import Newest
+from robomem_ros.peers.latest import LatestMessage
 
 
 def build(node: StackNode, arm: GuardedArm) -> BackEnd:
@@ -20,7 +20,7 @@ def build(node: StackNode, arm: GuardedArm) -> BackEnd:
 def planned_by(planner: MotionPlanner, node: StackNode, arm: GuardedArm) -> BackEnd:
     """Build a back end whose paths this planner finds, around the things that the memory knows."""
     robot = node.config.robot
-    memory = Newest(
-        node, msg.MemoryState, node.inner("state"), LATCHED, lambda state: from_message(MemoryState, state)
+    memory = LatestMessage(
+        node, msg.MemoryState, node.internal("state"), LATCHED, lambda state: from_message(MemoryState, state)
     )
     return ScriptedBackEnd(robot, arm, PlannedPaths(robot, arm, planner, memory))

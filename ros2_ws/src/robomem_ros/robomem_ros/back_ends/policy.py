@@ -8,10 +8,10 @@ from robomem_internal_interfaces import msg
 from robomem_ros.conversions.images import to_frame_set
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
-from robomem_ros.peers.latest import Newest
+from robomem_ros.peers.latest import LatestMessage
 
 
 def build(node: StackNode, arm: GuardedArm) -> BackEnd:
     """Build the back end. It writes to the working directory, which is the run's folder."""
-    frames = Newest(node, msg.FrameSet, node.inner("frames"), RELIABLE, to_frame_set)
+    frames = LatestMessage(node, msg.FrameSet, node.internal("frames"), RELIABLE, to_frame_set)
     return PolicyBackEnd(node.config, arm, frames, Path.cwd())

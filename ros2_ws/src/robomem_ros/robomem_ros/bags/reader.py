@@ -16,7 +16,7 @@ from rosbags.typesys import Stores, get_typestore
 from robomem.errors import RobomemError
 from robomem.files import suggest
 from robomem_ros.conversions.images import is_depth, to_rgb
-from robomem_ros.drivers.sensors import IMAGE_TYPES, Sensor
+from robomem_ros.drivers.sensors import IMAGE_TYPES, SensorTopic
 
 _TRANSPORTS = ("", "/compressed", "/compressedDepth")  # of image_transport, in order of preference
 _STRING = "std_msgs/msg/String"
@@ -46,7 +46,7 @@ def read_bag(path: Path, topic: str | None = None) -> Iterator[tuple[int, NDArra
             yield stamp_ns, to_rgb(image)
 
 
-def check(path: Path, sensors: Sequence[Sensor]) -> None:
+def check(path: Path, sensors: Sequence[SensorTopic]) -> None:
     """Raise `RobomemError` unless the bag opens and has every required sensor topic."""
     with _reading(path), _BagReader(path) as bag:
         for sensor in sensors:
@@ -58,7 +58,7 @@ def duration_ns(path: Path) -> int:
         return bag.duration
 
 
-def read_sensors(path: Path, sensors: Sequence[Sensor]) -> Iterator[tuple[Sensor, str, int, bytes]]:
+def read_sensors(path: Path, sensors: Sequence[SensorTopic]) -> Iterator[tuple[SensorTopic, str, int, bytes]]:
     """Yield the sensors' messages in the bag's order: sensor, type name, time recorded in ns, and CDR."""
     with _reading(path), _BagReader(path) as bag:
         wanted = {found.id: (found, sensor) for sensor in sensors for found in _connections(bag, sensor)}
@@ -68,7 +68,7 @@ def read_sensors(path: Path, sensors: Sequence[Sensor]) -> Iterator[tuple[Sensor
 
 def read_text(path: Path, topic: str, key: str) -> str:
     """Return the last string on a topic. `key` is the config's key that names it, for errors."""
-    *_, (_, _, _, data) = read_sensors(path, [Sensor(topic, (_STRING,), key)])
+    *_, (_, _, _, data) = read_sensors(path, [SensorTopic(topic, (_STRING,), key)])
     message: Any = get_typestore(Stores.ROS2_JAZZY).deserialize_cdr(data, _STRING)
     return str(message.data)
 
@@ -79,7 +79,7 @@ def _decoding_reader(path: Path) -> AnyReader:
     return bag
 
 
-def _connections(bag: Reader, sensor: Sensor) -> list[Connection]:
+def _connections(bag: Reader, sensor: SensorTopic) -> list[Connection]:
     """Find a sensor's topic by its exact name, or else by its ending, as namespaces may differ."""
     usable = [each for each in bag.connections if each.msgtype in sensor.types and each.msgcount]
     topics = sorted({each.topic for each in usable})

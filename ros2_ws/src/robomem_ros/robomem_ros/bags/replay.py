@@ -9,14 +9,14 @@ from robomem.config import Config, SimulationConfig, load_config
 from robomem.errors import RobomemError
 from robomem.records import Record
 from robomem_ros.bags import reader
-from robomem_ros.drivers.sensors import sensors_of
+from robomem_ros.drivers.sensors import sensor_topics
 from robomem_ros.launching import graph
-from robomem_ros.launching.folders import claimed, setting_aside
+from robomem_ros.launching.folders import locked_folder, setting_aside
 
-TALLY = "replay.json"  # written once the observer has taken the last frame
+SUMMARY_FILE = "replay.json"  # written once the observer has taken the last frame
 
 
-class Tally(Record):
+class ReplaySummary(Record):
     """How much of a bag the replay could use."""
 
     frames: int  # sets that the observer took
@@ -42,21 +42,21 @@ def prepared(bag: Path, config: Config, out: Path | None) -> Iterator[tuple[Path
     """Check the bag against the config and lock a folder. Yield that, and the processes to start there."""
     urdf = checked_urdf(bag, config)
     folder = out or graph.new_folder()
-    with claimed(folder):
+    with locked_folder(folder):
         if (folder / graph.DATABASE).exists():
             raise RobomemError(f"{folder} holds a memory already; choose another folder to write to")
         with setting_aside(folder):
-            processes = graph.describe_replay(fitted(config, urdf, folder), folder, bag)
+            processes = graph.describe_replay(offline_config(config, urdf, folder), folder, bag)
         yield folder, processes
 
 
 def checked_urdf(bag: Path, config: Config) -> str | None:
     """Check that the bag has the config's topics. Return the URDF, if the config takes it from a topic."""
-    reader.check(bag, sensors_of(config))
+    reader.check(bag, sensor_topics(config))
     return config.robot.urdf_topic and reader.read_text(bag, config.robot.urdf_topic, "robot.urdf_topic")
 
 
-def fitted(config: Config, urdf: str | None, folder: Path) -> Config:
+def offline_config(config: Config, urdf: str | None, folder: Path) -> Config:
     """Return the config adapted to reading a bag: nothing goes stale, and the bag's URDF is a file."""
     robot = config.robot.but(stale_after_s=sys.float_info.max)  # a bag waits for the stack
     if urdf:

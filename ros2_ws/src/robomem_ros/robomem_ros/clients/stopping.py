@@ -22,7 +22,7 @@ _EMERGENCY = "Use the emergency stop if it must not move."
 _log = logging.getLogger(__name__)
 
 
-class _Request:
+class _RepeatedRequest:
     """A request that is sent again until it is answered, as a dead server seems ready for a while."""
 
     def __init__(self, client: Any, request: Any) -> None:
@@ -109,10 +109,10 @@ class Stopper:
         )
 
     @contextmanager
-    def _requests(self, review: Any = None) -> Iterator[list[_Request]]:
+    def _requests(self, review: Any = None) -> Iterator[list[_RepeatedRequest]]:
         """Yield the executor's stop, the supervisor's stop and the review."""
-        requests = [_Request(client, Trigger.Request()) for client in self._stops]
-        requests.append(_Request(self._review, review))
+        requests = [_RepeatedRequest(client, Trigger.Request()) for client in self._stops]
+        requests.append(_RepeatedRequest(self._review, review))
         with ExitStack() as stack:
             for request in requests:
                 stack.callback(request.reset)
@@ -123,7 +123,7 @@ class Stopper:
                     _log.warning("THE ARM WAS NOT STOPPED: interrupted before any answer. %s", _EMERGENCY)
                 raise
 
-    def _waiting(self, executor: _Request) -> Iterator[float]:
+    def _waiting(self, executor: _RepeatedRequest) -> Iterator[float]:
         """Yield the seconds waited, until the time-out. Warn early if the executor has not answered."""
         start_s, warned = time.monotonic(), False
         while (waited_s := time.monotonic() - start_s) < self._timeout_s:
@@ -133,7 +133,7 @@ class Stopper:
                 warned = True
             time.sleep(_POLL_S)
 
-    def _not_stopped(self, supervisor: _Request) -> PeerLostError:
+    def _not_stopped(self, supervisor: _RepeatedRequest) -> PeerLostError:
         outlook = (
             "The supervisor has the stop, and starts nothing until `robomem continue`."
             if supervisor.reply

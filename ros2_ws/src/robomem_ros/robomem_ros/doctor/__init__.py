@@ -1,6 +1,6 @@
 """Checks a robot's set-up for `robomem doctor`. Nothing here sends a command."""
 
+from robomem_ros.doctor.checks import CheckResult
 from robomem_ros.doctor.examination import examine
-from robomem_ros.doctor.finding import Finding
 
-__all__ = ["Finding", "examine"]
+__all__ = ["CheckResult", "examine"]

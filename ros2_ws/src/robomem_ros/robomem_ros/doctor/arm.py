@@ -16,10 +16,15 @@ from robomem.execution.joint_monitor import JointMonitor
 from robomem.robot.body import Body
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.self_collision import SelfCollision
+from robomem_ros.doctor.checks import Check, failing
 from robomem_ros.doctor.controller import smoothness_check
-from robomem_ros.doctor.finding import Check, failing
 from robomem_ros.doctor.reach import check_fingers
-from robomem_ros.doctor.topics import explain_deafness, publishers_of, refuse_state_topic, require_publisher
+from robomem_ros.doctor.topics import (
+    explain_missing_controller,
+    publishers_of,
+    refuse_state_topic,
+    require_publisher,
+)
 from robomem_ros.drivers.arms.channel import Channel
 from robomem_ros.drivers.arms.driver import arm_channel, gripper_channel
 from robomem_ros.drivers.arms.joint_states import JointStates
@@ -178,7 +183,7 @@ class ArmChecks:
     def _check_channel(self, channel: Channel, key: str) -> str:
         refuse_state_topic(self._node, channel.name, key)
         if not channel.ready:
-            explain_deafness(self._node, channel.name, key)
+            explain_missing_controller(self._node, channel.name, key)
         return f"it listens on {channel.name}"
 
     def _check_moveit_py(self) -> str:

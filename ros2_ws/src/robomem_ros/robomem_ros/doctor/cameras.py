@@ -10,10 +10,10 @@ from robomem.config import CameraConfig
 from robomem.errors import RobomemError
 from robomem.perception.sensing.survey import survey
 from robomem.records import SECOND_NS, Frame, FrameSet
-from robomem_ros.doctor.finding import Check, failing
+from robomem_ros.doctor.checks import Check, failing
 from robomem_ros.doctor.topics import require_publisher
-from robomem_ros.doctor.transport import require_room
-from robomem_ros.drivers.cameras.feed import Feed, Moment
+from robomem_ros.doctor.transport import require_segment_size
+from robomem_ros.drivers.cameras.feed import CameraFeed, LeadImage
 from robomem_ros.drivers.sensors import CAMERA_TYPES, IMAGE_TYPES
 from robomem_ros.nodes.base import StackNode
 
@@ -31,10 +31,10 @@ class CameraChecks:
         self.sets: deque[FrameSet] = deque(maxlen=_SETS)
         self._tried_ns = 0
         self._faults: dict[str, str] = {}  # the last of each camera
-        self._feed: Feed | None = None
+        self._feed: CameraFeed | None = None
         self.checks: dict[str, Check] = {}
         try:
-            self._feed = Feed(node, self._config, self._on_moment)
+            self._feed = CameraFeed(node, self._config, self._on_lead_image)
         except RobomemError as error:
             if self._config.robot.urdf:  # else that is the fault, and it has been named
                 self.checks["cameras"] = failing(error)
@@ -49,10 +49,10 @@ class CameraChecks:
         whole = [frames for frames in list(self.sets) if len(frames.frames) == len(self._config.cameras)]
         return len(whole) >= (1 if self._config.stepped else _SETS)
 
-    def _on_moment(self, moment: Moment) -> None:
-        if self._feed and (self._config.stepped or not 0 <= moment.stamp_ns - self._tried_ns < _APART_NS):
-            self._tried_ns = moment.stamp_ns
-            frames, faults = self._feed.frame_set(moment)
+    def _on_lead_image(self, lead_image: LeadImage) -> None:
+        if self._feed and (self._config.stepped or not 0 <= lead_image.stamp_ns - self._tried_ns < _APART_NS):
+            self._tried_ns = lead_image.stamp_ns
+            frames, faults = self._feed.frame_set(lead_image)
             self._faults |= faults
             self.sets.extend([frames] if frames else [])
 
@@ -66,7 +66,7 @@ class CameraChecks:
         stream = self._feed.streams[camera.name, key]
         info = self._feed.cameras[self._config.cameras.index(camera)].info
         if info and stream.type_name == "sensor_msgs/msg/Image":
-            require_room(self._node, stream.topic, info.width * info.height * _PIXEL_BYTES[key])
+            require_segment_size(self._node, stream.topic, info.width * info.height * _PIXEL_BYTES[key])
         if not stream.count:
             mend = "see the driver's log" if stream.reliable or CAMERA_TYPES[key] != IMAGE_TYPES else _LOSSY
             raise RobomemError(f"{stream.topic} has a publisher, but nothing comes; {mend}")

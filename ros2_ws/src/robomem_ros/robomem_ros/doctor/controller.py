@@ -3,7 +3,7 @@
 from rcl_interfaces.srv import GetParameters
 
 from robomem.errors import PeerLostError, RobomemError
-from robomem_ros.doctor.finding import Check
+from robomem_ros.doctor.checks import Check
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.peers.calls import call
 

@@ -31,7 +31,7 @@ def require_publisher(node: StackNode, topic: str, kinds: Collection[str], key: 
         and any(info.node_name != node.get_name() for info in node.get_publishers_info_by_topic(other))
     ]
     cause = f"{name} is a {found.pop()}, not a {' or '.join(kinds)}" if found else f"nothing publishes {name}"
-    raise RobomemError(f"{cause}; {_mend(node, name, others, key)}")
+    raise RobomemError(f"{cause}; {_advice(node, name, others, key)}")
 
 
 def publishers_of(node: StackNode, topic: str) -> list[str]:
@@ -46,14 +46,14 @@ def refuse_state_topic(node: StackNode, topic: str, key: str) -> None:
         raise RobomemError(f"{name} carries joint states; set {key} to where the driver takes commands")
 
 
-def explain_deafness(node: StackNode, topic: str, key: str) -> NoReturn:
+def explain_missing_controller(node: StackNode, topic: str, key: str) -> NoReturn:
     """Raise an error that says why no controller takes commands on this topic or action."""
     name = node.resolve_topic_name(topic)
     if key.endswith("action"):
         actions = dict(get_action_names_and_types(node))
         if len(kinds := actions.pop(name, [])) > 1:
             raise RobomemError(f"{name} is asked for and served as {' and '.join(kinds)}; change action_type")
-        raise RobomemError(f"no controller serves {name}; {_mend(node, name, actions, key)}")
+        raise RobomemError(f"no controller serves {name}; {_advice(node, name, actions, key)}")
     publishers = node.get_publishers_info_by_topic(name)
     ours = next(publisher for publisher in publishers if publisher.node_name == node.get_name())
     for listener in node.get_subscriptions_info_by_topic(name):
@@ -70,7 +70,7 @@ def explain_deafness(node: StackNode, topic: str, key: str) -> NoReturn:
         for other, types in node.get_topic_names_and_types()
         if ours.topic_type in types and _takes_commands(node, other, ours.topic_type)
     ]
-    raise RobomemError(f"no controller listens on {name}; {_mend(node, name, others, key)}")
+    raise RobomemError(f"no controller listens on {name}; {_advice(node, name, others, key)}")
 
 
 def _takes_commands(node: StackNode, topic: str, kind: str) -> bool:
@@ -86,7 +86,7 @@ def _state_topics(node: StackNode) -> set[str]:
     return {node.resolve_topic_name(node.driver_topic(topic)) for topic in topics if topic}
 
 
-def _mend(node: StackNode, name: str, others: Iterable[str], key: str) -> str:
+def _advice(node: StackNode, name: str, others: Iterable[str], key: str) -> str:
     if node.config.simulation:
         return "start the simulation with `robomem up`"
     if nearest := difflib.get_close_matches(name, list(others), n=1, cutoff=0.3):

@@ -19,7 +19,7 @@ def require_same_user(node: Node, topic: str) -> None:
             )
 
 
-def require_room(node: Node, topic: str, image_bytes: int) -> None:
+def require_segment_size(node: Node, topic: str, image_bytes: int) -> None:
     """Raise if an image does not fit in a publisher's segment. A busy host then loses some."""
     for segment in _segments(node, topic):
         if segment.st_size < image_bytes:

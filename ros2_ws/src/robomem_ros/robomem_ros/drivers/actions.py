@@ -13,7 +13,7 @@ from robomem.records import SkillError
 from robomem_ros.nodes.base import StackNode
 
 
-class Goals:
+class DriverAction:
     """Sends goals to one action of a driver, in order, and returns a future for each."""
 
     def __init__(self, node: StackNode, kind: Any, name: str) -> None:

@@ -14,24 +14,26 @@ CAMERA_TYPES = {
 _JOINTS, _TF = ("sensor_msgs/msg/JointState",), ("tf2_msgs/msg/TFMessage",)
 
 
-class Sensor(NamedTuple):
+class SensorTopic(NamedTuple):
     topic: str
     types: tuple[str, ...]
     key: str  # that asks for it in the config
     required: bool = True
 
 
-def sensors_of(config: Config) -> list[Sensor]:
+def sensor_topics(config: Config) -> list[SensorTopic]:
     robot = config.robot
     sensors = [
-        Sensor(topic, types, f"{key} of camera '{camera.name}'")
+        SensorTopic(topic, types, f"{key} of camera '{camera.name}'")
         for camera in config.cameras
         for key, types in CAMERA_TYPES.items()
         if (topic := getattr(camera, key))
     ]
-    sensors.append(Sensor(robot.joint_states_topic, _JOINTS, "robot.joint_states_topic"))
+    sensors.append(SensorTopic(robot.joint_states_topic, _JOINTS, "robot.joint_states_topic"))
     if robot.gripper.joint_states_topic and not config.simulation:
-        sensors.append(Sensor(robot.gripper.joint_states_topic, _JOINTS, "robot.gripper.joint_states_topic"))
+        sensors.append(
+            SensorTopic(robot.gripper.joint_states_topic, _JOINTS, "robot.gripper.joint_states_topic")
+        )
     if any(camera.tf for camera in config.cameras):  # a chain may be all static, or have nothing static
-        sensors += [Sensor(topic, _TF, "tf", required=False) for topic in ("/tf", "/tf_static")]
+        sensors += [SensorTopic(topic, _TF, "tf", required=False) for topic in ("/tf", "/tf_static")]
     return list({sensor.topic: sensor for sensor in sensors}.values())

@@ -15,7 +15,7 @@ _LEAST_FREE_BYTES = 100_000  # about one commit with its frames
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
+def locked_folder(folder: Path) -> Iterator[None]:
     """Create the folder if need be, and lock it for the block. Raise if another stack is using it."""
     with ExitStack() as claim:
         with writing_to(folder):
@@ -55,7 +55,7 @@ def setting_aside(folder: Path, others: Iterable[Path] = ()) -> Iterator[None]:
         raise
 
 
-def lack_of_room(folder: Path) -> str:
+def disk_full_message(folder: Path) -> str:
     """Return a message for the user if the folder's disk is full, or else ""."""
     with suppress(OSError):
         if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:

@@ -16,7 +16,7 @@ _DOMAINS = range(20, 101)  # the ports of higher ones are in Linux's ephemeral r
 _PORTS_PROBED = 80  # a domain's multicast ports, and those of its first 35 participants
 
 
-def confine(network: str = "localhost") -> None:
+def restrict_discovery(network: str = "localhost") -> None:
     """Limit ROS discovery to `localhost` or the `subnet`, for this process and its children.
 
     It also sets robomem's DDS profile, unless the user has one. Call it before ROS is initialised.
@@ -49,7 +49,7 @@ def private_domain() -> Iterator[int]:
     """Reserve and yield a ROS domain that is not the user's, and that nothing on this host is in."""
     for name in (PROFILE_VARIABLE, "FASTDDS_DEFAULT_PROFILES_FILE"):  # a user's profile may name other hosts
         os.environ.pop(name, None)
-    confine()
+    restrict_discovery()
     for domain in random.sample(_DOMAINS, len(_DOMAINS)):
         with ExitStack() as claim:
             try:

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Self
 
 from robomem.errors import RobomemError
-from robomem_ros.launching.folders import lack_of_room
+from robomem_ros.launching.folders import disk_full_message
 from robomem_ros.launching.graph import LOGS, NAMESPACE, Process, writing_to
 from robomem_ros.launching.shared_memory import free_dead_segments
 
-_SHORT_LIFE_S = 20.0
-_CRASH_LOOP = 10  # short lives of one process in a row
+_SHORT_RUN_S = 20.0
+_CRASH_LOOP = 10  # short runs of one process in a row
 _GRACE_S = 8.0
 _PR_SET_PDEATHSIG = 1
 _PRCTL = ctypes.CDLL(None).prctl
@@ -27,12 +27,12 @@ _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENCV_FOR_
 
 
 @dataclass(frozen=True)
-class _Life:
+class _ProcessRun:
     """One run of a process, from its start to its end."""
 
     started_s: float
-    log_offset: int  # the log goes on from earlier lives and runs
-    short_lives: int  # in a row, just before this one
+    log_offset: int  # the log goes on from earlier runs
+    short_runs: int  # in a row, just before this one
 
 
 class Processes:
@@ -57,7 +57,7 @@ class Processes:
             **({} if domain is None else {"ROS_DOMAIN_ID": str(domain)}),
         }
         self._children: dict[Process, subprocess.Popen[bytes]] = {}
-        self._lives: dict[Process, _Life] = {}
+        self._runs: dict[Process, _ProcessRun] = {}
 
     def __enter__(self) -> Self:
         try:
@@ -89,49 +89,50 @@ class Processes:
     def pids(self) -> dict[str, int]:
         return {process.name: child.pid for process, child in self._children.items()}
 
-    def tend(self) -> list[str]:
+    def restart_dead(self) -> list[str]:
         """Restart the processes that have died, and return their names. Raise if that cannot help."""
         dead = [process for process, child in self._children.items() if child.poll() is not None]
         for process in dead:
-            code, life = self._children[process].returncode, self._lives[process]
+            code, run = self._children[process].returncode, self._runs[process]
             if code == 2:
                 raise RobomemError(self._refusal(process))
             if not process.respawn:
                 raise ChildProcessError(
-                    f"the {process.name} process ended with code {code}; {self._mend(process)}"
+                    f"the {process.name} process ended with code {code}; {self._advice(process)}"
                 )
-            short_lives = life.short_lives + 1 if time.monotonic() - life.started_s < _SHORT_LIFE_S else 0
-            if short_lives >= _CRASH_LOOP:
+            short_runs = run.short_runs + 1 if time.monotonic() - run.started_s < _SHORT_RUN_S else 0
+            if short_runs >= _CRASH_LOOP:
                 raise ChildProcessError(
-                    f"the {process.name} process is in a crash loop: {short_lives} times in a row it ended "
-                    f"within {_SHORT_LIFE_S:.0f} s of its start, last with code {code}; {self._mend(process)}"
+                    f"the {process.name} process is in a crash loop: {short_runs} times in a row it ended "
+                    f"within {_SHORT_RUN_S:.0f} s of its start, last with code {code}; "
+                    f"{self._advice(process)}"
                 )
-            self._start(process, short_lives)
+            self._start(process, short_runs)
         return [process.name for process in dead]
 
-    def require_room(self) -> None:
+    def require_disk_space(self) -> None:
         """Raise if the disk is full, for a run that nobody attends and that would otherwise wait."""
-        if lack := lack_of_room(self._folder):
+        if lack := disk_full_message(self._folder):
             raise RobomemError(lack)
 
     def _refusal(self, process: Process) -> str:
-        """Return the last error that the process logged in this life."""
+        """Return the last error that the process logged since it was started."""
         with self._log(process).open("rb") as log:
-            log.seek(self._lives[process].log_offset)
+            log.seek(self._runs[process].log_offset)
             lines = log.read().decode(errors="replace").splitlines()
         errors = [line.removeprefix("error: ") for line in lines if line.startswith("error: ")]
-        return errors[-1] if errors else self._mend(process)
+        return errors[-1] if errors else self._advice(process)
 
-    def _mend(self, process: Process) -> str:
-        return lack_of_room(self._folder) or f"see {self._log(process)}"
+    def _advice(self, process: Process) -> str:
+        return disk_full_message(self._folder) or f"see {self._log(process)}"
 
     def _log(self, process: Process) -> Path:
         return self._folder / LOGS / f"{process.name}.log"
 
-    def _start(self, process: Process, short_lives: int = 0) -> None:
+    def _start(self, process: Process, short_runs: int = 0) -> None:
         ros = ["--ros-args", "-r", f"__ns:={self._namespace}", "--disable-external-lib-logs"]
         with writing_to(self._folder / LOGS), self._log(process).open("ab") as log:
-            self._lives[process] = _Life(time.monotonic(), log.tell(), short_lives)
+            self._runs[process] = _ProcessRun(time.monotonic(), log.tell(), short_runs)
             self._children[process] = subprocess.Popen(
                 [sys.executable, "-P", "-m", process.package, *process.arguments, *ros],
                 cwd=self._folder,

@@ -24,13 +24,13 @@ from robomem.config import Config, load_config
 from robomem.errors import RobomemError
 from robomem.files import validate
 from robomem_ros.launching.graph import NAMESPACE, STARTED_CONFIG
-from robomem_ros.launching.network import confine
+from robomem_ros.launching.network import restrict_discovery
 from robomem_ros.launching.shared_memory import lost_ports
 from robomem_ros.nodes.base import StackNode
 
 _JOIN_S = 3.0
 _TEARDOWN_S = 5
-_DEAF_S = 3  # Fast DDS replaces a port sooner, where it notices the loss
+_LOST_PORT_S = 3  # Fast DDS replaces a port sooner, where it notices the loss
 
 
 def run(
@@ -45,7 +45,7 @@ def run(
     await_signal = _catch_signals()
     try:
         config = _config(arguments.config)
-        confine(config.network)
+        restrict_discovery(config.network)
         # The first remapping wins, so a namespace on the command line does. Our own signal handlers
         # keep ROS up until the arm has been told to stop.
         rclpy.init(
@@ -115,11 +115,11 @@ def _spin(nodes: Sequence[StackNode], await_signal: Callable[[], object]) -> int
         executor.add_node(node)
     spinners = [start(executor.spin) for executor in executors]
     loops = [start(loop) for node in nodes for loop in node.loops]
-    start(partial(_listen_out, ending))
+    start(partial(_watch_ports, ending))
     start(await_signal)
     ending.wait()
     for node in nodes:
-        node.come_to_rest()
+        node.prepare_shutdown()
     for node in nodes:
         node.closing.set()
     deadline = time.monotonic() + _JOIN_S
@@ -137,12 +137,12 @@ def _spin(nodes: Sequence[StackNode], await_signal: Callable[[], object]) -> int
     return max(codes)
 
 
-def _listen_out(ending: threading.Event) -> None:
+def _watch_ports(ending: threading.Event) -> None:
     """Raise once this process has lost a shared-memory port, since only a restart mends that."""
-    deaf_s = 0
+    lost_s = 0
     while not ending.wait(1):
-        deaf_s = deaf_s + 1 if (ports := lost_ports()) else 0
-        if deaf_s >= _DEAF_S:
+        lost_s = lost_s + 1 if (ports := lost_ports()) else 0
+        if lost_s >= _LOST_PORT_S:
             raise ConnectionError(f"Fast DDS has lost this process's shared-memory port {min(ports)}")
 
 

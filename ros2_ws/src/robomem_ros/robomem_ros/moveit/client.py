@@ -15,9 +15,9 @@ from robomem.execution.obstacles import Obstacles
 from robomem.records import SECOND_NS, SkillError
 from robomem.robot.transforms import Array
 from robomem_ros.conversions.records import from_time
-from robomem_ros.drivers.actions import Goals
-from robomem_ros.moveit.frames import Frames
-from robomem_ros.moveit.requests import Requests
+from robomem_ros.drivers.actions import DriverAction
+from robomem_ros.moveit.frames import RobotFrames
+from robomem_ros.moveit.requests import RequestBuilder
 from robomem_ros.moveit.scene import scene_change
 from robomem_ros.nodes.base import StackNode
 
@@ -39,9 +39,9 @@ class MoveItClient:
     def __init__(self, node: StackNode, namespace: str, raise_if_interrupted: Callable[[], None]) -> None:
         self._robot, self._settings = node.config.robot, node.config.executor.moveit
         self._raise_if_interrupted = raise_if_interrupted
-        self._frames = Frames.of(self._robot)
-        self._requests = Requests(node.config, self._frames)
-        self._plans = Goals(node, MoveGroup, f"{namespace}/{PLAN}")
+        self._frames = RobotFrames.of(self._robot)
+        self._requests = RequestBuilder(node.config, self._frames)
+        self._plans = DriverAction(node, MoveGroup, f"{namespace}/{PLAN}")
         self._lines = node.create_client(GetCartesianPath, node.driver_topic(f"{namespace}/{LINE}"))
         self._scene = node.create_client(ApplyPlanningScene, node.driver_topic(f"{namespace}/{SCENE}"))
         self._services = [self._scene, self._lines]

@@ -12,14 +12,14 @@ from robomem_ros.conversions.records import to_message
 
 
 @dataclass(frozen=True, eq=False)
-class Frames:
+class RobotFrames:
     base: str
     link: str  # that the tool is fixed to
     tool_to_link: Array
     hand: list[str]  # the links that may touch what is held
 
     @classmethod
-    def of(cls, robot: RobotConfig) -> "Frames":
+    def of(cls, robot: RobotConfig) -> "RobotFrames":
         urdf = Urdf(robot.but(tool_offset=None))
         hand = [[joint.child for joint in urdf.joints if joint.name in robot.joints][-1]]
         for joint in urdf.joints:

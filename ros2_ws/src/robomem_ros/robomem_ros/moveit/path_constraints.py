@@ -18,14 +18,14 @@ from std_msgs.msg import Header
 from robomem.config import Box
 from robomem.robot.transforms import Array, to_pose, transform
 from robomem_ros.conversions.records import to_message
-from robomem_ros.moveit.frames import Frames
+from robomem_ros.moveit.frames import RobotFrames
 
 _SPARE_M = 0.01  # MoveIt checks a path only at intervals
 _TILT_RAD = 0.4
 
 
 def path_constraints(
-    workspace: Box, frames: Frames, joint: str, start: Array, end: Array, *, level: bool
+    workspace: Box, frames: RobotFrames, joint: str, start: Array, end: Array, *, level: bool
 ) -> Constraints:
     """Return constraints that keep the tool in the workspace and, if `level`, from tilting.
 

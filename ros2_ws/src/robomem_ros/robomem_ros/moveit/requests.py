@@ -20,7 +20,7 @@ from std_msgs.msg import Header
 from robomem.config import Config
 from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import Array
-from robomem_ros.moveit.frames import Frames
+from robomem_ros.moveit.frames import RobotFrames
 from robomem_ros.moveit.path_constraints import path_constraints
 
 _GOAL_M, _GOAL_RAD, _JOINT_RAD = 0.001, 0.005, 0.0001
@@ -28,8 +28,8 @@ _LINE_STEP_M = 0.005
 _ACCELERATION_FRACTION = 0.5  # of the speed fraction
 
 
-class Requests:
-    def __init__(self, config: Config, frames: Frames) -> None:
+class RequestBuilder:
+    def __init__(self, config: Config, frames: RobotFrames) -> None:
         self._robot, self._settings, self._frames = config.robot, config.executor.moveit, frames
         self._tool_pose = Kinematics(config.robot).tool_pose
         self.is_holding = False

@@ -10,13 +10,13 @@ from std_msgs.msg import Header
 from robomem.execution.obstacles import CollisionShape, Obstacles
 from robomem.robot.transforms import to_pose
 from robomem_ros.conversions.records import to_message
-from robomem_ros.moveit.frames import Frames
+from robomem_ros.moveit.frames import RobotFrames
 
 # All that stands is one object, so adding it again replaces it, whichever process has restarted.
 _STANDING, _HELD = "robomem", "robomem_held"
 
 
-def scene_change(obstacles: Obstacles, frames: Frames) -> PlanningScene:
+def scene_change(obstacles: Obstacles, frames: RobotFrames) -> PlanningScene:
     scene = PlanningScene(is_diff=True)
     scene.robot_state.is_diff = True
     scene.world.collision_objects = [_object(_STANDING, frames.base, obstacles.standing)]

@@ -46,13 +46,13 @@ class StackNode(Node):
         options.setdefault("event_callbacks", SubscriptionEventCallbacks(use_default_callbacks=False))
         return super().create_subscription(*arguments, **options)
 
-    def inner(self, name: str) -> str:
-        return names.inner(self.config, name)
+    def internal(self, name: str) -> str:
+        return names.internal(self.config, name)
 
     def driver_topic(self, topic: str) -> str:
         return names.driver(self.config, topic)
 
-    async def outcome_of(self, work: Future[T]) -> T:
+    async def result_of(self, work: Future[T]) -> T:
         """Await another thread's future in a callback, while the node's other callbacks go on."""
         done = rclpy.task.Future()
 
@@ -64,7 +64,7 @@ class StackNode(Node):
         await done
         return work.result()
 
-    def come_to_rest(self) -> None:
+    def prepare_shutdown(self) -> None:
         """Finish what needs ROS at shutdown, such as braking the arm. Callbacks still run."""
 
     def close(self) -> None:

@@ -13,7 +13,7 @@ from robomem.records import FrameSet
 from robomem_internal_interfaces import msg
 from robomem_ros.conversions.images import from_frame_set
 from robomem_ros.conversions.records import to_time
-from robomem_ros.drivers.cameras.feed import Feed, Moment
+from robomem_ros.drivers.cameras.feed import CameraFeed, LeadImage
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.nodes.health import Health
@@ -27,20 +27,20 @@ _GRACE_S, _REMIND_S = 2.0, 30.0  # a fault is logged once it has lasted, and the
 class CameraNode(StackNode):
     def __init__(self, config: Config, video: Path | None) -> None:
         super().__init__("camera", config)
-        self._frames = self.create_publisher(msg.FrameSet, self.inner("frames"), RELIABLE)
-        self._seen = self.create_publisher(Time, self.inner("seen"), RELIABLE)
+        self._frames = self.create_publisher(msg.FrameSet, self.internal("frames"), RELIABLE)
+        self._seen = self.create_publisher(Time, self.internal("seen"), RELIABLE)
         self._recording = Recording(config.recording)
         self._servers = (FootageServer(self, self._recording), DemonstrationServer(self, self._recording))
-        self._feed = Feed(self, config, self._on_moment)
+        self._feed = CameraFeed(self, config, self._on_lead_image)
         self._published_ns = 0
         self._log_at_s: dict[str, float] = {}
         self._faults: dict[str, str] = {}
         self._published_s = 0.0
         self._video = None
         if video:
-            from robomem_ros.visualization.video import Filming  # FFmpeg is slow to load
+            from robomem_ros.visualization.video import VideoRecorder  # FFmpeg is slow to load
 
-            self._video = Filming(self, video)
+            self._video = VideoRecorder(self, video)
 
     def health(self) -> Health:
         streams = self._feed.streams.items()
@@ -56,17 +56,19 @@ class CameraNode(StackNode):
         if self._video:
             self._video.close()
 
-    def _on_moment(self, moment: Moment) -> None:
-        if self.config.stepped or not 0 <= moment.stamp_ns - self._published_ns < _MIN_PERIOD_NS:
-            frames, faults = self._feed.frame_set(moment)
+    def _on_lead_image(self, lead_image: LeadImage) -> None:
+        if self.config.stepped or not 0 <= lead_image.stamp_ns - self._published_ns < _MIN_PERIOD_NS:
+            frames, faults = self._feed.frame_set(lead_image)
             self._log(faults)
             if frames:
                 self._publish(frames)
                 return
         lead = self._feed.lead
         with suppress(RobomemError):  # logged with the next frame set
-            frame_id = self._feed.frame_id(lead, moment)
-            self._recording.add_between(frame_id, lead.config.name, moment.stamp_ns, lead.rgb(moment.color))
+            frame_id = self._feed.frame_id(lead, lead_image)
+            self._recording.add_between(
+                frame_id, lead.config.name, lead_image.stamp_ns, lead.rgb(lead_image.color)
+            )
 
     def _publish(self, frames: FrameSet) -> None:
         self._published_ns, self._published_s = frames.stamp_ns, time.monotonic()

@@ -48,16 +48,16 @@ class ExecutorNode(StackNode):
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._goals: list[Any] = []
         self.create_subscription(
-            UInt64, self.inner("epoch"), lambda beat: self._skills.hear(beat.data), RELIABLE
+            UInt64, self.internal("epoch"), lambda beat: self._skills.hear(beat.data), RELIABLE
         )
-        self.create_subscription(Time, self.inner("seen"), self._on_seen, RELIABLE)
+        self.create_subscription(Time, self.internal("seen"), self._on_seen, RELIABLE)
         self.create_service(Trigger, "stop", self._stop)
-        self.create_service(Trigger, self.inner("release"), self._release)
+        self.create_service(Trigger, self.internal("release"), self._release)
         self.create_timer(_HEARTBEAT_S, self._beat)
         ActionServer(
             self,
             RunSkill,
-            self.inner("run_skill"),
+            self.internal("run_skill"),
             self._run,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
             callback_group=ReentrantCallbackGroup(),
@@ -74,7 +74,7 @@ class ExecutorNode(StackNode):
             return Health(str(fault), "ERROR", values)
         return Health("runs a skill" if self._goals else "ready", values=values)
 
-    def come_to_rest(self) -> None:
+    def prepare_shutdown(self) -> None:
         self._skills.stop("the executor was shut down", lasting=False)
         self._worker.submit(lambda: None).result()
 
@@ -86,7 +86,7 @@ class ExecutorNode(StackNode):
             self._skills.run, attempt, goal.request.epoch, lambda: goal.is_cancel_requested
         )
         try:
-            result = await self.outcome_of(work)
+            result = await self.result_of(work)
         finally:
             self._goals.remove(goal)
         if goal.is_cancel_requested:

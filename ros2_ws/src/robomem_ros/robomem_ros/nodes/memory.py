@@ -16,8 +16,8 @@ from robomem.memory import Memory
 from robomem.records import AT_WORK, SECOND_NS, Entity, Event, MemoryState, Proposal, Record, Task
 from robomem.records.queries import Query
 from robomem_interfaces import msg, srv
-from robomem_internal_interfaces import msg as inner_msg
-from robomem_internal_interfaces import srv as inner_srv
+from robomem_internal_interfaces import msg as internal_msg
+from robomem_internal_interfaces import srv as internal_srv
 from robomem_ros.conversions.records import from_message, to_message
 from robomem_ros.names import HISTORY, LATCHED, UNWRITABLE
 from robomem_ros.nodes.base import StackNode
@@ -50,14 +50,14 @@ class MemoryNode(StackNode):
         self._rejections = self.create_publisher(msg.Rejection, "rejections", HISTORY)
         self._facts = self.create_publisher(msg.Facts, "facts", LATCHED)
         self._queue = self.create_publisher(msg.Queue, "queue", LATCHED)
-        self._state = self.create_publisher(inner_msg.MemoryState, self.inner("state"), LATCHED)
-        self._serve_writes(inner_srv.Commit, "commit", self._commit)
-        self._serve_writes(inner_srv.OpenRollout, "open_rollout", self._open_rollout)
+        self._state = self.create_publisher(internal_msg.MemoryState, self.internal("state"), LATCHED)
+        self._serve_writes(internal_srv.Commit, "commit", self._commit)
+        self._serve_writes(internal_srv.OpenRollout, "open_rollout", self._open_rollout)
         self._serve(srv.GetFacts, "get_facts", self._get_facts)
         self._serve(srv.GetEvents, "get_events", self._get_events)
-        self._serve(srv.GetEvents, self.inner("get_events"), self._get_events)
-        self._serve(inner_srv.GetPast, self.inner("get_past"), self._get_past)
-        self._serve(inner_srv.Query, self.inner("query"), self._query)
+        self._serve(srv.GetEvents, self.internal("get_events"), self._get_events)
+        self._serve(internal_srv.GetPast, self.internal("get_past"), self._get_past)
+        self._serve(internal_srv.Query, self.internal("query"), self._query)
         self._serve(srv.Why, "why", self._why)
         self._serve(srv.GetFrame, "get_frame", lambda request: vars(self._memory.frame(request.frame_id)))
         self._publish(())
@@ -87,7 +87,7 @@ class MemoryNode(StackNode):
         result = self._memory.commit(now_ns=now_ns, **vars(commit))
         if result.rejection:
             self._rejections.publish(to_message(msg.Rejection, result.rejection))
-        response = to_message(inner_srv.Commit.Response, result.receipt)
+        response = to_message(internal_srv.Commit.Response, result.receipt)
         response.state = self._publish(result.events)
         return response
 
@@ -156,7 +156,7 @@ class MemoryNode(StackNode):
                 self._publish_task()
                 return response
 
-        self.create_service(kind, self.inner(name), answer)
+        self.create_service(kind, self.internal(name), answer)
 
     def _now_ns(self) -> int:
         now_ns = int(self.get_clock().now().nanoseconds)  # zero until /clock is heard
@@ -168,7 +168,7 @@ class MemoryNode(StackNode):
         """Publish what has changed, and return the state as a message."""
         before, state = self._published, self._memory.state()
         if before is None or state.revision != before.revision:
-            message = self._state_message = to_message(inner_msg.MemoryState, state)
+            message = self._state_message = to_message(internal_msg.MemoryState, state)
             self._state.publish(message)
             rollout_id = state.task.rollout_id
             if before is None or (before.facts, before.entities) != (state.facts, state.entities):

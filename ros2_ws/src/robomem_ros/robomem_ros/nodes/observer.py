@@ -26,7 +26,7 @@ from robomem_ros.names import LATCHED, RELIABLE
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.nodes.health import Health
 from robomem_ros.peers.calls import call
-from robomem_ros.visualization.display import Display
+from robomem_ros.visualization.scene import ScenePublisher
 
 _BACKLOG = 5  # frame sets; older ones are dropped
 _COMMIT_S = 1.0
@@ -42,19 +42,19 @@ class ObserverNode(StackNode):
         self._backlog: deque[Any] = deque(maxlen=_BACKLOG)
         self._points: deque[tuple[Callable[[], Entity], Future[Entity]]] = deque()
         self._frame_clock = ClockFollower(-1)
-        self._commit = self.create_client(srv.Commit, self.inner("commit"))
-        self._taken = self.create_publisher(Time, self.inner("taken"), RELIABLE)
-        self._faults = self.create_publisher(String, self.inner("camera_fault"), LATCHED)
+        self._commit = self.create_client(srv.Commit, self.internal("commit"))
+        self._taken = self.create_publisher(Time, self.internal("taken"), RELIABLE)
+        self._faults = self.create_publisher(String, self.internal("camera_fault"), LATCHED)
         self._fault: str | None = None  # as last published
-        self._display = Display(self)
+        self._scene_publisher = ScenePublisher(self)
         self._taken_s = 0.0
-        self.create_subscription(msg.MemoryState, self.inner("state"), self._on_state, LATCHED)
-        self.create_subscription(msg.FrameSet, self.inner("frames"), self._on_frames, RELIABLE)
-        self.create_service(srv.Look, self.inner("look"), self._look)
-        self.create_service(srv.Ground, self.inner("ground"), self._ground)
-        self.create_service(srv.Verify, self.inner("verify"), self._verify)
+        self.create_subscription(msg.MemoryState, self.internal("state"), self._on_state, LATCHED)
+        self.create_subscription(msg.FrameSet, self.internal("frames"), self._on_frames, RELIABLE)
+        self.create_service(srv.Look, self.internal("look"), self._look)
+        self.create_service(srv.Ground, self.internal("ground"), self._ground)
+        self.create_service(srv.Verify, self.internal("verify"), self._verify)
         self.create_service(
-            srv.Point, self.inner("point"), self._point, callback_group=ReentrantCallbackGroup()
+            srv.Point, self.internal("point"), self._point, callback_group=ReentrantCallbackGroup()
         )
         self.create_service(NameThing, "name", self._name, callback_group=ReentrantCallbackGroup())
         self.loops.append(self._work)
@@ -107,7 +107,7 @@ class ObserverNode(StackNode):
             self._frame_clock.follow(frames.stamp_ns)
             self._taken_s, entities, memory = time.monotonic(), self._observer.entities, self._memory
         self._taken.publish(to_time(frames.stamp_ns))
-        self._display.show(frames.frames[0], entities, memory.facts if memory else ())
+        self._scene_publisher.show(frames.frames[0], entities, memory.facts if memory else ())
 
     def _publish_fault(self) -> None:
         if (fault := self._observer.camera_fault) != self._fault:
@@ -160,7 +160,7 @@ class ObserverNode(StackNode):
         answer: Future[Entity] = Future()
         self._points.append((find, answer))
         self._arrived.set()
-        return await self.outcome_of(answer)
+        return await self.result_of(answer)
 
     def _ground(self, request: Any, _: Any) -> Any:
         with self._turn:

@@ -35,7 +35,7 @@ class PlannerNode(StackNode):
         self._pending: PendingDecision | None = None
         self._published: Decision | None = None
         self._decisions = self.create_publisher(msg.Decision, "decisions", HISTORY)
-        self.create_service(srv.Decide, self.inner("decide"), self._decide)
+        self.create_service(srv.Decide, self.internal("decide"), self._decide)
 
     def health(self) -> Health:
         last, planner = self._published, self.config.planner
@@ -49,10 +49,12 @@ class PlannerNode(StackNode):
         from robomem.models.choice import model_for_questions
         from robomem.planning.vlm import VlmPlanner
         from robomem_ros.peers.footage import RemoteFootage
-        from robomem_ros.peers.pointing import Pointer
+        from robomem_ros.peers.pointing import RemoteObserver
 
         model = model_for(self.config, "planner", run_folder)
-        planner = VlmPlanner(self.config, model, RemoteFootage(self), Pointer(self).point, self._memory.query)
+        planner = VlmPlanner(
+            self.config, model, RemoteFootage(self), RemoteObserver(self).point, self._memory.query
+        )
         return planner.decide, model_for_questions(self.config, run_folder)
 
     def _decide(self, request: Any, response: Any) -> Any:

@@ -17,10 +17,10 @@ from robomem.errors import RobomemError
 from robomem.files import write_whole
 from robomem.records import SECOND_NS, FrameSet
 from robomem_ros.bags.playback import play
-from robomem_ros.bags.replay import TALLY, Tally
+from robomem_ros.bags.replay import SUMMARY_FILE, ReplaySummary
 from robomem_ros.conversions.images import from_frame_set
 from robomem_ros.conversions.records import from_time, to_time
-from robomem_ros.drivers.cameras.feed import Moment
+from robomem_ros.drivers.cameras.feed import LeadImage
 from robomem_ros.launching.graph import writing_to
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.camera import CameraNode
@@ -38,41 +38,41 @@ class PlayerNode(CameraNode):
         self._offered: FrameSet | None = None
         self._count, self._first_ns = 0, 0
         self._left_out: Counter[str] = Counter()
-        self._moments = self._lost = 0
-        self.create_subscription(Time, self.inner("taken"), self._on_taken, RELIABLE)
+        self._lead_images = self._lost = 0
+        self.create_subscription(Time, self.internal("taken"), self._on_taken, RELIABLE)
         self.loops.append(self._play)
 
     def _play(self) -> None:
         play(self._bag, self, self._feed)
         self._wait_for_observer()
         if not self.closing.is_set():
-            tally = self._tally()
+            summary = self._summary()
             with writing_to(Path.cwd()):
-                write_whole(Path(TALLY), tally)
+                write_whole(Path(SUMMARY_FILE), summary)
 
-    def _tally(self) -> Tally:
+    def _summary(self) -> ReplaySummary:
         """Count the frames, and raise if most of them could not be used."""
         lead = self._feed.lead.config.name
-        if repeats := self._feed.streams[lead, "color_topic"].count - self._moments:
+        if repeats := self._feed.streams[lead, "color_topic"].count - self._lead_images:
             self._left_out[f"camera '{lead}': its stamps repeat or go back; check its driver's clock"] = (
                 repeats
             )
         fault = next((fault for fault, _ in self._left_out.most_common(1)), "")
         if not self._offered:
             raise RobomemError(f"{self._bag}: no frame can be used: {self._unheard_joints() or fault}")
-        if (lost := self._lost + repeats) > self._moments - self._lost:
-            total = self._moments + repeats
+        if (lost := self._lost + repeats) > self._lead_images - self._lost:
+            total = self._lead_images + repeats
             raise RobomemError(f"{self._bag}: {lost} of {total} frames cannot be used: {fault}")
         seconds = round((self._offered.stamp_ns - self._first_ns) / SECOND_NS, 3)
-        return Tally(frames=self._count, seconds=seconds, unusable=lost, fault=fault)
+        return ReplaySummary(frames=self._count, seconds=seconds, unusable=lost, fault=fault)
 
     def _unheard_joints(self) -> str:
         missing = self._feed.joint_states.silent()
         return f"its joint states lack {', '.join(missing)}; give the robot's --config" if missing else ""
 
-    def _on_moment(self, moment: Moment) -> None:
-        self._moments += 1
-        super()._on_moment(moment)
+    def _on_lead_image(self, lead_image: LeadImage) -> None:
+        self._lead_images += 1
+        super()._on_lead_image(lead_image)
 
     def _publish(self, frames: FrameSet) -> None:
         self._wait_for_observer()

@@ -15,8 +15,8 @@ from robomem.errors import RobomemError
 from robomem_interfaces import msg
 from robomem_ros.bags.writer import BagWriter
 from robomem_ros.conversions.records import from_time
-from robomem_ros.drivers.cameras.streams import POLL_S, Stream
-from robomem_ros.drivers.sensors import sensors_of
+from robomem_ros.drivers.cameras.streams import POLL_S, TopicStream
+from robomem_ros.drivers.sensors import sensor_topics
 from robomem_ros.launching.graph import BAG
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.nodes.health import Health
@@ -38,14 +38,14 @@ class RecorderNode(StackNode):
 
     def __init__(self, config: Config) -> None:
         super().__init__("recorder", config)
-        self._streams: list[Stream] = []
-        self._awaited: set[Stream] = set()
-        self._last: dict[Stream, Any] = {}
-        self._untimed: list[tuple[Stream, bytes]] = []
+        self._streams: list[TopicStream] = []
+        self._awaited: set[TopicStream] = set()
+        self._last: dict[TopicStream, Any] = {}
+        self._untimed: list[tuple[TopicStream, bytes]] = []
         self._world_ns = 0
         self._fault = ""
         self._clock_stream = self._listen("/clock", [ClockMessage])
-        for sensor in sensors_of(config):
+        for sensor in sensor_topics(config):
             stream = self._listen(self.driver_topic(sensor.topic), list(map(message_class, sensor.types)))
             self._awaited |= {stream} if sensor.required else set()
         self._repeating = set(self._streams) if config.stepped else set()  # while the world waits
@@ -55,12 +55,12 @@ class RecorderNode(StackNode):
             self._bag = BagWriter(Path(BAG))
         except OSError as error:
             raise RobomemError(f"cannot record the bag: {error.strerror}") from error
-        self.create_timer(POLL_S, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.create_timer(POLL_S, self._match_publishers, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def health(self) -> Health:
         return Health(self._fault, "ERROR") if self._fault else super().health()
 
-    def come_to_rest(self) -> None:
+    def prepare_shutdown(self) -> None:
         time.sleep(_LAST_WORDS_S)
 
     def close(self) -> None:
@@ -71,16 +71,18 @@ class RecorderNode(StackNode):
         except OSError as error:
             self._give_up(error)
 
-    def _listen(self, topic: str, kinds: Sequence[Any]) -> Stream:
-        stream: Stream = Stream(self, topic, kinds, lambda data: self._keep(stream, data), _DEPTH, raw=True)
+    def _listen(self, topic: str, kinds: Sequence[Any]) -> TopicStream:
+        stream: TopicStream = TopicStream(
+            self, topic, kinds, lambda data: self._keep(stream, data), _DEPTH, raw=True
+        )
         self._streams.append(stream)
         return stream
 
-    def _follow(self) -> None:
+    def _match_publishers(self) -> None:
         for stream in self._streams:
-            stream.follow()
+            stream.match_publishers()
 
-    def _keep(self, stream: Stream, data: bytes) -> None:
+    def _keep(self, stream: TopicStream, data: bytes) -> None:
         if stream in self._repeating:  # equal messages may differ in their padding, so compare stamps
             stamp = data[4:12]  # after the encapsulation, each begins with one
             if self._last.get(stream) == stamp:
@@ -93,10 +95,10 @@ class RecorderNode(StackNode):
             while self._untimed:
                 self._write(time_ns, *self._untimed.pop(0))
         if self._awaited == {stream}:  # an episode waits for this sign before it starts its task
-            self.create_publisher(Empty, self.inner("recording"), 1)
+            self.create_publisher(Empty, self.internal("recording"), 1)
         self._awaited.discard(stream)
 
-    def _write(self, time_ns: int, stream: Stream, data: bytes) -> None:
+    def _write(self, time_ns: int, stream: TopicStream, data: bytes) -> None:
         """Write a message to the bag. A full disk ends the bag, and not the stack."""
         try:
             if not self._fault:

@@ -15,7 +15,7 @@ POLL_S = 0.05
 
 
 @contextmanager
-def own_node(name: str, config: Config, namespace: str) -> Iterator[StackNode]:
+def standalone_node(name: str, config: Config, namespace: str) -> Iterator[StackNode]:
     """Yield a node in a context of its own. It hears nothing until it is `spinning`."""
     context = rclpy.Context()
     arguments = ["--ros-args", "--disable-external-lib-logs"]

@@ -32,7 +32,7 @@ class SupervisorNode(StackNode):
         self._peers = RosPeers(self)
         self._supervisor: Future[Supervisor] = Future()  # made once the memory has spoken
         self._followed: tuple[Any, Task, Future[Task]] | None = None  # goal, last feedback, end
-        self._epoch = self.create_publisher(UInt64, self.inner("epoch"), RELIABLE)
+        self._epoch = self.create_publisher(UInt64, self.internal("epoch"), RELIABLE)
         group = ReentrantCallbackGroup()
         self.create_timer(_HEARTBEAT_S, self._beat)
         self.create_service(Review, "review", self._review, callback_group=group)
@@ -84,7 +84,7 @@ class SupervisorNode(StackNode):
             self._followed = None
 
     async def _run_task(self, goal: Any) -> Any:
-        request, supervisor = goal.request, await self.outcome_of(self._supervisor)
+        request, supervisor = goal.request, await self.result_of(self._supervisor)
         if goal.is_cancel_requested:
             goal.canceled()
             return RunTask.Result(error_code=RunTask.Result.CANCELLED, message="cancelled before it began")
@@ -94,7 +94,7 @@ class SupervisorNode(StackNode):
                 request.instruction, watch_first=request.watch_first, remember=request.remember
             )
             self._peers.wake()
-            rollout_id = await self.outcome_of(started)
+            rollout_id = await self.result_of(started)
         except RobomemError as error:
             goal.abort()
             code = RunTask.Result.BUSY if supervisor.busy else RunTask.Result.INVALID
@@ -102,7 +102,7 @@ class SupervisorNode(StackNode):
         self._end_goal()
         end: Future[Task] = Future()
         self._followed = (goal, Task(rollout_id=rollout_id), end)
-        task = await self.outcome_of(end)
+        task = await self.result_of(end)
         if task.status == "succeeded":
             goal.succeed()
         elif goal.is_cancel_requested:
@@ -141,9 +141,9 @@ class SupervisorNode(StackNode):
     async def _tell(self, answer: OperatorAnswer) -> tuple[bool, str]:
         if answer.answer == "continue":
             self._peers.permit_release()
-        reply = self._post(await self.outcome_of(self._supervisor), answer)
+        reply = self._post(await self.result_of(self._supervisor), answer)
         try:
-            return True, await self.outcome_of(reply)
+            return True, await self.result_of(reply)
         except RobomemError as error:
             return False, str(error)
 

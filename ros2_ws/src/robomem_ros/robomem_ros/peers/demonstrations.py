@@ -15,7 +15,7 @@ from robomem.records import EvidenceFrame
 from robomem_internal_interfaces.srv import Demonstrate
 from robomem_ros.conversions.images import to_rgb
 from robomem_ros.conversions.records import from_message, from_time
-from robomem_ros.drivers.cameras.streams import IMAGES, POLL_S, Stream
+from robomem_ros.drivers.cameras.streams import IMAGES, POLL_S, TopicStream
 from robomem_ros.nodes.base import StackNode
 
 SERVICE = "_camera/demonstrate"  # the same name in simulation, as a client has no config
@@ -39,9 +39,9 @@ class DemonstrationServer:
 
     def __init__(self, node: StackNode, recording: Recording) -> None:
         self._node, self._recording = node, recording
-        self._stream: Stream | None = None
+        self._stream: TopicStream | None = None
         self._rollout_id, self._indices = "", itertools.count()
-        node.create_timer(POLL_S, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        node.create_timer(POLL_S, self._match_publishers, clock=Clock(clock_type=ClockType.STEADY_TIME))
         node.create_service(Demonstrate, SERVICE, self._serve)
 
     def _serve(self, request: Any, response: Any) -> Any:
@@ -53,17 +53,17 @@ class DemonstrationServer:
             if request.topic:
                 self._close()
                 self._rollout_id = request.rollout_id
-                self._stream = Stream(self._node, request.topic, IMAGES, self._on_image)
-                self._stream.follow()
+                self._stream = TopicStream(self._node, request.topic, IMAGES, self._on_image)
+                self._stream.match_publishers()
         except (RobomemError, RuntimeError) as error:  # rclpy raises the second for a bad name
             response.error = str(error)
         return response
 
-    def _follow(self) -> None:
+    def _match_publishers(self) -> None:
         if not self._recording.is_watching(self._rollout_id):
             self._close()
         elif self._stream:
-            self._stream.follow()
+            self._stream.match_publishers()
 
     def _close(self) -> None:
         if self._stream:

@@ -16,7 +16,7 @@ from robomem_ros.names import LATCHED
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.peers.calls import call
 
-_Ask = Footage.Request
+_Request = Footage.Request
 _ANSWER_S = 60.0  # a watch decodes every frame of its span
 _LATEST_NS = (2**31 - 1) * SECOND_NS  # that a Time holds
 
@@ -29,33 +29,35 @@ class RemoteFootage:
 
     def __init__(self, node: StackNode) -> None:
         group = ReentrantCallbackGroup()  # answers arrive while a callback of the node awaits the caller
-        self._client = node.create_client(Footage, node.inner("footage"), callback_group=group)
+        self._client = node.create_client(Footage, node.internal("footage"), callback_group=group)
 
     def current(self) -> FrameSet | None:
-        return next(map(to_frame_set, self._ask(_Ask.CURRENT).current), None)
+        return next(map(to_frame_set, self._ask(_Request.CURRENT).current), None)
 
     def changed_near(
         self, points: Sequence[Target], since_ns: int, until_ns: int, *, cap: int, crop: bool = False
     ) -> Sequence[EvidenceFrame]:
-        return self._frames(_Ask.CHANGED_NEAR, points=points, cap=cap, crop=crop, **_span(since_ns, until_ns))
+        return self._frames(
+            _Request.CHANGED_NEAR, points=points, cap=cap, crop=crop, **_span(since_ns, until_ns)
+        )
 
     def every(self, stride: int, since_ns: int, until_ns: int) -> Sequence[EvidenceFrame]:
-        return self._frames(_Ask.EVERY, stride=stride, **_span(since_ns, until_ns))
+        return self._frames(_Request.EVERY, stride=stride, **_span(since_ns, until_ns))
 
     def demonstration_length(self) -> int:
-        return int(self._ask(_Ask.DEMONSTRATION).demonstration_length)
+        return int(self._ask(_Request.DEMONSTRATION).demonstration_length)
 
     def demonstration(self, indices: Sequence[int]) -> Sequence[EvidenceFrame]:
-        return self._frames(_Ask.DEMONSTRATION, indices=indices)
+        return self._frames(_Request.DEMONSTRATION, indices=indices)
 
     def frame(self, frame_id: str) -> EvidenceFrame | None:
-        return next(iter(self._frames(_Ask.FRAME, frame_id=frame_id)), None)
+        return next(iter(self._frames(_Request.FRAME, frame_id=frame_id)), None)
 
     def _frames(self, question: int, **fields: Any) -> list[EvidenceFrame]:
         return [from_message(EvidenceFrame, frame) for frame in self._ask(question, **fields).frames]
 
     def _ask(self, question: int, **fields: Any) -> Any:
-        return call(self._client, to_message(_Ask, question=question, **fields), _ANSWER_S)
+        return call(self._client, to_message(_Request, question=question, **fields), _ANSWER_S)
 
 
 class FootageServer:
@@ -66,30 +68,30 @@ class FootageServer:
         self._worker = ThreadPoolExecutor(1)
         node.create_subscription(Queue, "queue", self._on_queue, LATCHED)
         node.create_service(
-            Footage, node.inner("footage"), self._serve, callback_group=ReentrantCallbackGroup()
+            Footage, node.internal("footage"), self._serve, callback_group=ReentrantCallbackGroup()
         )
 
     def _on_queue(self, queue: Any) -> None:
         self._recording.follow_task(queue.rollout_id, watching=queue.status == "watching")
 
     async def _serve(self, request: Any, _: Any) -> Any:
-        return await self._node.outcome_of(self._worker.submit(self._answer, request))
+        return await self._node.result_of(self._worker.submit(self._answer, request))
 
     def _answer(self, request: Any) -> Any:
         recording, span = self._recording, (from_time(request.since), from_time(request.until))
         frames: Sequence[EvidenceFrame] = ()
         match request.question:
-            case _Ask.CURRENT:
+            case _Request.CURRENT:
                 current = recording.current()
                 return Footage.Response(current=[from_frame_set(current)] if current else [])
-            case _Ask.CHANGED_NEAR:
+            case _Request.CHANGED_NEAR:
                 points = [from_message(Target, point) for point in request.points]
                 frames = recording.changed_near(points, *span, cap=request.cap, crop=request.crop)
-            case _Ask.EVERY:
+            case _Request.EVERY:
                 frames = recording.every(request.stride, *span)
-            case _Ask.DEMONSTRATION:
+            case _Request.DEMONSTRATION:
                 frames = recording.demonstration(request.indices)
-            case _Ask.FRAME:
+            case _Request.FRAME:
                 frames = [frame] if (frame := recording.frame(request.frame_id)) else []
         return to_message(
             Footage.Response, frames=frames, demonstration_length=recording.demonstration_length()

@@ -10,7 +10,7 @@ from rclpy.serialization import deserialize_message
 T = TypeVar("T")
 
 
-class Newest(Generic[T]):
+class LatestMessage(Generic[T]):
     """A subscription that is called to get its latest message, converted by `read`, or None.
 
     A message is decoded only when it is asked for, so that the node's callbacks stay short.

@@ -10,9 +10,9 @@ from robomem_ros.peers.calls import call
 _CALL_S = 10.0
 
 
-class Pointer:
+class RemoteObserver:
     def __init__(self, node: StackNode) -> None:
-        self._client = node.create_client(Point, node.inner("point"))
+        self._client = node.create_client(Point, node.internal("point"))
 
     def point(self, position_in_base: Vector, label: str = "") -> Entity:
         """Return the entity at a point, as `Observer.point` does, once the memory has stored it.

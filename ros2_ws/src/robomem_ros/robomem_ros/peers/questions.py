@@ -27,7 +27,7 @@ class RemoteMemory:
 
     def __init__(self, node: StackNode) -> None:
         group = ReentrantCallbackGroup()  # answers arrive while a callback of the node awaits the caller
-        self._client = node.create_client(srv.Query, node.inner("query"), callback_group=group)
+        self._client = node.create_client(srv.Query, node.internal("query"), callback_group=group)
 
     def query(self, query: Query) -> QueryResult:
         """Answer a query, as `MemoryReader.query` does. It blocks, so keep it off the node's thread."""
@@ -50,7 +50,7 @@ class AskServer:
             return Ask.Response(error=f"{_MAX_OPEN_QUESTIONS} questions are waiting already; ask again later")
         self._open_questions += 1
         try:
-            result = await self._node.outcome_of(in_background(lambda: self._answer(request.question)))
+            result = await self._node.result_of(in_background(lambda: self._answer(request.question)))
         except RobomemError as error:
             return Ask.Response(error=str(error))
         except Exception as error:  # in a composed stack, it would end the task that is running

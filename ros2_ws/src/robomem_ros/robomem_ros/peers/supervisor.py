@@ -86,10 +86,12 @@ class RosPeers:
             "decide": srv.Decide,
             "release": Trigger,
         }
-        self._clients = {name: node.create_client(kind, node.inner(name)) for name, kind in services.items()}
-        self._skills = ActionClient(node, RunSkill, node.inner("run_skill"))
-        node.create_subscription(msg.MemoryState, node.inner("state"), self._on_state, LATCHED)
-        node.create_subscription(String, node.inner("camera_fault"), self._on_camera_fault, LATCHED)
+        self._clients = {
+            name: node.create_client(kind, node.internal(name)) for name, kind in services.items()
+        }
+        self._skills = ActionClient(node, RunSkill, node.internal("run_skill"))
+        node.create_subscription(msg.MemoryState, node.internal("state"), self._on_state, LATCHED)
+        node.create_subscription(String, node.internal("camera_fault"), self._on_camera_fault, LATCHED)
 
     def state(self) -> MemoryState:
         while self._state is None:

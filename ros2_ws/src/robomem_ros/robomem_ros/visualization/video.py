@@ -10,16 +10,16 @@ from robomem_interfaces.msg import Event, Queue
 from robomem_ros.names import LATCHED, RELIABLE
 from robomem_ros.nodes.base import StackNode
 
-_UNCAPTIONED = ("skill_started", "skill_ended", "goals_set")
+_NO_CAPTION = ("skill_started", "skill_ended", "goals_set")
 
 
-class Filming:
+class VideoRecorder:
     """Writes all frames to `path` if it names a file, or else a file for each task into that folder."""
 
     def __init__(self, node: StackNode, path: Path) -> None:
         self._node, self._path = node, path
         self._video: VideoWriter | None = None
-        self._rollout_id, self._rolling = "", True
+        self._rollout_id, self._is_recording = "", True
         node.create_subscription(Event, "events", self._on_event, RELIABLE)
         if path.suffix:
             self._open(path)
@@ -27,7 +27,7 @@ class Filming:
             node.create_subscription(Queue, "queue", self._on_queue, LATCHED)
 
     def write(self, frames: FrameSet) -> None:
-        if self._video and self._rolling:
+        if self._video and self._is_recording:
             try:
                 self._video.write(frames)
             except OSError as error:
@@ -42,13 +42,13 @@ class Filming:
         self._video = None
 
     def _on_event(self, event: Any) -> None:
-        if self._video and event.event_type not in _UNCAPTIONED:
+        if self._video and event.event_type not in _NO_CAPTION:
             self._video.caption(event.summary)
 
     def _on_queue(self, task: Any) -> None:
         """Start, pause or end the task's video. A task may wait hours for an operator, unrecorded."""
-        self._rolling = task.status in AT_WORK
-        if self._rolling and task.rollout_id != self._rollout_id:
+        self._is_recording = task.status in AT_WORK
+        if self._is_recording and task.rollout_id != self._rollout_id:
             self.close()
             self._rollout_id = task.rollout_id
             self._open(self._path / f"{Path(task.rollout_id).name}.mp4")

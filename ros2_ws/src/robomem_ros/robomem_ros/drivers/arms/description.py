@@ -31,10 +31,10 @@ def _receive(topic: str, network: str) -> str:
     from rclpy.signals import SignalHandlerOptions
     from std_msgs.msg import String
 
-    from robomem_ros.launching.network import confine
+    from robomem_ros.launching.network import restrict_discovery
     from robomem_ros.names import LATCHED
 
-    confine(network)
+    restrict_discovery(network)
     context, heard = rclpy.Context(), rclpy.Future()
     rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
     try:

@@ -41,7 +41,7 @@ class RosDriver:
         reading = self._reading  # taken first, so that the monitor has seen it
         if fault := self._monitor.fault:
             raise SkillFaultError(SkillError.SAFETY_VIOLATION, fault)
-        if fault := self.joint_states_fault() or self._deaf():
+        if fault := self.joint_states_fault() or self._missing_controller():
             raise SkillFaultError(SkillError.STALE_DATA, fault)
         return reading or self.read()  # the very first has come meanwhile
 
@@ -74,7 +74,7 @@ class RosDriver:
         self._commands["gripper"] = self._gripper.grip(position * self._gripper_scale, duration_s)
         return self._commands["gripper"]
 
-    def _deaf(self) -> str:
+    def _missing_controller(self) -> str:
         deaf = [channel.name for channel in (self._arm, self._gripper) if not channel.ready]
         return f"no controller listens on {deaf[0]}" if deaf else ""
 

@@ -10,7 +10,7 @@ from sensor_msgs.msg import JointState
 
 from robomem.config import GripperConfig
 from robomem.errors import RobomemError
-from robomem_ros.drivers.actions import Goals
+from robomem_ros.drivers.actions import DriverAction
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.packages import require
 
@@ -18,7 +18,7 @@ _FRANKA_SPARE_M = 0.001  # it refuses more than the width that it measured when 
 _FRANKA_SHORT_M = 0.003
 
 
-class GripperCommand(Goals):
+class GripperCommand(DriverAction):
     _ACTION = "GripperCommand"
 
     def __init__(self, node: StackNode, gripper: GripperConfig) -> None:

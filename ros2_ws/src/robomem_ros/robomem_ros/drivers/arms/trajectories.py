@@ -13,7 +13,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from robomem.execution import Trajectory
 from robomem.records import SECOND_NS
 from robomem_ros.conversions.records import to_time
-from robomem_ros.drivers.actions import Goals
+from robomem_ros.drivers.actions import DriverAction
 from robomem_ros.names import RELIABLE
 from robomem_ros.nodes.base import StackNode
 from robomem_ros.packages import require
@@ -45,7 +45,7 @@ class TrajectoryTopic:
         self._publisher.publish(JointTrajectory(joint_names=self._joints, points=points))
 
 
-class TrajectoryAction(Goals):
+class TrajectoryAction(DriverAction):
     def __init__(self, node: StackNode, name: str, joints: Sequence[str]) -> None:
         self._kind = require("control_msgs.action", "robot.trajectory_action").FollowJointTrajectory
         self._joints = joints

@@ -11,7 +11,7 @@ IMAGES = (Image, CompressedImage)
 POLL_S = 0.2
 
 
-class Stream:
+class TopicStream:
     """A subscription whose message type and QoS match those of the topic's publishers.
 
     It is reliable if they are, so that nothing is lost; else best effort, or nothing would come. Call
@@ -38,7 +38,7 @@ class Stream:
         self._subscription: Any = None
         self._terms: tuple[Any, ...] = ()
 
-    def follow(self) -> None:
+    def match_publishers(self) -> None:
         """Subscribe once the topic has publishers, and again whenever their type or QoS changes."""
         found = [p for p in self._node.get_publishers_info_by_topic(self.topic) if p.topic_type in self.kinds]
         if not found:

@@ -22,9 +22,9 @@ class ManiSkillNode(WorldNode):
         super().__init__(config, self._open, has_show=True)
         self._spec, self._simulator = spec, SimulatorProcess(python, spec.world)
         self._under_way = False
-        self.create_service(PlanPath, self.inner("plan_path"), self._plan)
+        self.create_service(PlanPath, self.internal("plan_path"), self._plan)
 
-    def come_to_rest(self) -> None:
+    def prepare_shutdown(self) -> None:
         self.closing.set()
         self._simulator.close()  # a demonstration may take minutes to make
 

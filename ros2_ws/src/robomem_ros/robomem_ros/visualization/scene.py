@@ -21,7 +21,7 @@ from robomem_ros.nodes.base import StackNode
 _TRAIL_FRAMES = 20
 
 
-class Display:
+class ScenePublisher:
     """Publishes `view` and `markers`. Each is drawn only while it has a subscriber."""
 
     def __init__(self, node: StackNode) -> None:

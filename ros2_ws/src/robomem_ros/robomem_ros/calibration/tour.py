@@ -14,12 +14,12 @@ from robomem.errors import PeerLostError, RobomemError
 from robomem.records import ENDED, Attempt, Skill, SkillError, SkillResult, new_id
 from robomem_interfaces.msg import Queue
 from robomem_internal_interfaces.action import RunSkill
-from robomem_ros.calibration.gathering import Gatherer
+from robomem_ros.calibration.listening import KeyframeListener
 from robomem_ros.conversions.records import from_message, to_message
-from robomem_ros.launching.network import confine
+from robomem_ros.launching.network import restrict_discovery
 from robomem_ros.names import LATCHED, RELIABLE
 from robomem_ros.nodes.base import StackNode
-from robomem_ros.nodes.standalone import POLL_S, own_node, spinning
+from robomem_ros.nodes.standalone import POLL_S, spinning, standalone_node
 
 _FIND_S, _SILENT_S, _BRAKE_S = 10.0, 10.0, 3.0
 _REST_S = 0.5
@@ -30,12 +30,12 @@ def from_tour(config: Config, namespace: str, announce: Callable[[str], None]) -
 
     `announce` is told of each motion beforehand, and may raise to prevent it.
     """
-    confine(config.network)
-    with own_node("calibrate", config, namespace) as node:
-        gatherer, executor = Gatherer(node), _Executor(node)
+    restrict_discovery(config.network)
+    with standalone_node("calibrate", config, namespace) as node:
+        listener, executor = KeyframeListener(node), _ExecutorClient(node)
         with spinning(node):
             executor.find()
-            poses = tour(config.robot, gatherer.first_frames().frames[0])
+            poses = tour(config.robot, listener.first_frames().frames[0])
             announce("The arm goes home.")
             executor.run(Skill(kind="retract"))
             for number, pose in enumerate(poses, start=1):
@@ -45,20 +45,20 @@ def from_tour(config: Config, namespace: str, announce: Callable[[str], None]) -
                 executor.run(Skill(kind="wait", duration_s=_REST_S))
             announce("The arm goes home.")
             executor.run(Skill(kind="retract"))
-        return gatherer.keyframes()
+        return listener.keyframes()
 
 
-class _Executor:
+class _ExecutorClient:
     """Has the stack's executor run skills, for as long as the supervisor has no task.
 
     It borrows the supervisor's epoch, as the executor refuses any older one.
     """
 
     def __init__(self, node: StackNode) -> None:
-        self._node, self._skills = node, ActionClient(node, RunSkill, node.inner("run_skill"))
+        self._node, self._skills = node, ActionClient(node, RunSkill, node.internal("run_skill"))
         self._epoch, self._status, self._heard_s = 0, "", 0.0
         self._goal: Any = None
-        node.create_subscription(UInt64, node.inner("epoch"), self._on_epoch, RELIABLE)
+        node.create_subscription(UInt64, node.internal("epoch"), self._on_epoch, RELIABLE)
         node.create_subscription(Queue, "queue", self._on_queue, LATCHED)
 
     def find(self) -> None:

@@ -19,14 +19,14 @@ _FRAMES_A_CALL = 16
 
 
 @dataclass(frozen=True)
-class Source:
+class DemonstrationSource:
     """A demonstration: the frames of a file, or the name of a live image topic."""
 
     frames: tuple[EvidenceFrame, ...] = ()
     topic: str = ""
 
 
-def read_source(name: str, bag_topic: str | None = None) -> Source:
+def read_source(name: str, bag_topic: str | None = None) -> DemonstrationSource:
     """Read the video or bag of this name. A name that is no file is taken for a topic.
 
     A file is read whole, so that a fault shows before any task starts.
@@ -37,7 +37,7 @@ def read_source(name: str, bag_topic: str | None = None) -> Source:
     if not path.exists():
         if not name.startswith("/") or path.suffix:
             raise RobomemError(f"{name}: no such file; a topic's name starts with /")
-        return Source(topic=name)
+        return DemonstrationSource(topic=name)
     source_id, frames, size_bytes = new_id("demonstration"), list[EvidenceFrame](), 0
     for stamp_ns, rgb in read_bag(path, bag_topic) if is_bag(path) else read_video(path):
         frames.append(demonstration_frame(source_id, len(frames), stamp_ns, rgb))
@@ -45,11 +45,11 @@ def read_source(name: str, bag_topic: str | None = None) -> Source:
             raise RobomemError(
                 f"{name}: over the limit of {_MAX_BYTES // 10**6} MB as JPEG frames; shorten it"
             )
-    return Source(frames=tuple(frames))
+    return DemonstrationSource(frames=tuple(frames))
 
 
-class Demonstrator(Client):
-    def start_with(self, source: Source, instruction: str, *, remember: bool = True) -> str:
+class DemonstrationClient(Client):
+    def start_with(self, source: DemonstrationSource, instruction: str, *, remember: bool = True) -> str:
         """Start a task, hand it the demonstration, and return its rollout id. It waits for `continue`."""
         if source.topic:
             self._find(source.topic)

@@ -9,21 +9,21 @@ from robomem.records import Record
 Check = Callable[[], str | None]  # says what is well, or None if it does not apply; raises if all is not
 
 
-class Finding(Record):
+class CheckResult(Record):
     subject: str
     ok: bool
     message: str  # of a fault: its cause and its mend
 
 
-def findings_of(checks: dict[str, Check]) -> list[Finding]:
+def run_checks(checks: dict[str, Check]) -> list[CheckResult]:
     """Run each check, and return the results of those that apply."""
     findings = []
     for subject, check in checks.items():
         try:
             if message := check():
-                findings.append(Finding(subject=subject, ok=True, message=message))
+                findings.append(CheckResult(subject=subject, ok=True, message=message))
         except (RobomemError, SkillFaultError) as fault:
-            findings.append(Finding(subject=subject, ok=False, message=str(fault)))
+            findings.append(CheckResult(subject=subject, ok=False, message=str(fault)))
     return findings
 
 

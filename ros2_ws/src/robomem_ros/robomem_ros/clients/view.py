@@ -20,7 +20,7 @@ class AnnotatedPicture:
     camera_size: tuple[int, int]  # width and height of the camera's own picture; `rgb` may be enlarged
 
 
-class Viewer(Client):
+class ViewClient(Client):
     _receive: Callable[[AnnotatedPicture], None] | None = None
     _subscriptions: tuple[Any, ...] = ()
 

@@ -15,8 +15,8 @@ from robomem_ros.client import Client
 if TYPE_CHECKING:  # SQLAlchemy is slow to load
     from robomem.memory import MemoryReader
 
-_UNTOLD = ("skill_started", "skill_ended", "planner_asked")
-_VOICES = {
+_NOT_PRINTED = ("skill_started", "skill_ended", "planner_asked")
+_TAGS = {
     "task_started": ("task", "bold"),
     "note": ("plan", "cyan"),
     "plan_dropped": ("plan", "yellow"),
@@ -33,7 +33,7 @@ _VOICES = {
 }
 
 
-class Story:
+class Narrator:
     def __init__(self, *, stderr: bool = False) -> None:
         self.console = Console(stderr=stderr, highlight=False, markup=False, emoji=False, soft_wrap=True)
         self._start_ns = 0
@@ -41,15 +41,15 @@ class Story:
 
     def tell(self, event: Event, client: "Client | MemoryReader") -> None:
         """Print an event and, if it was unexpected, the facts that it has made false."""
-        if event.event_type in _UNTOLD:
+        if event.event_type in _NOT_PRINTED:
             return
         self._start_ns = self._start_ns or event.timestamp_ns
         with suppress(PeerLostError):
             self._labels |= client.labels()
         surprise = not event.expected
-        voice, style = _VOICES.get(event.event_type, ("!", "bold yellow") if surprise else ("", ""))
+        tag, style = _TAGS.get(event.event_type, ("!", "bold yellow") if surprise else ("", ""))
         clock = f"{(event.timestamp_ns - self._start_ns) / SECOND_NS:6.1f} s"
-        self._line(clock, voice, event.summary.removeprefix("Task: "), style)
+        self._line(clock, tag, event.summary.removeprefix("Task: "), style)
         if surprise and event.predicate_deltas:
             with suppress(PeerLostError):
                 self._tell_fallen(event, client)
@@ -61,6 +61,6 @@ class Story:
         if names := [f"{f.fact_id} " + (f"goal {f.goal}" if f.goal else str(f.proposition)) for f in fallen]:
             self._line("", "falls", ", ".join(names), "yellow")
 
-    def _line(self, clock: str, voice: str, text: str, style: str) -> None:
+    def _line(self, clock: str, tag: str, text: str, style: str) -> None:
         text = printable(with_names(text, self._labels))
-        self.console.print(Text.assemble((f"{clock:>8}  ", "dim"), (f"{voice:<7}", style), (text, style)))
+        self.console.print(Text.assemble((f"{clock:>8}  ", "dim"), (f"{tag:<7}", style), (text, style)))
