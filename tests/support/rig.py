@@ -1,6 +1,7 @@
 """The library wired to a MuJoCo world on one thread, with no ROS: for quick, repeatable episodes."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from robomem.perception.loop import ObserverLoop
 from robomem.planning.choice import planner_for
 from robomem.records import ENDED, SECOND_NS, Frame, FrameSet
 from robomem.supervision import OperatorAnswer, Supervisor
+from robomem.robot.pinhole import depth_of_plane
 from robomem_bringup import config_dir
 from robomem_sim.area import Area
 from robomem_sim.scenario import load_scenario
@@ -27,12 +29,21 @@ def panda(**sections):
     return config.but(simulation=SimulationConfig(clock="stepped"), **sections)
 
 
+def color_panda(**sections):
+    config = panda(**sections)
+    return config.but(cameras=tuple(camera.but(depth_topic=None) for camera in config.cameras))
+
+
+def without_depth(frame):
+    return replace(frame, depth_m=depth_of_plane(frame, 0.0), has_depth=False)
+
+
 class SteppedWorld:
     """The executor's driver. Each wait lets one frame pass, and calls the listeners with it."""
 
     def __init__(self, robot, world):
         self.robot, self.world = robot, world
-        self.listeners = []
+        self.listeners, self.color_only = [], ()
         self._numbers = itertools.count(1)
         self._segment, self._segment_s = None, 0.0
         self._grip = ([0.0], [robot.gripper.open_position])
@@ -66,6 +77,7 @@ class SteppedWorld:
             )
             for view in self.world.render()
         )
+        frames = tuple(without_depth(f) if f.camera in self.color_only else f for f in frames)
         for listener in self.listeners:
             listener(FrameSet(frames, self.world.joints()))
 
@@ -85,6 +97,7 @@ class Rig:
         self.scenario, self.world = self.make_world(str(scenario), seed, vary_scene)
         self.driver = SteppedWorld(self.config.robot, self.world)
         self.driver.listeners.append(self._see)
+        self.driver.color_only = [camera.name for camera in self.config.cameras if not camera.depth_topic]
         self.tamper = lambda frames: frames  # what the observer gets instead; None drops the frames
         self.epoch, self._unnamed = 0, True
         self._keep_going, self._cancelled = lambda: True, False

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from robomem.config.perception import EncoderConfig, OutlinerConfig, PerceptionConfig
 from robomem.errors import RobomemError
@@ -17,13 +17,15 @@ from robomem.names import MAX_NAME_CHARACTERS
 from robomem.perception import Observer
 from robomem.perception.assembly import namer_for, refiner_for
 from robomem.perception.loop import ObserverLoop
-from robomem.perception.sensing.camera_pose import CameraPose
+from robomem.perception.sensing.camera_pose import CameraPose, guessed_lens
+from robomem.perception.sensing.shake import CameraMovedError
 from robomem.records import SECOND_NS, Entity, Event, Frame, FrameSet, MemoryState, Proposal, Vector, new_id
 from robomem.records.queries import QueryResult
 from robomem.robot.transforms import Array
 
-_CAMERA = "camera"
+CAMERA = "camera"
 _FARTHEST_M = 20.0
+_SMALLEST_PX = 16
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Thing:
 
 
 class SceneMemory:
-    """Remembers what one RGB-D camera sees on a table, in a database that it creates or continues."""
+    """Remembers what one camera sees on a table, in a database that it creates or continues."""
 
     def __init__(self, path: str | os.PathLike[str], *, models: bool = False) -> None:
         """`models` adds the learned parts, which need the `models` extra. `observe` waits for them."""
@@ -72,22 +74,28 @@ class SceneMemory:
     def observe(
         self,
         rgb: ArrayLike,
-        depth_m: ArrayLike,
+        depth_m: ArrayLike | None = None,
         *,
-        intrinsics: Sequence[float],
+        intrinsics: Sequence[float] | None = None,
         stamp_s: float,
         camera_to_base: ArrayLike | None = None,
     ) -> list[Event]:
         """Take one frame, and return the events that it led to.
 
         `depth_m` has 0 or NaN for a hole. Without `camera_to_base`, the table's plane gives the frame.
+        With no depth, things are told by their colours, and their sizes are guesses unless `intrinsics` and
+        `camera_to_base` are given.
         """
+        if intrinsics is None and camera_to_base is not None:
+            raise RobomemError("`camera_to_base` needs `intrinsics` too")
         frame = _frame_of(rgb, depth_m, intrinsics, stamp_s)
         frame = self._camera.posed(frame, None if camera_to_base is None else _pose_of(camera_to_base))
         if frame.stamp_ns < self._stamp_ns:
             self._memory.clock_jumped_back()
         self._stamp_ns, self._wall_ns = frame.stamp_ns, time.time_ns()
         self._loop.see(FrameSet((frame,), {}))
+        if fault := self._loop.observer.camera_fault:
+            raise CameraMovedError(fault)
         events, self._events = self._events, []
         return events
 
@@ -118,7 +126,7 @@ class SceneMemory:
 
     def _store_sightings(self) -> None:
         if self._wall_ns:
-            self._loop.observer.recall(self._commit(self._loop.observer.entities, None)[1])
+            self._loop.report(in_full=True)
             self._wall_ns = 0
 
     def _called(self, name_or_id: str) -> Entity | None:
@@ -142,25 +150,36 @@ class SceneMemory:
         return result.receipt.outcome, self._memory.state()
 
 
-def _frame_of(rgb: ArrayLike, depth_m: ArrayLike, intrinsics: Sequence[float], stamp_s: float) -> Frame:
+def _frame_of(
+    rgb: ArrayLike, depth_m: ArrayLike | None, intrinsics: Sequence[float] | None, stamp_s: float
+) -> Frame:
     """Check and copy what the caller gave, who may reuse its buffers."""
-    picture, depth = np.array(rgb, order="C"), np.array(depth_m, np.float32, order="C")
+    picture = np.array(rgb, order="C")
     if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3:
         raise RobomemError(f"`rgb` must be H×W×3 of uint8, not {picture.shape} of {picture.dtype}")
-    if depth.shape != picture.shape[:2]:
-        raise RobomemError(f"`depth_m` is {depth.shape}, but `rgb` is {picture.shape[:2]}; align them first")
+    if min(picture.shape[:2]) < _SMALLEST_PX:
+        raise RobomemError(f"`rgb` is {picture.shape[:2]}, but each side must be {_SMALLEST_PX} pixels or more")
+    depth = np.zeros(picture.shape[:2], np.float32) if depth_m is None else _depth_of(depth_m, picture.shape)
+    if intrinsics is None and depth_m is None:
+        intrinsics = guessed_lens(*depth.shape)
+    if intrinsics is None or len(intrinsics) != 4 or not (np.isfinite(intrinsics).all() and min(intrinsics[:2]) > 0):
+        raise RobomemError(f"`intrinsics` must be (fx, fy, cx, cy) in pixels, not {intrinsics!r}")
+    if not (math.isfinite(stamp_s) and 0 <= stamp_s * SECOND_NS < 2**63):
+        raise RobomemError(f"`stamp_s` must be a time in seconds from 0 on, not {stamp_s}")
+    (fx, fy, cx, cy), stamp_ns = map(float, intrinsics), round(stamp_s * SECOND_NS)
+    lens, has_depth = (fx, fy, cx, cy), depth_m is not None
+    return Frame(new_id(CAMERA), CAMERA, stamp_ns, picture, depth, lens, np.eye(4), has_depth)
+
+
+def _depth_of(depth_m: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.float32]:
+    depth = np.array(depth_m, np.float32, order="C")
+    if depth.shape != shape[:2]:
+        raise RobomemError(f"`depth_m` is {depth.shape}, but `rgb` is {shape[:2]}; align them first")
     depth[~(np.isfinite(depth) & (depth > 0))] = 0
     readings = depth[::8, ::8][depth[::8, ::8] > 0]
     if readings.size and (typical := float(np.median(readings))) > _FARTHEST_M:
         raise RobomemError(f"`depth_m` is typically {typical:.0f}, which is not in metres; convert it")
-    if len(intrinsics) != 4 or not (np.isfinite(intrinsics).all() and min(intrinsics[:2]) > 0):
-        raise RobomemError(f"`intrinsics` must be (fx, fy, cx, cy) in pixels, not {intrinsics!r}")
-    if not (math.isfinite(stamp_s) and 0 <= stamp_s * SECOND_NS < 2**63):
-        raise RobomemError(f"`stamp_s` must be a time in seconds from 0 on, not {stamp_s}")
-    fx, fy, cx, cy = map(float, intrinsics)
-    return Frame(
-        new_id(_CAMERA), _CAMERA, round(stamp_s * SECOND_NS), picture, depth, (fx, fy, cx, cy), np.eye(4)
-    )
+    return depth
 
 
 def _pose_of(camera_to_base: ArrayLike) -> Array:

@@ -214,8 +214,11 @@ class MemoryReader:
 
     def labels(self) -> dict[str, str]:
         """Return, by id, each tracked or retired thing's name, or else its colour and form."""
-        rows = self._run(select(schema.entities)).all()
-        return {row.entity_id: self._database.decode(Entity, row.record).label for row in rows}
+        return {entity.entity_id: entity.label for entity in self.entities()}
+
+    def entities(self) -> list[Entity]:
+        """Return each tracked or retired thing as it was last stored."""
+        return [self._database.decode(Entity, row.record) for row in self._run(select(schema.entities)).all()]
 
     def dropped_frames(self, frame_ids: Iterable[str]) -> set[str]:
         """Return those of the frames that were dropped to keep within the disk budget."""

@@ -25,13 +25,13 @@ class ObserverLoop:
             self._trails.add(self.observer.entities, frames.stamp_ns)
         self.report()
 
-    def report(self) -> None:
-        """Propose until the memory agrees or refuses; then, at rest, store the entities if they changed."""
+    def report(self, *, in_full: bool = False) -> None:
+        """Propose until the memory agrees or refuses; then store the entities, if they changed or `in_full`."""
         while True:
             with self.turn:
                 proposal = self._unanswered = self._unanswered or self.observer.propose()
                 entities = self.observer.entities
-                if proposal is None and not (self._trails.is_full or self.observer.entities_outdated()):
+                if proposal is None and not (in_full or self._trails.is_due or self.observer.entities_outdated()):
                     return
             outcome, state = self._commit((*self._trails.take(entities), *entities), proposal)
             self._unanswered = None

@@ -19,7 +19,6 @@ from robomem.perception.recent import Moment, Recent
 from robomem.perception.relations import covers
 from robomem.perception.relations.hand import Hand
 from robomem.perception.relations.highlights import Highlights
-from robomem.perception.segmenting.geometric import GeometricSegmenter
 from robomem.perception.segmenting.pictures import innermost
 from robomem.perception.sensing.health import CameraHealth
 from robomem.perception.sensing.idle import IdleSkipper
@@ -85,7 +84,7 @@ class Observer:
             kind: monitor for kind, one in definitions().items() if robot and (monitor := one.monitor(robot))
         }
         self._tracks = Tracks(self._hand)
-        self._tracker = Tracker(self._tracks, GeometricSegmenter(), refiner)
+        self._tracker = Tracker(self._tracks, refiner)
         self._memory: MemoryState | None = None
         self._beliefs: frozenset[Proposition] = frozenset()
         self._recent = Recent()
@@ -106,7 +105,7 @@ class Observer:
     @property
     def camera_fault(self) -> str:
         """Which camera is frozen or has been bumped, and the mend. Empty while all are right."""
-        return self._health.fault
+        return self._health.fault or self._viewer.fault
 
     @property
     def _latest(self) -> Moment | None:
@@ -199,7 +198,8 @@ class Observer:
             if np.abs(posture.tool_to_base - before.tool_to_base).max() < _AT_REST:
                 self._hand.confirm(views, frames)
         self._tracker.update(views, frames)
-        self._highlights.update(self._tracks.cameras[views[0].frame.camera], frames, self._beliefs)
+        if views[0].frame.has_depth:
+            self._highlights.update(self._tracks.cameras[views[0].frame.camera], frames, self._beliefs)
         for track in self._tracks.values():
             if track.handled or not track.reported_at or track.bearer_id != TABLE:
                 track.reported_at = track.entity.position
@@ -329,6 +329,7 @@ class Observer:
         moving = any(track.is_restless(now_ns) for track in tracks)
         moving |= bool(self._highlights.changed(self._beliefs) or self._in_new_state())
         unsure = now_ns - self._watching_since_ns < _FIRST_LOOK_NS or self._health.is_in_doubt
+        unsure |= bool(self._viewer.fault)
         gripped = (track.id for track in self._tracks.drawers if self._hand.grips_handle(track.entity))
         grips = (Sighting(relation=Proposition.of("held_by", name, ARM), since_ns=now_ns) for name in gripped)
         return Scene(

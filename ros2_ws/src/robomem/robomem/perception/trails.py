@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from robomem.records import Entity, Vector
+from robomem.records import Entity
 
 _STEP_M = 0.01
 _MOST_SAMPLES = 200
@@ -12,20 +12,24 @@ _MOST_SAMPLES = 200
 class Trails:
     def __init__(self) -> None:
         self._samples: list[Entity] = []
-        self._last: dict[str, Vector] = {}
+        self._last: dict[str, Entity] = {}
 
     @property
-    def is_full(self) -> bool:
-        return len(self._samples) >= _MOST_SAMPLES
+    def is_due(self) -> bool:
+        """Whether to store them now. That a thing is gone is stamped when it is stored."""
+        return len(self._samples) >= _MOST_SAMPLES or any(each.state == "gone" for each in self._samples)
 
     def add(self, entities: Iterable[Entity], stamp_ns: int) -> None:
         last, self._last = self._last, {}
-        for entity in (entity for entity in entities if entity.state == "visible"):
-            position = last.get(entity.entity_id)
-            if position is None or math.dist(position, entity.position) > _STEP_M:
+        for entity in entities:
+            before = last.get(entity.entity_id)
+            is_news = before is None or before.state != entity.state
+            if entity.state != "visible":
+                self._samples += [entity] if before and is_news else []
+            elif not before or is_news or math.dist(before.position, entity.position) > _STEP_M:
+                is_news = True
                 self._samples.append(entity.but(seen_ns=stamp_ns))  # a carried one moves unseen
-                position = entity.position
-            self._last[entity.entity_id] = position
+            self._last[entity.entity_id] = entity if is_news else before or entity
 
     def take(self, entities: Sequence[Entity]) -> tuple[Entity, ...]:
         """Return the samples of those entities, oldest first, and forget all."""

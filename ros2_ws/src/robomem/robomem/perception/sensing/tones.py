@@ -31,3 +31,15 @@ def distances(first: Tones, second: Tones) -> NDArray[np.float32]:
     """Return the distance from each of the first tones (n, 3) to each of the second (m, 3)."""
     squares = (first * first).sum(axis=1)[:, None] + (second * second).sum(axis=1) - 2 * first @ second.T
     return np.sqrt(np.maximum(squares, 0))
+
+
+def likeness(known: Tones, tones: Tones, reference: Tones) -> NDArray[np.float32]:
+    """Return 1 for each tone (n, 3) that is one of the known (m, 3), and below 0 for another colour.
+
+    Shade dulls a vivid colour, so that may differ by more than a grey.
+    """
+    vividness = float(np.hypot(*(known.mean(axis=0) + reference)[1:]))
+    near = np.array([0.17 + 0.1 * vividness, *[0.09 + 0.17 * vividness] * 2], np.float32)
+    first, second = known / near, tones / near
+    squares = ((first * first).sum(axis=1)[:, None] - 2 * first @ second.T).min(axis=0)
+    return 1 - np.sqrt(np.maximum(squares + np.einsum("ij,ij->i", second, second), 0))

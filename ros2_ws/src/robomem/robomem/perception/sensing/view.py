@@ -54,7 +54,8 @@ class View:
         self.stride: int = last.stride if last else _stride_for(frame, table)
         depth, rgb = frame.depth_m, frame.rgb
         if self.stride > 1:
-            depth = np.asarray(cv2.medianBlur(depth, 3), np.float32)[:: self.stride, :: self.stride]
+            depth = np.asarray(cv2.medianBlur(depth, 3) if frame.has_depth else depth, np.float32)
+            depth = depth[:: self.stride, :: self.stride]
             rgb = rgb[:: self.stride].take(np.arange(0, rgb.shape[1], self.stride), axis=1)
         self.shape: tuple[int, int] = (depth.shape[0], depth.shape[1])
         self.rgb = np.asarray(cv2.medianBlur(rgb, 3), np.uint8)
@@ -90,7 +91,7 @@ class View:
         """Return how far below each point (3, n) its pixel's reading lies: negative if something is in
         front of it, and NaN where there is no reading."""
         pixels = self.pixels_at(points)
-        read = (pixels >= 0) & (self.depth[pixels] > 0) & self.frame.has_depth
+        read = (pixels >= 0) & (self.depth[pixels] > 0)
         return np.where(read, points[2] - self.z[pixels], np.nan)
 
     def mask_of(self, pixels: Pixels) -> NDArray[np.uint8]:
@@ -148,7 +149,7 @@ class View:
 
     def _find_matter(self, posture: Posture | None) -> None:
         """Mark the robot, and all else that stands above the table or differs from it in colour."""
-        height, read = self.z - np.float32(self.table.z_m), (self.depth > 0) & self.frame.has_depth
+        height, read = self.z - np.float32(self.table.z_m), self.depth > 0
         scatter = self.bare.unevenness_m * np.maximum(self.depth * self.depth, np.float32(_NEAREST_M**2))
         contrast = np.square(self.tones) @ np.array([0.15, 1, 1], np.float32)
         tinted = contrast > max(_FLAT_CONTRAST, 2.5 * self.bare.hue_spread) ** 2

@@ -1,8 +1,14 @@
 """Turns each set of frames into views, and remembers the table from one to the next."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 import numpy as np
 
 from robomem.config import Box
+from robomem.perception.sensing.color_view import ColorView
+from robomem.perception.sensing.health import is_on_hand
+from robomem.perception.sensing.shake import Steadier
 from robomem.perception.sensing.table import Table, find_table
 from robomem.perception.sensing.view import View
 from robomem.records import Frame, FrameSet
@@ -18,8 +24,15 @@ class Viewer:
         self._workspace = workspace
         self._table: Table | None = None
         self._fitted_ns = 0
+        self._steadiers: dict[str, Steadier] = defaultdict(Steadier)
+        self._has_depth = False  # once a camera has had it, those without are not read
         self._frames: dict[str, Frame] = {}  # the last of each camera
         self._views: dict[str, View] = {}
+
+    @property
+    def fault(self) -> str:
+        """Which colour camera has moved, and the mend. Empty if none has."""
+        return next((each.fault for each in self._steadiers.values() if each.fault), "")
 
     def views_of(self, frames: FrameSet, posture: Posture | None) -> list[View]:
         """Return the lead camera's view and those of the others that are at rest; none without a table.
@@ -34,9 +47,22 @@ class Viewer:
         if self._table is None:
             return []
         usable = [frame for frame in frames.frames if frame is lead or frame in still or not last]
-        views = [View(frame, self._table, posture, self._views.get(frame.camera)) for frame in usable]
+        self._has_depth |= any(frame.has_depth for frame in frames.frames)
+        usable = [frame for frame in usable if frame.has_depth == self._has_depth]
+        kind = View if self._has_depth else ColorView
+        if not self._has_depth and not (usable := self._steadied(usable, posture)):
+            return []
+        views = [kind(frame, self._table, posture, self._views.get(frame.camera)) for frame in usable]
         self._views |= {view.frame.camera: view for view in views}
         return views
+
+    def _steadied(self, frames: Sequence[Frame], posture: Posture | None) -> list[Frame]:
+        """Take the shake out of fixed colour cameras, and leave out those that have moved: all, if the lead has."""
+        steady: list[Frame | None] = []
+        for frame in frames:
+            is_fixed = not (posture and is_on_hand(frame, posture.tool_to_base))
+            steady.append(self._steadiers[frame.camera].steadied(frame) if is_fixed else frame)
+        return [frame for frame in steady if frame] if steady[0] else []
 
     def _fit_table(self, frame: Frame, *, moved: bool) -> None:
         """Keep the last fit while it holds, so that nothing seems to move with the noise of a new one."""

@@ -51,8 +51,14 @@ class CameraState:
         self.is_stirring = False  # some new matter in this view is moving, or has only just come
         self._stirred_ns: int | None = None
         self.candidates: list[Candidate] = []
+        self.segmented_ns = 0
         self.explained: Mask = np.zeros(len(view.depth), bool)  # by known things, in this view
         self._examined_depth = np.zeros_like(view.depth)  # of matter that has been segmented before
+
+    @property
+    def is_new(self) -> bool:
+        """Whether this is its first view from where it is."""
+        return self.view is self._first
 
     @property
     def has_seen_a_hand(self) -> bool:
@@ -67,8 +73,10 @@ class CameraState:
         self._last, self.is_stirring = self.view, False
         self.view, self.kept, self.explained = view, {}, np.zeros(len(view.depth), bool)
         self._examined_depth *= view.matter
+
+    def drop_moved_candidates(self) -> None:
         for candidate in self.candidates:
-            if not candidate.imprint.compare(view).seen:
+            if not candidate.imprint.compare(self.view).seen:
                 self.remove(candidate)
 
     def keep(self, track: Track, pixels: Pixels) -> None:
@@ -123,7 +131,7 @@ class CameraState:
         view = self.view
         since_ns = view.frame.stamp_ns
         old = [each for each in self.candidates if among[each.imprint.pixels].mean() > 0.3]
-        new = [Candidate(Detection(instance), since_ns, view is not self._first) for instance in instances]
+        new = [Candidate(Detection(instance), since_ns, not self.is_new) for instance in instances]
         for candidate in new if old else ():
             own = view.mask_of(candidate.imprint.pixels).ravel()
             for before in old:

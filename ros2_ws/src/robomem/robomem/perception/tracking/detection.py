@@ -26,10 +26,16 @@ _SECTORS = 16
 
 
 class Detection:
+    taper = 1.0  # only a silhouette needs it
+
     def __init__(self, instance: Instance, *, is_cropped: bool = False) -> None:
         """`is_cropped`: it was cut out by a known size and known colours, and is no measure of either."""
         self.instance, self.view, self.is_cropped = instance, instance.view, is_cropped
         self.embedding: Array | None = None  # from a learned encoder
+
+    def of(self, instance: Instance) -> "Detection":
+        """Return a detection of another instance in the same view."""
+        return Detection(instance)
 
     @cached_property
     def points(self) -> Array:

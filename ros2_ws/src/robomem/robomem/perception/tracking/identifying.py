@@ -12,7 +12,7 @@ from robomem.perception.tracking.appearance import has_hue_of
 from robomem.perception.tracking.cameras import CameraState, Candidate
 from robomem.perception.tracking.detection import Detection
 from robomem.perception.tracking.explaining import give
-from robomem.perception.tracking.matching import assign, look_alike, mismatch, moved_to_show
+from robomem.perception.tracking.matching import assign, look_alike, may_match, mismatch, moved_to_show
 from robomem.perception.tracking.track import Track
 from robomem.perception.tracking.tracks import Tracks
 from robomem.records import MIN_CONFIDENCE, Entity
@@ -99,7 +99,8 @@ def _touches(detection: Detection, others: Iterable[Entity]) -> bool:
 def _likenesses(
     tracks: Tracks, sought: Sequence[Track], among: Sequence[Candidate]
 ) -> list[tuple[Track, Candidate]]:
-    seen = [(tracks.as_entity(each.detection), each.detection) for each in among] if sought else []
+    among = [each for each in among if any(may_match(track, each.detection) for track in sought)]
+    seen = [(tracks.as_entity(each.detection), each.detection) for each in among]
     return [(track, among[index]) for track, index in assign(sought, seen)]
 
 

@@ -28,8 +28,7 @@ _TURNS = np.array(list(itertools.permutations(range(3))))  # onto each of its si
 def mismatch(track: Track, seen: Entity, detection: Detection) -> float:
     """Return 0 for a perfect likeness, and 1 or more for another thing."""
     size = _size_error(track.entity, seen, (track.measured_whole, detection.shows_size))
-    sides = (track.entity.appearance or seen.appearance, *track.other_sides)
-    looks = min(difference(side, seen.appearance) for side in sides)
+    looks = _looks_error(track, detection)
     if track.embedding is not None and detection.embedding is not None:
         looks = (2 * looks + (1 - float(track.embedding @ detection.embedding)) / _EMBEDDING) / 3
     misfit = (size + looks) / (_BOTH + _JUST_LEFT * (track.vacated and track.entity.state != "gone"))
@@ -37,6 +36,12 @@ def mismatch(track: Track, seen: Entity, detection: Detection) -> float:
     if (track.handled or track.was_borne) and math.dist(track.entity.position, seen.position) < _IN_PLACE_M:
         return misfit * _TOPPLED
     return misfit * _TAKEN_OUT if track.was_borne else misfit
+
+
+def may_match(track: Track, detection: Detection) -> bool:
+    """Whether the colours leave a match possible. That is far cheaper to tell than the size."""
+    most = (_BOTH + _JUST_LEFT) / _TOPPLED
+    return _looks_error(track, detection) < (most if detection.embedding is None else 1.5 * most)
 
 
 def look_alike(first: Entity, second: Entity) -> bool:
@@ -75,6 +80,11 @@ def moved_to_show(entity: Entity, detection: Detection) -> Entity:
             break
         xy += _outwards(entity, points[farthest] - xy) * out_m[farthest]
     return entity.but(position=vector([*xy, bottom]))
+
+
+def _looks_error(track: Track, detection: Detection) -> float:
+    sides = (track.entity.appearance or detection.appearance, *track.other_sides)
+    return min(difference(side, detection.appearance) for side in sides)
 
 
 def _outwards(entity: Entity, offset: Array) -> Array:

@@ -25,7 +25,7 @@ def seen_through(view: View, points: Array) -> float:
     around = pixels + np.array([[0], [1], [-1], [view.shape[1]], [-view.shape[1]]])
     nearest = view.depth.take(around, mode="clip").min(axis=0)
     past = (pixels >= 0) & (nearest > distance + _PAST_M + 3 * view.noise_m(distance))
-    return float(past.mean()) if view.frame.has_depth else 0.0
+    return float(past.mean())
 
 
 def is_absent(track: Track, views: Sequence[View]) -> bool:
@@ -74,4 +74,4 @@ def _is_bare(view: View, points: Array) -> bool:
     pixels = view.pixels_at(points)
     level = np.abs(view.z[pixels] - view.table.z_m) < _PAST_M
     bare = (pixels >= 0) & (view.depth[pixels] > 0) & level & ~view.matter[pixels] & ~view.robot[pixels]
-    return bool(bare.mean() > 0.7) and view.frame.has_depth
+    return bool(bare.mean() > 0.7)

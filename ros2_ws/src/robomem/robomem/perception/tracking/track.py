@@ -65,6 +65,8 @@ class Track:
     remeasure_with: str = ""  # the camera that is to do it, if not the first that shows it
     other_sides: deque[Appearance] = field(default_factory=lambda: deque(maxlen=4))
     embedding: Array | None = None  # from a learned encoder
+    taper: float = 1.0  # the width of its top over that of its foot, by its silhouette
+    sized_by: int = 0  # the number of colour views that showed it whole when its size was taken
     _surface: Array | None = None  # its points, about its own position and yaw
     _profile: Array | None = None  # of a container
     _velocity: Array = field(default_factory=lambda: np.zeros(3))

@@ -1,35 +1,43 @@
-"""The one tracker. It accounts for the matter in each set of frames, by the cheapest step that can.
-
-A thing at rest is compared with how it showed. One that has moved a little is followed. Only what is left
-is segmented, and is then known again or given an id.
-"""
+"""The one tracker. A matcher finds the known things; what is left is known again, or given an id."""
 
 import itertools
 from collections.abc import Sequence
+from typing import Protocol
 
-from robomem.perception.segmenting.segmenter import Segmenter
 from robomem.perception.sensing.view import View
-from robomem.perception.tracking import occlusion
-from robomem.perception.tracking.cameras import CameraState
-from robomem.perception.tracking.drawers import DrawerTracker
-from robomem.perception.tracking.explaining import claim, claim_whole, segment, segment_afresh
-from robomem.perception.tracking.following import follow, mixed_up
-from robomem.perception.tracking.identifying import LARGEST_M, NEW_AFTER_NS, admit_new, find_moved
-from robomem.perception.tracking.matching import mismatch, moved_to_show
+from robomem.perception.silhouettes.matcher import SilhouetteMatcher
+from robomem.perception.tracking.cameras import CameraState, Candidate
+from robomem.perception.tracking.depth_matcher import DepthMatcher
+from robomem.perception.tracking.identifying import LARGEST_M, admit_new, find_moved
 from robomem.perception.tracking.reading import PlacementReader
 from robomem.perception.tracking.refining import Refiner
-from robomem.perception.tracking.track import Track
 from robomem.perception.tracking.tracks import Tracks
 from robomem.records import Entity, FrameSet
 
-_FADING = 0.8
-_REST_NS = 400_000_000  # before a thing that was followed is measured anew
+
+class Matcher(Protocol):
+    """The steps that depend on what the cameras measure, in the order in which they are taken."""
+
+    def locate(self) -> None:
+        """Look for the known things where they are expected."""
+
+    def explain(self, camera: CameraState) -> None:
+        """Give them their pixels in this camera, and segment the rest into candidates."""
+
+    def has_settled(self, candidate: Candidate, *, at_once: bool) -> bool:
+        """Return whether it has kept still for long enough to be a thing. `at_once`: in the first frame."""
+
+    def admit(self, camera: CameraState, at_rest: list[Candidate]) -> None:
+        """Give ids to the candidates that only this matcher understands."""
+
+    def remeasure(self, camera: CameraState) -> None:
+        """Measure anew what has come to rest."""
 
 
 class Tracker:
-    def __init__(self, tracks: Tracks, segmenter: Segmenter, refiner: Refiner | None = None) -> None:
-        self._tracks, self._segmenter, self._refiner = tracks, segmenter, refiner
-        self._reader, self._drawers = PlacementReader(tracks), DrawerTracker(tracks)
+    def __init__(self, tracks: Tracks, refiner: Refiner | None = None) -> None:
+        self._tracks, self._refiner, self._reader = tracks, refiner, PlacementReader(tracks)
+        self._by_depth, self._by_silhouette = DepthMatcher(tracks), SilhouetteMatcher(tracks)
         self._is_first_look = True
 
     @property
@@ -54,19 +62,12 @@ class Tracker:
             track.lapse(tracks.now_ns, frames.stamp_ns)
         tracks.now_ns = frames.stamp_ns
         self._advance_cameras(views)
-        self._drawers.update()
-        for track in tracks.movable:
-            if track.is_present and not track.loose:
-                self._look_in_place(track)
-        for track in sorted(tracks.movable, key=lambda track: track.entity.position[2]):
-            if track.unmeasured and tracks.is_seen(track):
-                tracks.measure(track)
+        matcher: Matcher = self._by_depth if views[0].frame.has_depth else self._by_silhouette
+        matcher.locate()
         for camera in tracks.cameras.values():
-            self._explain(camera)
-            self._drawers.drop_fringes(camera)
-            self._identify(camera)
-            self._remeasure(camera)
-        self._drawers.search(next(iter(tracks.cameras.values())))
+            matcher.explain(camera)
+            self._identify(camera, matcher)
+            matcher.remeasure(camera)
         self._is_first_look = False
         self._reader.read(frames)
 
@@ -83,91 +84,13 @@ class Tracker:
         for name, track in itertools.product(before, self._tracks.values()):
             track.imprints.pop(name, None)
 
-    def _look_in_place(self, track: Track) -> None:
-        cameras = self._tracks.cameras
-        results = {name: imprint.compare(cameras[name].view) for name, imprint in track.imprints.items()}
-        seen, moved = (
-            any(each.seen for each in results.values()),
-            any(each.moved for each in results.values()),
-        )
-        others = [camera.view for name, camera in cameras.items() if name not in results]
-        if moved or track.is_under_way or (not seen and others and occlusion.is_absent(track, others)):
-            track.handled |= self._tracks.hand.touches(track.entity)
-            track.loosen()
-            track.vacated = True
-            if not track.handled and any(camera.has_seen_a_hand for camera in cameras.values()):
-                track.expect_to_slide(self._tracks.now_ns)
-            return
-        area_m2 = max((each.area_m2 for each in results.values()), default=0.0)
-        track.fading = area_m2 < _FADING * track.shown_m2 and (seen or track.entity.state == "visible")
-        if seen:
-            for name, result in results.items():
-                if result.seen:
-                    cameras[name].keep(track, result.kept)
-            track.shown_m2 = area_m2
-            track.stay(self._tracks.now_ns)
-
-    def _explain(self, camera: CameraState) -> None:
-        """Account for the matter that the imprints do not: by things at rest, by moving ones, or as new."""
-        tracks, matter = self._tracks, camera.unexplained()
-        present = [track for track in tracks.movable if track.is_present and not tracks.drawer_hiding(track)]
-        # What should show in its imprint, and does not, has no claim to other pixels.
-        at_rest = [t for t in present if not t.loose and (t in camera.kept or camera.name not in t.imprints)]
-        if camera.is_changed(matter) or any(track.loose and not track.vacated for track in present):
-            for track in claim_whole(
-                camera, matter, [t for t in at_rest if not t.is_measured], self._segmenter
-            ):
-                tracks.measure(track)
-                matter = camera.unexplained()
-            matter = claim(camera, matter, at_rest, [t.entity for t in tracks.carried])
-            moving = [
-                track
-                for track in present
-                if track.loose or track.fading or (track in camera.kept and not track.placed_whole)
-            ]
-            found = follow(moving, camera, matter) if moving and len(matter) else []
-            tracks.doubt(mixed_up(found))
-            for track, entity, detection in sorted(found, key=lambda each: each.entity.position[2]):
-                tracks.move(track, entity, detection, camera)
-            if (among := camera.to_segment(matter.part(~camera.explained[matter.pixels]))) is not None:
-                segment(camera, among, [*at_rest, *(each.track for each in found)], self._segmenter)
-        for track in camera.kept:
-            if not (tracks.is_seen(track) or track.entity.drawer):
-                track.stay(tracks.now_ns)
-
-    def _identify(self, camera: CameraState) -> None:
-        now_ns, at_once = self._tracks.now_ns, self._is_first_look
-        least_ns = 0 if at_once else NEW_AFTER_NS
+    def _identify(self, camera: CameraState, matcher: Matcher) -> None:
+        at_once = self._is_first_look
         if self._refiner:
-            self._refiner.refine(
-                camera, [c for c in camera.candidates if c.waiting and c.age_ns(now_ns) >= least_ns]
-            )
+            settled = [c for c in camera.candidates if c.waiting and matcher.has_settled(c, at_once=at_once)]
+            self._refiner.refine(camera, settled)
         if ready := [c for c in camera.candidates if c.waiting and (c.refined or not self._refiner)]:
-            at_rest = [candidate for candidate in ready if candidate.age_ns(now_ns) >= least_ns]
-            self._drawers.admit(camera, at_rest)
+            at_rest = [candidate for candidate in ready if matcher.has_settled(candidate, at_once=at_once)]
+            matcher.admit(camera, at_rest)
             find_moved(self._tracks, camera, ready)
             admit_new(self._tracks, camera, at_rest, at_once=at_once)
-
-    def _remeasure(self, camera: CameraState) -> None:
-        """Measure anew one thing that has come to rest, when the hand that moved it is out of the way."""
-        tracks = self._tracks
-        due = (
-            t for t in camera.kept if t.remeasure_ns is not None and tracks.now_ns > t.remeasure_ns + _REST_NS
-        )
-        due = (
-            track for track in due if track.remeasure_with in ("", camera.name) and not track.entity.drawer
-        )
-        if track := next((track for track in due if not tracks.hand.touches(track.entity)), None):
-            track.remeasure_with = ""
-            detection = segment_afresh(track, camera, self._segmenter)
-            track.remeasure_ns = tracks.now_ns + 4 * _REST_NS
-            if detection and mismatch(track, detection.entity(track.entity.position[2]), detection) < 1:
-                track.entity, track.unmeasured = moved_to_show(track.entity, detection), detection
-                tracks.imprint(track, detection, camera)
-                tracks.measure(track)
-                track.remeasure_ns = None if detection.shows_size else tracks.now_ns + 20 * _REST_NS
-            elif occlusion.is_absent(track, tracks.views):  # what was followed was something else
-                track.loosen()
-                track.vacated = True
-                for each in tracks.cameras.values():
-                    each.kept.pop(track, None)

@@ -105,7 +105,7 @@ class Tracks(dict[str, Track]):
         entity = entity.but(entity_id=unused, seen_ns=self.now_ns)
         track = self[entity.entity_id] = Track(entity, appeared=self.scene_known and candidate.arrived)
         track.measured_whole = track.placed_whole = detection.shows_size
-        track.embedding = detection.embedding
+        track.embedding, track.taper = detection.embedding, detection.taper
         track.keep_points(detection.all_round)
         self.imprint(track, detection, camera)
         return track
@@ -124,7 +124,8 @@ class Tracks(dict[str, Track]):
             track.imprints[camera.name] = in_place
             in_place.add(detection.instance)
         if not followed:
-            self.measure(track)
+            if detection.view.frame.has_depth:
+                self.measure(track)
             covers.note_jump(track, self.values(), self.now_ns)
         for rider in riders_of(track, self.values()) if math.hypot(*shift) > _MOVED_M else ():
             if not self.is_seen(rider):

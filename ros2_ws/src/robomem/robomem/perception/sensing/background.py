@@ -1,0 +1,170 @@
+"""Learns the plain surfaces in a colour picture, such as the table and a wall, to tell things from them."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem.geometry import quantile
+from robomem.perception.sensing.tones import distances, tones_of
+from robomem.robot.transforms import Array
+
+Picture = NDArray[np.uint8]  # rows, columns, 3
+Region = NDArray[np.bool_]  # rows, columns
+
+_STEP_PX = 4  # between samples
+_SURFACES = 3
+_LEAST_SHARE = 0.08  # of the picture
+_PLAIN = 0.55  # of its extent, that a further surface fills
+_SEED_TONE = np.array([0.09, 0.04, 0.04], np.float32)
+_HUE_LEVELS = (6.0, 14.0)  # of 255, by which a pixel's hue may differ from its surface's: at least, at most
+_BRIGHTER = (0.07, 0.3)  # and the share by which its brightness may
+_DARK_LEVELS = 24  # summed over red, green and blue; it keeps the noise of a dark surface within that share
+_SHADOW = 0.55  # of the brightness, at least
+_FRINGE_PX, _FAINT_LEVELS = 3, 14
+_SEEN_SHARE = 0.2  # of the samples, to measure the light by
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """One hue, whose brightness changes evenly across the picture."""
+
+    rgb: Array
+    axes: Array  # from a colour to its brightness, and to two measures of how far its hue is off
+    hue_levels: float
+    brighter: float
+    brightness: NDArray[np.float32]  # of each pixel
+    extent: Region
+    takes_shadows: bool = True
+
+    def shows_in(self, rgb: NDArray[np.float32]) -> Region:
+        """Return which pixels show the surface, lit or in a shadow."""
+        brightness, first, second = cv2.split(cv2.transform(rgb, self.axes))
+        share = brightness / self.brightness
+        darkest = 1 - self.brighter
+        if self.takes_shadows:
+            darkest = min(darkest, (_SHADOW * self.rgb.sum() + _DARK_LEVELS) / (self.rgb.sum() + _DARK_LEVELS))
+        is_lit = (share > darkest) & (share < 1 + self.brighter)
+        return np.asarray(is_lit & (cv2.magnitude(first, second) < self.hue_levels) & self.extent)
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    surfaces: tuple[Surface, ...]  # the table first
+    samples: NDArray[np.intp] | None  # pixels that first showed the table; None once the camera has moved
+    first_rgb: Array  # their median
+    seams: Region  # where two surfaces meet
+    gains: Array  # that bring the present light back to the first
+
+    @classmethod
+    def of(cls, rgb: Picture, usable: Region) -> Self:
+        """Take the commonest colour for the table. Others count if they span the picture, as a wall does."""
+        picture, surfaces = rgb.astype(np.float32), list[Surface]()
+        left = np.zeros_like(usable)
+        left[::_STEP_PX, ::_STEP_PX] = usable[::_STEP_PX, ::_STEP_PX] if usable.mean() > _LEAST_SHARE else True
+        every, least, samples = left.copy(), _LEAST_SHARE * left.sum(), np.flatnonzero(left)
+        for _ in range(_SURFACES + 1):
+            surface = _commonest(rgb, np.flatnonzero(left))
+            shown = replace(surface, takes_shadows=False).shows_in(picture)
+            extent = _extent_of(shown, must_span=bool(surfaces))
+            if not surfaces:
+                samples = np.flatnonzero(shown & left) if (shown & left).any() else samples
+            if not surfaces or (shown & extent & left).sum() > max(least, _PLAIN * (extent & every).sum()):
+                surfaces.append(replace(surface, extent=extent))
+            left &= ~shown
+            if left.sum() <= least:
+                break
+        lowest = max(surfaces, key=lambda each: np.flatnonzero(each.extent.any(axis=1)).sum())
+        surfaces = [replace(each, takes_shadows=each is lowest) for each in surfaces]
+        first_rgb = np.median(picture.reshape(-1, 3)[samples], axis=0) + 1
+        seams = sum(cv2.dilate(each.extent.view(np.uint8), np.ones((5, 5), np.uint8)) for each in surfaces) > 1
+        return cls(tuple(surfaces), samples[:: len(samples) // 400 + 1], first_rgb, seams, np.ones(3))
+
+    @property
+    def extent(self) -> Region:
+        """Where one of the surfaces is, or is hidden by what stands before it."""
+        return np.logical_or.reduce([surface.extent for surface in self.surfaces])
+
+    def moved(self) -> Self:
+        """Return what still holds from another pose of the camera: the table's colour."""
+        if self.samples is None:
+            return self
+        table = self.surfaces[0]
+        even = np.full_like(table.brightness, table.rgb.sum() + _DARK_LEVELS)
+        brighter = max(table.brighter, float(table.brightness.max() / even.max()) - 1 + _BRIGHTER[0])
+        anywhere = replace(table, takes_shadows=True, brighter=brighter, brightness=even, extent=np.ones_like(table.extent))
+        return replace(self, surfaces=(anywhere,), samples=None)
+
+    def relit(self, rgb: Picture) -> Self:
+        """Return it with the gains for this picture's light, unless too little of the table shows."""
+        if self.samples is None:
+            colours = rgb[:: 2 * _STEP_PX, :: 2 * _STEP_PX].reshape(-1, 3) + 1.0
+            off = np.log(colours * self.gains / self.first_rgb)
+            is_table = np.ptp(off, axis=1) < 0.08
+        else:
+            colours = rgb.reshape(-1, 3)[self.samples] + 1.0
+            off = np.log(colours / np.median(colours, axis=0))
+            is_table = np.ptp(off, axis=1) < 0.2
+        if is_table.mean() < _SEEN_SHARE:
+            return self
+        gains = self.first_rgb / np.median(colours[is_table], axis=0)
+        # What fills the view with quite another hue is no change of the light.
+        return replace(self, gains=gains) if np.ptp(np.log(gains)) < 0.6 else self
+
+    def shows_in(self, rgb: Picture) -> Region:
+        """Return which pixels show one of the surfaces."""
+        picture = cv2.transform(rgb.astype(np.float32), np.diag(self.gains))
+        shown = np.logical_or.reduce([surface.shows_in(picture) for surface in self.surfaces])
+        shown |= _fringes(rgb, shown)
+        if len(self.surfaces) > 1:  # where two of them meet, a line has the colour of neither
+            thick = cv2.morphologyEx((~shown).view(np.uint8), cv2.MORPH_OPEN, np.ones((7, 3), np.uint8))
+            shown |= self.seams & (thick == 0)
+        return np.asarray(shown)
+
+
+def _fringes(rgb: Picture, shown: Region) -> Region:
+    """Return the pixels beside a surface that have only a trace of another colour, as blur and video leave."""
+    mask, side = shown.view(np.uint8), (2 * _FRINGE_PX + 3,) * 2
+    sums = cv2.boxFilter(cv2.bitwise_and(rgb, rgb, mask=mask), cv2.CV_16U, side, normalize=False)
+    counts = cv2.boxFilter(mask, cv2.CV_16U, side, normalize=False)
+    around = cv2.divide(sums, cv2.merge([counts] * 3), dtype=cv2.CV_8U)
+    red, green, blue = cv2.split(cv2.absdiff(rgb, around))
+    contrast, square = cv2.max(cv2.max(red, green), blue), np.ones((2 * _FRINGE_PX + 1,) * 2, np.uint8)
+    strongest = cv2.dilate(contrast * (counts > 0) * ~shown, square)
+    return np.asarray((contrast < cv2.max(strongest // 3, np.full_like(mask, _FAINT_LEVELS))) & (counts > 0))
+
+
+def _commonest(rgb: Picture, samples: NDArray[np.intp]) -> Surface:
+    """Fit a surface to the colour that most of the samples have."""
+    height, width = rgb.shape[:2]
+    colours, (rows, columns) = rgb.reshape(-1, 3)[samples], np.divmod(samples, width)
+    tones = tones_of(colours[None])[0] / _SEED_TONE
+    near = distances(tones[:: len(tones) // 60 + 1], tones) < 1
+    own, terms = near[near.sum(axis=1).argmax()], np.column_stack([columns, rows, np.ones(len(rows))])
+    for _ in range(5):
+        mean = colours[own].mean(axis=0) + 0.1
+        off_hue = np.array([[0.7, -0.7, 0], [0.4, 0.4, -0.8]]) @ (np.eye(3) - (mean / mean.sum())[:, None])
+        brightness, off = colours.sum(axis=1) + _DARK_LEVELS, np.hypot(*(off_hue @ colours.T))
+        slope = np.linalg.lstsq(terms[own], brightness[own], rcond=None)[0]
+        spread = np.abs(brightness / (terms @ slope).clip(_DARK_LEVELS) - 1)
+        hue_levels = float(np.clip(2.4 * quantile(off[own], 0.8), *_HUE_LEVELS))
+        brighter = float(np.clip(2.8 * quantile(spread[own], 0.8), *_BRIGHTER))
+        own = (off < hue_levels) & (spread < brighter) | (own & (own.sum() < 10))
+    field = np.add.outer(slope[1] * np.arange(height), slope[0] * np.arange(width)) + slope[2]
+    field = field.clip(*np.quantile(terms[own] @ slope, [0, 1])).clip(_DARK_LEVELS)
+    axes = np.column_stack([np.vstack([np.ones(3), off_hue]), (_DARK_LEVELS, 0, 0)])
+    return Surface(mean, axes, hue_levels, brighter, field.astype(np.float32), np.ones((height, width), bool))
+
+
+def _extent_of(shown: Region, *, must_span: bool) -> Region:
+    """Return the convex hull of a surface's large areas. With `must_span`, it must reach opposite edges."""
+    solid = cv2.morphologyEx(shown.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
+    areas = stats[:, cv2.CC_STAT_AREA] * (np.arange(len(stats)) > 0)
+    large, extent = (areas > 0.2 * areas.max())[labels], np.zeros(shown.shape, np.uint8)
+    spans = (large[:, 0].any() and large[:, -1].any()) or (large[0].any() and large[-1].any())
+    if large.any() and (spans or not must_span):
+        cv2.fillConvexPoly(extent, cv2.convexHull(cv2.findNonZero(large.view(np.uint8))), (1,))
+    return np.asarray(cv2.dilate(extent, np.ones((5, 5), np.uint8))) > 0

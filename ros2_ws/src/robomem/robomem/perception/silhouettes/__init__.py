@@ -1,0 +1,1 @@
+"""What the tracker measures in a colour picture in place of depth: outlines, and the solids that cast them."""

@@ -1,0 +1,85 @@
+"""Keeps the candidates of a colour camera, and tells when one has been still for long enough to be a thing."""
+
+import cv2
+import numpy as np
+
+from robomem.perception.segmenting.segmenter import Instance, Segmenter
+from robomem.perception.sensing.color_view import ColorView
+from robomem.perception.silhouettes.detection import SolidDetection
+from robomem.perception.tracking.appearance import difference
+from robomem.perception.tracking.cameras import CameraState, Candidate
+from robomem.perception.tracking.tracks import Tracks
+from robomem.volumes import is_hollow
+
+_NEW_PX = 20
+_BUSY, _BUSY_NS = 0.08, 90_000_000  # with this share of the picture unexplained, it is segmented so seldom
+_SAME = 0.85  # the share of two instances that they have in common
+_SAME_LEVELS = 8
+_CLEAR_NS, _KNOWN_NS, _HAND_NS = 60_000_000, 90_000_000, 1_200_000_000
+_LARGEST_CUT_OFF = 0.06  # of the picture; what is larger and reaches its edge is somebody
+_LEAST_FREE = 0.25  # of its outline
+
+
+def update_candidates(camera: CameraState, tracks: Tracks, segmenter: Segmenter) -> None:
+    """Segment the matter that no known thing explains. What has kept its place and colour keeps its age."""
+    view = camera.view
+    assert isinstance(view, ColorView)
+    explained = cv2.dilate(camera.explained.view(np.uint8).reshape(view.shape), np.ones((3, 3), np.uint8))
+    among = view.matter & (explained.ravel() == 0)
+    count = np.count_nonzero(among)
+    if count > _BUSY * len(among) and abs(tracks.now_ns - camera.segmented_ns) < _BUSY_NS:
+        return
+    last_ns, camera.segmented_ns, behind = camera.segmented_ns, tracks.now_ns, view.is_bare.copy()
+    for track, pixels in camera.kept.items():
+        behind[pixels] = is_hollow(track.entity) or track.entity.size[2] < 0.3 * track.entity.size[1]
+    is_on_surface = np.count_nonzero(among & view.background.extent.ravel()) >= _NEW_PX
+    instances, standing = segmenter.segment(view, among) if is_on_surface else [], tracks.standing()
+    detections = [SolidDetection(each, behind, standing) for each in instances if _may_be_thing(each, view)]
+    old, camera.candidates = camera.candidates, []
+    for detection in detections:
+        if detection.outline.free_share >= _LEAST_FREE:
+            own = view.mask_of(detection.instance.pixels).ravel()
+            same = next((each for each in old if _is_same(each, detection, own)), None)
+            candidate = same or Candidate(detection, tracks.now_ns, not camera.is_new)
+            # What is partly hidden is worth measuring only once it is seen to keep still.
+            is_early = not (same or camera.is_new) and detection.is_partial
+            candidate.waiting = not is_early and (candidate.waiting or candidate.since_ns == last_ns)
+            camera.candidates.append(candidate)
+
+
+def has_settled(candidate: Candidate, tracks: Tracks, *, at_once: bool) -> bool:
+    """What stands clear is a thing almost at once. What may be a hand must keep still for longer."""
+    detection, age_ns = candidate.detection, candidate.age_ns(tracks.now_ns)
+    assert isinstance(detection, SolidDetection)
+    if age_ns > _HAND_NS:
+        return True
+    if detection.may_be_skin or _is_cut_off(detection.instance):
+        return False
+    if at_once or (age_ns >= _CLEAR_NS and not detection.is_partial):
+        return True
+    known = (track.entity.appearance for track in tracks.values() if tracks.is_seen(track))
+    return age_ns >= _KNOWN_NS and detection.outline.free_share > 0.4 and any(
+        difference(appearance, detection.appearance) < 1 for appearance in known
+    )
+
+
+def _may_be_thing(instance: Instance, view: ColorView) -> bool:
+    """It must stand on the table or before a wall, and not be a person who reaches in."""
+    if view.background.extent.ravel()[instance.pixels].mean() < 0.3:
+        return False
+    if not cv2.erode(view.mask_of(instance.pixels), np.ones((5, 5), np.uint8)).any():
+        return False
+    return not (len(instance) > _LARGEST_CUT_OFF * len(view.depth) and _is_cut_off(instance))
+
+
+def _is_cut_off(instance: Instance) -> bool:
+    left, top, width, height = cv2.boundingRect(instance.view.mask_of(instance.pixels))
+    return min(left, top, instance.view.shape[1] - left - width, instance.view.shape[0] - top - height) < 1
+
+
+def _is_same(candidate: Candidate, detection: SolidDetection, own: np.typing.NDArray[np.uint8]) -> bool:
+    before = candidate.detection
+    assert isinstance(before, SolidDetection)
+    shared = np.count_nonzero(own[before.instance.pixels])
+    is_in_place = shared > _SAME * max(len(before.instance), len(detection.instance))
+    return is_in_place and bool(np.abs(before.rgb - detection.rgb).max() < _SAME_LEVELS)

@@ -1,0 +1,133 @@
+"""What is estimated of one instance in a colour picture: the solid that has its outline."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from robomem.geometry import outside_by
+from robomem.perception.describing import described
+from robomem.perception.segmenting.segmenter import Instance
+from robomem.perception.sensing.color_view import ColorView
+from robomem.perception.sensing.view import Mask
+from robomem.perception.silhouettes.solids import Outline, Solid, fit_solid
+from robomem.perception.tracking.detection import Detection
+from robomem.records import Entity
+from robomem.robot.transforms import Array
+from robomem.volumes import Footprint, is_hollow, surface_z
+
+WHOLE = 0.85  # the share of an outline that must be seen to end
+_NARROWEST_HOLLOW_M, _LOWEST_HOLLOW_M = 0.07, 0.024
+_SHADED = 0.02  # the least difference in tone between an inner wall and the floor
+
+
+class SolidDetection(Detection):
+    view: ColorView
+
+    def __init__(
+        self, instance: Instance, behind: Mask, others: Sequence[Entity] = (), solid: Solid | None = None
+    ) -> None:
+        """`behind` marks what cannot hide it, and it may stand on the `others`. A `solid` is not fitted."""
+        super().__init__(instance, is_cropped=solid is not None)
+        self._behind, self._others, self._given = behind, others, solid
+
+    def of(self, instance: Instance) -> "SolidDetection":
+        return SolidDetection(instance, self._behind, self._others)
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline.of(self.view, self.instance.pixels, self._behind)
+
+    @cached_property
+    def solid(self) -> Solid:
+        if self._given:
+            return self._given
+        solid = fit_solid([self.outline], self.view.table.z_m)
+        level_m = level_under(solid, self._others, self.view.table.z_m)
+        return solid if level_m == solid.z else fit_solid([self.outline], level_m)
+
+    @cached_property
+    def points(self) -> Array:
+        return self.solid.surface(hollow=self.floor_z is not None)
+
+    @cached_property
+    def all_round(self) -> Array:
+        return self.points
+
+    @cached_property
+    def top_m(self) -> float:
+        return self.solid.z + self.solid.height_m
+
+    @cached_property
+    def low_m(self) -> float:
+        return self.solid.z
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        solid = self.solid
+        return Footprint(np.array(solid[:2]), solid.length_m, solid.width_m, solid.yaw, solid.circular)
+
+    @cached_property
+    def floor_z(self) -> float | None:
+        return -math.inf if shows_inner_wall(self.solid, self.view) else None
+
+    @cached_property
+    def is_partial(self) -> bool:
+        return self.outline.free_share < WHOLE
+
+    @property
+    def shows_size(self) -> bool:
+        return not self.is_partial
+
+    @property
+    def taper(self) -> float:
+        return self.solid.taper
+
+    @cached_property
+    def rgb(self) -> Array:
+        """Its median colour."""
+        pixels = self.instance.pixels
+        return np.asarray(np.median(self.view.rgb.reshape(-1, 3)[pixels[:: len(pixels) // 60 + 1]], axis=0))
+
+    @cached_property
+    def may_be_skin(self) -> bool:
+        hue_deg, saturation, _ = cv2.cvtColor(self.rgb.astype(np.float32)[None, None], cv2.COLOR_RGB2HSV)[0, 0]
+        return bool((hue_deg < 35 or hue_deg > 350) and 0.15 < saturation < 0.62)
+
+    def describe(self, entity: Entity) -> Entity:
+        pixels = np.sort(self.instance.pixels)  # what is highest in the picture faces up
+        is_ball = entity.circular and entity.size[2] < 1.2 * entity.size[0] < 0.055
+        return described(entity, self.view.rgb.reshape(-1, 3)[pixels], flat_top=not is_ball)
+
+
+def level_under(solid: Solid, others: Sequence[Entity], table_z_m: float) -> float:
+    """Return the height of what bears the solid: a wide thing that is low or hollow, or what it was put on."""
+    levels = (
+        surface_z(other)
+        for other in others
+        if outside_by(other, np.array(solid[:2])) < 0
+        and (
+            table_z_m + 0.01 < surface_z(other) < solid.z + 0.01
+            or (other.size[1] > 1.15 * solid.width_m and (is_hollow(other) or other.size[2] < 0.3 * other.size[1]))
+        )
+    )
+    return max(levels, default=table_z_m)
+
+
+def shows_inner_wall(solid: Solid, view: ColorView) -> bool:
+    """Whether its top is shaded as a cavity is: otherwise just within the far rim than in the middle."""
+    if solid.width_m < _NARROWEST_HOLLOW_M or solid.height_m < _LOWEST_HOLLOW_M or solid.taper < 0.87:
+        return False
+    rim = solid.surface(hollow=True).T[120:144]
+    middle = rim.mean(axis=0)
+    ahead = (rim - middle)[:, :2] @ (middle - view.frame.camera_to_base[:3, 3])[:2]
+    far = rim[ahead > 0.3 * ahead.max()]
+    wall = middle + 0.96 * (far - middle) - (0, 0, min(solid.height_m / 2, 0.02))
+    pixels = [view.pixels_at(points.T) for points in (wall, middle + 0.25 * (rim - middle))]
+    steps = np.add.outer(view.shape[1] * np.arange(-1, 2), np.arange(-1, 2)).reshape(-1, 1)
+    walls, floor = (view.tones.take(each + steps, axis=0, mode="clip").mean(axis=0) for each in pixels)
+    change = walls - np.median(floor, axis=0)
+    is_shade = (np.abs(change[:, 0]) > _SHADED) & (np.hypot(*change.T[1:]) < 0.05 + 2 * np.abs(change[:, 0]))
+    return bool(is_shade.mean() > 0.35)

@@ -1,0 +1,160 @@
+"""What a colour view says for and against a known thing's being at a place."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from robomem.geometry import ScalarT, outside_by
+from robomem.perception.sensing.color_view import ColorView, Silhouette
+from robomem.perception.sensing.view import Mask, Pixels
+from robomem.perception.silhouettes.solids import Solid
+from robomem.perception.tracking.track import Track
+from robomem.robot.pinhole import has_same_view
+from robomem.volumes import is_hollow
+
+_PULL = 0.12  # of a whole silhouette's evidence, for the first width from where a thing is expected
+_SHOWS, _GLIMPSE_PX = 0.12, 8
+_PAST = 0.35  # of a silhouette
+_AS_LIKE = 0.25  # within this, a pixel is as like one thing as another
+_UNCHANGED = 0.03  # of a silhouette
+
+
+class Sight(NamedTuple):
+    """The shares of a silhouette that have the thing's colours, and that show what lies behind it."""
+
+    own: float
+    past: float
+    area_px: float
+
+    @property
+    def shows_it(self) -> bool:
+        return self.own > max(_SHOWS, _GLIMPSE_PX / self.area_px) and self.past < _PAST
+
+    @property
+    def is_empty(self) -> bool:
+        return self.past > 0.5
+
+
+class Evidence:
+    """The part of a view around one thing."""
+
+    def __init__(self, view: ColorView, track: Track, solids: Mapping[Track, Solid], reach: float) -> None:
+        """`solids` has where all things are expected. `reach` is how far it looks, in the thing's widths."""
+        self.view, self._track, self._expected = view, track, solids[track]
+        left, top, right, bottom = self._expected.silhouette(view).box
+        width, height = (min(side, max(view.shape)) for side in (right - left, bottom - top))
+        self._width_px = max(min(width, height), 1)
+        self._margin = margin = int(reach * min(self._width_px, 0.15 * max(view.shape))) + 3
+        self._origin, self._shape = (left - margin, top - margin), (height + 2 * margin, width + 2 * margin)
+        self._likeness = self._cut(view.likeness_to(track.entity.appearance), -1)
+        self.own: Mask = self._likeness > 0
+        self.past: Mask = self._cut(view.is_bare, 0)
+        self._sharers: dict[Track, Mask] = {}
+        for other, solid in solids.items():
+            if other is not track and self._is_near(solid):
+                self._weigh_against(other, solid)
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether another thing nearby has its colours."""
+        return bool(self._sharers)
+
+    def stencil(self, solid: Solid, wider_px: int = 0) -> Mask:
+        stencil = np.zeros(self._shape, np.uint8)
+        solid.silhouette(self.view).draw(stencil, self._origin, wider_px)
+        return stencil.view(bool)
+
+    def sight(self, solid: Solid) -> Sight:
+        stencil = self.stencil(solid)
+        area_px = max(np.count_nonzero(stencil), 1)
+        own, past = (np.count_nonzero(mask & stencil) / area_px for mask in (self.own, self.past))
+        return Sight(own, past, area_px)
+
+    def best_place(self, solids: Mapping[Track, Solid], least_gain: float) -> Solid:
+        """Return the solid where it best explains what the others do not, if that gains enough."""
+        values = self.own.astype(np.float32) - self.past
+        # No silhouette fits exactly, and what it leaves over at its rim must attract no other.
+        for wider_px, value in ((1 + self._width_px // 14, 0.2), (0, 0)):
+            for other, shared in self._sharers.items():
+                values[shared & self.stencil(solids[other], wider_px)] = value
+        margin = self._margin
+        kernel = self.stencil(self._expected)[margin:-margin, margin:-margin].astype(np.float32)
+        gains = cv2.matchTemplate(values, kernel / max(kernel.sum(), 1), cv2.TM_CCORR)
+        steps = np.arange(-margin, margin + 1, dtype=np.float32) / self._width_px
+        far = np.sqrt(np.add.outer(steps * steps, steps * steps))
+        gains -= _PULL * np.minimum(far, 0.7 + 0.3 * far)
+        _, best, _, place = cv2.minMaxLoc(gains)
+        if best - gains[margin, margin] < least_gain:
+            return self._expected
+        middle = self._expected.middle
+        return self._expected.at(self.view.point_at(self.view.pixels_of(middle) + place - margin, middle[2]))
+
+    def own_pixels(self, solids: Mapping[Track, Solid], slack: float) -> Pixels:
+        """Return the areas in the thing's colours that its silhouette meets, up to `slack` widths beyond."""
+        stencil = self.stencil(solids[self._track])
+        own = self.own & self.stencil(solids[self._track], 2 + int(slack * self._width_px))
+        for other, shared in self._sharers.items():
+            own &= stencil | ~(shared & self.stencil(solids[other], 2))
+        count, labels = cv2.connectedComponents(own.view(np.uint8))
+        met = np.bincount(labels[stencil], minlength=count) >= 3
+        return self._pixels_of(own & met.take(labels))
+
+    def behind(self) -> Mask:
+        """Return the pixels of the whole view that show what cannot hide the thing."""
+        behind = self.view.is_bare.copy()
+        behind[self._pixels_of(self.past)] = True
+        return behind
+
+    def _weigh_against(self, other: Track, solid: Solid) -> None:
+        """Give up the pixels that are more like the other. If that bears the thing, they count against it."""
+        theirs = self._cut(self.view.likeness_to(other.entity.appearance), -1)
+        if (shared := self.own & (theirs > self._likeness - _AS_LIKE)).any():
+            self.own &= ~(self.stencil(solid, 2) & (theirs > self._likeness + _AS_LIKE))
+            self._sharers[other] = shared & self.own
+        entity, expected = other.entity, self._expected
+        is_lower = is_hollow(entity) or entity.top_m < expected.z + expected.height_m / 2
+        if is_lower and solid.width_m > expected.width_m and outside_by(entity, np.array(expected[:2])) < 0:
+            mouth = np.zeros(self._shape, np.uint8)
+            Silhouette(self.view.pixels_of(np.split(solid.corners, 2)[1])).draw(mouth, self._origin)
+            self.past |= mouth.view(bool) & (theirs > 0) & ~self.own
+
+    def _is_near(self, solid: Solid) -> bool:
+        """Whether it shows in this part of the view, or could move into it."""
+        left, top, right, bottom = solid.silhouette(self.view).box
+        (x, y), (height, width), margin = self._origin, self._shape, self._margin
+        return left - margin < x + width and right + margin > x and top - margin < y + height and bottom + margin > y
+
+    def _cut(self, picture: NDArray[ScalarT], outside: int) -> NDArray[ScalarT]:
+        (x, y), (height, width) = self._origin, self._shape
+        inner = picture.reshape(self.view.shape)[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)]
+        part = np.full(self._shape, outside, picture.dtype)
+        if inner.size:
+            part[max(-y, 0) :, max(-x, 0) :][: inner.shape[0], : inner.shape[1]] = inner
+        return part
+
+    def _pixels_of(self, mask: Mask) -> Pixels:
+        rows, columns = np.divmod(np.flatnonzero(mask), self._shape[1])
+        return np.asarray((rows + self._origin[1]) * self.view.shape[1] + columns + self._origin[0])
+
+
+class RestingSight:
+    """How a thing shows in a view. While later views show it so, it needs no search."""
+
+    def __init__(self, view: ColorView, track: Track, solids: Mapping[Track, Solid], slack: float) -> None:
+        evidence = Evidence(view, track, solids, slack)
+        self.pixels, self.shows_it = evidence.own_pixels(solids, slack), evidence.sight(solids[track]).shows_it
+        self._frame, self._entity = view.frame, track.entity
+        stencil = np.zeros(view.shape, np.uint8)
+        solids[track].silhouette(view).draw(stencil)
+        self._around = np.flatnonzero(stencil.view(bool))
+        self._own = view.likeness_to(track.entity.appearance)[self._around] > 0
+
+    def holds_in(self, view: ColorView, track: Track) -> bool:
+        before, now = self._entity, track.entity
+        if (before.position, before.size) != (now.position, now.size) or not has_same_view(view.frame, self._frame):
+            return False
+        changed = np.count_nonzero((view.likeness_to(now.appearance)[self._around] > 0) != self._own)
+        return changed <= _UNCHANGED * len(self.pixels) + 2

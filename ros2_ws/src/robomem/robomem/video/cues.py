@@ -1,0 +1,90 @@
+"""Reads from a memory's tracks which colours were shown one after another."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from robomem.memory import MemoryReader
+from robomem.records import COLORS, SECOND_NS, Entity
+
+_SHOWN_S, _TOGETHER_S = 0.1, 0.1
+_LEAST = 0.3  # of the typical cue's width, and of its time
+
+
+class CannotTellError(Exception):
+    """The memory does not settle the question."""
+
+
+@dataclass(eq=False)
+class _Showing:
+    """A stretch of time in which a thing was there."""
+
+    thing: Entity
+    place: Entity  # as it was last seen then
+    start_s: float
+    end_s: float  # infinite while it shows
+
+
+def cue_order(memory: MemoryReader) -> list[str]:
+    showings = _showings(memory)
+    cues = _alike(_without_scenery(showings, min((each.start_s for each in showings), default=0)))
+    if not cues:
+        raise CannotTellError("no colour is seen to be shown")
+    if any(later.start_s - cue.start_s < _TOGETHER_S for cue, later in pairwise(cues)):
+        raise CannotTellError("two colours are shown at the same moment")
+    if any(cue.thing.color not in COLORS for cue in cues):
+        raise CannotTellError("one of the colours is too pale or too brown to name")
+    return [cue.thing.color for cue in cues]
+
+
+def _showings(memory: MemoryReader) -> list[_Showing]:
+    """A thing that was only hidden is shown once, unless another was shown in its place meanwhile."""
+    things, showings = {entity.entity_id: entity for entity in memory.entities()}, list[_Showing]()
+    current: dict[str, _Showing] = {}
+    samples = (sample for rollout_id in memory.rollouts() for sample in memory.tracks(rollout_id))
+    for stamp_ns, sample in sorted(samples, key=lambda each: each[0]):
+        now_s, showing = stamp_ns / SECOND_NS, current.get(sample.entity_id)
+        if sample.state == "visible" and sample.entity_id in things:
+            if not showing or (showing.end_s < now_s and _was_replaced(showing, showings)):
+                showing = current[sample.entity_id] = _Showing(things[sample.entity_id], sample, now_s, now_s)
+                showings.append(showing)
+            showing.place, showing.end_s = sample, math.inf
+        elif showing:
+            showing.end_s = min(showing.end_s, now_s)
+            if sample.state == "gone":
+                del current[sample.entity_id]
+    return [each for each in showings if each.end_s - each.start_s >= _SHOWN_S]
+
+
+def _was_replaced(showing: _Showing, showings: list[_Showing]) -> bool:
+    return any(
+        other.start_s >= showing.end_s - _TOGETHER_S
+        and other.end_s - other.start_s > 2 * _SHOWN_S
+        and math.dist(other.place.position, showing.place.position) < 2 * showing.place.radius_m
+        for other in showings
+    )
+
+
+def _without_scenery(showings: list[_Showing], first_s: float) -> list[_Showing]:
+    """Leave out what stood there while others came and went, and what is set out together at either end."""
+    opening = [each for each in showings if each.start_s - first_s < _TOGETHER_S]
+    staying = [each for each in showings if each.end_s == math.inf]
+    passing = [each for each in showings if each not in opening and each not in staying]
+    scenery = [each for each in opening if each in staying or any(p.end_s <= each.end_s for p in passing)]
+    scenery += [each for each in staying if passing and len(set(staying) - set(opening)) > 1]
+    return [each for each in showings if each not in scenery]
+
+
+def _alike(showings: list[_Showing]) -> list[_Showing]:
+    """Return those of about the size and duration of the others."""
+    if not showings:
+        return []
+    width_m = np.quantile([each.thing.radius_m for each in showings], 0.6)
+    shown_s = np.quantile([min(each.end_s - each.start_s, 1.0) for each in showings], 0.6)
+    return [
+        each
+        for each in showings
+        if each.thing.radius_m**2 >= _LEAST * width_m**2 and each.end_s - each.start_s >= _LEAST * shown_s
+    ]
