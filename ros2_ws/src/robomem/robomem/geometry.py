@@ -17,7 +17,7 @@ WALL_M = 0.005  # taken for the wall of a container or a cover, which is too thi
 MARGIN_M = 0.006  # by which a measured point may miss its surface
 
 
-def quantile(values: Floats, share: float) -> float:
+def quantile(values: NDArray[Any], share: float) -> float:
     """Return a quantile with no interpolation; np.quantile takes ten times as long on small arrays."""
     rank = int(share * (len(values) - 1))
     return float(np.partition(values, rank)[rank])

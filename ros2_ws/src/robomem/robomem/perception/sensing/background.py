@@ -1,6 +1,7 @@
 """Learns the plain surfaces in a colour picture, such as the table and a wall, to tell things from them."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Self
 
 import cv2
@@ -19,11 +20,11 @@ _SURFACES = 3
 _LEAST_SHARE = 0.08  # of the picture
 _PLAIN = 0.55  # of its extent, that a further surface fills
 _SEED_TONE = np.array([0.09, 0.04, 0.04], np.float32)
-_HUE_LEVELS = (6.0, 14.0)  # of 255, by which a pixel's hue may differ from its surface's: at least, at most
+_HUE_LEVELS = (8.0, 14.0)  # of 255, by which a pixel's hue may differ from its surface's: at least, at most
 _BRIGHTER = (0.07, 0.3)  # and the share by which its brightness may
 _DARK_LEVELS = 24  # summed over red, green and blue; it keeps the noise of a dark surface within that share
 _SHADOW = 0.55  # of the brightness, at least
-_FRINGE_PX, _FAINT_LEVELS = 3, 14
+_FRINGE_PX, _FAINT_LEVELS = 3, 10
 _SEEN_SHARE = 0.2  # of the samples, to measure the light by
 
 
@@ -39,22 +40,23 @@ class Surface:
     extent: Region
     takes_shadows: bool = True
 
-    def shows_in(self, rgb: NDArray[np.float32]) -> Region:
-        """Return which pixels show the surface, lit or in a shadow."""
+    def compare(self, rgb: NDArray[np.float32]) -> tuple[Region, NDArray[np.uint8]]:
+        """Return which pixels show the surface, and by how many levels each differs from it."""
         brightness, first, second = cv2.split(cv2.transform(rgb, self.axes))
-        share = brightness / self.brightness
-        darkest = 1 - self.brighter
+        share, off_hue, darkest = brightness / self.brightness, cv2.magnitude(first, second), 1 - self.brighter
         if self.takes_shadows:
             darkest = min(darkest, (_SHADOW * self.rgb.sum() + _DARK_LEVELS) / (self.rgb.sum() + _DARK_LEVELS))
-        is_lit = (share > darkest) & (share < 1 + self.brighter)
-        return np.asarray(is_lit & (cv2.magnitude(first, second) < self.hue_levels) & self.extent)
+        shown = (share > darkest) & (share < 1 + self.brighter) & (off_hue < self.hue_levels) & self.extent
+        levels = cv2.convertScaleAbs(cv2.max(cv2.absdiff(brightness, self.brightness) / 3, off_hue))
+        return shown, np.asarray(levels, np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
 class Background:
     surfaces: tuple[Surface, ...]  # the table first
-    samples: NDArray[np.intp] | None  # pixels that first showed the table; None once the camera has moved
-    first_rgb: Array  # their median
+    samples: NDArray[np.intp] | None  # pixels that first showed a surface; None once the camera has moved
+    sampled_rgb: Picture  # their colours then
+    first_rgb: Array  # the table's
     seams: Region  # where two surfaces meet
     gains: Array  # that bring the present light back to the first
 
@@ -64,23 +66,23 @@ class Background:
         picture, surfaces = rgb.astype(np.float32), list[Surface]()
         left = np.zeros_like(usable)
         left[::_STEP_PX, ::_STEP_PX] = usable[::_STEP_PX, ::_STEP_PX] if usable.mean() > _LEAST_SHARE else True
-        every, least, samples = left.copy(), _LEAST_SHARE * left.sum(), np.flatnonzero(left)
+        every, least, plain = left.copy(), _LEAST_SHARE * left.sum(), np.zeros_like(left)
         for _ in range(_SURFACES + 1):
             surface = _commonest(rgb, np.flatnonzero(left))
-            shown = replace(surface, takes_shadows=False).shows_in(picture)
+            shown = replace(surface, takes_shadows=False).compare(picture)[0]
             extent = _extent_of(shown, must_span=bool(surfaces))
-            if not surfaces:
-                samples = np.flatnonzero(shown & left) if (shown & left).any() else samples
             if not surfaces or (shown & extent & left).sum() > max(least, _PLAIN * (extent & every).sum()):
                 surfaces.append(replace(surface, extent=extent))
+                plain |= shown & left
             left &= ~shown
             if left.sum() <= least:
                 break
         lowest = max(surfaces, key=lambda each: np.flatnonzero(each.extent.any(axis=1)).sum())
         surfaces = [replace(each, takes_shadows=each is lowest) for each in surfaces]
-        first_rgb = np.median(picture.reshape(-1, 3)[samples], axis=0) + 1
-        seams = sum(cv2.dilate(each.extent.view(np.uint8), np.ones((5, 5), np.uint8)) for each in surfaces) > 1
-        return cls(tuple(surfaces), samples[:: len(samples) // 400 + 1], first_rgb, seams, np.ones(3))
+        seams = sum(cv2.dilate(each.extent.view(np.uint8), np.ones((9, 9), np.uint8)) for each in surfaces) > 1
+        samples = np.flatnonzero(every & (plain | ~plain.any()))
+        samples = samples[:: len(samples) // 400 + 1]
+        return cls(tuple(surfaces), samples, rgb.reshape(-1, 3)[samples], surfaces[0].rgb + 1, seams, np.ones(3))
 
     @property
     def extent(self) -> Region:
@@ -100,40 +102,34 @@ class Background:
     def relit(self, rgb: Picture) -> Self:
         """Return it with the gains for this picture's light, unless too little of the table shows."""
         if self.samples is None:
-            colours = rgb[:: 2 * _STEP_PX, :: 2 * _STEP_PX].reshape(-1, 3) + 1.0
-            off = np.log(colours * self.gains / self.first_rgb)
-            is_table = np.ptp(off, axis=1) < 0.08
+            ratios = self.first_rgb / (rgb[:: 2 * _STEP_PX, :: 2 * _STEP_PX].reshape(-1, 3) + 1.0)
+            ratios = ratios[np.ptp(np.log(ratios / self.gains), axis=1) < 0.08]
+            if len(ratios) < _SEEN_SHARE * rgb.size / 3 / (2 * _STEP_PX) ** 2:
+                return self
         else:
-            colours = rgb.reshape(-1, 3)[self.samples] + 1.0
-            off = np.log(colours / np.median(colours, axis=0))
-            is_table = np.ptp(off, axis=1) < 0.2
-        if is_table.mean() < _SEEN_SHARE:
-            return self
-        gains = self.first_rgb / np.median(colours[is_table], axis=0)
+            ratios = (self.sampled_rgb + 1.0) / (rgb.reshape(-1, 3)[self.samples] + 1.0)
+        gains = np.median(ratios, axis=0)
         # What fills the view with quite another hue is no change of the light.
         return replace(self, gains=gains) if np.ptp(np.log(gains)) < 0.6 else self
 
-    def shows_in(self, rgb: Picture) -> Region:
-        """Return which pixels show one of the surfaces."""
-        picture = cv2.transform(rgb.astype(np.float32), np.diag(self.gains))
-        shown = np.logical_or.reduce([surface.shows_in(picture) for surface in self.surfaces])
-        shown |= _fringes(rgb, shown)
+    def compare(self, rgb: Picture) -> tuple[Region, NDArray[np.uint8]]:
+        """Return which pixels show one of the surfaces, and by how many levels each differs from the nearest."""
+        picture = rgb.astype(np.float32)
+        relit = (replace(each, axes=each.axes * (*self.gains, 1)) for each in self.surfaces)
+        masks, levels = zip(*(surface.compare(picture) for surface in relit), strict=True)
+        shown, least = reduce(np.logical_or, masks), reduce(np.minimum, levels)
+        shown |= _fringes(shown, least)
         if len(self.surfaces) > 1:  # where two of them meet, a line has the colour of neither
-            thick = cv2.morphologyEx((~shown).view(np.uint8), cv2.MORPH_OPEN, np.ones((7, 3), np.uint8))
+            thick = cv2.morphologyEx((~shown).view(np.uint8), cv2.MORPH_OPEN, np.ones((9, 3), np.uint8))
             shown |= self.seams & (thick == 0)
-        return np.asarray(shown)
+        return shown, least
 
 
-def _fringes(rgb: Picture, shown: Region) -> Region:
+def _fringes(shown: Region, levels: NDArray[np.uint8]) -> Region:
     """Return the pixels beside a surface that have only a trace of another colour, as blur and video leave."""
-    mask, side = shown.view(np.uint8), (2 * _FRINGE_PX + 3,) * 2
-    sums = cv2.boxFilter(cv2.bitwise_and(rgb, rgb, mask=mask), cv2.CV_16U, side, normalize=False)
-    counts = cv2.boxFilter(mask, cv2.CV_16U, side, normalize=False)
-    around = cv2.divide(sums, cv2.merge([counts] * 3), dtype=cv2.CV_8U)
-    red, green, blue = cv2.split(cv2.absdiff(rgb, around))
-    contrast, square = cv2.max(cv2.max(red, green), blue), np.ones((2 * _FRINGE_PX + 1,) * 2, np.uint8)
-    strongest = cv2.dilate(contrast * (counts > 0) * ~shown, square)
-    return np.asarray((contrast < cv2.max(strongest // 3, np.full_like(mask, _FAINT_LEVELS))) & (counts > 0))
+    square = np.ones((2 * _FRINGE_PX + 1,) * 2, np.uint8)
+    strongest, is_beside = cv2.dilate(levels * ~shown, square), cv2.dilate(shown.view(np.uint8), square) > 0
+    return np.asarray(((levels < strongest // 3) | (levels < _FAINT_LEVELS)) & is_beside)
 
 
 def _commonest(rgb: Picture, samples: NDArray[np.intp]) -> Surface:

@@ -42,6 +42,8 @@ class Silhouette:
 class ColorView(View):
     """Its depth is the table's where that shows, and has no reading on matter until `put` gives it one."""
 
+    _narrowest_px = 300
+
     def __init__(self, frame: Frame, table: Table, posture: Posture | None, last: View | None = None) -> None:
         known = last if isinstance(last, ColorView) and last.frame.rgb.shape == frame.rgb.shape else None
         self._posture, self._known = posture, known
@@ -68,6 +70,12 @@ class ColorView(View):
             pixels, tones = self._matter
             values[pixels] = likeness(_distinct(appearance), tones, self.bare.tone) if appearance else 0.1
         return self._likenesses[appearance]
+
+    @cached_property
+    def edges(self) -> NDArray[np.uint8]:
+        """By how many levels the colour changes around each pixel."""
+        red, green, blue = cv2.split(cv2.morphologyEx(self.rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
+        return np.asarray(cv2.max(cv2.max(red, green), blue), np.uint8).ravel()
 
     @cached_property
     def _matter(self) -> tuple[Pixels, Tones]:
@@ -101,7 +109,9 @@ class ColorView(View):
             )
         else:
             self.background = Background.of(self.rgb, (self._near_table & ~self._behind_robot).reshape(self.shape))
-        self.is_bare: Mask = self.background.shows_in(self.rgb).ravel()
+        is_bare, levels = self.background.compare(self.rgb)
+        self.is_bare: Mask = is_bare.ravel()
+        self.contrast: NDArray[np.uint8] = levels.ravel()  # to the background
         gains = self.background.gains
         hue = gains / np.exp(np.log(gains).mean())
         table_rgb = (self.background.first_rgb - 1) * hue / gains

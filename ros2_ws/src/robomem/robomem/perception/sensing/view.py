@@ -20,7 +20,6 @@ Points = NDArray[np.float32]  # 3, n; in the base frame
 Mask = NDArray[np.bool_]
 
 _PITCH_M = 0.0032  # between the pixels that are kept, on the table
-_NARROWEST_PX = 160
 _ABOVE_TABLE_M = 0.005
 _HIGHEST_M = 0.7
 _OVERHANG_M = 0.1  # by which a thing may stick out over the table's edge
@@ -45,13 +44,15 @@ class BareTable(NamedTuple):
 class View:
     """Its pictures are flat arrays, of `shape` when reshaped."""
 
+    _narrowest_px = 160
+
     def __init__(
         self, frame: Frame, table: Table, posture: Posture | None, last: "View | None" = None
     ) -> None:
         """`last` is the camera's view before, if it has had one."""
         self.frame, self.table, bare = frame, table, last.bare if last else None
         last = last if last and has_same_view(frame, last.frame) else None
-        self.stride: int = last.stride if last else _stride_for(frame, table)
+        self.stride: int = last.stride if last else _stride_for(frame, table, self._narrowest_px)
         depth, rgb = frame.depth_m, frame.rgb
         if self.stride > 1:
             depth = np.asarray(cv2.medianBlur(depth, 3) if frame.has_depth else depth, np.float32)
@@ -169,13 +170,13 @@ class View:
         self.raised: Mask = raised & self.matter
 
 
-def _stride_for(frame: Frame, table: Table) -> int:
+def _stride_for(frame: Frame, table: Table, narrowest_px: int) -> int:
     """Return the stride that suits the table's distance, whatever is held before the lens just now."""
     sample, plane = frame.depth_m[::16, ::16].ravel(), table.plane @ frame.camera_to_base
     sample = sample * (plane[:3] @ rays_of(frame, 16) * sample + plane[3] < _HIGHEST_M / 2)
     typical_m = float(np.median(sample[sample > 0])) if sample.any() else 1.0
     stride = round(_PITCH_M * frame.intrinsics[0] / typical_m)
-    return max(min(stride, frame.depth_m.shape[1] // _NARROWEST_PX), 1)
+    return max(min(stride, frame.depth_m.shape[1] // narrowest_px), 1)
 
 
 def _white_balance(table_rgb: Array, first_rgb: Array) -> Array | None:

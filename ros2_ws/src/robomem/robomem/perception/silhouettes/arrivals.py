@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from robomem.geometry import quantile
 from robomem.perception.segmenting.segmenter import Instance, Segmenter
 from robomem.perception.sensing.color_view import ColorView
 from robomem.perception.silhouettes.detection import SolidDetection
@@ -14,7 +15,7 @@ from robomem.volumes import is_hollow
 _NEW_PX = 20
 _BUSY, _BUSY_NS = 0.08, 90_000_000  # with this share of the picture unexplained, it is segmented so seldom
 _SAME = 0.85  # the share of two instances that they have in common
-_SAME_LEVELS = 8
+_SAME_LEVELS, _LEAST_LEVELS = 8, 18
 _CLEAR_NS, _KNOWN_NS, _HAND_NS = 60_000_000, 90_000_000, 1_200_000_000
 _LARGEST_CUT_OFF = 0.06  # of the picture; what is larger and reaches its edge is somebody
 _LEAST_FREE = 0.25  # of its outline
@@ -67,7 +68,13 @@ def _may_be_thing(instance: Instance, view: ColorView) -> bool:
     """It must stand on the table or before a wall, and not be a person who reaches in."""
     if view.background.extent.ravel()[instance.pixels].mean() < 0.3:
         return False
-    if not cv2.erode(view.mask_of(instance.pixels), np.ones((5, 5), np.uint8)).any():
+    mask = view.mask_of(instance.pixels)
+    if not cv2.erode(mask, np.ones((5, 5), np.uint8)).any():
+        return False
+    # Shadows and the stains of compression are faint, or have no sharp outline.
+    rim = instance.pixels[cv2.erode(mask, np.ones((3, 3), np.uint8)).ravel()[instance.pixels] == 0]
+    sharpness, contrast = quantile(view.edges[rim], 0.4), quantile(view.contrast[instance.pixels], 0.5)
+    if min(sharpness, contrast) < _LEAST_LEVELS:
         return False
     return not (len(instance) > _LARGEST_CUT_OFF * len(view.depth) and _is_cut_off(instance))
 

@@ -93,8 +93,8 @@ class SolidDetection(Detection):
 
     @cached_property
     def may_be_skin(self) -> bool:
-        hue_deg, saturation, _ = cv2.cvtColor(self.rgb.astype(np.float32)[None, None], cv2.COLOR_RGB2HSV)[0, 0]
-        return bool((hue_deg < 35 or hue_deg > 350) and 0.15 < saturation < 0.62)
+        hue_deg, saturation, value = cv2.cvtColor(self.rgb.astype(np.float32)[None, None], cv2.COLOR_RGB2HSV)[0, 0]
+        return bool((hue_deg < 35 or hue_deg > 350) and 0.15 < saturation < 0.62 and value > 60)
 
     def describe(self, entity: Entity) -> Entity:
         pixels = np.sort(self.instance.pixels)  # what is highest in the picture faces up

@@ -57,10 +57,19 @@ class Evidence:
             if other is not track and self._is_near(solid):
                 self._weigh_against(other, solid)
 
-    @property
-    def has_rivals(self) -> bool:
-        """Whether another thing nearby has its colours."""
-        return bool(self._sharers)
+    def overlaps(self, other: Track, solids: Mapping[Track, Solid], before: Mapping[Track, Solid]) -> bool:
+        """Whether another thing of its colours meets it in the picture, or did before it was moved."""
+        left, top, right, bottom = solids[self._track].silhouette(self.view).box
+        boxes = (each[other].silhouette(self.view).box for each in (solids, before))
+        return other in self._sharers and any(a < right and b < bottom and c > left and d > top for a, b, c, d in boxes)
+
+    def share_alone(self, solids: Mapping[Track, Solid]) -> float:
+        """Return the share of its silhouette that has its colours, and that no other thing explains."""
+        stencil = self.stencil(solids[self._track])
+        alone = self.own & stencil
+        for other, shared in self._sharers.items():
+            alone &= ~(shared & self.stencil(solids[other]))
+        return np.count_nonzero(alone) / max(np.count_nonzero(stencil), 1)
 
     def stencil(self, solid: Solid, wider_px: int = 0) -> Mask:
         stencil = np.zeros(self._shape, np.uint8)
@@ -84,7 +93,8 @@ class Evidence:
         kernel = self.stencil(self._expected)[margin:-margin, margin:-margin].astype(np.float32)
         gains = cv2.matchTemplate(values, kernel / max(kernel.sum(), 1), cv2.TM_CCORR)
         steps = np.arange(-margin, margin + 1, dtype=np.float32) / self._width_px
-        far = np.sqrt(np.add.outer(steps * steps, steps * steps))
+        steep = max(-self.view.frame.camera_to_base[2, 2], 0.4)  # the table is foreshortened by this
+        far = np.sqrt(np.add.outer(steps * steps / np.float32(steep**2), steps * steps))
         gains -= _PULL * np.minimum(far, 0.7 + 0.3 * far)
         _, best, _, place = cv2.minMaxLoc(gains)
         if best - gains[margin, margin] < least_gain:
@@ -146,7 +156,7 @@ class RestingSight:
     def __init__(self, view: ColorView, track: Track, solids: Mapping[Track, Solid], slack: float) -> None:
         evidence = Evidence(view, track, solids, slack)
         self.pixels, self.shows_it = evidence.own_pixels(solids, slack), evidence.sight(solids[track]).shows_it
-        self._frame, self._entity = view.frame, track.entity
+        self.share_alone, self._frame, self._entity = evidence.share_alone(solids), view.frame, track.entity
         stencil = np.zeros(view.shape, np.uint8)
         solids[track].silhouette(view).draw(stencil)
         self._around = np.flatnonzero(stencil.view(bool))

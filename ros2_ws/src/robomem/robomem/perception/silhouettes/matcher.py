@@ -10,6 +10,7 @@ from robomem.perception.relations import covers
 from robomem.perception.segmenting.color import ColorSegmenter
 from robomem.perception.sensing.color_view import ColorView
 from robomem.perception.silhouettes import arrivals
+from robomem.perception.silhouettes.crowds import Crowds
 from robomem.perception.silhouettes.detection import WHOLE, SolidDetection, level_under, shows_inner_wall
 from robomem.perception.silhouettes.evidence import Evidence, RestingSight
 from robomem.perception.silhouettes.following import follow, triangulated
@@ -31,7 +32,7 @@ _CONFIDENCE = (0.85, 0.95)  # of a thing that one camera has measured, and two
 
 class SilhouetteMatcher:
     def __init__(self, tracks: Tracks) -> None:
-        self._tracks, self._segmenter = tracks, ColorSegmenter()
+        self._tracks, self._segmenter, self._crowds = tracks, ColorSegmenter(), Crowds()
         self._empty_ns: dict[Track, int] = {}  # since when its place has been seen empty
         self._sights: dict[tuple[Track, str], RestingSight] = {}  # by camera
         self._fitted_ns: dict[Track, int] = {}
@@ -52,10 +53,18 @@ class SilhouetteMatcher:
             if track in expected and now_ns - self._empty_ns.get(track, now_ns) < _SOUGHT_NS
         ]
         expected = {t: solid for t, solid in expected.items() if t in sought or not t.vacated}
-        for view, camera in zip(self._views, tracks.cameras.values(), strict=True):
-            resting = [t for t in sought if not (t.loose or t.is_under_way) and self._rests(t, view)]
-            found = follow([track for track in sought if track not in resting], expected, view)
-            found |= {track: expected[track] for track in resting if self._sights[track, camera.name].shows_it}
+        in_crowds, moving = self._crowds.expect({track: expected[track] for track in sought}, self._views[0])
+        lost = self._crowds.lost
+        moving |= {t for t in sought if t.loose or (t.is_under_way and t not in in_crowds)}
+        expected |= in_crowds
+        for number, (view, camera) in enumerate(zip(self._views, tracks.cameras.values(), strict=True)):
+            resting = {t: sight for t in sought if t not in moving | lost and (sight := self._resting(t, view))}
+            sights = follow([track for track in sought if track not in resting], expected, view, moving, lost)
+            sights |= {t: (expected[t], sight.share_alone) for t, sight in resting.items() if sight.shows_it}
+            found = {track: solid for track, (solid, _) in sights.items()}
+            if number == 0:
+                found, doubted = self._crowds.sort_out(sights, expected, view)
+                tracks.doubt(doubted)
             sought, expected = [track for track in sought if track not in found], expected | found
             for track in sorted(found, key=lambda track: -track.entity.radius_m):
                 expected[track] = self._take(track, found[track], camera, expected)
@@ -69,7 +78,7 @@ class SilhouetteMatcher:
         for track in sorted(solids, key=lambda track: -track.entity.radius_m):
             slack = 2 * _SLACK if tracks.hand.carries(track) else _SLACK
             if (pixels := camera.kept.pop(track, None)) is None:
-                if not self._rests(track, view):
+                if not self._resting(track, view):
                     self._sights[track, camera.name] = RestingSight(view, track, solids, slack)
                 pixels = self._sights[track, camera.name].pixels
             camera.explained[pixels] = True
@@ -96,10 +105,10 @@ class SilhouetteMatcher:
                     self._shown[track] = (moved_ns, showing)
                     self._refit(track, outlines)
 
-    def _rests(self, track: Track, view: ColorView) -> bool:
-        """Whether the view shows it just as the camera's earlier ones did."""
+    def _resting(self, track: Track, view: ColorView) -> RestingSight | None:
+        """Return how the camera's earlier views showed it, if this one does so too."""
         sight = self._sights.get((track, view.frame.camera))
-        return sight is not None and sight.holds_in(view, track)
+        return sight if sight and sight.holds_in(view, track) else None
 
     def _solids(self) -> dict[Track, Solid]:
         present = (track for track in self._tracks.values() if track.is_present and not track.vacated)
@@ -138,7 +147,7 @@ class SilhouetteMatcher:
         track.loosen()
         track.vacated = True
         self._shown.pop(track, None)
-        is_plain = track.bearer_id == TABLE and not track.handled
+        is_plain = track.bearer_id == TABLE and not track.handled and track not in self._crowds.lost
         if is_plain and (has_left or tracks.now_ns - empty_ns >= _GONE_NS):
             track.entity = track.entity.but(state="gone")
 

@@ -114,11 +114,13 @@ def fit_solid(outlines: Sequence[Outline], z: float) -> Solid:
     start = Solid(0, 0, 0, across_m, across_m, height_m).at(view.point_at(middle, z + height_m / 2))
     sides = (_X, _Y, _WIDTH, _HEIGHT)
     disc, cost = _fitted(start._replace(circular=True), outlines, (*sides, _TAPER))
-    fits = [(disc, cost + _ROUND_PX2)]
+    # From one side, a cylinder is the safer guess: it shows the same from all others.
+    fits = [(disc, cost + _ROUND_PX2 if len(outlines) > 1 else 0.6 * cost)]
     for turn in (0.1, 0.9):
         side_m = across_m / (math.cos(turn) + math.sin(turn))
         box = start._replace(length_m=side_m, width_m=side_m, yaw=facing + turn)
-        fits.append(_fitted(box, outlines, (*sides, _LENGTH, _YAW, *[_TAPER] * (len(outlines) == 1))))
+        box, cost = _fitted(box, outlines, (*sides, _LENGTH, _YAW, *[_TAPER] * (len(outlines) == 1)))
+        fits.append((box, cost * (1 + 0.5 * (len(outlines) == 1) * math.sin(2 * (box.yaw - facing)) ** 2)))
     best = min(fits, key=lambda fit: fit[1])[0]
     if best.length_m < best.width_m:
         return best._replace(length_m=best.width_m, width_m=best.length_m, yaw=best.yaw + math.pi / 2)
