@@ -158,11 +158,17 @@ def _frame_of(
     if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3:
         raise RobomemError(f"`rgb` must be H×W×3 of uint8, not {picture.shape} of {picture.dtype}")
     if min(picture.shape[:2]) < _SMALLEST_PX:
-        raise RobomemError(f"`rgb` is {picture.shape[:2]}, but each side must be {_SMALLEST_PX} pixels or more")
+        raise RobomemError(
+            f"`rgb` is {picture.shape[:2]}, but each side must be {_SMALLEST_PX} pixels or more"
+        )
     depth = np.zeros(picture.shape[:2], np.float32) if depth_m is None else _depth_of(depth_m, picture.shape)
     if intrinsics is None and depth_m is None:
         intrinsics = guessed_lens(*depth.shape)
-    if intrinsics is None or len(intrinsics) != 4 or not (np.isfinite(intrinsics).all() and min(intrinsics[:2]) > 0):
+    if (
+        intrinsics is None
+        or len(intrinsics) != 4
+        or not (np.isfinite(intrinsics).all() and min(intrinsics[:2]) > 0)
+    ):
         raise RobomemError(f"`intrinsics` must be (fx, fy, cx, cy) in pixels, not {intrinsics!r}")
     if not (math.isfinite(stamp_s) and 0 <= stamp_s * SECOND_NS < 2**63):
         raise RobomemError(f"`stamp_s` must be a time in seconds from 0 on, not {stamp_s}")

@@ -137,7 +137,9 @@ def _in_words(unseen: Array) -> str:
 
 def _on_hand(cameras: Sequence[Frame], tool_to_base: Array) -> Frame | None:
     has_depth = any(frame.has_depth for frame in cameras)  # then the others are not read
-    return next((frame for frame in cameras if frame.has_depth == has_depth and is_on_hand(frame, tool_to_base)), None)
+    return next(
+        (frame for frame in cameras if frame.has_depth == has_depth and is_on_hand(frame, tool_to_base)), None
+    )
 
 
 def _off_centre(camera: Frame, tool_to_base: Array, pose: Pose, points: Array) -> Array:

@@ -31,7 +31,9 @@ class ObserverLoop:
             with self.turn:
                 proposal = self._unanswered = self._unanswered or self.observer.propose()
                 entities = self.observer.entities
-                if proposal is None and not (in_full or self._trails.is_due or self.observer.entities_outdated()):
+                if proposal is None and not (
+                    in_full or self._trails.is_due or self.observer.entities_outdated()
+                ):
                     return
             outcome, state = self._commit((*self._trails.take(entities), *entities), proposal)
             self._unanswered = None

@@ -55,7 +55,11 @@ def fill(
                     if writer:
                         writer.caption(event.summary)
                 if writer:
-                    writer.write(FrameSet((replace(_BLANK, stamp_ns=round((_START_S + now_s) * SECOND_NS), rgb=rgb),), {}))
+                    writer.write(
+                        FrameSet(
+                            (replace(_BLANK, stamp_ns=round((_START_S + now_s) * SECOND_NS), rgb=rgb),), {}
+                        )
+                    )
     finally:
         if writer:
             writer.close()

@@ -64,8 +64,11 @@ def _hiding_cup(memory: MemoryReader, color: str) -> tuple[int, int]:
     """Return the cup's place from the left, from 0, and how many look like it."""
     things = {entity.entity_id: entity for entity in memory.entities()}
     sought = _of_color(list(things.values()), color)
-    covered = (f for f in memory.present_facts() if (f.predicate, f.value) == ("covered_by", "true"))
-    covers = {things[f.object_entity_id or ""] for f in covered if things[f.subject_entity_id] in sought}
+    facts = (f for f in memory.present_facts() if (f.predicate, f.value) == ("covered_by", "true"))
+    covered = {things[f.subject_entity_id]: things[f.object_entity_id or ""] for f in facts}
+    largest_m = max((thing.radius_m for thing in sought if thing in covered), default=0.0)
+    sought = [thing for thing in sought if thing.radius_m > largest_m / 2]  # the rest are crumbs
+    covers = {covered[thing] for thing in sought if thing in covered}
     if any(thing.state == "unresolved" for thing in sought):
         raise CannotTellError("the cup could not be told from another where they met or were out of sight")
     if not covers:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem.perception.segmenting.segmenter import Instance
-from robomem.perception.sensing.tones import likeness
+from robomem.perception.sensing.tones import likeness, may_be_skin
 from robomem.perception.sensing.view import Mask, Pixels, View
 
 _FEWEST_PX = 24
@@ -17,6 +17,7 @@ _AROUND = np.ones((3, 3), np.uint8)
 _RIM_PX = 8  # that a region grows back into its edges
 _FLUSH = 0.8  # the share of their convex hull that the parts of one thing fill
 _MOST_PARTS = 30
+_VIVID, _SAME_HUE_RAD = 0.4, 0.2
 _SHADE = -0.3  # the least likeness of two shades
 
 
@@ -62,6 +63,7 @@ def _shades_joined(view: View, numbers: NDArray[np.int32]) -> list[Pixels]:
     sizes = np.bincount(own, minlength=count)
     sums = [np.bincount(own, channel, count) for channel in view.tones.take(pixels, axis=0).T]
     tones = (np.array(sums) / sizes.clip(1)).T.astype(np.float32)
+    hues = (tones + view.bare.tone)[:, 1:] @ np.array([1, 1j])
     links = np.eye(count, dtype=bool)
     for first, second in ((numbers[1:], numbers[:-1]), (numbers[:, 1:], numbers[:, :-1])):
         meet = (first != second) & (first > 0) & (second > 0)
@@ -72,7 +74,11 @@ def _shades_joined(view: View, numbers: NDArray[np.int32]) -> list[Pixels]:
             members = wholes == part
             met = (links[members].any(axis=0) | links[:, members].any(axis=1)) & (sizes <= sizes[part])
             met = np.flatnonzero(met & ~members & (wholes == np.arange(count)))
-            alike = met[likeness(tones[part, None], tones[met], view.bare.tone) > _SHADE]
+            has_hue = np.abs(np.angle(hues[met] * hues[part].conjugate())) < _SAME_HUE_RAD
+            is_vivid = np.minimum(np.abs(hues[met]), abs(hues[part])) > max(_VIVID, 0.5 * abs(hues[part]))
+            alike = met[
+                (has_hue & is_vivid) | (likeness(tones[part, None], tones[met], view.bare.tone) > _SHADE)
+            ]
             if not len(alike):
                 break
             wholes[alike] = part
@@ -88,7 +94,11 @@ def _stripes_joined(view: View, solid: NDArray[np.uint8], parts: list[Pixels]) -
         if len(members) > 1 and _fill(view, whole := np.concatenate(members)) > _FLUSH:
             across_px, inner = min(_sides(view, whole)), cv2.erode(view.mask_of(whole), _AROUND).ravel()
             stripes = [
-                len(part) < _FEWEST_PX or (max(_sides(view, part)) > 0.6 * across_px and not inner[part].all())
+                len(part) < _FEWEST_PX
+                or (
+                    max(_sides(view, part)) > 0.6 * across_px
+                    and not (inner[part].all() or _is_hand(view, part, whole))
+                )
                 for part in members
             ]
             if any(stripes):
@@ -96,6 +106,11 @@ def _stripes_joined(view: View, solid: NDArray[np.uint8], parts: list[Pixels]) -
             members = [part for part, is_stripe in zip(members, stripes, strict=True) if not is_stripe]
         things += members
     return things
+
+
+def _is_hand(view: View, part: Pixels, whole: Pixels) -> bool:
+    is_skin = (may_be_skin(view.rgb.reshape(-1, 3)[pixels]).mean() > 0.5 for pixels in (part, whole))
+    return next(is_skin) and not next(is_skin)
 
 
 def _hull(view: View, pixels: Pixels) -> cv2.typing.MatLike:

@@ -43,9 +43,15 @@ class Surface:
     def compare(self, rgb: NDArray[np.float32]) -> tuple[Region, NDArray[np.uint8]]:
         """Return which pixels show the surface, and by how many levels each differs from it."""
         brightness, first, second = cv2.split(cv2.transform(rgb, self.axes))
-        share, off_hue, darkest = brightness / self.brightness, cv2.magnitude(first, second), 1 - self.brighter
+        share, off_hue, darkest = (
+            brightness / self.brightness,
+            cv2.magnitude(first, second),
+            1 - self.brighter,
+        )
         if self.takes_shadows:
-            darkest = min(darkest, (_SHADOW * self.rgb.sum() + _DARK_LEVELS) / (self.rgb.sum() + _DARK_LEVELS))
+            darkest = min(
+                darkest, (_SHADOW * self.rgb.sum() + _DARK_LEVELS) / (self.rgb.sum() + _DARK_LEVELS)
+            )
         shown = (share > darkest) & (share < 1 + self.brighter) & (off_hue < self.hue_levels) & self.extent
         levels = cv2.convertScaleAbs(cv2.max(cv2.absdiff(brightness, self.brightness) / 3, off_hue))
         return shown, np.asarray(levels, np.uint8)
@@ -57,6 +63,7 @@ class Background:
     samples: NDArray[np.intp] | None  # pixels that first showed a surface; None once the camera has moved
     sampled_rgb: Picture  # their colours then
     first_rgb: Array  # the table's
+    extent: Region  # where a surface is, or is hidden by what stands before it
     seams: Region  # where two surfaces meet
     gains: Array  # that bring the present light back to the first
 
@@ -65,7 +72,9 @@ class Background:
         """Take the commonest colour for the table. Others count if they span the picture, as a wall does."""
         picture, surfaces = rgb.astype(np.float32), list[Surface]()
         left = np.zeros_like(usable)
-        left[::_STEP_PX, ::_STEP_PX] = usable[::_STEP_PX, ::_STEP_PX] if usable.mean() > _LEAST_SHARE else True
+        left[::_STEP_PX, ::_STEP_PX] = (
+            usable[::_STEP_PX, ::_STEP_PX] if usable.mean() > _LEAST_SHARE else True
+        )
         every, least, plain = left.copy(), _LEAST_SHARE * left.sum(), np.zeros_like(left)
         for _ in range(_SURFACES + 1):
             surface = _commonest(rgb, np.flatnonzero(left))
@@ -79,15 +88,21 @@ class Background:
                 break
         lowest = max(surfaces, key=lambda each: np.flatnonzero(each.extent.any(axis=1)).sum())
         surfaces = [replace(each, takes_shadows=each is lowest) for each in surfaces]
-        seams = sum(cv2.dilate(each.extent.view(np.uint8), np.ones((9, 9), np.uint8)) for each in surfaces) > 1
+        seams = (
+            sum(cv2.dilate(each.extent.view(np.uint8), np.ones((9, 9), np.uint8)) for each in surfaces) > 1
+        )
+        extent = reduce(np.logical_or, (surface.extent for surface in surfaces))
         samples = np.flatnonzero(every & (plain | ~plain.any()))
         samples = samples[:: len(samples) // 400 + 1]
-        return cls(tuple(surfaces), samples, rgb.reshape(-1, 3)[samples], surfaces[0].rgb + 1, seams, np.ones(3))
-
-    @property
-    def extent(self) -> Region:
-        """Where one of the surfaces is, or is hidden by what stands before it."""
-        return np.logical_or.reduce([surface.extent for surface in self.surfaces])
+        return cls(
+            tuple(surfaces),
+            samples,
+            rgb.reshape(-1, 3)[samples],
+            surfaces[0].rgb + 1,
+            extent,
+            seams,
+            np.ones(3),
+        )
 
     def moved(self) -> Self:
         """Return what still holds from another pose of the camera: the table's colour."""
@@ -96,8 +111,10 @@ class Background:
         table = self.surfaces[0]
         even = np.full_like(table.brightness, table.rgb.sum() + _DARK_LEVELS)
         brighter = max(table.brighter, float(table.brightness.max() / even.max()) - 1 + _BRIGHTER[0])
-        anywhere = replace(table, takes_shadows=True, brighter=brighter, brightness=even, extent=np.ones_like(table.extent))
-        return replace(self, surfaces=(anywhere,), samples=None)
+        anywhere = replace(
+            table, takes_shadows=True, brighter=brighter, brightness=even, extent=np.ones_like(table.extent)
+        )
+        return replace(self, surfaces=(anywhere,), samples=None, extent=anywhere.extent)
 
     def relit(self, rgb: Picture) -> Self:
         """Return it with the gains for this picture's light, unless too little of the table shows."""

@@ -29,7 +29,12 @@ class Silhouette:
     def __init__(self, pixels: Array) -> None:
         self._hull = cv2.convexHull((pixels * (1 << _SHIFT)).round().astype(np.int32))
         left, top, width, height = cv2.boundingRect(self._hull)
-        self.box = (left >> _SHIFT, top >> _SHIFT, ((left + width) >> _SHIFT) + 2, ((top + height) >> _SHIFT) + 2)
+        self.box = (
+            left >> _SHIFT,
+            top >> _SHIFT,
+            ((left + width) >> _SHIFT) + 2,
+            ((top + height) >> _SHIFT) + 2,
+        )
 
     def draw(self, mask: NDArray[np.uint8], origin: tuple[int, int] = (0, 0), wider_px: int = 0) -> None:
         """Set its pixels to 1, in a mask whose first pixel is at `origin`."""
@@ -74,7 +79,9 @@ class ColorView(View):
     @cached_property
     def edges(self) -> NDArray[np.uint8]:
         """By how many levels the colour changes around each pixel."""
-        red, green, blue = cv2.split(cv2.morphologyEx(self.rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
+        red, green, blue = cv2.split(
+            cv2.morphologyEx(self.rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        )
         return np.asarray(cv2.max(cv2.max(red, green), blue), np.uint8).ravel()
 
     @cached_property
@@ -90,17 +97,21 @@ class ColorView(View):
     def _measure_table(self, last: BareTable | None) -> None:
         frame, known = self.frame, self._known
         fx, fy, cx, cy = np.divide(frame.intrinsics, self.stride)
-        self.projection: Array = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) @ np.linalg.inv(
-            frame.camera_to_base
-        )[:3]
+        self.projection: Array = (
+            np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) @ np.linalg.inv(frame.camera_to_base)[:3]
+        )
         has_moved = not (known and has_same_view(frame, known.frame))
         if has_moved or not known:
             everywhere = self.points(np.arange(len(self.depth)))
             self._near_table: Mask = self.table.holds(everywhere, _OVERHANG_M) & (self.depth > 0)
         else:
             self._near_table = known._near_table
-        is_posed_alike = known and known._posture and self._posture and not has_moved and np.allclose(
-            known._posture.boxes_to_base, self._posture.boxes_to_base, rtol=0, atol=1e-4
+        is_posed_alike = (
+            known
+            and known._posture
+            and self._posture
+            and not has_moved
+            and np.allclose(known._posture.boxes_to_base, self._posture.boxes_to_base, rtol=0, atol=1e-4)
         )
         self._behind_robot: Mask = known._behind_robot if known and is_posed_alike else self._robot_mask()
         if known and known.shape == self.shape:
@@ -108,7 +119,9 @@ class ColorView(View):
                 self.rgb
             )
         else:
-            self.background = Background.of(self.rgb, (self._near_table & ~self._behind_robot).reshape(self.shape))
+            self.background = Background.of(
+                self.rgb, (self._near_table & ~self._behind_robot).reshape(self.shape)
+            )
         is_bare, levels = self.background.compare(self.rgb)
         self.is_bare: Mask = is_bare.ravel()
         self.contrast: NDArray[np.uint8] = levels.ravel()  # to the background
@@ -129,7 +142,10 @@ class ColorView(View):
         mask, posture = np.zeros(self.shape, np.uint8), self._posture
         if posture:
             local = _CORNERS * posture.half_sizes[:, None]
-            corners = local @ posture.boxes_to_base[:, :3, :3].swapaxes(1, 2) + posture.boxes_to_base[:, None, :3, 3]
+            corners = (
+                local @ posture.boxes_to_base[:, :3, :3].swapaxes(1, 2)
+                + posture.boxes_to_base[:, None, :3, 3]
+            )
             # Each edge is cut where it passes the lens.
             ends = corners[:, np.vstack([_EDGES, _EDGES[:, ::-1]])]
             ahead_m = ends @ self.projection[2, :3] + self.projection[2, 3] - _NEAREST_M

@@ -49,7 +49,9 @@ class Steadier:
             self._first, self._grey, self._corners, self._warp = frame, grey, _corners_of(grey), _UNCHANGED
         elif (warp := self._warp_to(grey)) is None:
             if abs(frame.stamp_ns - self._steady_ns) >= _LASTING_NS:
-                self.fault = f"camera '{frame.camera}' has moved, or is covered; it must stand where it first did"
+                self.fault = (
+                    f"camera '{frame.camera}' has moved, or is covered; it must stand where it first did"
+                )
             return None
         else:
             self._warp = warp
@@ -57,7 +59,9 @@ class Steadier:
         if self._warp is _UNCHANGED:
             return frame
         flags, border = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
-        rgb = cv2.warpAffine(frame.rgb, self._warp * (1, 1, stride), frame.rgb.shape[1::-1], None, flags, border)
+        rgb = cv2.warpAffine(
+            frame.rgb, self._warp * (1, 1, stride), frame.rgb.shape[1::-1], None, flags, border
+        )
         return replace(frame, rgb=np.asarray(rgb, np.uint8))
 
     def _warp_to(self, grey: NDArray[np.uint8]) -> Array | None:
@@ -93,4 +97,6 @@ def _corners_of(grey: NDArray[np.uint8]) -> NDArray[np.float32]:
 
 
 def _are_spread(corners: NDArray[np.float32], shape: tuple[int, ...]) -> bool:
-    return len(corners) >= _FEWEST and bool((np.ptp(corners, axis=0) > np.multiply(shape[::-1], _SPREAD)).all())
+    return len(corners) >= _FEWEST and bool(
+        (np.ptp(corners, axis=0) > np.multiply(shape[::-1], _SPREAD)).all()
+    )

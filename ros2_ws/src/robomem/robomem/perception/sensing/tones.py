@@ -43,3 +43,11 @@ def likeness(known: Tones, tones: Tones, reference: Tones) -> NDArray[np.float32
     first, second = known / near, tones / near
     squares = ((first * first).sum(axis=1)[:, None] - 2 * first @ second.T).min(axis=0)
     return 1 - np.sqrt(np.maximum(squares + np.einsum("ij,ij->i", second, second), 0))
+
+
+def may_be_skin(rgb: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """Return which colours (n, 3) skin may have, as wood and cardboard do too."""
+    hue_deg, saturation, value = cv2.cvtColor(rgb.astype(np.float32)[None], cv2.COLOR_RGB2HSV)[0].T
+    return np.asarray(
+        ((hue_deg < 35) | (hue_deg > 350)) & (saturation > 0.15) & (saturation < 0.62) & (value > 60)
+    )

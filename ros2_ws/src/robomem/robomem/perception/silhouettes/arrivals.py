@@ -18,7 +18,7 @@ _SAME = 0.85  # the share of two instances that they have in common
 _SAME_LEVELS, _LEAST_LEVELS = 8, 18
 _CLEAR_NS, _KNOWN_NS, _HAND_NS = 60_000_000, 90_000_000, 1_200_000_000
 _LARGEST_CUT_OFF = 0.06  # of the picture; what is larger and reaches its edge is somebody
-_LEAST_FREE = 0.25  # of its outline
+_LEAST_FREE = 0.35  # of its outline
 
 
 def update_candidates(camera: CameraState, tracks: Tracks, segmenter: Segmenter) -> None:
@@ -59,7 +59,7 @@ def has_settled(candidate: Candidate, tracks: Tracks, *, at_once: bool) -> bool:
     if at_once or (age_ns >= _CLEAR_NS and not detection.is_partial):
         return True
     known = (track.entity.appearance for track in tracks.values() if tracks.is_seen(track))
-    return age_ns >= _KNOWN_NS and detection.outline.free_share > 0.4 and any(
+    return age_ns >= _KNOWN_NS and any(
         difference(appearance, detection.appearance) < 1 for appearance in known
     )
 

@@ -66,7 +66,10 @@ class Crowds:
 
     def _regroup(self, solids: Mapping[Track, Solid], view: ColorView) -> None:
         tracks = self._tracks = list(solids)
-        alike = [[look_alike(a.entity, b.entity) if i < j else 0 for j, b in enumerate(tracks)] for i, a in enumerate(tracks)]
+        alike = [
+            [look_alike(a.entity, b.entity) if i < j else 0 for j, b in enumerate(tracks)]
+            for i, a in enumerate(tracks)
+        ]
         labels = connected_components(np.array(alike).reshape(len(tracks), len(tracks)), directed=False)[1]
         groups = {tuple(t for t, own in zip(tracks, labels, strict=True) if own == label) for label in labels}
         before, self._groups = self._groups, {}

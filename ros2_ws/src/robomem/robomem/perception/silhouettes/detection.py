@@ -11,8 +11,10 @@ from robomem.geometry import outside_by
 from robomem.perception.describing import described
 from robomem.perception.segmenting.segmenter import Instance
 from robomem.perception.sensing.color_view import ColorView
+from robomem.perception.sensing.tones import may_be_skin
 from robomem.perception.sensing.view import Mask
 from robomem.perception.silhouettes.solids import Outline, Solid, fit_solid
+from robomem.perception.tracking.appearance import Appearance, appearance_of
 from robomem.perception.tracking.detection import Detection
 from robomem.records import Entity
 from robomem.robot.transforms import Array
@@ -91,10 +93,20 @@ class SolidDetection(Detection):
         pixels = self.instance.pixels
         return np.asarray(np.median(self.view.rgb.reshape(-1, 3)[pixels[:: len(pixels) // 60 + 1]], axis=0))
 
-    @cached_property
+    @property
     def may_be_skin(self) -> bool:
-        hue_deg, saturation, value = cv2.cvtColor(self.rgb.astype(np.float32)[None, None], cv2.COLOR_RGB2HSV)[0, 0]
-        return bool((hue_deg < 35 or hue_deg > 350) and 0.15 < saturation < 0.62 and value > 60)
+        return bool(self._is_skin.mean() > 0.5)
+
+    @cached_property
+    def appearance(self) -> Appearance:
+        """Its tones, without those of its outline, and of fingers that hold it."""
+        inner = cv2.erode(self.view.mask_of(self.instance.pixels), np.ones((3, 3), np.uint8)).ravel()
+        own = (inner[self.instance.pixels] > 0) & (~self._is_skin | (self._is_skin.mean() > 0.25))
+        return appearance_of(self.instance.tones[own] if own.any() else self.instance.tones)
+
+    @cached_property
+    def _is_skin(self) -> Mask:
+        return may_be_skin(self.view.rgb.reshape(-1, 3)[self.instance.pixels])
 
     def describe(self, entity: Entity) -> Entity:
         pixels = np.sort(self.instance.pixels)  # what is highest in the picture faces up
@@ -110,7 +122,10 @@ def level_under(solid: Solid, others: Sequence[Entity], table_z_m: float) -> flo
         if outside_by(other, np.array(solid[:2])) < 0
         and (
             table_z_m + 0.01 < surface_z(other) < solid.z + 0.01
-            or (other.size[1] > 1.15 * solid.width_m and (is_hollow(other) or other.size[2] < 0.3 * other.size[1]))
+            or (
+                other.size[1] > 1.15 * solid.width_m
+                and (is_hollow(other) or other.size[2] < 0.3 * other.size[1])
+            )
         )
     )
     return max(levels, default=table_z_m)

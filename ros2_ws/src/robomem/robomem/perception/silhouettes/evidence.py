@@ -61,7 +61,9 @@ class Evidence:
         """Whether another thing of its colours meets it in the picture, or did before it was moved."""
         left, top, right, bottom = solids[self._track].silhouette(self.view).box
         boxes = (each[other].silhouette(self.view).box for each in (solids, before))
-        return other in self._sharers and any(a < right and b < bottom and c > left and d > top for a, b, c, d in boxes)
+        return other in self._sharers and any(
+            a < right and b < bottom and c > left and d > top for a, b, c, d in boxes
+        )
 
     def share_alone(self, solids: Mapping[Track, Solid]) -> float:
         """Return the share of its silhouette that has its colours, and that no other thing explains."""
@@ -82,9 +84,9 @@ class Evidence:
         own, past = (np.count_nonzero(mask & stencil) / area_px for mask in (self.own, self.past))
         return Sight(own, past, area_px)
 
-    def best_place(self, solids: Mapping[Track, Solid], least_gain: float) -> Solid:
-        """Return the solid where it best explains what the others do not, if that gains enough."""
-        values = self.own.astype(np.float32) - self.past
+    def best_place(self, solids: Mapping[Track, Solid], taken: Mask, least_gain: float) -> Solid:
+        """Return the solid where it best explains what is not `taken` or another's, if that gains enough."""
+        values = (self.own & ~self._cut(taken, 0)).astype(np.float32) - self.past
         # No silhouette fits exactly, and what it leaves over at its rim must attract no other.
         for wider_px, value in ((1 + self._width_px // 14, 0.2), (0, 0)):
             for other, shared in self._sharers.items():
@@ -135,11 +137,18 @@ class Evidence:
         """Whether it shows in this part of the view, or could move into it."""
         left, top, right, bottom = solid.silhouette(self.view).box
         (x, y), (height, width), margin = self._origin, self._shape, self._margin
-        return left - margin < x + width and right + margin > x and top - margin < y + height and bottom + margin > y
+        return (
+            left - margin < x + width
+            and right + margin > x
+            and top - margin < y + height
+            and bottom + margin > y
+        )
 
     def _cut(self, picture: NDArray[ScalarT], outside: int) -> NDArray[ScalarT]:
         (x, y), (height, width) = self._origin, self._shape
-        inner = picture.reshape(self.view.shape)[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)]
+        inner = picture.reshape(self.view.shape)[
+            max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)
+        ]
         part = np.full(self._shape, outside, picture.dtype)
         if inner.size:
             part[max(-y, 0) :, max(-x, 0) :][: inner.shape[0], : inner.shape[1]] = inner
@@ -155,7 +164,10 @@ class RestingSight:
 
     def __init__(self, view: ColorView, track: Track, solids: Mapping[Track, Solid], slack: float) -> None:
         evidence = Evidence(view, track, solids, slack)
-        self.pixels, self.shows_it = evidence.own_pixels(solids, slack), evidence.sight(solids[track]).shows_it
+        self.pixels, self.shows_it = (
+            evidence.own_pixels(solids, slack),
+            evidence.sight(solids[track]).shows_it,
+        )
         self.share_alone, self._frame, self._entity = evidence.share_alone(solids), view.frame, track.entity
         stencil = np.zeros(view.shape, np.uint8)
         solids[track].silhouette(view).draw(stencil)
@@ -164,7 +176,9 @@ class RestingSight:
 
     def holds_in(self, view: ColorView, track: Track) -> bool:
         before, now = self._entity, track.entity
-        if (before.position, before.size) != (now.position, now.size) or not has_same_view(view.frame, self._frame):
+        if (before.position, before.size) != (now.position, now.size) or not has_same_view(
+            view.frame, self._frame
+        ):
             return False
         changed = np.count_nonzero((view.likeness_to(now.appearance)[self._around] > 0) != self._own)
         return changed <= _UNCHANGED * len(self.pixels) + 2

@@ -7,24 +7,36 @@ import numpy as np
 from robomem.perception.sensing.color_view import ColorView
 from robomem.perception.silhouettes.evidence import Evidence
 from robomem.perception.silhouettes.solids import Solid
+from robomem.perception.tracking.cameras import CameraState
 from robomem.perception.tracking.track import Track
 
 _REACH = 1.5  # widths, from one frame to the next; twice that for a thing that is lost among its like
 _SETS_OUT, _GOES_ON = 0.05, 0.01  # the share of its silhouette that a move must gain
+_STOOD_NS = 150_000_000
 _LIFTS_M = np.arange(0, 0.16, 0.01)
 
 
 def follow(
-    sought: Sequence[Track], expected: Mapping[Track, Solid], view: ColorView, moving: Collection[Track], lost: Collection[Track]
+    sought: Sequence[Track],
+    expected: Mapping[Track, Solid],
+    camera: CameraState,
+    moving: Collection[Track],
+    lost: Collection[Track],
 ) -> dict[Track, tuple[Solid, float]]:
     """Return the things that the view shows: each one's solid, and the share of it that no other explains."""
-    solids = dict(expected)
-    around = {track: Evidence(view, track, expected, _REACH * (2 if track in lost else 1)) for track in sought}
+    view, solids = camera.view, dict(expected)
+    assert isinstance(view, ColorView)
+    taken = np.zeros_like(view.matter)  # by what has stood there while these things were elsewhere
+    for candidate in camera.candidates if not lost else ():
+        taken[candidate.detection.instance.pixels] = candidate.age_ns(view.frame.stamp_ns) > _STOOD_NS
+    around = {
+        track: Evidence(view, track, expected, _REACH * (2 if track in lost else 1)) for track in sought
+    }
     due = sorted(sought, key=lambda track: (track in lost, track not in moving))
     for _ in range(3):
         before = dict(solids)
         for track in due:
-            place = around[track].best_place(solids, _GOES_ON if track in moving else _SETS_OUT)
+            place = around[track].best_place(solids, taken, _GOES_ON if track in moving else _SETS_OUT)
             solids[track] = place if around[track].sight(place).shows_it else expected[track]
         moved = [track for track in due if solids[track] != before[track]]
         due = [t for t in sought if any(around[t].overlaps(other, solids, before) for other in moved)]

@@ -45,12 +45,17 @@ class LookAlikes:
         Return each thing's place as an index, and the things that can no longer be told apart.
         """
         step_s, self._now_s = max(now_s - self._now_s, 1e-3), now_s
-        expected, (place, both, velocity) = self._places + self._velocities * step_s, self._spreads.transpose(2, 0, 1)
+        expected, (place, both, velocity) = (
+            self._places + self._velocities * step_s,
+            self._spreads.transpose(2, 0, 1),
+        )
         speeds = np.linalg.norm(self._velocities, axis=2)
         gained = (_SWERVE * np.maximum(speeds, 0.4 * speeds[0].max()) ** 3 + _STIR) * step_s
         place = place + 2 * both * step_s + (velocity + gained / 3) * step_s**2
         both, velocity = both + (velocity + gained / 2) * step_s, velocity + gained
-        noise = np.nan_to_num(_CLEAR**2 + (_HIDDEN * (1 - np.minimum(shown / 0.7, 1)) ** 2) ** 2, nan=_UNSEEN**2)
+        noise = np.nan_to_num(
+            _CLEAR**2 + (_HIDDEN * (1 - np.minimum(shown / 0.7, 1)) ** 2) ** 2, nan=_UNSEEN**2
+        )
         errors = ((places - expected[:, :, None]) ** 2).sum(axis=3) / (spread := place[..., None] + noise)
         costs = (_TAIL / 2 + 1) * np.log1p(errors / _TAIL) + np.log(spread)
         parents, orders = self._best_of(costs)
@@ -71,7 +76,9 @@ class LookAlikes:
         count, best = costs.shape[1], dict[tuple[int, ...], tuple[float, int]]()
         nearest = np.array([linear_sum_assignment(each)[1] for each in costs])
         orders = nearest[:, _exchanges(count)]
-        totals = self._costs[:, None] + costs[np.arange(len(costs))[:, None, None], np.arange(count), orders].sum(axis=2)
+        totals = self._costs[:, None] + costs[
+            np.arange(len(costs))[:, None, None], np.arange(count), orders
+        ].sum(axis=2)
         for index in np.argsort(totals, axis=None)[: 3 * _HYPOTHESES].tolist():
             parent, choice = divmod(index, totals.shape[1])
             if len(best) < _HYPOTHESES and totals[parent, choice] < totals.min() + 5 * _MARGIN:

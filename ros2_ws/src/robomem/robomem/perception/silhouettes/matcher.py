@@ -58,8 +58,12 @@ class SilhouetteMatcher:
         moving |= {t for t in sought if t.loose or (t.is_under_way and t not in in_crowds)}
         expected |= in_crowds
         for number, (view, camera) in enumerate(zip(self._views, tracks.cameras.values(), strict=True)):
-            resting = {t: sight for t in sought if t not in moving | lost and (sight := self._resting(t, view))}
-            sights = follow([track for track in sought if track not in resting], expected, view, moving, lost)
+            resting = {
+                t: sight for t in sought if t not in moving | lost and (sight := self._resting(t, view))
+            }
+            sights = follow(
+                [track for track in sought if track not in resting], expected, camera, moving, lost
+            )
             sights |= {t: (expected[t], sight.share_alone) for t, sight in resting.items() if sight.shows_it}
             found = {track: solid for track, (solid, _) in sights.items()}
             if number == 0:
@@ -98,7 +102,9 @@ class SilhouetteMatcher:
         tracks, now_ns = self._tracks, self._tracks.now_ns
         for track in tracks.free if camera is [*tracks.cameras.values()][-1] else ():
             moved_ns, shown = self._shown.setdefault(track, (0, 0.0))
-            is_due = now_ns - moved_ns >= _REST_NS and abs(now_ns - self._fitted_ns.get(track, 0)) >= _REFIT_NS
+            is_due = (
+                now_ns - moved_ns >= _REST_NS and abs(now_ns - self._fitted_ns.get(track, 0)) >= _REFIT_NS
+            )
             if is_due and tracks.is_seen(track):
                 self._fitted_ns[track], outlines = now_ns, self._outlines_of(track)
                 if (showing := sum(outline.free_share for outline in outlines)) > max(shown + 0.1, 0.4):
@@ -164,7 +170,11 @@ class SilhouetteMatcher:
         tracks, solid = self._tracks, Solid.of(track.entity, track.taper)
         whole = [outline for outline in outlines if outline.free_share >= WHOLE]
         is_sized = len(whole) >= max(track.sized_by, 1) and not (track.has_moved and track.sized_by > 1)
-        solid = fit_solid([*whole, *(o for o in outlines if o.free_share < WHOLE)], solid.z) if is_sized else fit_pose(solid, outlines)
+        solid = (
+            fit_solid([*whole, *(o for o in outlines if o.free_share < WHOLE)], solid.z)
+            if is_sized
+            else fit_pose(solid, outlines)
+        )
         if math.dist(solid[:2], track.entity.position[:2]) > solid.width_m:
             return
         track.entity, track.taper = solid.applied_to(track.entity), solid.taper

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from robomem.perception.sensing.color_view import ColorView, Silhouette
+from robomem.perception.sensing.tones import likeness, may_be_skin
 from robomem.perception.sensing.view import Mask, Pixels
 from robomem.records import Entity
 from robomem.robot.transforms import Array, vector
@@ -92,7 +93,14 @@ class Outline(NamedTuple):
         outwards /= np.maximum(np.hypot(*outwards.T), 1e-6)[:, None]
         beyond = np.rint(points + np.array([1.5, 2.5, 3.5])[:, None, None] * outwards).astype(np.intp)
         inside = ((beyond >= 0) & (beyond < view.shape[::-1])).all(axis=2)
-        is_free = (inside & behind[(beyond @ (1, view.shape[1])) * inside]).any(axis=0)
+        beyond = (beyond @ (1, view.shape[1])) * inside
+        is_free = (inside & behind[beyond]).any(axis=0)
+        # What shows past the table's far edge is behind it too, unless that is a hand or the thing's like.
+        far, own = beyond[-1], view.tones[pixels[:: len(pixels) // 16 + 1]]
+        is_near = may_be_skin(view.rgb.reshape(-1, 3)[far]) | (
+            likeness(own, view.tones[far], view.bare.tone) > 0
+        )
+        is_free |= inside[-1] & ~(view.background.extent.ravel()[far] | view.robot[far] | is_near)
         return cls(view, points.astype(float), is_free)
 
     @property
@@ -156,7 +164,9 @@ def _fitted(start: Solid, outlines: Sequence[Outline], varied: Sequence[int]) ->
         values[at] += step.clip(-_LONGEST_STEP[at], _LONGEST_STEP[at])
     x, y, z, *sides, yaw, taper = values.tolist()
     cost = np.log1p((gaps[0] / stray) ** 2).sum() * stray**2 + (priors[0] ** 2).sum()
-    return Solid(x, y, z, *map(math.exp, sides), yaw=yaw, taper=math.exp(taper), circular=start.circular), cost
+    return Solid(
+        x, y, z, *map(math.exp, sides), yaw=yaw, taper=math.exp(taper), circular=start.circular
+    ), cost
 
 
 def _gaps(corners: Array, outline: Outline) -> Array:
@@ -195,7 +205,10 @@ def _parameters(solid: Solid) -> Array:
 
 def _corners(values: Array, circular: bool) -> Array:
     """Return the corners (solids, n, 3) for each row of parameters."""
-    sides, (cos, sin) = np.exp(values[:, _LENGTH : _HEIGHT + 1]), (f(values[:, _YAW]) for f in (np.cos, np.sin))
+    sides, (cos, sin) = (
+        np.exp(values[:, _LENGTH : _HEIGHT + 1]),
+        (f(values[:, _YAW]) for f in (np.cos, np.sin)),
+    )
     axes = np.array([[cos, sin], [-sin, cos]]).transpose(2, 0, 1) * sides[:, :2, None]
     ring = (_CIRCLE if circular else _SQUARE) @ axes
     shares = np.exp(np.minimum(values[:, _TAPER, None] * (-1, 1), 0))

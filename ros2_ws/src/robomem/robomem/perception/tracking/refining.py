@@ -45,7 +45,8 @@ class Refiner:
         if self._segmenter:
             among = view.mask_of(np.concatenate([each.instance.pixels for each in detections])).ravel()
             detections = [
-                detections[0].of(each) for each in self._segmenter.segment(view, among.view(bool) & view.matter)
+                detections[0].of(each)
+                for each in self._segmenter.segment(view, among.view(bool) & view.matter)
             ]
         if self._encoder:
             rows = self._encoder.embed_images([_cut_out(each.instance) for each in detections])
