@@ -10,9 +10,10 @@ from rig import panda
 from robomem.config import CameraConfig
 from robomem.errors import RobomemError
 from robomem.recording.reordering import ReorderBuffer
+from robomem.recording.summary import ReplaySummary
 from robomem.records import Pose
 from robomem_ros.bags.reader import read_bag
-from robomem_ros.bags.replay import SUMMARY_FILE, ReplaySummary
+from robomem_ros.bags.replay import SUMMARY_FILE
 from robomem_ros.nodes.player import PlayerNode
 from spinning import ros  # noqa: F401
 

@@ -1,17 +1,21 @@
 """Questions about a plain colour video. `-m heavy -s` prints the table in docs/replay.md."""
 
 import json
+import os
 import subprocess
 from collections import Counter
 from functools import partial
+from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 
-from robomem.errors import RobomemError
-from robomem.perception.clips import ask
-from robomem.perception.clips.question import kind_of
+from robomem.memory import MemoryReader
 from robomem.recording.clips import read_video
-from show_clips import drawn_cues, drawn_cups, simulated, write
+from robomem.video.filling import fill
+from robomem.video.questions import answer_from, kind_of
+from show_clips import Clip, drawn_cues, drawn_cups, simulated, write
 
 ORDER, CUP = "In what order were the colours shown?", "Which cup hides the ball?"
 KINDS = {
@@ -21,18 +25,18 @@ KINDS = {
     "solid cups": (CUP, partial(drawn_cups, solid=True)),
     "simulated cups": (CUP, partial(simulated, "shell-game")),
 }
-KNOWN_MISSES = {
-    "drawn cues": ["a wrong answer"],
-    "flat cups": ["a wrong answer"],
-    "solid cups": ["fewer than nine in ten"],
-}
+FIRST_SEED = int(os.environ.get("ROBOMEM_TEST_SEED", "100"))
+FILM = Path(os.environ.get("ROBOMEM_TEST_FILMS", "/absent"), "02_cups.mp4")
+needs_film = pytest.mark.skipif(not FILM.is_file(), reason="ROBOMEM_TEST_FILMS names no folder with it")
 
 
 def judged(folder, kind, seed):
     question, make = KINDS[kind]
-    clip = make(seed)
-    said = ask(question, read_video(write(folder / "clip.mp4", clip)))
-    if said.answer is None:
+    clip, database = make(seed), folder / f"{seed}.db"
+    fault = fill(database, read_video(write(folder / "clip.mp4", clip))).fault
+    with MemoryReader(database) as memory:
+        said = answer_from(memory, question)
+    if fault or said.answer is None:
         return "cannot tell"
     given = list(said.answer) if question == ORDER else (said.number, said.cups)
     return "right" if given == clip.answer else "wrong"
@@ -42,10 +46,8 @@ def replay(*words):
     return subprocess.run(["robomem", "replay", *words], capture_output=True, text=True, timeout=120)
 
 
-@pytest.mark.parametrize(
-    ("kind", "seed"), [("drawn cues", 2), ("drawn cues", 3), ("flat cups", 0), ("solid cups", 2)]
-)
-def test_cues_that_slide_in_and_cups_that_pass_behind_a_third(tmp_path, kind, seed):
+@pytest.mark.parametrize(("kind", "seed"), [("drawn cues", 6), ("solid cups", 6)])
+def test_a_colour_that_is_shown_twice_and_cups_that_pass_behind_a_third(tmp_path, kind, seed):
     assert judged(tmp_path, kind, seed) == "right"
 
 
@@ -63,33 +65,50 @@ def test_wordings(question, kind):
 
 
 def test_another_question_is_refused_before_the_video_is_read():
-    with pytest.raises(RobomemError, match="no other is answered"):
-        ask("How heavy is it?", None)
+    refused = replay("absent.mp4", "--question", "How heavy is it?")
+    assert (refused.returncode, "no other is answered" in refused.stderr) == (2, True)
 
 
-def test_the_command(tmp_path):
-    video = write(tmp_path / "two cues.mp4", clip := simulated("recall-order", 1))
+def test_the_command_answers_and_fills_a_memory(tmp_path):
+    video = write(tmp_path / "some cues.mp4", clip := drawn_cues(10))
     assert replay(video, "--question", ORDER).stdout == ", ".join(clip.answer) + "\n"
-    unsettled = replay(video, "--question", CUP, "--json")
+    unsettled = replay(video, "--question", CUP, "--json", "--out", tmp_path / "asked")
     assert (unsettled.returncode, json.loads(unsettled.stdout)["answer"]) == (1, None)
-    unasked = replay(video)
-    assert unasked.returncode == 2
-    assert "needs a --question" in unasked.stderr
+    filled = json.loads(replay(video, "--out", tmp_path / "run", "--json").stdout)
+    assert [e["action_type"] for e in filled["events"]].count("vanish") == len(clip.answer)
+    for folder in ("asked", "run"):
+        with MemoryReader(tmp_path / folder / "memory.db") as memory:
+            assert (len(memory.events()), memory.check()) == (len(filled["events"]), [])
+        assert (tmp_path / folder / "episode.stamps").is_file()
+
+
+def test_a_file_that_is_no_video_leaves_no_folder(tmp_path):
+    (tmp_path / "notes.mp4").write_text("no video")
+    refused = replay(tmp_path / "notes.mp4", "--out", tmp_path / "run")
+    assert (refused.returncode, "not a video" in refused.stderr) == (2, True)
+    assert not (tmp_path / "run").exists()
+
+
+@needs_film
+@pytest.mark.heavy
+@pytest.mark.parametrize("form", ["as filmed", "mirrored", "half size", "half rate"])
+def test_a_filmed_shell_game_that_is_cut_before_the_reveal(tmp_path, form):
+    pictures = [rgb for stamp_ns, rgb in read_video(FILM) if stamp_ns < 9.42e9]
+    clip = {
+        "as filmed": Clip(pictures, 30, "right"),
+        "mirrored": Clip((np.ascontiguousarray(rgb[:, ::-1]) for rgb in pictures), 30, "left"),
+        "half size": Clip((cv2.pyrDown(rgb) for rgb in pictures), 30, "right"),
+        "half rate": Clip(pictures[::2], 15, "right"),
+    }[form]
+    assert replay(write(tmp_path / "cut.mp4", clip), "--question", CUP).stdout == f"{clip.answer}\n"
 
 
 @pytest.mark.heavy
 @pytest.mark.timeout(1800)
 @pytest.mark.parametrize("kind", KINDS)
 def test_many_clips(tmp_path, kind):
-    counts = Counter(judged(tmp_path, kind, seed) for seed in range(100, 120))
+    counts = Counter(judged(tmp_path, kind, seed) for seed in range(FIRST_SEED, FIRST_SEED + 20))
     print(f"\n| {kind} | {counts['right']} | {counts['cannot tell']} | {counts['wrong']} |")
-    assert counts["right"] > counts.total() / 2, "a guess among three cups gets a third"
-    # The command may say that it cannot tell, so no wrong answer is excused. Only flat cups, which can pass
-    # through one another, leave the answer open; else it has the bar for finding things, nine in ten.
-    missed = {
-        "a wrong answer": counts["wrong"] > 0,
-        "fewer than nine in ten": kind != "flat cups" and counts["right"] < 0.9 * counts.total(),
-    }
-    assert [bar for bar in missed if missed[bar]] == KNOWN_MISSES.get(kind, [])
-    if kind in KNOWN_MISSES:
-        pytest.xfail(f"{KNOWN_MISSES[kind][0]}, as docs/replay.md says")
+    # Only flat cups, which can pass through one another, leave the answer open. Else the bar is nine in ten.
+    assert counts["wrong"] == 0
+    assert counts["right"] >= (0.75 if kind == "flat cups" else 0.9) * counts.total()

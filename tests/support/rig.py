@@ -12,8 +12,8 @@ from robomem.perception import observer_for
 from robomem.perception.loop import ObserverLoop
 from robomem.planning.choice import planner_for
 from robomem.records import ENDED, SECOND_NS, Frame, FrameSet
-from robomem.supervision import OperatorAnswer, Supervisor
 from robomem.robot.pinhole import depth_of_plane
+from robomem.supervision import OperatorAnswer, Supervisor
 from robomem_bringup import config_dir
 from robomem_sim.area import Area
 from robomem_sim.scenario import load_scenario
@@ -30,8 +30,7 @@ def panda(**sections):
 
 
 def color_panda(**sections):
-    config = panda(**sections)
-    return config.but(cameras=tuple(camera.but(depth_topic=None) for camera in config.cameras))
+    return panda(cameras=load_config(config_dir() / "panda_color_sim.yaml").cameras, **sections)
 
 
 def without_depth(frame):

@@ -26,7 +26,7 @@ class ObserverLoop:
         self.report()
 
     def report(self, *, in_full: bool = False) -> None:
-        """Propose until the memory agrees or refuses; then store the entities, if they changed or `in_full`."""
+        """Propose until the memory agrees or refuses. Store the entities if changed, or `in_full`."""
         while True:
             with self.turn:
                 proposal = self._unanswered = self._unanswered or self.observer.propose()

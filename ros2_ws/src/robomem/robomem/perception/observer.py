@@ -376,7 +376,16 @@ class Observer:
         )
         proposal = verifier.verify(task, check)
         proposal = with_positions(proposal, self._tracks, task.attempt.skill.subject_id)
-        return self._opinion.on(proposal, task.attempt, self._tracks) if self._opinion else proposal
+        if self._opinion:
+            return self._opinion.on(proposal, task.attempt, self._tracks)
+        track = self._tracks.get(task.attempt.skill.carried_id)
+        return verifier.undecided(proposal, track) if track and self._may_be_behind(track) else proposal
+
+    def _may_be_behind(self, track: Track) -> bool:
+        """Whether it is newly taken to be in a container, unseen. Colour cannot tell that from behind."""
+        reading, is_seen = track.reading, track.entity.state == "visible"
+        is_new = reading is not None and reading.predicate == "inside" and reading not in self._beliefs
+        return is_new and not (is_seen or self._tracks.views[0].frame.has_depth)
 
     def _before_views(self, look: Moment) -> tuple[EvidenceFrame, ...]:
         views = as_evidence([look.frames])
@@ -429,4 +438,5 @@ class Observer:
             else set()
         )
         now_ns = self._latest.frames.stamp_ns if self._latest else 0
-        return [track for track in self._tracks.values() if track.id not in busy and track.read_at(now_ns)]
+        current = (track for track in self._tracks.values() if track.id not in busy and track.read_at(now_ns))
+        return [track for track in current if not self._may_be_behind(track)]

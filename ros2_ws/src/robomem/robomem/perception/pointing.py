@@ -17,7 +17,7 @@ _NEAR_PX = 1.5  # of a view, by which a click may miss
 
 
 class BareTableError(RobomemError):
-    """Nothing stands there, or nothing that the depth image shows."""
+    """Nothing stands there, or nothing that the cameras can tell from the table."""
 
 
 def with_entity(skill: Skill, tracks: Tracks, moment: Moment) -> Skill:
@@ -76,8 +76,6 @@ def track_at(position: Vector, tracks: Tracks, moment: Moment, where: str = "") 
         return tracks[min(around, key=lambda entity: entity.radius_m).entity_id]
     if position[2] > moment.table.z_m + 2 * MARGIN_M:
         raise RobomemError(f"{where} is empty space; point at the middle of an object")
-    if not moment.frames.frames[0].has_depth:
-        raise BareTableError("without depth no object can be tracked")
     raise BareTableError(f"{where} is bare table; point at the middle of an object")
 
 

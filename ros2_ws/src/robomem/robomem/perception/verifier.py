@@ -7,6 +7,7 @@ from robomem.perception.findings import AttemptCheck
 from robomem.perception.tracking.track import Track
 from robomem.records import Event, Proposal, Skill, Task, Verdict
 from robomem.records.predicates import SUPPORTS
+from robomem.records.proposals import LOOK_AT
 from robomem.skills.registry import definitions
 
 _WORST_FIRST = ("failure", "ambiguous", "success")
@@ -52,6 +53,17 @@ def verify(task: Task, check: AttemptCheck) -> Proposal:
         claim = claim.but(event=claim.event.but(confidence=1.0))
     return claim.but(
         verdict=verdict, measurements=tuple(m for finding in findings for m in finding.measurements)
+    )
+
+
+def undecided(claim: Proposal, track: Track) -> Proposal:
+    """Make a success ambiguous, as the thing is only taken to be in a container, and was not seen there."""
+    if not (claim.verdict and claim.verdict.outcome == "success" and track.reading):
+        return claim
+    reason = f"the cameras cannot tell whether the {track.entity.label} went in, or fell behind"
+    return claim.but(
+        verdict=claim.verdict.but(outcome="ambiguous", reason=reason),
+        event=claim.event.but(metadata=claim.event.metadata | {LOOK_AT: track.reading.arguments[1]}),
     )
 
 

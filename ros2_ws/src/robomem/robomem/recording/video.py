@@ -2,12 +2,14 @@
 
 import textwrap
 from collections import deque
+from collections.abc import Mapping
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from robomem.files import write_whole
 from robomem.recording.video_stamps import STAMPS_SUFFIX, TILE_SIZE, VideoStamps
@@ -46,12 +48,15 @@ class VideoWriter:
             )
 
     def write(self, frame_set: FrameSet) -> None:
-        if frame_set.stamp_ns == self._last_ns:
+        self.write_pictures({frame.camera: frame.rgb for frame in frame_set.frames}, frame_set.stamp_ns)
+
+    def write_pictures(self, pictures: Mapping[str, NDArray[np.uint8]], stamp_ns: int) -> None:
+        if stamp_ns == self._last_ns:
             return
-        self._advance_to(frame_set.stamp_ns)
-        for frame in frame_set.frames:
-            left = self._cameras.index(frame.camera) * _WIDTH
-            self._canvas[:_HEIGHT, left : left + _WIDTH] = cv2.resize(frame.rgb, (_WIDTH, _HEIGHT))
+        self._advance_to(stamp_ns)
+        for camera, rgb in pictures.items():
+            left = self._cameras.index(camera) * _WIDTH
+            self._canvas[:_HEIGHT, left : left + _WIDTH] = cv2.resize(rgb, (_WIDTH, _HEIGHT))
         self._encode(self._time_ms)
 
     def close(self) -> None:

@@ -7,6 +7,7 @@ from robomem.records.events import Event
 
 MIN_CONFIDENCE = 0.8
 MIN_SEPARATION_NS = 250_000_000
+LOOK_AT = "look_at"  # in a verdict's metadata: the container that a closer look into would settle it
 OBJECTION = "objection"  # in a verdict's metadata: why a model disputes what the geometry calls a success
 
 Gate = Literal["scene_relation", "geometric", "lost_track", "skill_completion", "operator", "record"]

@@ -7,6 +7,7 @@ from robomem.records import (
     OBJECTION,
     TABLE,
     Attempt,
+    Entity,
     EvidenceFrame,
     Grounding,
     Proposal,
@@ -19,6 +20,7 @@ from robomem.records import (
     Task,
     new_id,
 )
+from robomem.records.proposals import LOOK_AT
 from robomem.records.skills import LOOK
 from robomem.records.task_errors import TaskError
 from robomem.skills.registry import needs_grounding
@@ -175,9 +177,11 @@ class Motions:
     def _look_before_picking(self, entity_id: str, *, has_failed: bool) -> None:
         """Look from the hand at a thing that is out of sight, or that may have been measured wrongly."""
         entity = next((e for e in self._peers.look(self.now_ns).entities if e.entity_id == entity_id), None)
-        if not entity or not (has_failed or entity.state == "hidden"):
-            return
-        if move := self._peers.ground(Skill(kind=LOOK, target=Target(entity_id=entity_id))).skill:
+        if entity and (has_failed or entity.state == "hidden"):
+            self._look_closer(entity)
+
+    def _look_closer(self, entity: Entity) -> None:
+        if move := self._peers.ground(Skill(kind=LOOK, target=Target(entity_id=entity.entity_id))).skill:
             self._move(move, f"Looks closer at the {entity.label}", LOOK)
 
     def _move(self, skill: Skill, summary: str, action_type: str) -> None:
@@ -201,6 +205,9 @@ class Motions:
             proposal = self._verdict(since_ns)
             if _outcome(proposal) != "ambiguous" or OBJECTION in proposal.event.metadata:
                 break
+            for entity in scene.entities if glance == 2 else ():
+                if entity.entity_id == proposal.event.metadata.get(LOOK_AT):
+                    self._look_closer(entity)
         return proposal, scene
 
     def _verdict(self, since_ns: int) -> Proposal:

@@ -1,69 +1,59 @@
-"""Shows a video's pictures to a memory."""
+"""Fills a memory from the pictures of a video."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robomem.perception.sensing.shake import CameraMovedError
+from robomem.recording.summary import ReplaySummary
 from robomem.recording.video import VideoWriter
-from robomem.records import SECOND_NS, Event, Frame, FrameSet
+from robomem.records import SECOND_NS, Event
 from robomem.scene_memory import CAMERA, SceneMemory
+
+Pictures = Iterable[tuple[int, NDArray[np.uint8]]]  # each with its time in ns
 
 _SHORTEST_S = 1 / 35  # between the pictures that are read
 _BARE_RATE = 25  # of a stream that has no times
 _START_S = 1.0  # a stamp of 0 means never
 
 
-@dataclass
-class Tally:
-    frames: int = 0  # that the memory took
-    seconds: float = 0.0
-    unusable: int = 0  # taken while the camera was out of its place
-    fault: str = ""
-
-
 def fill(
     database: Path,
-    pictures: Iterable[tuple[int, NDArray[np.uint8]]],
+    pictures: Pictures,
     *,
-    video: Path | None = None,
+    copy: Path | None = None,
     tell: Callable[[Event], object] = lambda _: None,
-) -> Tally:
-    """Read each picture with its time in ns. `video` gets a small copy, which a report plays in step."""
-    tally, first_ns, last_s = Tally(), None, -math.inf
-    writer = VideoWriter(video, [CAMERA]) if video else None
-    try:
-        with SceneMemory(database) as memory:
-            for count, (stamp_ns, rgb) in enumerate(pictures):
-                first_ns = stamp_ns if first_ns is None else first_ns
-                now_s = (stamp_ns - first_ns) / SECOND_NS or count / _BARE_RATE
-                if now_s - last_s < _SHORTEST_S:
-                    continue
-                tally.seconds = last_s = now_s
-                try:
-                    events = memory.observe(rgb, stamp_s=_START_S + now_s)
-                    tally.frames += 1
-                except CameraMovedError:
-                    events, tally.unusable = [], tally.unusable + 1
-                    tally.fault = tally.fault or f"the camera has moved at {now_s:.1f} s; it must stand still"
-                for event in events:
-                    tell(event)
-                    if writer:
-                        writer.caption(event.summary)
+) -> ReplaySummary:
+    """Show the pictures to a memory. `copy` gets a small video of them, which a report plays in step."""
+    frames, unusable, now_s, fault = 0, 0, 0.0, ""
+    with ExitStack() as opened:
+        memory = opened.enter_context(SceneMemory(database))
+        writer = opened.enter_context(closing(VideoWriter(copy, [CAMERA]))) if copy else None
+        for now_s, rgb in _thinned(pictures):
+            try:
+                events, frames = memory.observe(rgb, stamp_s=_START_S + now_s), frames + 1
+            except CameraMovedError:
+                events, unusable = [], unusable + 1
+                fault = fault or f"the camera has moved by {now_s:.1f} s; it must stand still"
+            for event in events:
+                tell(event)
                 if writer:
-                    writer.write(
-                        FrameSet(
-                            (replace(_BLANK, stamp_ns=round((_START_S + now_s) * SECOND_NS), rgb=rgb),), {}
-                        )
-                    )
-    finally:
-        if writer:
-            writer.close()
-    return tally
+                    writer.caption(event.summary)
+            if writer:
+                writer.write_pictures({CAMERA: rgb}, round((_START_S + now_s) * SECOND_NS))
+    return ReplaySummary(frames=frames, seconds=now_s, unusable=unusable, fault=fault)
 
 
-_BLANK = Frame("", CAMERA, 0, np.empty(0, np.uint8), np.empty(0, np.float32), (0, 0, 0, 0), np.eye(4))
+def _thinned(pictures: Pictures) -> Iterator[tuple[float, NDArray[np.uint8]]]:
+    """Yield at most 35 pictures a second, each with its time since the first."""
+    first_ns, last_s = None, -math.inf
+    for count, (stamp_ns, rgb) in enumerate(pictures):
+        first_ns = stamp_ns if first_ns is None else first_ns
+        now_s = (stamp_ns - first_ns) / SECOND_NS or count / _BARE_RATE
+        if now_s - last_s >= _SHORTEST_S:
+            last_s = now_s
+            yield now_s, rgb

@@ -21,7 +21,7 @@ _PLACES = {2: ("left", "right"), 3: ("left", "middle", "right")}
 _NEIGHBOURS = "red orange yellow green blue purple pink red brown orange brown yellow, white grey black"
 
 
-class Answer(Record):
+class ShowAnswer(Record):
     question: Literal["order", "cup"]
     answer: tuple[str, ...] | str | None = None  # the colours; the cup's place or number; or none
     number: int | None = None  # of the cup from the left, from 1
@@ -48,16 +48,16 @@ def kind_of(question: str) -> Literal["order", "cup"]:
     )
 
 
-def answer(question: str, memory: MemoryReader) -> Answer:
+def answer_from(memory: MemoryReader, question: str) -> ShowAnswer:
     kind, named = kind_of(question), set(_COLOR.findall(" ".join(question.lower().split())))
     try:
         if kind == "order":
-            return Answer(question=kind, answer=tuple(cue_order(memory)))
+            return ShowAnswer(question=kind, answer=tuple(cue_order(memory)))
         place, cups = _hiding_cup(memory, named.pop().replace("gray", "grey") if len(named) == 1 else "")
     except CannotTellError as error:
-        return Answer(question=kind, reason=str(error))
+        return ShowAnswer(question=kind, reason=str(error))
     name = _PLACES[cups][place] if cups in _PLACES else str(place + 1)
-    return Answer(question=kind, answer=name, number=place + 1, cups=cups)
+    return ShowAnswer(question=kind, answer=name, number=place + 1, cups=cups)
 
 
 def _hiding_cup(memory: MemoryReader, color: str) -> tuple[int, int]:

@@ -1,10 +1,12 @@
-"""`robomem replay`: a rosbag2 through camera, observer and memory, or a question about a video."""
+"""`robomem replay`: fills a memory from a rosbag2 or a video, and answers questions about a video."""
 
 import json
 import shlex
 import time
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -12,9 +14,11 @@ import typer
 from robomem.cli.text import printable
 from robomem.errors import RobomemError
 from robomem.memory import MemoryReader
-from robomem.perception.clips import ask
 from robomem.recording.clips import read_video
+from robomem.recording.summary import ReplaySummary
 from robomem.records import Event
+from robomem.video.filling import Pictures, fill
+from robomem.video.questions import ShowAnswer, answer_from, kind_of
 from robomem_bringup import config_dir
 from robomem_cli import options
 from robomem_cli.narrator import Narrator
@@ -42,20 +46,55 @@ def replay(
     out: options.Out = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
-    """Fill a memory from a rosbag2, with no robot; or answer a question about a colour video."""
-    if question is None:
-        if path.is_file() and not is_bag(path):
-            raise RobomemError(f"{path} is no rosbag2; a video needs a --question")
+    """Fill a memory from a rosbag2 or a colour video, with no robot; or answer a question about a video."""
+    if is_bag(path) and question is None:
         bag = replaying.bag_in(path)
         config = replaying.config_for(bag, config_file, config_dir() / "panda_sim.yaml")
         with replaying.prepared(bag, config, out) as (folder, described):
             _replay_bag(folder, described, as_json)
-    elif config_file or out or is_bag(path):
-        raise RobomemError("--question is for a video file, which takes no --config or --out")
+    elif is_bag(path):
+        raise RobomemError("--question is for a video file, not for a bag")
+    elif config_file:
+        raise RobomemError("--config is for a bag; a video needs none")
+    elif question is None:
+        _replay_video(path, out, as_json)
     else:
-        answer = ask(question, read_video(path))
+        answer = _ask(question, path, out)
         typer.echo(answer.model_dump_json() if as_json else str(answer))
         raise typer.Exit(1 if answer.answer is None else 0)
+
+
+def _opened(video: Path) -> Pictures:
+    """Read the first picture now, so that a file that is no video leaves no folder behind."""
+    pictures = read_video(video)
+    return chain([next(pictures)], pictures)
+
+
+def _ask(question: str, video: Path, out: Path | None) -> ShowAnswer:
+    """Answer from the video's memory, which is kept only if there is a folder for it."""
+    kind, pictures = kind_of(question), _opened(video)
+    with replaying.empty_folder(out) if out else TemporaryDirectory() as folder:
+        database = Path(folder, graph.DATABASE)
+        if fault := fill(database, pictures, copy=out and out / graph.VIDEO).fault:
+            return ShowAnswer(question=kind, reason=fault)
+        with MemoryReader(database) as memory:
+            return answer_from(memory, question)
+
+
+def _replay_video(video: Path, out: Path | None, as_json: bool) -> None:
+    pictures, narrator, events = _opened(video), Narrator(stderr=as_json), list[Event]()
+    with replaying.empty_folder(out) as folder:
+        database = folder / graph.DATABASE
+
+        def tell(event: Event) -> None:
+            with MemoryReader(database) as memory:
+                narrator.tell(event, memory)
+            events.append(event)
+
+        summary = fill(database, pictures, copy=folder / graph.VIDEO, tell=tell)
+    if summary.unusable > summary.frames:
+        raise RobomemError(f"{video}: {summary.fault}; {database} holds what the other frames showed")
+    _conclude(narrator, summary, events, database, as_json, "things must stand out from a plain table")
 
 
 def _replay_bag(folder: Path, described: list[graph.Process], as_json: bool) -> None:
@@ -81,7 +120,14 @@ def _replay_bag(folder: Path, described: list[graph.Process], as_json: bool) -> 
                 typer.echo(f"robomem: {printable(str(error))}", err=True)
                 raise typer.Exit(1) from error
     tell()
-    summary = replaying.ReplaySummary.model_validate_json(done.read_bytes())
+    summary = ReplaySummary.model_validate_json(done.read_bytes())
+    _conclude(narrator, summary, events, database, as_json, "check the config's camera pose and workspace")
+
+
+def _conclude(
+    narrator: Narrator, summary: ReplaySummary, events: list[Event], database: Path, as_json: bool, mend: str
+) -> None:
+    """Print the totals. `mend` is the advice for a recording in which nothing was seen."""
     disturbances = sum(event.event_type == "external_disturbance" for event in events)
     say = narrator.console.print
     say(f"\n{summary.frames} frames over {summary.seconds:.1f} s. Disturbances: {disturbances}.")
@@ -91,7 +137,7 @@ def _replay_bag(folder: Path, described: list[graph.Process], as_json: bool) -> 
             style="yellow",
         )
     if not events:
-        say("Nothing was seen on a table; check the config's camera pose and workspace.", style="yellow")
+        say(f"Nothing was seen on a table; {mend}.", style="yellow")
     say(f"Memory: robomem memory facts --all --db {printable(shlex.quote(str(database)))}")
     if as_json:
         told = [event.model_dump(mode="json") for event in events]

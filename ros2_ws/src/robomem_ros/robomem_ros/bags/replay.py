@@ -7,22 +7,12 @@ from pathlib import Path
 
 from robomem.config import Config, SimulationConfig, load_config
 from robomem.errors import RobomemError
-from robomem.records import Record
 from robomem_ros.bags import reader
 from robomem_ros.drivers.sensors import sensor_topics
 from robomem_ros.launching import graph
 from robomem_ros.launching.folders import locked_folder, setting_aside
 
 SUMMARY_FILE = "replay.json"  # written once the observer has taken the last frame
-
-
-class ReplaySummary(Record):
-    """How much of a bag the replay could use."""
-
-    frames: int  # sets that the observer took
-    seconds: float  # from the first to the last
-    unusable: int  # images of the lead camera that made no set
-    fault: str  # the commonest reason for which any camera's image was left out
 
 
 def bag_in(path: Path) -> Path:
@@ -41,13 +31,20 @@ def config_for(bag: Path, given: Path | None, default: Path) -> Config:
 def prepared(bag: Path, config: Config, out: Path | None) -> Iterator[tuple[Path, list[graph.Process]]]:
     """Check the bag against the config and lock a folder. Yield that, and the processes to start there."""
     urdf = checked_urdf(bag, config)
+    with empty_folder(out) as folder:
+        with setting_aside(folder):
+            processes = graph.describe_replay(offline_config(config, urdf, folder), folder, bag)
+        yield folder, processes
+
+
+@contextmanager
+def empty_folder(out: Path | None) -> Iterator[Path]:
+    """Lock and yield the given folder or a new one, which must hold no memory yet."""
     folder = out or graph.new_folder()
     with locked_folder(folder):
         if (folder / graph.DATABASE).exists():
             raise RobomemError(f"{folder} holds a memory already; choose another folder to write to")
-        with setting_aside(folder):
-            processes = graph.describe_replay(offline_config(config, urdf, folder), folder, bag)
-        yield folder, processes
+        yield folder
 
 
 def checked_urdf(bag: Path, config: Config) -> str | None:

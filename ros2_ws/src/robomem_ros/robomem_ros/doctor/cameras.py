@@ -93,7 +93,7 @@ class CameraChecks:
             if not gaps_ns.size or np.median(gaps_ns) > SECOND_NS / _MIN_RATE_HZ:
                 mend = "raise its rate" if all(stream.reliable for stream in streams) else _LOSSY
                 raise RobomemError(f"fewer than {_MIN_RATE_HZ:g} frames come a second; {mend}")
-        depth = "with depth" if camera.depth_topic else "without depth, so it can track no object"
+        depth = "with depth" if camera.depth_topic else "without depth"
         return f"{width}x{height}, {depth}"
 
     def _check_calibration(self, camera: CameraConfig) -> str | None:

@@ -15,9 +15,10 @@ from rosgraph_msgs.msg import Clock
 from robomem.config import Config
 from robomem.errors import RobomemError
 from robomem.files import write_whole
+from robomem.recording.summary import ReplaySummary
 from robomem.records import SECOND_NS, FrameSet
 from robomem_ros.bags.playback import play
-from robomem_ros.bags.replay import SUMMARY_FILE, ReplaySummary
+from robomem_ros.bags.replay import SUMMARY_FILE
 from robomem_ros.conversions.images import from_frame_set
 from robomem_ros.conversions.records import from_time, to_time
 from robomem_ros.drivers.cameras.feed import LeadImage

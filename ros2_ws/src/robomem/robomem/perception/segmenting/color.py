@@ -37,7 +37,7 @@ def _regions(view: View, solid: NDArray[np.uint8]) -> NDArray[np.int32]:
     box = np.s_[top : top + height, left : left + width]
     tones, inside = view.tones.reshape(*view.shape, 3)[box], solid[box]
     change = cv2.morphologyEx(tones, cv2.MORPH_GRADIENT, _AROUND)
-    is_calm = cv2.inRange(change, np.zeros(3), _EDGE.astype(float)) & inside
+    is_calm = cv2.bitwise_and(cv2.inRange(change, np.zeros(3), _EDGE.astype(float)), inside)
     labels = np.asarray(cv2.connectedComponents(is_calm, connectivity=4)[1], np.int32)
     is_kept = np.bincount(labels.ravel()) >= 3
     is_kept[0] = False
@@ -91,7 +91,7 @@ def _stripes_joined(view: View, solid: NDArray[np.uint8], parts: list[Pixels]) -
     areas, things = np.asarray(cv2.connectedComponents(solid, connectivity=4)[1]).ravel(), list[Pixels]()
     for _, group in itertools.groupby(sorted(parts, key=lambda p: areas[p[0]]), lambda p: areas[p[0]]):
         members = sorted(group, key=len, reverse=True)
-        if len(members) > 1 and _fill(view, whole := np.concatenate(members)) > _FLUSH:
+        if len(members) > 1 and filled_share(view, whole := np.concatenate(members)) > _FLUSH:
             across_px, inner = min(_sides(view, whole)), cv2.erode(view.mask_of(whole), _AROUND).ravel()
             stripes = [
                 len(part) < _FEWEST_PX
@@ -117,7 +117,7 @@ def _hull(view: View, pixels: Pixels) -> cv2.typing.MatLike:
     return cv2.convexHull(np.column_stack(np.divmod(pixels, view.shape[1])).astype(np.int32))
 
 
-def _fill(view: View, pixels: Pixels) -> float:
+def filled_share(view: View, pixels: Pixels) -> float:
     """Return the share of their convex hull that the pixels fill."""
     hull = _hull(view, pixels)
     return len(pixels) / (cv2.contourArea(hull) + cv2.arcLength(hull, True) / 2 + 1)

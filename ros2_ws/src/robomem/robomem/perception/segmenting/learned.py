@@ -15,6 +15,7 @@ from scipy.spatial.distance import cdist
 
 from robomem.geometry import thinned
 from robomem.models.outliner import Outliner
+from robomem.perception.segmenting.color import ColorSegmenter, filled_share
 from robomem.perception.segmenting.patches import Patch, Patches
 from robomem.perception.segmenting.pictures import innermost
 from robomem.perception.segmenting.segmenter import Instance, Segmenter
@@ -25,6 +26,7 @@ _COVERED = 0.7  # the share of a piece that an outline must hold to take it in
 _SMALLER_SHARE = 0.15  # of the instance that is split
 _FEWEST_PX = 100
 _UNLIKE = 0.6  # the share of their colours that the sides of a split have in common, at most
+_NOTCHED = 0.93
 _APART_M = 0.1  # between two pieces of one thing, at most
 
 
@@ -37,13 +39,13 @@ class _Piece(NamedTuple):
 
 
 class LearnedSegmenter:
-    """It keeps all of the other segmenter's pixels, and adds none."""
+    """It keeps all of the other segmenter's pixels, and adds none. Without depth, it starts from colours."""
 
     def __init__(self, segmenter: Segmenter, outliner: Outliner) -> None:
         self._segmenter, self._outliner = segmenter, outliner
 
     def segment(self, view: View, among: Mask) -> list[Instance]:
-        instances = self._segmenter.segment(view, among)
+        instances = (self._segmenter if view.frame.has_depth else ColorSegmenter()).segment(view, among)
         return _joined([piece for instance in instances for piece in self._split(self._clicked(instance))])
 
     def _clicked(self, instance: Instance) -> _Piece:
@@ -71,6 +73,8 @@ class LearnedSegmenter:
 def _are_two_solids(first: Instance, second: Instance) -> bool:
     """Whether an edge in depth parts them, their colours differ, and neither is a mere wall of the other."""
     view = first.view
+    if not view.frame.has_depth:  # two things that meet in the picture leave notches in their outline
+        return filled_share(view, np.append(first.pixels, second.pixels)) < _NOTCHED
     sides = view.mask_of(first.pixels).ravel() + 2 * view.mask_of(second.pixels).ravel()
     surface = Surface(view, sides > 0)
     patches = Patches(surface, sides[surface.pixels].astype(np.int32)).all

@@ -88,9 +88,8 @@ class Background:
                 break
         lowest = max(surfaces, key=lambda each: np.flatnonzero(each.extent.any(axis=1)).sum())
         surfaces = [replace(each, takes_shadows=each is lowest) for each in surfaces]
-        seams = (
-            sum(cv2.dilate(each.extent.view(np.uint8), np.ones((9, 9), np.uint8)) for each in surfaces) > 1
-        )
+        wider = [cv2.dilate(each.extent.view(np.uint8), np.ones((9, 9), np.uint8)) for each in surfaces]
+        seams = np.asarray(np.sum(wider, axis=0) > 1)
         extent = reduce(np.logical_or, (surface.extent for surface in surfaces))
         samples = np.flatnonzero(every & (plain | ~plain.any()))
         samples = samples[:: len(samples) // 400 + 1]
@@ -130,7 +129,7 @@ class Background:
         return replace(self, gains=gains) if np.ptp(np.log(gains)) < 0.6 else self
 
     def compare(self, rgb: Picture) -> tuple[Region, NDArray[np.uint8]]:
-        """Return which pixels show one of the surfaces, and by how many levels each differs from the nearest."""
+        """Return which pixels show one of the surfaces, and how far each is from the nearest."""
         picture = rgb.astype(np.float32)
         relit = (replace(each, axes=each.axes * (*self.gains, 1)) for each in self.surfaces)
         masks, levels = zip(*(surface.compare(picture) for surface in relit), strict=True)
@@ -143,7 +142,7 @@ class Background:
 
 
 def _fringes(shown: Region, levels: NDArray[np.uint8]) -> Region:
-    """Return the pixels beside a surface that have only a trace of another colour, as blur and video leave."""
+    """Return the pixels beside a surface with only a trace of another colour, as blur and video leave."""
     square = np.ones((2 * _FRINGE_PX + 1,) * 2, np.uint8)
     strongest, is_beside = cv2.dilate(levels * ~shown, square), cv2.dilate(shown.view(np.uint8), square) > 0
     return np.asarray(((levels < strongest // 3) | (levels < _FAINT_LEVELS)) & is_beside)

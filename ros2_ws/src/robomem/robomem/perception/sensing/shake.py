@@ -21,7 +21,6 @@ _LOST = 0.1  # and with fewer of them found at all, it shows another scene
 _CELLS, _ALL_OVER = 5, 0.6  # if they were in this share of a grid; else they may all have been on things
 _LASTING_NS = 300_000_000
 _UNCHANGED = np.eye(2, 3)
-_FLOW = {"winSize": (11, 11), "maxLevel": 2}
 
 
 class CameraMovedError(RobomemError):
@@ -69,7 +68,9 @@ class Steadier:
         corners = self._corners
         if not _are_spread(corners, grey.shape):
             return _UNCHANGED
-        there = cv2.calcOpticalFlowPyrLK(self._grey, grey, corners, corners.copy(), **_FLOW)[0]
+        there = cv2.calcOpticalFlowPyrLK(
+            self._grey, grey, corners, corners.copy(), winSize=(11, 11), maxLevel=2
+        )[0]
         is_in_place = np.hypot(*(there - corners).T) < _IN_PLACE_PX
         if is_in_place.sum() >= _STAYING * len(corners) + 2:
             return _UNCHANGED

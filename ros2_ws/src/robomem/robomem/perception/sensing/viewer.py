@@ -57,7 +57,7 @@ class Viewer:
         return views
 
     def _steadied(self, frames: Sequence[Frame], posture: Posture | None) -> list[Frame]:
-        """Take the shake out of fixed colour cameras, and leave out those that have moved: all, if the lead has."""
+        """Take the shake out of fixed cameras. Leave out those that have moved, or all if the lead has."""
         steady: list[Frame | None] = []
         for frame in frames:
             is_fixed = not (posture and is_on_hand(frame, posture.tool_to_base))

@@ -1,1 +1,1 @@
-"""What the tracker measures in a colour picture in place of depth: outlines, and the solids that cast them."""
+"""What the tracker measures where there is no depth: outlines, and the solids that have them."""

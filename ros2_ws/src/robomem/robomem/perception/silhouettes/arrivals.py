@@ -1,4 +1,4 @@
-"""Keeps the candidates of a colour camera, and tells when one has been still for long enough to be a thing."""
+"""Keeps the candidates of a colour camera, and tells when one has kept still enough to be a thing."""
 
 import cv2
 import numpy as np

@@ -115,7 +115,7 @@ class SolidDetection(Detection):
 
 
 def level_under(solid: Solid, others: Sequence[Entity], table_z_m: float) -> float:
-    """Return the height of what bears the solid: a wide thing that is low or hollow, or what it was put on."""
+    """Return the height of what bears it: a wide thing that is low or hollow, or what it was put on."""
     levels = (
         surface_z(other)
         for other in others

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem.geometry import ScalarT, outside_by
-from robomem.perception.sensing.color_view import ColorView, Silhouette
+from robomem.perception.sensing.color_view import ColorView
 from robomem.perception.sensing.view import Mask, Pixels
 from robomem.perception.silhouettes.solids import Solid
 from robomem.perception.tracking.track import Track
@@ -97,7 +97,7 @@ class Evidence:
         steps = np.arange(-margin, margin + 1, dtype=np.float32) / self._width_px
         steep = max(-self.view.frame.camera_to_base[2, 2], 0.4)  # the table is foreshortened by this
         far = np.sqrt(np.add.outer(steps * steps / np.float32(steep**2), steps * steps))
-        gains -= _PULL * np.minimum(far, 0.7 + 0.3 * far)
+        gains = gains - _PULL * np.minimum(far, 0.7 + 0.3 * far)
         _, best, _, place = cv2.minMaxLoc(gains)
         if best - gains[margin, margin] < least_gain:
             return self._expected
@@ -112,7 +112,7 @@ class Evidence:
             own &= stencil | ~(shared & self.stencil(solids[other], 2))
         count, labels = cv2.connectedComponents(own.view(np.uint8))
         met = np.bincount(labels[stencil], minlength=count) >= 3
-        return self._pixels_of(own & met.take(labels))
+        return self._pixels_of(own & met.take(np.asarray(labels, np.int32)))
 
     def behind(self) -> Mask:
         """Return the pixels of the whole view that show what cannot hide the thing."""
@@ -130,7 +130,7 @@ class Evidence:
         is_lower = is_hollow(entity) or entity.top_m < expected.z + expected.height_m / 2
         if is_lower and solid.width_m > expected.width_m and outside_by(entity, np.array(expected[:2])) < 0:
             mouth = np.zeros(self._shape, np.uint8)
-            Silhouette(self.view.pixels_of(np.split(solid.corners, 2)[1])).draw(mouth, self._origin)
+            solid.mouth(self.view).draw(mouth, self._origin)
             self.past |= mouth.view(bool) & (theirs > 0) & ~self.own
 
     def _is_near(self, solid: Solid) -> bool:

@@ -86,7 +86,11 @@ class SilhouetteMatcher:
                     self._sights[track, camera.name] = RestingSight(view, track, solids, slack)
                 pixels = self._sights[track, camera.name].pixels
             camera.explained[pixels] = True
-            view.put(pixels, surface_z(track.entity))
+            view.put(pixels, track.entity.top_m)
+            if is_hollow(track.entity):
+                mouth = np.zeros(view.shape, np.uint8)
+                solids[track].mouth(view).draw(mouth)
+                view.put(pixels[mouth.ravel()[pixels] > 0], surface_z(track.entity))
             if len(pixels) and tracks.is_seen(track):
                 camera.keep(track, pixels)
         arrivals.update_candidates(camera, tracks, self._segmenter)

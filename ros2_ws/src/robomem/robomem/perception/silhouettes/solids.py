@@ -41,8 +41,8 @@ class Solid(NamedTuple):
 
     @classmethod
     def of(cls, entity: Entity, taper: float) -> Self:
-        sides = (max(side, 0.001) for side in entity.size)
-        return cls(*entity.position, *sides, yaw=entity.yaw, taper=taper, circular=entity.is_round)
+        length_m, width_m, height_m = (max(side, 0.001) for side in entity.size)
+        return cls(*entity.position, length_m, width_m, height_m, entity.yaw, taper, entity.is_round)
 
     @property
     def middle(self) -> Array:
@@ -58,6 +58,10 @@ class Solid(NamedTuple):
             view.silhouettes[self] = Silhouette(view.pixels_of(self.corners))
         return view.silhouettes[self]
 
+    def mouth(self, view: ColorView) -> Silhouette:
+        """Return the silhouette of its top alone."""
+        return Silhouette(view.pixels_of(np.split(self.corners, 2)[1]))
+
     def at(self, middle: Array) -> Self:
         x, y, z = middle.tolist()
         return self._replace(x=x, y=y, z=z - self.height_m / 2)
@@ -70,7 +74,9 @@ class Solid(NamedTuple):
         """Return points (3, n) on all of its sides, and on its top or else on its floor."""
         foot, top = np.split(self.corners, 2)
         if not self.circular:
-            foot, top = (np.vstack(np.linspace(ring, np.roll(ring, 1, 0), 6, False)) for ring in (foot, top))
+            foot, top = (
+                np.linspace(ring, np.roll(ring, 1, 0), 6, False).reshape(-1, 3) for ring in (foot, top)
+            )
         face = foot if hollow else top
         rings = [*np.linspace(foot, top, 6), *np.linspace(face.mean(axis=0), face, 5)[1:-1]]
         return np.vstack(rings).T
@@ -164,9 +170,8 @@ def _fitted(start: Solid, outlines: Sequence[Outline], varied: Sequence[int]) ->
         values[at] += step.clip(-_LONGEST_STEP[at], _LONGEST_STEP[at])
     x, y, z, *sides, yaw, taper = values.tolist()
     cost = np.log1p((gaps[0] / stray) ** 2).sum() * stray**2 + (priors[0] ** 2).sum()
-    return Solid(
-        x, y, z, *map(math.exp, sides), yaw=yaw, taper=math.exp(taper), circular=start.circular
-    ), cost
+    length_m, width_m, height_m = map(math.exp, sides)
+    return Solid(x, y, z, length_m, width_m, height_m, yaw, math.exp(taper), start.circular), cost
 
 
 def _gaps(corners: Array, outline: Outline) -> Array:

@@ -26,8 +26,6 @@ _SECTORS = 16
 
 
 class Detection:
-    taper = 1.0  # only a silhouette needs it
-
     def __init__(self, instance: Instance, *, is_cropped: bool = False) -> None:
         """`is_cropped`: it was cut out by a known size and known colours, and is no measure of either."""
         self.instance, self.view, self.is_cropped = instance, instance.view, is_cropped
@@ -169,6 +167,11 @@ class Detection:
         nearer = ((nearer_m > _IN_FRONT_M) | on_top) & view.raised[beyond_border]
         hidden = np.count_nonzero((nearer & (own[beyond_border] == 0)) | view.robot[beyond_border])
         return bool(hidden + 2 * np.count_nonzero(at_edge) > _HIDDEN * len(depth))
+
+    @property
+    def taper(self) -> float:
+        """The width of its top over that of its foot. Only a silhouette needs it."""
+        return 1.0
 
     @property
     def shows_size(self) -> bool:

@@ -1,7 +1,10 @@
 """What the model's targets stand for: an entity, a position, or both."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+
+import numpy as np
 
 from robomem.config import Box
 from robomem.errors import PeerLostError, RobomemError
@@ -11,11 +14,14 @@ from robomem.planning.rules.beliefs import THE_TABLE
 from robomem.planning.vlm.beliefs import top_of
 from robomem.planning.vlm.views import Views
 from robomem.records import ARM, TABLE, Entity, Vector
+from robomem.robot.transforms import vector
 from robomem.skills.parameters import Aim, Pixel
+from robomem.volumes import on_material
 
 Pointer = Callable[[Vector, str], Entity]  # the entity at a position, tracked from then on if it is new
 
 _ON_TABLE_M = 0.02  # of depth noise, about the workspace's floor
+_RAY_STEP_M = 0.002
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class AimResolver:
             if entity is THE_TABLE:
                 raise BadReplyError("the table can only be a destination")
             return entity
-        position = self.reachable(self.views.position_of(aim))
+        position = self.reachable(self._surface_at(aim))
         try:
             entity = self.pointer(position, " ".join(aim.label.split()))
         except PeerLostError:
@@ -48,7 +54,7 @@ class AimResolver:
     def destination(self, aim: Aim) -> Entity:
         if isinstance(aim, str):
             return self._named(aim)
-        height_m = self.reachable(self.views.position_of(aim))[2] - self.workspace.min[2]
+        height_m = self.reachable(self._surface_at(aim))[2] - self.workspace.min[2]
         try:
             return self.thing(aim)
         except BadReplyError:
@@ -58,7 +64,7 @@ class AimResolver:
 
     def position(self, aim: Aim) -> Vector:
         if isinstance(aim, Pixel):
-            return self.views.position_of(aim)
+            return self._surface_at(aim)
         if aim == TABLE:
             raise BadReplyError('"table" is no single place; give a point on it')
         return top_of(self._named(aim))
@@ -70,6 +76,25 @@ class AimResolver:
             where = " ".join(f"{value:.2f}" for value in position)
             raise BadReplyError(f"the position {where} m is outside the arm's workspace")
         return position
+
+    def is_blind(self, point: Pixel) -> bool:
+        """Whether the point is in a view without depth, and on none of the known things."""
+        return bool(self.views.without_depth(point)) and self._surface_at(point) == self.views.position_of(
+            point
+        )
+
+    def _surface_at(self, point: Pixel) -> Vector:
+        """Return what shows at the point. Without depth, that is the first known thing on its ray."""
+        position = self.views.position_of(point)
+        if not (frame := self.views.without_depth(point)):
+            return position
+        camera = frame.camera_to_base[:3, 3]
+        ray = np.linspace(camera, position, round(math.dist(camera, position) / _RAY_STEP_M)).T
+        things = (
+            e for e in self.entities.values() if e.state == "visible" and e.entity_id not in (TABLE, ARM)
+        )
+        hits = np.flatnonzero(np.any([on_material(thing, ray, _RAY_STEP_M) for thing in things], axis=0))
+        return vector(ray[:, hits[0]]) if len(hits) else position
 
     def _named(self, entity_id: str) -> Entity:
         if entity_id == TABLE:

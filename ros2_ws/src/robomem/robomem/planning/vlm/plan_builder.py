@@ -114,7 +114,7 @@ class PlanBuilder:
                     self._goals.add(len(self._subgoals))
                     self._subgoals.append(step.subgoal())
                 self.held, self._open = None, False
-            case Targeted(target=Pixel() as point) if self._aims.views.lacks_depth(point):
+            case Targeted(target=Pixel() as point) if not self.held and self._aims.is_blind(point):
                 self._add_blind(command)
             case _:
                 definitions()[command.skill].add_to(self, command)
@@ -128,7 +128,7 @@ class PlanBuilder:
             )
 
     def _add_blind(self, command: Targeted) -> None:
-        """Add a skill that is aimed at bare positions, for a view with no depth.
+        """Add a skill that is aimed at bare positions, where a view with no depth shows no known thing.
 
         Only the model can judge it.
         """

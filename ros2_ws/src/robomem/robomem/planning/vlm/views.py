@@ -73,11 +73,10 @@ class Views:
             )
         return position
 
-    def lacks_depth(self, point: Pixel) -> bool:
-        """Whether the point is in a camera that measures no depth, so that it falls on the table."""
-        return any(
-            f.camera == (point.view or self.lead.camera) and not f.has_depth for f in self.frames.frames
-        )
+    def without_depth(self, point: Pixel) -> Frame | None:
+        """Return the point's frame if that measures no depth, so that the point falls on the table."""
+        camera = point.view or self.lead.camera
+        return next((f for f in self.frames.frames if f.camera == camera and not f.has_depth), None)
 
     def _extent(self, frame: Frame) -> tuple[int, int]:
         return _THOUSAND if self.thousandths else self._size_shown(frame)
