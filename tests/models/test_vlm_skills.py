@@ -98,9 +98,9 @@ def test_free_motions_are_logged_as_measured(served):
     assert math.degrees(2 * math.asin(math.hypot(z, w))) == pytest.approx(20, abs=1)
 
 
-def test_without_depth_points_fall_on_the_table_and_an_operator_has_the_last_word(served, scenario_file):
+def test_without_depth_a_point_means_the_thing_on_its_ray(served, scenario_file):
     def fetch(rig, _):
-        return reply("act", put(in_view(rig, (0.45, -0.2, 0)), in_view(rig, (0.5, 0.1, 0))))
+        return reply("act", put(in_view(rig, (0.45, -0.2, 0.03)), in_view(rig, (0.5, 0.1, 0))))
 
     def flatten(frames):
         flat = (replace(frame, depth_m=depth_of_plane(frame, 0), has_depth=False) for frame in frames.frames)
@@ -108,8 +108,8 @@ def test_without_depth_points_fall_on_the_table_and_an_operator_has_the_last_wor
 
     rig = pointing(served, scenario_file(), fetch, done)
     rig.tamper = flatten
-    assert "did nothing that the cameras can check" in rig.run().reason
-    assert rig.world.score().faults == ()
+    rig.run()
+    rig.assert_success()
 
 
 def test_pointing_again_finds_the_same_thing_even_after_a_restart(served, scenario_file):
