@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rig import panda
-from robomem.perception.relations.hand import Hand
+from robomem.perception.relations.hand import RobotHand
 from robomem.perception.tracking.track import Track
 from robomem.records import Entity, FrameSet
 from robomem.robot.body import Posture
@@ -19,7 +19,7 @@ def block(name, z=0.0):
 
 def held_after_closing(entities, tool_z_m, width_m, from_m=0.06):
     tool = np.array([[1, 0, 0, 0.5], [0, -1, 0, 0], [0, 0, -1, tool_z_m], [0, 0, 0, 1.0]])
-    hand, tracks = Hand(panda().robot.gripper), [Track(entity) for entity in entities]
+    hand, tracks = RobotHand(panda().robot.gripper), [Track(entity) for entity in entities]
     for each_m in (from_m, width_m, width_m):
         posture = Posture(tool, each_m, np.zeros((0, 4, 4)), np.zeros((0, 3)))
         hand.update(tracks, posture, FrameSet((Stamped(),), {}), ())

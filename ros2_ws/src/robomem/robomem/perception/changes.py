@@ -34,17 +34,17 @@ def propose(
     Unless the arm is `commanded` by a task, nothing is expected of it, and what it does is no surprise.
     """
     for track in changed:
-        looks, reading = track.evidence(), track.reading
-        if not looks or not reading:
+        evidence, reading = track.evidence(), track.reading
+        if not evidence or not reading:
             continue
         if _is_first_sight(track, beliefs):
-            group = [t for t in changed if _is_first_sight(t, beliefs) and t.evidence() == looks]
+            group = [t for t in changed if _is_first_sight(t, beliefs) and t.evidence() == evidence]
             summary = "Sees " + ", ".join(f"the {t.entity.label}" for t in group)
             if len(group) == 1:
                 summary += f" {phrase(reading, tracks)}"
             deltas = tuple(delta for member in group for delta in deltas_for(member, beliefs))
             event = Event.new(rollout_id, "observation", summary, source=SOURCE, predicate_deltas=deltas)
-            return proposal("scene_relation", event, looks)
+            return proposal("scene_relation", event, evidence)
         event = _disturbance(track, reading, tracks, beliefs, rollout_id)
         by_arm = track.handled or (reading.predicate == "covered_by" and tracks[reading.arguments[1]].handled)
         if by_arm or event.actor == "robot":
@@ -54,8 +54,8 @@ def propose(
             event_type = "arm_moved" if foreseen else "unexpected_outcome"
             event = event.but(event_type=event_type, actor="robot", expected=foreseen)
         if reading.predicate != "covered_by":
-            return proposal("scene_relation", event, looks)
-        return proposal("geometric", event, looks).but(
+            return proposal("scene_relation", event, evidence)
+        return proposal("geometric", event, evidence).but(
             measurements=_cover_fit(track, tracks[reading.arguments[1]])
         )
     return None
@@ -71,8 +71,8 @@ def is_shifted(track: Track, beliefs: Collection[Proposition]) -> bool:
 
 def propose_shift(track: Track, rollout_id: str) -> Proposal | None:
     """Restates where it rests, so that the belief has the frames of its new place."""
-    looks, reading = track.evidence(track.restless_until_ns - MIN_SEPARATION_NS), track.reading
-    if not (looks and reading and track.reported_at):
+    evidence, reading = track.evidence(track.restless_until_ns - MIN_SEPARATION_NS), track.reading
+    if not (evidence and reading and track.reported_at):
         return None
     moved_cm = math.dist(track.reported_at, track.entity.position) * 100
     event = Event.new(
@@ -88,7 +88,7 @@ def propose_shift(track: Track, rollout_id: str) -> Proposal | None:
             for fact in (reading, reading.but(predicate="at"))
         ),
     )
-    return proposal("scene_relation", event, looks)
+    return proposal("scene_relation", event, evidence)
 
 
 def propose_lost(

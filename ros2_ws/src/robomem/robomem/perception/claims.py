@@ -83,8 +83,8 @@ def with_positions(claim: Proposal, tracks: Mapping[str, Track], *also: str) -> 
     return claim.but(event=event.but(metadata=event.metadata | measured))
 
 
-def proposal(gate: Gate, event: Event, looks: Sequence[FrameSet]) -> Proposal:
-    frames = as_evidence(looks)
+def proposal(gate: Gate, event: Event, evidence: Sequence[FrameSet]) -> Proposal:
+    frames = as_evidence(evidence)
     deltas = event.predicate_deltas
     event = event.but(
         entity_ids=tuple(dict.fromkeys(name for delta in deltas for name in delta.fact.arguments)),
@@ -94,10 +94,10 @@ def proposal(gate: Gate, event: Event, looks: Sequence[FrameSet]) -> Proposal:
     )
     observations = tuple(
         Observation(
-            observation_id=look.frames[0].frame_id,
-            stamp_ns=look.stamp_ns,
-            frame_ids=tuple(frame.frame_id for frame in look.frames),
+            observation_id=frame_set.frames[0].frame_id,
+            stamp_ns=frame_set.stamp_ns,
+            frame_ids=tuple(frame.frame_id for frame in frame_set.frames),
         )
-        for look in looks
+        for frame_set in evidence
     )
     return Proposal(gate=gate, event=event, observations=observations, frames=frames)

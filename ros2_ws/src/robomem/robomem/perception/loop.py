@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 
 from robomem.perception.observer import Observer
-from robomem.perception.trails import Trails
+from robomem.perception.trails import TrailBuffer
 from robomem.records import Entity, FrameSet, MemoryState, Proposal
 
 # Stores the entities and any proposal. Returns the receipt's outcome, and the memory's state after it.
@@ -16,7 +16,7 @@ class ObserverLoop:
 
     def __init__(self, observer: Observer, commit: Commit) -> None:
         self.observer, self.turn = observer, threading.Lock()
-        self._commit, self._trails = commit, Trails()
+        self._commit, self._trails = commit, TrailBuffer()
         self._unanswered: Proposal | None = None  # it may be stored, or lost; only the same event is safe
 
     def see(self, frames: FrameSet) -> None:

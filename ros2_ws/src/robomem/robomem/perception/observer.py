@@ -9,24 +9,24 @@ from robomem.config import RobotConfig
 from robomem.errors import RobomemError
 from robomem.names import MAX_NAME_CHARACTERS, checked_name
 from robomem.perception import changes, skill_facts, verifier
+from robomem.perception.captures import Capture, RecentCaptures
 from robomem.perception.claims import deltas_for, sightings, with_positions
-from robomem.perception.findings import AttemptCheck
-from robomem.perception.lookout import Lookout
 from robomem.perception.naming import Namer, names_in
 from robomem.perception.opinion import SecondOpinion
 from robomem.perception.pointing import track_at, track_at_pixel, with_entity
-from robomem.perception.recent import Moment, Recent
+from robomem.perception.postconditions import AttemptCheck
 from robomem.perception.relations import covers
-from robomem.perception.relations.hand import Hand
+from robomem.perception.relations.hand import RobotHand
 from robomem.perception.relations.highlights import Highlights
 from robomem.perception.segmenting.pictures import innermost
 from robomem.perception.sensing.health import CameraHealth
 from robomem.perception.sensing.idle import IdleSkipper
-from robomem.perception.sensing.viewer import Viewer
+from robomem.perception.sensing.view_builder import ViewBuilder
 from robomem.perception.tracking.refining import Refiner
 from robomem.perception.tracking.track import Track
 from robomem.perception.tracking.tracker import Tracker
 from robomem.perception.tracking.tracks import Tracks
+from robomem.perception.viewpoints import ViewpointPlanner
 from robomem.recording.evidence import as_evidence
 from robomem.records import (
     ARM,
@@ -76,10 +76,12 @@ class Observer:
         """Without a `robot` it only watches."""
         self._robot, self._namer, self._opinion = robot, namer, opinion
         self._body = Body(robot) if robot else None
-        self._lookout = Lookout(robot.workspace, self._body.kinematics) if robot and self._body else None
-        self._viewer = Viewer(robot.workspace if robot else None)
+        self._viewpoints = (
+            ViewpointPlanner(robot.workspace, self._body.kinematics) if robot and self._body else None
+        )
+        self._view_builder = ViewBuilder(robot.workspace if robot else None)
         self._health = CameraHealth(robot.workspace.min[2] if robot else 0.0)
-        self._hand = Hand(robot.gripper if robot else None)
+        self._hand = RobotHand(robot.gripper if robot else None)
         self._monitors = {
             kind: monitor for kind, one in definitions().items() if robot and (monitor := one.monitor(robot))
         }
@@ -87,7 +89,7 @@ class Observer:
         self._tracker = Tracker(self._tracks, refiner)
         self._memory: MemoryState | None = None
         self._beliefs: frozenset[Proposition] = frozenset()
-        self._recent = Recent()
+        self._recent = RecentCaptures()
         self._highlights = Highlights(self._tracks)
         self._watching_since_ns = 0  # without a gap
         self._interval_ns = 0  # between the last two sets of frames
@@ -105,11 +107,11 @@ class Observer:
     @property
     def camera_fault(self) -> str:
         """Which camera is frozen or has been bumped, and the mend. Empty while all are right."""
-        return self._health.fault or self._viewer.fault
+        return self._health.fault or self._view_builder.fault
 
     @property
-    def _latest(self) -> Moment | None:
-        return self._recent.looks[-1] if self._recent.looks else None
+    def _latest(self) -> Capture | None:
+        return self._recent.captures[-1] if self._recent.captures else None
 
     def recall(self, memory: MemoryState) -> None:
         before = self._memory
@@ -125,8 +127,8 @@ class Observer:
                 self._tracks[entity.entity_id] = Track(entity.but(state=state, seen_ns=0))
         self._tracks.retire(memory.retired_ids)
         if before is None or before.task.rollout_id != memory.task.rollout_id:
-            if self._lookout:
-                self._lookout.reset()
+            if self._viewpoints:
+                self._viewpoints.reset()
             for track in self._tracks.values():
                 track.appeared = False
                 if (
@@ -152,7 +154,7 @@ class Observer:
     def see(self, frames: FrameSet) -> None:
         """Between tasks, a scene that has been still for a while is read only now and then."""
         if not (self._memory and self._latest) or self._memory.task.status in AT_WORK:
-            self._idle.stir()
+            self._idle.reset()
         elif self._idle.skips(frames, self._latest.frames.stamp_ns, self._has_news):
             return
         if skipped := self._idle.wake():
@@ -171,7 +173,7 @@ class Observer:
             return
         posture = self._body.posture(frames.joints) if self._body else None
         trusted = self._health.trusted(frames, posture) if posture else frames
-        if not (trusted and (views := self._viewer.views_of(trusted, posture))):
+        if not (trusted and (views := self._view_builder.views_of(trusted, posture))):
             return
         frames = trusted
         interval_ns = frames.stamp_ns - last.frames.stamp_ns if last else -1
@@ -185,7 +187,7 @@ class Observer:
             for track in self._tracks.values():
                 track.forget()
                 track.covered_ns = frames.stamp_ns
-        self._recent.add(Moment(frames, posture, views[0].table), after_gap=after_gap)
+        self._recent.add(Capture(frames, posture, views[0].table), after_gap=after_gap)
         if posture:
             rigid = [track for track in self._tracks.values() if not track.entity.drawer]
             self._hand.update(rigid, posture, frames, self._grasped_unseen(after_gap))
@@ -260,7 +262,7 @@ class Observer:
             return None
         return self._tracks[track.cover_id].bearer_id if track.cover_id else track.bearer_id
 
-    def _now(self) -> Moment:
+    def _now(self) -> Capture:
         if not self._latest:
             raise RobomemError("no frame has shown the table yet; check the cameras with `robomem doctor`")
         return self._latest
@@ -329,7 +331,7 @@ class Observer:
         moving = any(track.is_restless(now_ns) for track in tracks)
         moving |= bool(self._highlights.changed(self._beliefs) or self._in_new_state())
         unsure = now_ns - self._watching_since_ns < _FIRST_LOOK_NS or self._health.is_in_doubt
-        unsure |= bool(self._viewer.fault)
+        unsure |= bool(self._view_builder.fault)
         gripped = (track.id for track in self._tracks.drawers if self._hand.grips_handle(track.entity))
         grips = (Sighting(relation=Proposition.of("held_by", name, ARM), since_ns=now_ns) for name in gripped)
         return Scene(
@@ -344,12 +346,12 @@ class Observer:
         )
 
     def ground(self, skill: Skill) -> Grounding:
-        if not (self._lookout and self._latest):
+        if not (self._viewpoints and self._latest):
             return Grounding(reason="no camera shows the table")
         frames = self._latest.frames
         if skill.kind == LOOK:
-            return self._lookout.ground(skill.target.entity_id, self._tracks, self._latest)
-        self._lookout.reset()
+            return self._viewpoints.ground(skill.target.entity_id, self._tracks, self._latest)
+        self._viewpoints.reset()
         if (target := self._tracks.get(skill.target.entity_id)) and target.entity.state in _LOST:
             return Grounding(
                 reason=f"the {target.entity.label} {_LOST[target.entity.state]}", stamp_ns=frames.stamp_ns
@@ -387,16 +389,16 @@ class Observer:
         is_new = reading is not None and reading.predicate == "inside" and reading not in self._beliefs
         return is_new and not (is_seen or self._tracks.views[0].frame.has_depth)
 
-    def _before_views(self, look: Moment) -> tuple[EvidenceFrame, ...]:
-        views = as_evidence([look.frames])
+    def _before_views(self, capture: Capture) -> tuple[EvidenceFrame, ...]:
+        views = as_evidence([capture.frames])
         if self._opinion:
             self._opinion.before = views
         return views
 
-    def _grasp_scene(self, moment: Moment, skill: Skill) -> GraspScene:
+    def _grasp_scene(self, capture: Capture, skill: Skill) -> GraspScene:
         assert self._robot
         assert self._body
-        assert moment.posture
+        assert capture.posture
         standing = self._tracks.standing(but=[*self._tracks.carried, *self._tracks.drawers])
         points = {entity.entity_id: self._tracks[entity.entity_id].points for entity in standing}
         for track in (track for track in self._tracks.drawers if track.is_present):
@@ -409,8 +411,8 @@ class Observer:
             standing + self._tracker.obstacles(),
             points,
             held,
-            moment.posture,
-            moment.table.z_m,
+            capture.posture,
+            capture.table.z_m,
             self._body.kinematics,
         )
 

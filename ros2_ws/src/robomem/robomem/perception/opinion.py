@@ -23,7 +23,7 @@ You check a robot arm's work from pictures. Reply with one JSON object and nothi
 Say "ambiguous" if the pictures do not show the result, or disagree about it."""
 
 
-class _Answer(Record):
+class _VerifierReply(Record):
     reason: Annotated[str, Field(max_length=1000)]
     outcome: Literal["success", "failure", "ambiguous"]
 
@@ -64,10 +64,10 @@ class SecondOpinion:
             for frame in frames:
                 picture = Picture.of(from_jpeg(frame.jpeg), width=_WIDTH_PX)
                 parts += [f'{moment}, view "{frame.camera}":', picture]
-        request = Request(_BRIEF, tuple(parts), schema_of(_Answer))
+        request = Request(_BRIEF, tuple(parts), schema_of(_VerifierReply))
         exchange = Exchange(self._model, _RETRIES, self._sleep)
         try:
-            answer = exchange.ask(request, lambda text: parse(_Answer, text))
+            answer = exchange.ask(request, lambda text: parse(_VerifierReply, text))
         except RobomemError as error:
             return f"the verifier gave no verdict: {error}", exchange.usage
         objection = f"the verifier says {answer.outcome}: {' '.join(answer.reason.split())}"

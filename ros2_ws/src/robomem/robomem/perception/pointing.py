@@ -6,7 +6,7 @@ import numpy as np
 
 from robomem.errors import RobomemError
 from robomem.geometry import MARGIN_M, outside_by
-from robomem.perception.recent import Moment
+from robomem.perception.captures import Capture
 from robomem.perception.tracking.track import Track
 from robomem.perception.tracking.tracks import Tracks
 from robomem.records import Entity, Skill, Vector
@@ -20,23 +20,23 @@ class BareTableError(RobomemError):
     """Nothing stands there, or nothing that the cameras can tell from the table."""
 
 
-def with_entity(skill: Skill, tracks: Tracks, moment: Moment) -> Skill:
+def with_entity(skill: Skill, tracks: Tracks, capture: Capture) -> Skill:
     """Add the entity that is at the skill's target, if that is only a point."""
     target = skill.target
     if target.entity_id or not target.pose:
         return skill
     try:
-        track = track_at(target.pose.position, tracks, moment)
+        track = track_at(target.pose.position, tracks, capture)
     except BareTableError:
-        if skill.kind == "pick" and moment.frames.frames[0].has_depth:
+        if skill.kind == "pick" and capture.frames.frames[0].has_depth:
             raise
         return skill
     return skill.but(target=target.but(entity_id=track.id))
 
 
-def track_at_pixel(pixel: tuple[float, float], camera: str, tracks: Tracks, moment: Moment) -> Track:
+def track_at_pixel(pixel: tuple[float, float], camera: str, tracks: Tracks, capture: Capture) -> Track:
     """Return the thing that shows at a pixel (x, y) of a camera, by default of the lead camera."""
-    frames = {frame.camera: frame for frame in moment.frames.frames}
+    frames = {frame.camera: frame for frame in capture.frames.frames}
     if (frame := frames.get(camera or next(iter(frames)))) is None:
         raise RobomemError(f"there is no camera '{camera}'; choose one of {', '.join(frames)}")
     where = "({:g}, {:g})".format(*pixel)
@@ -53,10 +53,10 @@ def track_at_pixel(pixel: tuple[float, float], camera: str, tracks: Tracks, mome
             return nearest
     if (position := point_at(frame, pixel)) is None:
         raise RobomemError(f"the camera has no depth at pixel {where}; click on the middle of a thing")
-    return track_at(position, tracks, moment, f"pixel {where}")
+    return track_at(position, tracks, capture, f"pixel {where}")
 
 
-def track_at(position: Vector, tracks: Tracks, moment: Moment, where: str = "") -> Track:
+def track_at(position: Vector, tracks: Tracks, capture: Capture, where: str = "") -> Track:
     """Return the thing at a point on its surface. Matter that had no id gets one."""
     if not all(map(math.isfinite, position)):
         raise RobomemError(f"{position} is not a point; give three finite numbers, in metres")
@@ -66,7 +66,7 @@ def track_at(position: Vector, tracks: Tracks, moment: Moment, where: str = "") 
         return min(
             on, key=lambda t: np.linalg.norm(t.points - point, axis=0).min() + 0.05 * t.entity.radius_m
         )
-    if moment.posture and moment.posture.contains(point.astype(np.float32))[0]:
+    if capture.posture and capture.posture.contains(point.astype(np.float32))[0]:
         raise RobomemError(f"{where} is on the robot; point at an object")
     for camera in tracks.cameras.values():
         for candidate in camera.candidates:
@@ -74,7 +74,7 @@ def track_at(position: Vector, tracks: Tracks, moment: Moment, where: str = "") 
                 return tracks.admit(candidate, camera, entity)
     if around := [entity for entity in standing if _is_in(entity, position)]:
         return tracks[min(around, key=lambda entity: entity.radius_m).entity_id]
-    if position[2] > moment.table.z_m + 2 * MARGIN_M:
+    if position[2] > capture.table.z_m + 2 * MARGIN_M:
         raise RobomemError(f"{where} is empty space; point at the middle of an object")
     raise BareTableError(f"{where} is bare table; point at the middle of an object")
 

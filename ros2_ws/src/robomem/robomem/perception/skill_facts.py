@@ -63,7 +63,7 @@ def state_sightings(tracks: Iterable[Track], now_ns: int) -> list[Sighting]:
 
 
 def propose_states(track: Track, memory: MemoryState) -> Proposal | None:
-    if not (looks := track.evidence(track.restless_until_ns - MIN_SEPARATION_NS)):
+    if not (evidence := track.evidence(track.restless_until_ns - MIN_SEPARATION_NS)):
         return None
     deltas = state_changes(track, memory.beliefs)
     told = max(deltas, key=lambda delta: delta.after == "true")
@@ -81,4 +81,4 @@ def propose_states(track: Track, memory: MemoryState) -> Proposal | None:
         event = event.but(event_type="arm_moved", actor="robot")
     elif is_news:
         event = event.but(event_type="external_disturbance", actor="external", expected=False)
-    return proposal("scene_relation", event, looks)
+    return proposal("scene_relation", event, evidence)

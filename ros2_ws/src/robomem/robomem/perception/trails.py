@@ -9,7 +9,7 @@ _STEP_M = 0.01
 _MOST_SAMPLES = 200
 
 
-class Trails:
+class TrailBuffer:
     def __init__(self) -> None:
         self._samples: list[Entity] = []
         self._last: dict[str, Entity] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from robomem.perception.claims import phrase, proposal
-from robomem.perception.findings import AttemptCheck
+from robomem.perception.postconditions import AttemptCheck
 from robomem.perception.tracking.track import Track
 from robomem.records import Event, Proposal, Skill, Task, Verdict
 from robomem.records.predicates import SUPPORTS
@@ -16,15 +16,18 @@ _WORST_FIRST = ("failure", "ambiguous", "success")
 def verify(task: Task, check: AttemptCheck) -> Proposal:
     """Success needs every postcondition. A push is measured too, as they may hold though nothing moved."""
     attempt, skill = check.attempt, check.attempt.skill
-    findings = [check.postcondition(expected) for expected in skill.postconditions]
+    results = [check.postcondition(expected) for expected in skill.postconditions]
     if skill.kind == "place":
-        findings.insert(0, check.release())
+        results.insert(0, check.release())
     if skill.kind == "push":
-        findings.append(check.judged_by(definitions()[skill.kind], skill.target.entity_id))
-    worst = min(findings, key=lambda finding: _WORST_FIRST.index(finding.outcome))
+        results.append(check.judged_by(definitions()[skill.kind], skill.target.entity_id))
+    worst = min(results, key=lambda result: _WORST_FIRST.index(result.outcome))
     if worst.outcome != "success":
-        findings = [worst]
-    looks = sorted({look for finding in findings for look in finding.looks}, key=lambda look: look.stamp_ns)
+        results = [worst]
+    evidence = sorted(
+        {frame_set for result in results for frame_set in result.evidence},
+        key=lambda frame_set: frame_set.stamp_ns,
+    )
     event = Event.new(
         task.rollout_id,
         "skill_completed",
@@ -32,14 +35,14 @@ def verify(task: Task, check: AttemptCheck) -> Proposal:
         action_type=skill.kind,
         actor="robot",
         source="skill_verifier",
-        predicate_deltas=tuple({d.fact: d for finding in findings for d in finding.deltas}.values()),
+        predicate_deltas=tuple({d.fact: d for result in results for d in result.deltas}.values()),
         evidence_refs=attempt.before_frame_ids,
         policy_training_eligible=True,
     )
     verdict = Verdict(
         outcome=worst.outcome,
         reason=worst.reason,
-        target_visible=bool(looks),
+        target_visible=bool(evidence),
         attempt_id=attempt.attempt_id,
         subgoal_id=attempt.subgoal_id,
         instruction=task.instruction,
@@ -47,12 +50,12 @@ def verify(task: Task, check: AttemptCheck) -> Proposal:
     )
     recent = check.recent
     claim = proposal(
-        "skill_completion", event, looks or recent.evidence(check.since_ns) or [recent.looks[-1].frames]
+        "skill_completion", event, evidence or recent.evidence(check.since_ns) or [recent.captures[-1].frames]
     )
     if worst.outcome == "success" and not event.predicate_deltas:
         claim = claim.but(event=claim.event.but(confidence=1.0))
     return claim.but(
-        verdict=verdict, measurements=tuple(m for finding in findings for m in finding.measurements)
+        verdict=verdict, measurements=tuple(m for result in results for m in result.measurements)
     )
 
 

@@ -41,7 +41,7 @@ class _Grip(NamedTuple):
     widths_m: tuple[float, float]  # that they may close to, at least and at most
 
 
-class Hand:
+class RobotHand:
     """With no `gripper` it never holds anything."""
 
     def __init__(self, gripper: GripperConfig | None) -> None:

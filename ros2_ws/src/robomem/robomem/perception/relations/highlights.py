@@ -22,7 +22,7 @@ _LIT, _UNLIT = 0.8, 0.2  # shares of the ring
 
 
 @dataclass
-class _Run:
+class _Streak:
     """Frames that agree."""
 
     lit: bool
@@ -34,10 +34,10 @@ class _Run:
 class Highlights:
     def __init__(self, tracks: Mapping[str, Track]) -> None:
         self._tracks = tracks
-        self._runs: dict[str, _Run] = {}
+        self._streaks: dict[str, _Streak] = {}
 
     def update(self, camera: CameraState, frames: FrameSet, beliefs: Collection[Proposition]) -> None:
-        before, self._runs = self._runs, {}
+        before, self._streaks = self._streaks, {}
         flat = [c.detection for c in camera.candidates if c.detection.top_m < camera.view.table.z_m + _FLAT_M]
         for track in camera.kept:
             near = any(math.dist(each.middle[:2], track.entity.position[:2]) < 0.15 for each in flat)
@@ -45,29 +45,28 @@ class Highlights:
                 continue
             share = _lit_share(track.entity, camera)
             if share is not None and not _UNLIT < share < _LIT:
-                lit, run = share >= _LIT, before.get(track.id)
-                self._runs[track.id] = _Run(
-                    lit, run.first if run and run.lit == lit else frames, frames, share
+                lit, streak = share >= _LIT, before.get(track.id)
+                self._streaks[track.id] = _Streak(
+                    lit, streak.first if streak and streak.lit == lit else frames, frames, share
                 )
 
     def changed(self, beliefs: Collection[Proposition]) -> list[str]:
         lit = {belief.subject for belief in beliefs if belief.predicate == "highlighted"}
-        return [name for name, run in self._runs.items() if run.lit != (name in lit)]
+        return [name for name, streak in self._streaks.items() if streak.lit != (name in lit)]
 
     def propose(self, beliefs: Collection[Proposition], rollout_id: str) -> Proposal | None:
         for name in self.changed(beliefs):
-            run = self._runs[name]
-            if run.last.stamp_ns - run.first.stamp_ns >= MIN_SEPARATION_NS:
+            streak = self._streaks[name]
+            if streak.last.stamp_ns - streak.first.stamp_ns >= MIN_SEPARATION_NS:
                 fact = Proposition.of("highlighted", name)
-                confidence = round(run.lit_share if run.lit else 1 - run.lit_share, 2)
-                delta = Delta(fact=fact, after="true" if run.lit else "false", confidence=confidence)
-                summary = (
-                    f"The {self._tracks[name].entity.label} is {'' if run.lit else 'no longer '}highlighted"
-                )
+                confidence = round(streak.lit_share if streak.lit else 1 - streak.lit_share, 2)
+                delta = Delta(fact=fact, after="true" if streak.lit else "false", confidence=confidence)
+                label = self._tracks[name].entity.label
+                summary = f"The {label} is {'' if streak.lit else 'no longer '}highlighted"
                 event = Event.new(
                     rollout_id, "observation", summary, source=SOURCE, predicate_deltas=(delta,)
                 )
-                return proposal("scene_relation", event, [run.first, run.last])
+                return proposal("scene_relation", event, [streak.first, streak.last])
         return None
 
 

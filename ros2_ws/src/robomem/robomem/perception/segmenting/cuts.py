@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robomem.perception.segmenting.surface import Surface
+from robomem.perception.segmenting.surface import DepthSurface
 from robomem.perception.sensing.view import Mask
 
 Labels = NDArray[np.int32]  # for each pixel of a surface; 0 is none
@@ -16,7 +16,7 @@ _SEED_PX = 6
 _SPREAD_PX = 9
 
 
-def cut(surface: Surface) -> Labels:
+def cut(surface: DepthSurface) -> Labels:
     """Label the areas between edges, then share the edges' own pixels out among them."""
     cores = cv2.morphologyEx(surface.picture(surface.inside & ~surface.is_edge), cv2.MORPH_OPEN, _SPECK)
     labels = _cut_at_colours(surface, components(surface, cores.ravel().view(bool) & surface.inside))
@@ -25,7 +25,7 @@ def cut(surface: Surface) -> Labels:
     return np.where(thin > 0, thin + labels.max(), labels)
 
 
-def _cut_at_colours(surface: Surface, labels: Labels) -> Labels:
+def _cut_at_colours(surface: DepthSurface, labels: Labels) -> Labels:
     """Cut the areas that are made of a few plain colours. A print has many, and is left whole."""
     members = surface.members[labels[surface.members] > 0]
     plain = np.zeros(len(labels), bool)
@@ -44,7 +44,7 @@ def _cut_at_colours(surface: Surface, labels: Labels) -> Labels:
     return labels
 
 
-def components(surface: Surface, mask: Mask) -> Labels:
+def components(surface: DepthSurface, mask: Mask) -> Labels:
     """Label the connected areas that are more than a speck."""
     labels = np.asarray(cv2.connectedComponents(surface.picture(mask), connectivity=4)[1], np.int32).ravel()
     marked = np.flatnonzero(mask)
@@ -53,7 +53,7 @@ def components(surface: Surface, mask: Mask) -> Labels:
     return labels
 
 
-def spread(surface: Surface, labels: Labels) -> None:
+def spread(surface: DepthSurface, labels: Labels) -> None:
     """Give each pixel that lacks a label the one from which the way is smoothest in depth and colour."""
     todo = surface.members[labels[surface.members] == 0]
     around, depth = todo + surface.neighbours, surface.depth

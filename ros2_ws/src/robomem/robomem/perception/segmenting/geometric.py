@@ -9,7 +9,7 @@ from robomem.perception.segmenting.joining import join_patches
 from robomem.perception.segmenting.patches import Patch, Patches
 from robomem.perception.segmenting.segmenter import Instance
 from robomem.perception.segmenting.stacks import unstacked
-from robomem.perception.segmenting.surface import Surface
+from robomem.perception.segmenting.surface import DepthSurface
 from robomem.perception.sensing.view import Mask, View
 
 _FEWEST_PX = 12
@@ -24,7 +24,7 @@ class GeometricSegmenter:
     def segment(self, view: View, among: Mask) -> list[Instance]:
         if not among.any():
             return []
-        surface = Surface(view, among)
+        surface = DepthSurface(view, among)
         patches = Patches(surface, cut(surface))
         join_patches(patches)
         solids = [brick for patch in patches.all if _is_thing(patch) for brick in bricks_of(patch)]

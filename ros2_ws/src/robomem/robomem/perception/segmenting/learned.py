@@ -19,7 +19,7 @@ from robomem.perception.segmenting.color import ColorSegmenter, filled_share
 from robomem.perception.segmenting.patches import Patch, Patches
 from robomem.perception.segmenting.pictures import innermost
 from robomem.perception.segmenting.segmenter import Instance, Segmenter
-from robomem.perception.segmenting.surface import Surface
+from robomem.perception.segmenting.surface import DepthSurface
 from robomem.perception.sensing.view import Mask, View
 
 _COVERED = 0.7  # the share of a piece that an outline must hold to take it in
@@ -76,7 +76,7 @@ def _are_two_solids(first: Instance, second: Instance) -> bool:
     if not view.frame.has_depth:  # two things that meet in the picture leave notches in their outline
         return filled_share(view, np.append(first.pixels, second.pixels)) < _NOTCHED
     sides = view.mask_of(first.pixels).ravel() + 2 * view.mask_of(second.pixels).ravel()
-    surface = Surface(view, sides > 0)
+    surface = DepthSurface(view, sides > 0)
     patches = Patches(surface, sides[surface.pixels].astype(np.int32)).all
     if len(patches) != 2 or not all(map(_is_solid, patches)):
         return False

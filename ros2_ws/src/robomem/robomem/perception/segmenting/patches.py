@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from robomem.geometry import beyond, edges_of, hull_of, quantile, thinned
 from robomem.perception.segmenting.cuts import Labels
-from robomem.perception.segmenting.surface import Surface
+from robomem.perception.segmenting.surface import DepthSurface
 from robomem.perception.sensing.tones import Tones
 from robomem.perception.sensing.view import Pixels, Points
 from robomem.robot.transforms import Array
@@ -47,7 +47,7 @@ class Border:
 
 @dataclass(eq=False)
 class Patch:
-    surface: Surface
+    surface: DepthSurface
     members: Pixels  # of the surface
     borders: dict["Patch", Border] = field(default_factory=dict)
     parts: tuple["Patch", ...] = ()  # that it was joined from
@@ -160,7 +160,7 @@ class Patch:
 class Patches:
     """The patches of a surface, as they are joined."""
 
-    def __init__(self, surface: Surface, labels: Labels) -> None:
+    def __init__(self, surface: DepthSurface, labels: Labels) -> None:
         members = surface.members[labels[surface.members] > 0]
         members = members[np.argsort(labels[members], kind="stable")]
         numbers, starts = np.unique(labels[members], return_index=True)
@@ -183,7 +183,7 @@ class Patches:
         self.all.append(joined)
         return joined
 
-    def _measure_borders(self, surface: Surface, index: Pixels, members: Pixels) -> None:
+    def _measure_borders(self, surface: DepthSurface, index: Pixels, members: Pixels) -> None:
         starts = np.tile(members, 2)
         steps = np.repeat([1, surface.shape[1]], len(members))
         ends = starts + _ACROSS_PX * steps

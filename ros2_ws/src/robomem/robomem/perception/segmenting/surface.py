@@ -20,7 +20,7 @@ _FRINGE_PX = 9  # a band of the table's colour that is narrower than this, along
 _LIKE_TABLE = 0.12
 
 
-class Surface:
+class DepthSurface:
     """Its pictures are flat arrays over a padded crop. `inside` marks the pixels to segment."""
 
     def __init__(self, view: View, among: Mask) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from robomem.errors import RobomemError
-from robomem.perception.sensing.landmarks import Locator
+from robomem.perception.sensing.landmarks import CameraLocator
 from robomem.perception.sensing.table import Table, find_table, pose_over_table
 from robomem.records import Frame
 from robomem.robot.pinhole import depth_of_plane, has_same_view
@@ -23,7 +23,7 @@ _ACROSS_M = 0.8  # what that side spans, in the picture's middle
 
 class CameraPose:
     def __init__(self) -> None:
-        self._locator = Locator()
+        self._locator = CameraLocator()
         self._pose: Array | None = None
         self._last: Frame | None = None
         self._given: Frame | None = None  # the first with the pose that the caller now gives

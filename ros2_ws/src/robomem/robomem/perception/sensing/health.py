@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from robomem.perception.sensing.frozen import FreezeDetector
-from robomem.perception.sensing.landmarks import Locator
+from robomem.perception.sensing.landmarks import CameraLocator
 from robomem.perception.sensing.survey import MAX_TILT_DEG
 from robomem.perception.sensing.tilt import TiltMeter
 from robomem.records import Frame, FrameSet
@@ -21,7 +21,7 @@ _MEND = "put it back, or calibrate it and restart the stack"
 class CameraHealth:
     def __init__(self, table_z_m: float) -> None:
         self._table_z_m = table_z_m
-        self._cameras: dict[str, _Monitor] = {}
+        self._cameras: dict[str, _CameraCheck] = {}
         self.fault = ""  # of the first camera whose frames have been wrong for a while
         self.is_in_doubt = False  # a frame of the last set was withheld
 
@@ -29,27 +29,27 @@ class CameraHealth:
         """Take the next set, and return it without the wrong frames. None if the lead camera's is one."""
         for frame in frames.frames:
             if frame.camera not in self._cameras:
-                self._cameras[frame.camera] = _Monitor(
+                self._cameras[frame.camera] = _CameraCheck(
                     self._table_z_m, on_hand=is_on_hand(frame, posture.tool_to_base)
                 )
             self._cameras[frame.camera].check(frame, posture)
-        monitors = [self._cameras[frame.camera] for frame in frames.frames]
-        right = tuple(frame for frame, each in zip(frames.frames, monitors, strict=True) if not each.doubt)
-        self.fault = next((each.fault for each in monitors if each.fault), "")
-        self.is_in_doubt = len(right) < len(monitors)
-        if monitors[0].doubt:
+        checks = [self._cameras[frame.camera] for frame in frames.frames]
+        right = tuple(frame for frame, each in zip(frames.frames, checks, strict=True) if not each.doubt)
+        self.fault = next((each.fault for each in checks if each.fault), "")
+        self.is_in_doubt = len(right) < len(checks)
+        if checks[0].doubt:
             return None
         return replace(frames, frames=right) if self.is_in_doubt else frames
 
 
-class _Monitor:
+class _CameraCheck:
     """One camera's state. A doubt becomes a fault once it has lasted, and keeps its words until it ends."""
 
     def __init__(self, table_z_m: float, *, on_hand: bool) -> None:
         self.doubt = self.fault = ""
         self._checked_ns = self._doubted_ns = -1
         self._color, self._depth = FreezeDetector(is_depth=False), FreezeDetector(is_depth=True)
-        self._tilt, self._locator = TiltMeter(table_z_m), Locator(table_z_m)
+        self._tilt, self._locator = TiltMeter(table_z_m), CameraLocator(table_z_m)
         self._tilt_rad = self._turn_rad = 0.0  # as last measured
         self._last: Frame | None = None
         self._was_moving, self._is_mobile = False, on_hand

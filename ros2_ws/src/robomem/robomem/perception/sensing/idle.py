@@ -20,7 +20,7 @@ class IdleSkipper:
         self._stillness: _Stillness | None = None
         self._skipped: FrameSet | None = None
 
-    def stir(self) -> None:
+    def reset(self) -> None:
         self._stillness = None
 
     def skips(self, frames: FrameSet, read_ns: int, has_news: Callable[[], bool]) -> bool:
@@ -29,8 +29,8 @@ class IdleSkipper:
         if not (0 <= gap_ns <= self._max_gap_ns and self._stillness and self._stillness.holds_in(frames)):
             self._stillness = _Stillness(frames)
             return False
-        drowsy = read_ns - self._stillness.stamp_ns >= _AFTER_NS and frames.stamp_ns - read_ns < _FOR_NS
-        if not drowsy or (not self._skipped and has_news()):
+        is_idle = read_ns - self._stillness.stamp_ns >= _AFTER_NS and frames.stamp_ns - read_ns < _FOR_NS
+        if not is_idle or (not self._skipped and has_news()):
             return False
         self._skipped = frames
         return True

@@ -32,7 +32,7 @@ _ONE_THING_M, _THINGS_M = 0.2, 0.6  # how far apart the corners are of what peop
 _RETRY_NS, _RENEW_NS, _LOST_NS, _OLD_NS = (round(s * SECOND_NS) for s in (0.2, 1, 3, 5))
 
 
-class Locator:
+class CameraLocator:
     """Call `locate` with each frame of one camera, and then `accept` if the frame's pose is right."""
 
     def __init__(self, table_z_m: float = 0.0) -> None:

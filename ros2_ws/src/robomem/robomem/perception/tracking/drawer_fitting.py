@@ -31,7 +31,7 @@ _ACROSS = np.linspace(-0.5, 0.5, 11)
 _TRAY_SHOWS_M = 0.05
 
 
-class Probing(NamedTuple):
+class ProbeResult(NamedTuple):
     """For each probe, whether a camera sees a surface there, and whether one sees past it."""
 
     met: Mask
@@ -75,11 +75,11 @@ def extension(entity: Entity, views: Sequence[View]) -> float | None:
 
 def has_slid(entity: Entity, views: Sequence[View]) -> bool:
     """Whether a camera sees past the place of its handle or of its front."""
-    probings = _probe_front(entity, np.array([drawer_of(entity).out_m]), views)
-    return any(each.passed.mean() > 0.5 for each in probings)
+    results = _probe_front(entity, np.array([drawer_of(entity).out_m]), views)
+    return any(each.passed.mean() > 0.5 for each in results)
 
 
-def probe_top(entity: Entity, views: Sequence[View]) -> Probing:
+def probe_top(entity: Entity, views: Sequence[View]) -> ProbeResult:
     ahead = (0.85 * _ACROSS[::2, None] - 0.5) * entity.size[0]
     return _probe(to_base(entity, ahead, 0.85 * _ACROSS[::2] * entity.size[1], entity.size[2]), views)
 
@@ -191,7 +191,7 @@ def _handle(cabinet: Entity, own: Array, out_m: float, view: View) -> Drawer | N
     )
 
 
-def _probe_front(entity: Entity, outs_m: Array, views: Sequence[View]) -> tuple[Probing, Probing]:
+def _probe_front(entity: Entity, outs_m: Array, views: Sequence[View]) -> tuple[ProbeResult, ProbeResult]:
     """Probe along the tops of the front and the handle, with a row for each of the extensions."""
     drawer, (_, width_m, height_m) = drawer_of(entity), entity.size
     (ahead_m, left_m, up_m), outs_m = drawer.handle, outs_m[:, None]
@@ -201,13 +201,13 @@ def _probe_front(entity: Entity, outs_m: Array, views: Sequence[View]) -> tuple[
     rows = (len(outs_m), -1)
     (front_met, front_passed), (met, passed) = _probe(front, views, 1.5 * FRONT_M), _probe(handle, views)
     return (
-        Probing(front_met.reshape(rows), front_passed.reshape(rows)),
-        Probing(met.reshape(rows), passed.reshape(rows)),
+        ProbeResult(front_met.reshape(rows), front_passed.reshape(rows)),
+        ProbeResult(met.reshape(rows), passed.reshape(rows)),
     )
 
 
-def _probe(points: Array, views: Sequence[View], under_m: float = _PAST_M) -> Probing:
+def _probe(points: Array, views: Sequence[View], under_m: float = _PAST_M) -> ProbeResult:
     """`under_m`: how far the points (3, n) may lie under the surface that is sought."""
     gaps_m = np.array([np.where(v.robot[v.pixels_at(points)], np.nan, v.gaps(points)) for v in views])
     met = ((gaps_m > -under_m) & (gaps_m < _PAST_M)).any(axis=0)
-    return Probing(met, (gaps_m >= _PAST_M).any(axis=0) & ~met)
+    return ProbeResult(met, (gaps_m >= _PAST_M).any(axis=0) & ~met)

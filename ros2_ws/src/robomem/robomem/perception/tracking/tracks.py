@@ -8,7 +8,7 @@ import numpy as np
 
 from robomem.drawers import is_in, is_shut_in, parts_of
 from robomem.perception.relations import covers
-from robomem.perception.relations.hand import Hand
+from robomem.perception.relations.hand import RobotHand
 from robomem.perception.relations.support import underside_z
 from robomem.perception.sensing.view import View
 from robomem.perception.tracking.cameras import CameraState, Candidate
@@ -23,7 +23,7 @@ _MOVED_M = 0.004
 
 
 class Tracks(dict[str, Track]):
-    def __init__(self, hand: Hand) -> None:
+    def __init__(self, hand: RobotHand) -> None:
         super().__init__()
         self.hand = hand
         self.cameras: dict[str, CameraState] = {}  # those that are at rest, the lead camera first

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from robomem.config import GripperConfig
+from robomem.perception.captures import RecentCaptures
 from robomem.perception.claims import carriers, deltas_for, phrase
-from robomem.perception.recent import Recent
 from robomem.perception.skill_facts import state_changes
 from robomem.perception.tracking.track import GONE, Track
 from robomem.records import Attempt, Delta, FrameSet, Measurement, Proposition
@@ -16,10 +16,10 @@ from robomem.skills.registry import by_predicate
 
 
 @dataclass(frozen=True)
-class Finding:
+class PostconditionResult:
     outcome: Outcome
     reason: str = ""
-    looks: tuple[FrameSet, ...] = ()
+    evidence: tuple[FrameSet, ...] = ()
     deltas: tuple[Delta, ...] = ()
     measurements: tuple[Measurement, ...] = ()
 
@@ -29,23 +29,23 @@ class AttemptCheck:
     attempt: Attempt
     tracks: Mapping[str, Track]
     beliefs: Collection[Proposition]
-    recent: Recent
+    recent: RecentCaptures
     since_ns: int  # the arm has been at rest from then on
     watched_throughout: bool
     gripper: GripperConfig | None
 
-    def postcondition(self, expected: Proposition) -> Finding:
+    def postcondition(self, expected: Proposition) -> PostconditionResult:
         subject = self.tracks.get(expected.subject)
         if subject is None:
-            return Finding("ambiguous", f"{expected.subject} has not been seen")
-        looks, reading = subject.evidence(self.since_ns), subject.reading
-        if not looks or not reading or reading.predicate == GONE:
+            return PostconditionResult("ambiguous", f"{expected.subject} has not been seen")
+        evidence, reading = subject.evidence(self.since_ns), subject.reading
+        if not evidence or not reading or reading.predicate == GONE:
             return _unclear(subject)
         if owner := by_predicate().get(expected.predicate):
             return self.judged_by(owner, expected.subject)
         row = PREDICATES.get(expected.predicate)
         if not row or row.measured_by == "brightness":
-            return Finding("ambiguous", f"the cameras cannot tell whether {expected}")
+            return PostconditionResult("ambiguous", f"the cameras cannot tell whether {expected}")
         chain = carriers(subject, self.tracks) if row.measured_by == "carrier" else [subject]
         if unclear := [track for track in chain if not track.evidence(self.since_ns)]:
             return _unclear(unclear[0])
@@ -55,28 +55,32 @@ class AttemptCheck:
         elif row.measured_by == "carrier" and seen[-1].predicate == "on":
             seen[-1] = seen[-1].but(predicate="at")
         if (seen[-1].predicate, seen[-1].object) != (expected.predicate, expected.object):
-            return Finding("failure", f"the {subject.entity.label} is {phrase(reading, self.tracks)}", looks)
+            return PostconditionResult(
+                "failure", f"the {subject.entity.label} is {phrase(reading, self.tracks)}", evidence
+            )
         deltas = [delta for track in chain for delta in deltas_for(track, self.beliefs)]
         deltas += [self._true(fact, subject) for fact in seen if all(delta.fact != fact for delta in deltas)]
-        return Finding("success", looks=looks, deltas=tuple(deltas))
+        return PostconditionResult("success", evidence=evidence, deltas=tuple(deltas))
 
-    def release(self) -> Finding:
+    def release(self) -> PostconditionResult:
         """A covered thing cannot show that its cover was let go; only the cover can."""
         track = self.tracks.get(self.attempt.skill.carried_id)
         if track is None:
-            return Finding("success")
-        looks, reading = track.evidence(self.since_ns), track.reading
-        if not looks or not reading or reading.predicate == GONE:
+            return PostconditionResult("success")
+        evidence, reading = track.evidence(self.since_ns), track.reading
+        if not evidence or not reading or reading.predicate == GONE:
             return _unclear(track)
         if reading.predicate == "held_by":
-            return Finding("failure", f"the {track.entity.label} is {phrase(reading, self.tracks)}", looks)
-        return Finding("success", deltas=tuple(deltas_for(track, self.beliefs)))
+            return PostconditionResult(
+                "failure", f"the {track.entity.label} is {phrase(reading, self.tracks)}", evidence
+            )
+        return PostconditionResult("success", deltas=tuple(deltas_for(track, self.beliefs)))
 
-    def judged_by(self, definition: SkillDefinition, entity_id: str) -> Finding:
+    def judged_by(self, definition: SkillDefinition, entity_id: str) -> PostconditionResult:
         """Let a skill's own module judge what was done to a thing."""
         if (track := self.tracks.get(entity_id)) is None:
-            return Finding("ambiguous", f"{entity_id} has not been seen")
-        if not (looks := track.evidence(self.since_ns)) or track.entity.state == "gone":
+            return PostconditionResult("ambiguous", f"{entity_id} has not been seen")
+        if not (evidence := track.evidence(self.since_ns)) or track.entity.state == "gone":
             return _unclear(track)
         contact = track.contacts.get(definition.kind)
         contact = contact if contact and contact.frames.stamp_ns >= self.attempt.started_ns else None
@@ -84,11 +88,11 @@ class AttemptCheck:
             Aftermath(self.attempt.skill, track.entity, contact, self.watched_throughout, self.gripper)
         )
         if judged.outcome != "success":
-            return Finding(judged.outcome, judged.reason, looks)
+            return PostconditionResult(judged.outcome, judged.reason, evidence)
         facts = [Proposition.of(definition.predicate, entity_id)] if definition.predicate else []
         deltas = (*state_changes(track, self.beliefs), *(self._true(fact, track) for fact in facts))
-        return Finding(
-            "success", "", (contact.frames, *looks) if contact else looks, deltas, judged.measurements
+        return PostconditionResult(
+            "success", "", (contact.frames, *evidence) if contact else evidence, deltas, judged.measurements
         )
 
     def _true(self, fact: Proposition, track: Track) -> Delta:
@@ -96,5 +100,5 @@ class AttemptCheck:
         return Delta(fact=fact, before=before, after="true", confidence=round(track.confidence, 2))
 
 
-def _unclear(track: Track) -> Finding:
-    return Finding("ambiguous", f"the {track.entity.label} cannot be seen clearly")
+def _unclear(track: Track) -> PostconditionResult:
+    return PostconditionResult("ambiguous", f"the {track.entity.label} cannot be seen clearly")

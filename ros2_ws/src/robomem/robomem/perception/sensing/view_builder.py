@@ -19,7 +19,7 @@ _REFIT_NS = 2_000_000_000
 _SAME_PLANE_M = 0.0015
 
 
-class Viewer:
+class ViewBuilder:
     def __init__(self, workspace: Box | None) -> None:
         self._workspace = workspace
         self._table: Table | None = None

@@ -11,27 +11,27 @@ _KEPT_NS = 700_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class Capture:
     frames: FrameSet
     posture: Posture | None
     table: Table
 
 
-class Recent:
+class RecentCaptures:
     def __init__(self) -> None:
-        self.looks: deque[Moment] = deque()  # oldest first, with no gap
+        self.captures: deque[Capture] = deque()  # oldest first, with no gap
 
-    def add(self, look: Moment, *, after_gap: bool) -> None:
-        now_ns = look.frames.stamp_ns
+    def add(self, capture: Capture, *, after_gap: bool) -> None:
+        now_ns = capture.frames.stamp_ns
         if after_gap:
-            self.looks.clear()
-        self.looks.append(look)
-        while len(self.looks) > 2 and now_ns - self.looks[0].frames.stamp_ns > _KEPT_NS:
-            self.looks.popleft()
+            self.captures.clear()
+        self.captures.append(capture)
+        while len(self.captures) > 2 and now_ns - self.captures[0].frames.stamp_ns > _KEPT_NS:
+            self.captures.popleft()
 
     def evidence(self, after_ns: int) -> tuple[FrameSet, ...]:
         """The latest two looks that are far enough apart, or none."""
-        last = self.looks[-1].frames
-        all_frames = (look.frames for look in self.looks)
+        last = self.captures[-1].frames
+        all_frames = (capture.frames for capture in self.captures)
         earlier = [f for f in all_frames if after_ns <= f.stamp_ns <= last.stamp_ns - MIN_SEPARATION_NS]
         return (earlier[-1], last) if earlier else ()

@@ -9,7 +9,7 @@ import numpy as np
 
 from robomem.config import Box
 from robomem.geometry import outside_by
-from robomem.perception.recent import Moment
+from robomem.perception.captures import Capture
 from robomem.perception.sensing.health import is_on_hand
 from robomem.perception.sensing.view import View
 from robomem.perception.tracking.track import Track
@@ -29,7 +29,7 @@ _HEADROOM_M = 0.1
 _MAX_VIEWPOINTS = 12
 
 
-class Lookout:
+class ViewpointPlanner:
     def __init__(self, workspace: Box, kinematics: Kinematics) -> None:
         self._kinematics = kinematics
         self._low, self._high = np.array(workspace.min), np.array(workspace.max)
@@ -42,7 +42,7 @@ class Lookout:
         """Forget what has been seen, as the scene is about to change."""
         self._seen[:], self._tried = False, []
 
-    def ground(self, entity_id: str, tracks: Tracks, now: Moment) -> Grounding:
+    def ground(self, entity_id: str, tracks: Tracks, now: Capture) -> Grounding:
         """Return a move that shows the thing. With no id: one that shows more, and what is unseen so far."""
         assert now.posture
         standing, reason = tracks.standing(), ""
