@@ -133,6 +133,20 @@ def test_each_skill_waits_for_its_approval(table):
     rig.assert_success()
 
 
+def test_the_continue_that_lifts_a_stop_approves_no_skill(table):
+    rig = table("red bowl", panda(supervisor=SupervisorConfig(approve_each_skill=True)))
+    rig.start()
+    offer = rig.play().reason
+    rig.executor.stop("stopped by the operator")
+    reply = rig.tell("continue")
+    task = rig.play()
+    assert (task.status, task.reason, rig.history("skill_started")) == ("paused", offer, [])
+    assert offer in reply
+    assert not rig.executor.is_stopped
+    rig.tell("continue")
+    assert rig.supervisor.task.status == "running"
+
+
 def test_an_answer_that_does_not_fit_changes_nothing(table):
     rig = table("red bowl")
     with pytest.raises(RobomemError, match="no task to skip"):

@@ -167,6 +167,8 @@ def test_the_buttons_drive_a_running_stack(widget, tmp_path):
         wait(lambda: column(widget.queue, 0) == ["active"], "the queue")
         buttons["stop"].click()
         wait(lambda: "stopped" in widget.message.text(), "the stop")
+        press("continue", "paused")
+        wait(lambda: "The stop is lifted" in widget.message.text(), "the second request for approval")
         press("continue", "succeeded")
         assert "Picked up" in " ".join(column(widget.timeline, 1))
         assert "block" in ask(widget, "What are you holding?")

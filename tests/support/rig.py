@@ -267,6 +267,9 @@ class Rig:
         finally:
             self._keep_going = lambda: True
 
+    def is_stopped(self):
+        return self.executor.is_stopped
+
     def release_stop(self):
         self.executor.release()
 

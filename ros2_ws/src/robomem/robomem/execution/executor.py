@@ -66,6 +66,10 @@ class Executor:
         for name in self._config.back_ends.difference(BUILT_IN, self._back_ends):
             self._back_ends[name] = plugins.load(plugins.BACK_ENDS, name)(self._arm, direct)
 
+    @property
+    def is_stopped(self) -> bool:
+        return bool(self._latch.reason)
+
     def stop(self, reason: str, *, lasting: bool = True) -> None:
         """Brake, and refuse every skill until `release`. `lasting`: after a restart too."""
         self._latch.close(reason, lasting=lasting)

@@ -57,6 +57,9 @@ class Peers(Protocol):
     def execute(self, attempt: Attempt, keep_going: Callable[[], bool]) -> SkillResult:
         """Runs the attempt. Calls `keep_going` whenever there is news, and cancels once it returns false."""
 
+    def is_stopped(self) -> bool:
+        """Return whether a stop keeps the arm from moving, until `release_stop`."""
+
     def release_stop(self) -> None: ...
 
     def wait(self) -> None:

@@ -89,7 +89,7 @@ class Supervisor:
 
     def tell(self, answer: OperatorAnswer) -> Future[str]:
         """Pass on an operator's answer. The future gives what was done, in words."""
-        return self._post(lambda: self._operator.apply(answer))
+        return self._post(lambda: self._apply(answer))
 
     def step(self) -> None:
         """Take any requests, and then do the next thing that the task's status calls for."""
@@ -113,6 +113,19 @@ class Supervisor:
             self._interrupted(interruption)
         finally:
             self._in_step = False
+
+    def _apply(self, answer: OperatorAnswer) -> str:
+        """Apply an operator's answer. A `continue` that lifts a stop does not also approve a skill."""
+        offered = self._offered if self.task.status in ("paused", "running") else None
+        if answer.answer == "continue" and offered and self._peers.is_stopped():
+            self._peers.release_stop()
+            self._ask_approval(offered)
+            return f"The stop is lifted, and the arm stays still. Another {self.task.reason}"
+        return self._operator.apply(answer)
+
+    def _ask_approval(self, subgoal: Subgoal) -> None:
+        self._offered, skill = subgoal, subgoal.skills[subgoal.skills_done]
+        self._journal.set_status("paused", f"`robomem continue` approves '{skill.kind}' of: {subgoal.text}")
 
     @property
     def _stays(self) -> bool:
@@ -205,10 +218,7 @@ class Supervisor:
         Any approval comes first, so that the poses are fresh however late it is.
         """
         if self._config.approve_each_skill and self._offered != subgoal:
-            self._offered, skill = subgoal, subgoal.skills[subgoal.skills_done]
-            self._journal.set_status(
-                "paused", f"`robomem continue` approves '{skill.kind}' of: {subgoal.text}"
-            )
+            self._ask_approval(subgoal)
             return
         self._offered = None
         if obstacle := self._motions.attempt(subgoal):

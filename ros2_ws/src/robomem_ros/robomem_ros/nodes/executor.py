@@ -52,6 +52,7 @@ class ExecutorNode(StackNode):
         )
         self.create_subscription(Time, self.internal("seen"), self._on_seen, RELIABLE)
         self.create_service(Trigger, "stop", self._stop)
+        self.create_service(Trigger, self.internal("is_stopped"), self._is_stopped)
         self.create_service(Trigger, self.internal("release"), self._release)
         self.create_timer(_HEARTBEAT_S, self._beat)
         ActionServer(
@@ -109,6 +110,9 @@ class ExecutorNode(StackNode):
     def _stop(self, *_: Any) -> Any:
         self._skills.stop("stopped by the operator")
         return Trigger.Response(success=True, message="The arm is stopped until `robomem continue`.")
+
+    def _is_stopped(self, *_: Any) -> Any:
+        return Trigger.Response(success=self._skills.is_stopped)
 
     def _release(self, *_: Any) -> Any:
         self._skills.release()

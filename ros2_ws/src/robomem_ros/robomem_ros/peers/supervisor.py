@@ -84,6 +84,7 @@ class RosPeers:
             "ground": srv.Ground,
             "verify": srv.Verify,
             "decide": srv.Decide,
+            "is_stopped": Trigger,
             "release": Trigger,
         }
         self._clients = {
@@ -160,6 +161,9 @@ class RosPeers:
             self._stopped, self._may_release = True, False
         self._goal.stopped = True
         self.cancel_skill()
+
+    def is_stopped(self) -> bool:
+        return self._stopped or bool(self._call("is_stopped").success)
 
     def permit_release(self) -> None:
         """Note that a `continue` has come since the last stop."""
