@@ -116,6 +116,17 @@ def test_a_thing_that_is_tipped_over_is_the_same_thing(table):
     assert carton.size[2] == pytest.approx(0.14, abs=0.006)
 
 
+def test_a_half_hidden_thing_that_is_stood_on_end_elsewhere_is_measured_again(table):
+    front = Solid((-0.04, 0.0, 0.0), (0.04, 0.09, 0.14), (190, 30, 50))
+    lying = Solid((0.03, 0.0, 0.0), (0.04, 0.17, 0.11), (50, 160, 70))
+    on_end = replace(lying, foot=(0.03, -0.06, 0.0), size=(0.04, 0.11, 0.17))
+    table.camera.show(draw([front, lying], size_px=(320, 240))[0], 0.5)
+    events = table.camera.show(draw([front, on_end], size_px=(320, 240))[0], 0.8)
+    (moved,) = (thing for thing in table.memory.things() if "green" in thing.label)
+    assert (moved.support, moved.size[2]) == ("table", pytest.approx(0.17, abs=0.006))
+    assert [event.action_type for event in events] == ["shift"]
+
+
 def test_what_is_behind_something_is_hidden_and_what_is_taken_is_gone(table):
     table.introduce(die=MIDDLE)
     screen = Solid((-0.16, 0, 0), (0.04, 0.2, 0.2), (200, 50, 40))

@@ -35,7 +35,8 @@ def measure(
     same_sides = bool(
         np.abs(np.sort(seen.size) - np.sort(known.size)).max() < _SAME_M + 0.15 * max(known.size)
     )
-    turned = flipped or (abs(growth[2]) > RESTING_M and same_sides and not (known.is_container and as_large))
+    tipped = abs(growth[2]) > RESTING_M and same_sides and not (known.is_container and as_large)
+    turned = flipped or tipped
     if known.is_container and not (turned or seen.is_container):  # its contents hide its floor
         seen = seen.but(floor_m=known.floor_m or WALL_M)
     contained = any(
@@ -49,7 +50,7 @@ def measure(
         is_new = whole and turned and same_sides
     elif not track.measured_whole:
         larger = growth.min() > -_SAME_M / 2 and growth.max() > _SAME_M / 2
-        is_new = (whole or larger) and (seen.is_container or turned or not known.is_container)
+        is_new = (whole or larger or tipped) and (seen.is_container or turned or not known.is_container)
     else:
         other_size = max(growth[0], abs(growth[1]), 1.5 * abs(growth[2])) > _SAME_M
         is_new = (turned and (whole or same_sides)) or (whole and other_size and same_sides and not loaded)
