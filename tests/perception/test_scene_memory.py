@@ -127,6 +127,16 @@ def test_a_half_hidden_thing_that_is_stood_on_end_elsewhere_is_measured_again(ta
     assert [event.action_type for event in events] == ["shift"]
 
 
+@pytest.mark.heavy
+def test_a_move_that_is_measured_only_after_the_scene_has_gone_idle_is_an_event(table):
+    front = Solid((-0.04, 0.0, 0.0), (0.05, 0.12, 0.2), (190, 30, 50))
+    lying = Solid((0.06, 0.0, 0.0), (0.05, 0.24, 0.16), (50, 160, 70))
+    on_end = replace(lying, foot=(0.06, -0.08, 0.0), size=(0.05, 0.16, 0.24))
+    table.camera.show(draw([front, lying], size_px=(320, 240))[0], 0.5)
+    events = table.camera.show(draw([front, on_end], size_px=(320, 240))[0], 12)
+    assert [event.summary for event in events] == ["The green object has moved 8 cm across the table"]
+
+
 def test_what_is_behind_something_is_hidden_and_what_is_taken_is_gone(table):
     table.introduce(die=MIDDLE)
     screen = Solid((-0.16, 0, 0), (0.04, 0.2, 0.2), (200, 50, 40))

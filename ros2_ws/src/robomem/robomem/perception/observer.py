@@ -162,9 +162,8 @@ class Observer:
         self._read(frames)
 
     def _has_news(self) -> bool:
-        return bool(
-            self._health.is_in_doubt or self._tracker.is_undecided or self._changed() or self._in_new_state()
-        )
+        is_unsure = self._health.is_in_doubt or self._tracker.is_undecided
+        return bool(is_unsure or self._changed() or self._shifted() or self._in_new_state())
 
     def _read(self, frames: FrameSet, *, watched: bool = False) -> None:
         """`watched`: the frames since the last that were read have shown no change."""
