@@ -1,4 +1,4 @@
-"""The memory of a table, with no ROS and no arm: frames in, events and answers out."""
+"""Keeps a memory of a table from one camera's frames, with no ROS and no arm."""
 
 import math
 import os
@@ -30,6 +30,8 @@ _SMALLEST_PX = 16
 
 @dataclass(frozen=True)
 class Thing:
+    """What the memory believes about one object."""
+
     entity_id: str
     name: str  # what it has been called; empty if nothing
     label: str  # its name, or else its colour and form
@@ -44,7 +46,10 @@ class SceneMemory:
     """Remembers what one camera sees on a table, in a database that it creates or continues."""
 
     def __init__(self, path: str | os.PathLike[str], *, models: bool = False) -> None:
-        """`models` adds the learned parts, which need the `models` extra. `observe` waits for them."""
+        """Open the database at `path`, or create it.
+
+        `models` adds SAM and SigLIP, which need the `models` extra. `observe` then waits for them.
+        """
         config = (
             PerceptionConfig(outliner=OutlinerConfig(), encoder=EncoderConfig())
             if models
@@ -108,7 +113,10 @@ class SceneMemory:
         return self._thing(entity)
 
     def where(self, name_or_id: str) -> Thing | None:
-        """Return the thing with this id or name, or None. With the models, a new name is sought first."""
+        """Return the thing with this id or name, or None.
+
+        With the models, an unknown name is first sought among the things that have no name.
+        """
         if not (entity := self._called(name_or_id)) and name_or_id.strip():
             self._loop.observer.seek(" ".join(name_or_id.split())[:MAX_NAME_CHARACTERS])
             self._loop.report()
@@ -116,7 +124,7 @@ class SceneMemory:
         return self._thing(entity) if entity else None
 
     def things(self) -> list[Thing]:
-        """Return all that it knows, also what is hidden or gone."""
+        """Return every known thing, including those that are hidden or gone."""
         return [self._thing(entity) for entity in self._loop.observer.entities]
 
     def ask(self, question: str) -> QueryResult:
@@ -130,7 +138,7 @@ class SceneMemory:
             self._wall_ns = 0
 
     def _called(self, name_or_id: str) -> Entity | None:
-        """Of several with one name, return one that is visible, or else the one that was seen last."""
+        """Return the entity with this id or label. Of several, prefer a visible one, then the last seen."""
         wanted = " ".join(name_or_id.split()).casefold()
         entities = sorted(self._loop.observer.entities, key=lambda e: (e.state != "visible", -e.seen_ns))
         return next((e for e in entities if wanted in (e.entity_id.casefold(), e.label.casefold())), None)
@@ -153,7 +161,7 @@ class SceneMemory:
 def _frame_of(
     rgb: ArrayLike, depth_m: ArrayLike | None, intrinsics: Sequence[float] | None, stamp_s: float
 ) -> Frame:
-    """Check and copy what the caller gave, who may reuse its buffers."""
+    """Check the caller's arguments and return them as a frame, copied so that buffers can be reused."""
     picture = np.array(rgb, order="C")
     if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3:
         raise RobomemError(f"`rgb` must be H×W×3 of uint8, not {picture.shape} of {picture.dtype}")

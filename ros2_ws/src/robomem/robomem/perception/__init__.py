@@ -1,4 +1,4 @@
-"""From colour and depth to entities, relations, grasps and verdicts."""
+"""Turns colour and depth frames into entities, relations, grasps and verdicts on skills."""
 
 from robomem.perception.assembly import observer_for
 from robomem.perception.observer import Observer

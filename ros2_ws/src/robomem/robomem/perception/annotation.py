@@ -23,6 +23,7 @@ def annotate(
     trails: Iterable[Sequence[Vector]] = (),
     watches: Iterable[Vector] = (),
 ) -> NDArray[np.uint8]:
+    """Return the picture with the entities outlined and named, and any trails and watch points drawn."""
     scale = max(_MIN_WIDTH / frame.rgb.shape[1], 1.0)
     picture = np.asarray(cv2.resize(frame.rgb, None, fx=scale, fy=scale), dtype=np.uint8)
 

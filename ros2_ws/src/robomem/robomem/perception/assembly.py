@@ -1,4 +1,4 @@
-"""The observer with whichever models the config gives it."""
+"""Builds an observer with the models that the config asks for."""
 
 from pathlib import Path
 

@@ -29,9 +29,9 @@ def propose(
     *,
     commanded: bool,
 ) -> Proposal | None:
-    """The first change that has its evidence. Entities seen for the first time share one event.
+    """Propose the first change that has enough evidence. Things seen for the first time share one event.
 
-    Unless the arm is `commanded` by a task, nothing is expected of it, and what it does is no surprise.
+    What the arm does counts as unexpected only while it is `commanded` by a task.
     """
     for track in changed:
         evidence, reading = track.evidence(), track.reading
@@ -62,7 +62,7 @@ def propose(
 
 
 def is_shifted(track: Track, beliefs: Collection[Proposition]) -> bool:
-    """Whether someone has moved it across the table, which changes no relation."""
+    """Return whether the thing has moved across the table since it was last reported."""
     on_table = track.reading is not None and track.reading.object == TABLE and track.reading in beliefs
     return (
         on_table and math.dist(track.reported_at or track.entity.position, track.entity.position) > _SHIFTED_M
@@ -70,7 +70,7 @@ def is_shifted(track: Track, beliefs: Collection[Proposition]) -> bool:
 
 
 def propose_shift(track: Track, rollout_id: str) -> Proposal | None:
-    """Restates where it rests, so that the belief has the frames of its new place."""
+    """Propose a move across the table. It restates the placement, with the frames of the new place."""
     evidence, reading = track.evidence(track.restless_until_ns - MIN_SEPARATION_NS), track.reading
     if not (evidence and reading and track.reported_at):
         return None
@@ -98,7 +98,7 @@ def propose_lost(
     rollout_id: str,
     frames: FrameSet,
 ) -> Proposal | None:
-    """Withdraws the belief about which cover hides an entity."""
+    """Propose to withdraw the belief about which cover hides a thing, if its track is unresolved."""
     doubted = [
         belief for belief in believed_placements(track.id, beliefs) if belief.predicate == "covered_by"
     ]

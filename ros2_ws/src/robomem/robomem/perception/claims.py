@@ -1,4 +1,4 @@
-"""The parts that the observer's proposals share: deltas, wording and evidence."""
+"""Builds the parts that the observer's proposals share: deltas, wording and evidence."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
@@ -19,7 +19,7 @@ def believed_placements(entity_id: str, beliefs: Collection[Proposition]) -> lis
 
 
 def deltas_for(track: Track, beliefs: Collection[Proposition]) -> list[Delta]:
-    """What must change for the beliefs to agree with the track's reading."""
+    """Return the deltas that make the beliefs agree with the track's reading."""
     reading = track.reading
     if reading is None:
         return []
@@ -48,7 +48,7 @@ def deltas_for(track: Track, beliefs: Collection[Proposition]) -> list[Delta]:
 
 
 def carriers(track: Track, tracks: Mapping[str, Track]) -> list[Track]:
-    """The track, then each container or cover that it is seen in, outwards."""
+    """Return the track, and then each container or cover that encloses it, from the inside out."""
     chain = [track]
     while (reading := chain[-1].reading) and reading.predicate in ENCLOSURES:
         if (outer := tracks[reading.arguments[1]]) in chain:
@@ -58,7 +58,7 @@ def carriers(track: Track, tracks: Mapping[str, Track]) -> list[Track]:
 
 
 def sightings(tracks: Mapping[str, Track], now_ns: int) -> Iterator[Sighting]:
-    """Each current reading, and where it puts the entity `at`."""
+    """Yield each track's current reading, and the `at` relation that follows from it."""
     for track in tracks.values():
         if track.reading and track.reading.predicate != GONE and track.read_at(now_ns):
             yield Sighting(relation=track.reading, since_ns=track.since_ns)
@@ -69,14 +69,14 @@ def sightings(tracks: Mapping[str, Track], now_ns: int) -> Iterator[Sighting]:
 
 
 def phrase(relation: Proposition, tracks: Mapping[str, Track]) -> str:
-    """Such as 'in the white bowl'."""
+    """Return a relation in words, such as 'in the white bowl'."""
     other = relation.object or ""
     word = PREDICATES[relation.predicate].wording
     return f"{word} the {tracks[other].entity.label if other in tracks else other}"
 
 
 def with_positions(claim: Proposal, tracks: Mapping[str, Track], *also: str) -> Proposal:
-    """Add where the things are that its deltas are about, so that the memory can tell where they were."""
+    """Return the proposal with the measured positions of its things in the event's metadata."""
     event = claim.event
     names = (*(delta.fact.subject for delta in event.predicate_deltas), *also)
     measured = positions_metadata({name: tracks[name].entity.position for name in names if name in tracks})
@@ -84,6 +84,7 @@ def with_positions(claim: Proposal, tracks: Mapping[str, Track], *also: str) -> 
 
 
 def proposal(gate: Gate, event: Event, evidence: Sequence[FrameSet]) -> Proposal:
+    """Return a proposal of the event that cites these sets of frames, each as one observation."""
     frames = as_evidence(evidence)
     deltas = event.predicate_deltas
     event = event.but(

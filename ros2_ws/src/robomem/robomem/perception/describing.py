@@ -1,4 +1,4 @@
-"""Finds words for a thing's colour and form. They are for people and planners; nothing here acts on them."""
+"""Finds words for a thing's colour and form, for people and planners. Perception never acts on them."""
 
 import cv2
 import numpy as np

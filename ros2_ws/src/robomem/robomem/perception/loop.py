@@ -1,4 +1,4 @@
-"""The one loop that every user of the observer runs: see, propose, commit, recall."""
+"""Connects an observer to a memory: see frames, propose events, commit them, and recall the result."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -12,7 +12,10 @@ Commit = Callable[[Sequence[Entity], Proposal | None], tuple[str, MemoryState]]
 
 
 class ObserverLoop:
-    """Run `see` and `report` on one thread. Others may use the observer while they hold `turn`."""
+    """Feeds frames to an observer, and commits what it proposes.
+
+    Run `see` and `report` on one thread. Other threads may use the observer while they hold the lock `turn`.
+    """
 
     def __init__(self, observer: Observer, commit: Commit) -> None:
         self.observer, self.turn = observer, threading.Lock()
@@ -26,7 +29,10 @@ class ObserverLoop:
         self.report()
 
     def report(self, *, in_full: bool = False) -> None:
-        """Propose until the memory agrees or refuses. Store the entities if changed, or `in_full`."""
+        """Commit proposals until there are none left or one is refused.
+
+        With no proposal, the entities are stored only if they have changed or `in_full` is set.
+        """
         while True:
             with self.turn:
                 proposal = self._unanswered = self._unanswered or self.observer.propose()

@@ -32,12 +32,14 @@ _PHRASE = re.compile(rf"\b(?:{_ARTICLES})((?: (?!(?:{_ENDINGS})\b)[^\W\d][\w-]*)
 
 
 def names_in(instruction: str) -> list[str]:
-    """The words from an article to the next preposition, conjunction or punctuation."""
+    """Return an instruction's noun phrases: from an article to a preposition, conjunction or punctuation."""
     names = (name.strip() for name in _PHRASE.findall(" ".join(instruction.lower().split())))
     return [name for name in dict.fromkeys(names) if name not in (TABLE, ARM)][:_MAX_NAMES]
 
 
 class NameSource(Protocol):
+    """A model that can give names to things."""
+
     def names_for(self, names: Sequence[str], things: Mapping[Track, Instance]) -> dict[Track, str]:
         """Return a name for each thing that one fits. Raises RobomemError if the model cannot run."""
         ...
@@ -87,6 +89,7 @@ class Namer:
         self._search: Future[dict[Track, str]] | None = None
 
     def seek(self, names: Sequence[str]) -> None:
+        """Set the names that the next `poll` looks for."""
         self._sought = names
 
     def poll(self, tracks: Tracks, *, waits: bool = False) -> bool:

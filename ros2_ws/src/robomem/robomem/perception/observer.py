@@ -1,4 +1,4 @@
-"""The observer: owns the scene, and is all that the rest of the stack sees of perception."""
+"""The observer, through which the rest of the stack uses perception."""
 
 import math
 from itertools import chain
@@ -63,7 +63,10 @@ _LOST = {"gone": "is gone", "unresolved": "cannot be told from its look-alike"}
 
 
 class Observer:
-    """Not thread-safe. Call `recall` with the memory's state, then `see` with each set of frames."""
+    """Tracks the scene, proposes events, computes the poses for skills, and verifies their results.
+
+    Call `recall` with the memory's state, then `see` with each set of frames. It is not thread-safe.
+    """
 
     def __init__(
         self,
@@ -73,7 +76,7 @@ class Observer:
         refiner: Refiner | None = None,
         opinion: SecondOpinion | None = None,
     ) -> None:
-        """Without a `robot` it only watches."""
+        """Set up the pipeline. Without a `robot`, it tracks things but cannot ground a skill."""
         self._robot, self._namer, self._opinion = robot, namer, opinion
         self._body = Body(robot) if robot else None
         self._viewpoints = (
@@ -97,7 +100,7 @@ class Observer:
 
     @property
     def memory(self) -> MemoryState | None:
-        """The newest state that it has been given."""
+        """The newest state of the memory that `recall` was given."""
         return self._memory
 
     @property
@@ -106,7 +109,7 @@ class Observer:
 
     @property
     def camera_fault(self) -> str:
-        """Which camera is frozen or has been bumped, and the mend. Empty while all are right."""
+        """A message that names a frozen or bumped camera and the mend, or "" if there is none."""
         return self._health.fault or self._view_builder.fault
 
     @property
@@ -114,6 +117,7 @@ class Observer:
         return self._recent.captures[-1] if self._recent.captures else None
 
     def recall(self, memory: MemoryState) -> None:
+        """Bring the tracks in line with the memory's state. The first call restores the stored things."""
         before = self._memory
         if before and memory.revision <= before.revision:
             return
@@ -152,7 +156,7 @@ class Observer:
                     self._tracks.doubt([self._tracks[track.cover_id or ""]])
 
     def see(self, frames: FrameSet) -> None:
-        """Between tasks, a scene that has been still for a while is read only now and then."""
+        """Process the next set of frames. Between tasks, most frames of a still scene are skipped."""
         if not (self._memory and self._latest) or self._memory.task.status in AT_WORK:
             self._idle.reset()
         elif self._idle.skips(frames, self._latest.frames.stamp_ns, self._has_news):
@@ -162,11 +166,16 @@ class Observer:
         self._read(frames)
 
     def _has_news(self) -> bool:
+        """Return whether something is undecided or unreported, so that no frames may be skipped."""
         is_unsure = self._health.is_in_doubt or self._tracker.is_undecided
         return bool(is_unsure or self._changed() or self._shifted() or self._in_new_state())
 
     def _read(self, frames: FrameSet, *, watched: bool = False) -> None:
-        """`watched`: the frames since the last that were read have shown no change."""
+        """Run the pipeline on one set of frames.
+
+        `watched` says that the frames since the last processed set were skipped as unchanged, so there was no
+        gap.
+        """
         last = self._latest
         if last and frames.stamp_ns == last.frames.stamp_ns:
             return
@@ -210,7 +219,7 @@ class Observer:
         self._tracks.scene_known |= frames.stamp_ns - self._watching_since_ns >= _FIRST_LOOK_NS
 
     def _grasped_unseen(self, after_gap: bool) -> set[str]:
-        """What is believed to be held and known only from the database, or was being picked during a gap."""
+        """Return the ids of things that may have been grasped before a restart or during a gap in frames."""
         held = (belief.subject for belief in self._beliefs if belief.predicate == "held_by")
         ids = {name for name in held if name in self._tracks and not self._tracks[name].entity.seen_ns}
         attempt = self._memory and self._memory.task.attempt
@@ -241,7 +250,7 @@ class Observer:
         return track.entity
 
     def seek(self, name: str) -> None:
-        """Let a model give this name to the thing that it fits, if any, and wait for that."""
+        """Ask the models which unnamed thing this name fits, if any, and wait until they have named it."""
         if self._namer and self._latest:
             self._namer.seek([name])
             self._namer.poll(self._tracks, waits=True)
@@ -294,7 +303,7 @@ class Observer:
         return other or self._highlights.propose(self._beliefs, rollout_id)
 
     def entities_outdated(self) -> bool:
-        """Whether the scene has come to rest otherwise than the memory has it stored."""
+        """Return whether the stored entities lack a name, or differ from a scene that is now at rest."""
         stored = {entity.entity_id: entity.name for entity in (self._memory.entities if self._memory else ())}
         if any(entity.name and stored.get(entity.entity_id) != entity.name for entity in self.entities):
             return True  # a skill is about to name it, and a restart must not lose it
@@ -345,6 +354,7 @@ class Observer:
         )
 
     def ground(self, skill: Skill) -> Grounding:
+        """Return the skill with the gripper's poses filled in, or the reason why it cannot be done."""
         if not (self._viewpoints and self._latest):
             return Grounding(reason="no camera shows the table")
         frames = self._latest.frames
@@ -367,7 +377,10 @@ class Observer:
         return Grounding(skill=grounded, stamp_ns=frames.stamp_ns, frames=self._before_views(self._latest))
 
     def verify(self, task: Task, since_ns: int) -> Proposal | None:
-        """A verdict on the task's open attempt; None before the first frame, and while a model thinks."""
+        """Return a verdict on the task's open attempt, from the frames since `since_ns`.
+
+        Return None before the first frame, and while a model is being asked.
+        """
         if not self._latest or not task.attempt:
             return None
         watched = self._watching_since_ns <= task.attempt.started_ns
@@ -383,7 +396,10 @@ class Observer:
         return verifier.undecided(proposal, track) if track and self._may_be_behind(track) else proposal
 
     def _may_be_behind(self, track: Track) -> bool:
-        """Whether it is newly taken to be in a container, unseen. Colour cannot tell that from behind."""
+        """Return whether a thing that seems to have gone into a container may only be behind it.
+
+        A camera without depth cannot tell the two apart unless it sees the thing.
+        """
         reading, is_seen = track.reading, track.entity.state == "visible"
         is_new = reading is not None and reading.predicate == "inside" and reading not in self._beliefs
         return is_new and not (is_seen or self._tracks.views[0].frame.has_depth)
@@ -416,22 +432,23 @@ class Observer:
         )
 
     def _shifted(self) -> list[Track]:
+        """Return the things at rest that have moved across the table since they were last reported."""
         now_ns = self._now().frames.stamp_ns
         at_rest = (t for t in self._tracks.values() if t.read_at(now_ns) and not t.is_restless(now_ns))
         return [track for track in at_rest if changes.is_shifted(track, self._beliefs)]
 
     def _changed(self) -> list[Track]:
-        """Return the things that are seen otherwise than believed."""
+        """Return the things whose observed placement differs from the believed one."""
         return [track for track in self._unaccounted() if deltas_for(track, self._beliefs)]
 
     def _in_new_state(self) -> list[Track]:
-        """Return the things at rest that bear out other predicates of the skills than are believed."""
+        """Return the things at rest whose observed state, such as `open`, differs from the believed one."""
         now_ns = self._latest.frames.stamp_ns if self._latest else 0
         seen = (track for track in self._unaccounted() if track.entity.state == "visible")
         return [t for t in seen if not t.is_restless(now_ns) and skill_facts.state_changes(t, self._beliefs)]
 
     def _unaccounted(self) -> list[Track]:
-        """Return the things that have a current reading, apart from those that a skill is to account for."""
+        """Return the things that have a current reading, except those that the open attempt acts on."""
         attempt = self._memory and self._memory.task.attempt
         busy = (
             {attempt.skill.subject_id, *(p.subject for p in attempt.skill.postconditions)}

@@ -1,4 +1,4 @@
-"""A vision-language model's opinion of a skill that the geometry calls a success. It can only object."""
+"""Asks a vision-language model about a skill that the geometry calls a success. It can only object."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -29,7 +29,7 @@ class _VerifierReply(Record):
 
 
 class SecondOpinion:
-    """The model is asked once for each attempt, on a thread of its own."""
+    """Asks the model once about each attempt, on a thread of its own."""
 
     def __init__(self, model: Model, sleep: Callable[[float], object] = time.sleep) -> None:
         self._model, self._sleep = model, sleep
@@ -37,7 +37,7 @@ class SecondOpinion:
         self._asked: tuple[str, Future[tuple[str, Usage]]] | None = None
 
     def on(self, proposal: Proposal, attempt: Attempt, tracks: Mapping[str, Track]) -> Proposal | None:
-        """The proposal with the cost and any objection; None while the model thinks."""
+        """Return the proposal with the model's cost and any objection, or None until the model answers."""
         verdict = proposal.verdict
         if not (verdict and verdict.outcome == "success"):
             return proposal
@@ -57,7 +57,7 @@ class SecondOpinion:
     def _ask(
         self, proposal: Proposal, claims: Sequence[str], before: Sequence[EvidenceFrame]
     ) -> tuple[str, Usage]:
-        """The objection, which is empty if the model agrees, and the cost."""
+        """Ask the model, and return its objection and the cost. The objection is empty if it agrees."""
         question = f"The arm reports: {proposal.event.summary}. Did that work? {' '.join(claims)}"
         parts: list[str | Picture] = [f"{question}\n"]
         for moment, frames in (("Before", before), ("After", proposal.frames)):

@@ -17,11 +17,11 @@ _NEAR_PX = 1.5  # of a view, by which a click may miss
 
 
 class BareTableError(RobomemError):
-    """Nothing stands there, or nothing that the cameras can tell from the table."""
+    """Raised for a point at which the cameras see only the table."""
 
 
 def with_entity(skill: Skill, tracks: Tracks, capture: Capture) -> Skill:
-    """Add the entity that is at the skill's target, if that is only a point."""
+    """Return the skill with the id of the thing at its target, if the target was only a point."""
     target = skill.target
     if target.entity_id or not target.pose:
         return skill
@@ -57,7 +57,7 @@ def track_at_pixel(pixel: tuple[float, float], camera: str, tracks: Tracks, capt
 
 
 def track_at(position: Vector, tracks: Tracks, capture: Capture, where: str = "") -> Track:
-    """Return the thing at a point on its surface. Matter that had no id gets one."""
+    """Return the thing that has this point on its surface. A candidate there is given an id."""
     if not all(map(math.isfinite, position)):
         raise RobomemError(f"{position} is not a point; give three finite numbers, in metres")
     where, point = where or "({:.2f}, {:.2f}, {:.2f})".format(*position), np.array(position)[:, None]

@@ -1,4 +1,4 @@
-"""What the frames since an attempt say of each postcondition."""
+"""Checks a skill's postconditions against the frames since its attempt ended."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ from robomem.skills.registry import by_predicate
 
 @dataclass(frozen=True)
 class PostconditionResult:
+    """The outcome of one check, with the frames, deltas and measurements that support it."""
+
     outcome: Outcome
     reason: str = ""
     evidence: tuple[FrameSet, ...] = ()
@@ -26,6 +28,8 @@ class PostconditionResult:
 
 @dataclass(frozen=True)
 class AttemptCheck:
+    """Checks the results of one attempt against the tracks."""
+
     attempt: Attempt
     tracks: Mapping[str, Track]
     beliefs: Collection[Proposition]
@@ -35,6 +39,7 @@ class AttemptCheck:
     gripper: GripperConfig | None
 
     def postcondition(self, expected: Proposition) -> PostconditionResult:
+        """Check whether the cameras show the expected relation."""
         subject = self.tracks.get(expected.subject)
         if subject is None:
             return PostconditionResult("ambiguous", f"{expected.subject} has not been seen")
@@ -63,7 +68,7 @@ class AttemptCheck:
         return PostconditionResult("success", evidence=evidence, deltas=tuple(deltas))
 
     def release(self) -> PostconditionResult:
-        """A covered thing cannot show that its cover was let go; only the cover can."""
+        """Check that the carried thing was let go. A postcondition about what it covers cannot show that."""
         track = self.tracks.get(self.attempt.skill.carried_id)
         if track is None:
             return PostconditionResult("success")

@@ -1,4 +1,4 @@
-"""Proposes the changes in the skills' own predicates that no attempt accounts for."""
+"""Proposes changes in the predicates that skills define, such as `pressed`, that no attempt explains."""
 
 from collections.abc import Collection, Iterable
 from itertools import product
@@ -21,7 +21,7 @@ _RECENT_NS = 4 * MIN_SEPARATION_NS
 
 
 def propose_contact(tracks: Iterable[Track], frames: FrameSet, rollout_id: str) -> Proposal | None:
-    """Report what a monitor saw the hand do, as in a demonstration, once the fingers have left the thing."""
+    """Propose a contact that a skill's monitor measured, such as a press, once the fingers have left."""
     for track in tracks:
         for kind, contact in track.contacts.items():
             if not MIN_SEPARATION_NS <= frames.stamp_ns - contact.frames.stamp_ns < _RECENT_NS:
@@ -43,7 +43,7 @@ def propose_contact(tracks: Iterable[Track], frames: FrameSet, rollout_id: str) 
 
 
 def state_changes(track: Track, beliefs: Collection[Proposition]) -> list[Delta]:
-    """Return what must change for the beliefs in the skills' predicates to agree with the thing."""
+    """Return the deltas that make the beliefs in the skills' predicates agree with the thing's state."""
     deltas, confidence = [], round(track.confidence, 2)
     for predicate, owner in by_predicate().items():
         fact, holds = Proposition.of(predicate, track.id), owner.holds(track.entity)
@@ -63,6 +63,7 @@ def state_sightings(tracks: Iterable[Track], now_ns: int) -> list[Sighting]:
 
 
 def propose_states(track: Track, memory: MemoryState) -> Proposal | None:
+    """Propose the event that a thing's state has changed, or return None while evidence is lacking."""
     if not (evidence := track.evidence(track.restless_until_ns - MIN_SEPARATION_NS)):
         return None
     deltas = state_changes(track, memory.beliefs)

@@ -23,7 +23,10 @@ _HEIGHT = 720
 
 
 def snapshot(robot: RobotConfig, sets: Sequence[FrameSet]) -> NDArray[np.uint8]:
-    """Of the last set, with the cameras side by side. The detections need half a second of sets."""
+    """Return the last set's pictures side by side, with the arm, the workspace and the things drawn in.
+
+    Give it half a second of sets, which the observer needs to find the things.
+    """
     observer = Observer(robot)
     for frames in sets:
         observer.see(frames)
@@ -48,7 +51,7 @@ def snapshot(robot: RobotConfig, sets: Sequence[FrameSet]) -> NDArray[np.uint8]:
 
 
 def _draw(picture: NDArray[np.uint8], frame: Frame, line: Array, ink: tuple[int, int, int]) -> None:
-    """The part of a straight line (3, n) that is in front of the camera."""
+    """Draw the part of a straight line (3, n) that is in front of the camera."""
     ahead = frame.camera_to_base[:3, 2] @ (line - frame.camera_to_base[:3, 3:]) > _NEAREST_M
     pixels = (project(frame, line[:, ahead]).T + 0.5) * picture.shape[1] / frame.rgb.shape[1]
     cv2.polylines(picture, [pixels.astype(np.int32)], False, ink, 1, cv2.LINE_AA)

@@ -1,4 +1,4 @@
-"""Collects where things were on their way, until the memory is next written to."""
+"""Collects the positions that things pass through, between two writes to the memory."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -10,13 +10,15 @@ _MOST_SAMPLES = 200
 
 
 class TrailBuffer:
+    """Samples each entity whenever it has moved or its state has changed."""
+
     def __init__(self) -> None:
         self._samples: list[Entity] = []
         self._last: dict[str, Entity] = {}
 
     @property
     def is_due(self) -> bool:
-        """Whether to store them now. That a thing is gone is stamped when it is stored."""
+        """Whether to store the samples now. A thing that is gone is urgent, as storing stamps it."""
         return len(self._samples) >= _MOST_SAMPLES or any(each.state == "gone" for each in self._samples)
 
     def add(self, entities: Iterable[Entity], stamp_ns: int) -> None:
@@ -32,6 +34,6 @@ class TrailBuffer:
             self._last[entity.entity_id] = entity if is_news else before or entity
 
     def take(self, entities: Sequence[Entity]) -> tuple[Entity, ...]:
-        """Return the samples of those entities, oldest first, and forget all."""
+        """Return the samples of these entities, oldest first, and empty the buffer."""
         samples, self._samples, tracked = self._samples, [], {entity.entity_id for entity in entities}
         return tuple(sample for sample in samples if sample.entity_id in tracked)

@@ -14,7 +14,10 @@ _WORST_FIRST = ("failure", "ambiguous", "success")
 
 
 def verify(task: Task, check: AttemptCheck) -> Proposal:
-    """Success needs every postcondition. A push is measured too, as they may hold though nothing moved."""
+    """Return a proposal with the verdict on an attempt. Success needs every postcondition to hold.
+
+    A push is also judged by its own measurements, since its postconditions may hold though nothing moved.
+    """
     attempt, skill = check.attempt, check.attempt.skill
     results = [check.postcondition(expected) for expected in skill.postconditions]
     if skill.kind == "place":
@@ -60,7 +63,7 @@ def verify(task: Task, check: AttemptCheck) -> Proposal:
 
 
 def undecided(claim: Proposal, track: Track) -> Proposal:
-    """Make a success ambiguous, as the thing is only taken to be in a container, and was not seen there."""
+    """Turn a success into an ambiguous verdict, for a thing that was not seen inside its container."""
     if not (claim.verdict and claim.verdict.outcome == "success" and track.reading):
         return claim
     reason = f"the cameras cannot tell whether the {track.entity.label} went in, or fell behind"

@@ -1,4 +1,4 @@
-"""Which parts of the workspace the cameras have seen, and from where one on the hand would see more."""
+"""Plans where a camera on the hand should go, to see a thing or the unseen parts of the workspace."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -30,6 +30,8 @@ _MAX_VIEWPOINTS = 12
 
 
 class ViewpointPlanner:
+    """Keeps a grid of the workspace's cells that have been seen, and chooses the next best view."""
+
     def __init__(self, workspace: Box, kinematics: Kinematics) -> None:
         self._kinematics = kinematics
         self._low, self._high = np.array(workspace.min), np.array(workspace.max)
@@ -43,7 +45,11 @@ class ViewpointPlanner:
         self._seen[:], self._tried = False, []
 
     def ground(self, entity_id: str, tracks: Tracks, now: Capture) -> Grounding:
-        """Return a move that shows the thing. With no id: one that shows more, and what is unseen so far."""
+        """Return a move that brings the thing into view.
+
+        With an empty id, return a move that shows more of the workspace, and say in the reason what is still
+        unseen.
+        """
         assert now.posture
         standing, reason = tracks.standing(), ""
         top_m = max((entity.top_m for entity in standing), default=now.table.z_m)
@@ -61,7 +67,7 @@ class ViewpointPlanner:
         return Grounding(skill=Skill(kind="move", waypoints=(pose,)) if pose else None, reason=reason)
 
     def _add(self, views: Iterable[View], standing: Iterable[Entity]) -> None:
-        """Take in what these views show. The room that a known thing takes up counts as seen."""
+        """Mark the cells that these views show as seen, and those that known things stand on."""
         xy = self._cells.reshape(-1, 2)
         for view in views:
             probes = np.vstack([xy.T, np.full(len(xy), view.table.z_m + _LOWEST_THING_M)])
@@ -92,7 +98,7 @@ class ViewpointPlanner:
     def _measure_closer(
         self, track: Track, now_ns: int, cameras: Sequence[Frame], tool_to_base: Array, top_m: float
     ) -> Pose | None:
-        """Return a pose of the tool that has the thing in the middle of its view, and have it measured."""
+        """Return a pose of the tool that centres the thing in the view, and mark it to be measured again."""
         if not (track.is_present and (camera := _on_hand(cameras, tool_to_base))):
             return None
         poses, point = self._poses(_CLOSE_HEIGHTS_M, top_m), np.array(track.entity.position)[:, None]

@@ -1,1 +1,1 @@
-"""What rests on or in what, what hides what, and what the hand holds, from measured geometry."""
+"""Measures relations: what rests on or in what, what covers what, and what the hand holds."""

@@ -1,4 +1,4 @@
-"""What hides what. Where look-alike covers may have changed places unseen, it says so."""
+"""Works out which thing covers which, and when look-alike covers may have been swapped unseen."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
@@ -45,12 +45,12 @@ def keep_covered(track: Track, tracks: Mapping[str, Track], frames: FrameSet) ->
 
 
 def may_have_left(track: Track, now_ns: int) -> bool:
-    """Whether a likeness elsewhere may be this thing. Nothing gets out from under a cover that is watched."""
+    """Return whether the thing may have gone elsewhere. It cannot leave a cover that is being watched."""
     return not track.cover_id or now_ns - track.covered_ns < _DOUBT_NS
 
 
 def note_jump(cover: Track, tracks: Iterable[Track], now_ns: int) -> None:
-    """A cover that was not seen to slide may have been lifted, and have left what it hid behind."""
+    """Note that a cover moved unseen. It may have been lifted, and have left behind what it hid."""
     for track in tracks:
         if track.cover_id == cover.id:
             track.covered_ns = now_ns
@@ -91,12 +91,13 @@ def container_under(entity: Entity, others: Sequence[Entity]) -> Entity | None:
 
 
 def has_sunk(entity: Entity, others: Sequence[Entity]) -> bool:
-    """Whether it was last known over a floor through which things sink."""
+    """Return whether the thing was last known over a container's false floor, through which things sink."""
     container = container_under(entity, others)
     return container is not None and has_false_floor(container)
 
 
 def gap_m(track: Track, cover: Track) -> float:
+    """Return the height of the cover's underside above that of the thing."""
     return cover.entity.position[2] - track.entity.position[2]
 
 

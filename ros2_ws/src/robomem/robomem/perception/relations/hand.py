@@ -1,4 +1,4 @@
-"""What the gripper touches: what it carries, and what it knocks against."""
+"""Tracks what the robot's gripper holds and touches."""
 
 import math
 from collections import deque
@@ -34,7 +34,7 @@ _PATH_NS = 10_000_000_000
 
 
 class _Grip(NamedTuple):
-    """A thing between the fingers."""
+    """A thing between the fingers, and the widths at which they would hold it."""
 
     track: Track
     middle_m: float  # along the fingers' travel, from their middle once they have closed
@@ -42,7 +42,10 @@ class _Grip(NamedTuple):
 
 
 class RobotHand:
-    """With no `gripper` it never holds anything."""
+    """Infers from the fingers' pose and width what they hold, and moves those tracks with the tool.
+
+    With no `gripper`, it never holds anything.
+    """
 
     def __init__(self, gripper: GripperConfig | None) -> None:
         self._gripper = gripper
@@ -55,7 +58,7 @@ class RobotHand:
         self._path: deque[tuple[int, Array]] = deque()  # of the tool, while it has had a load
 
     def carries(self, track: Track) -> bool:
-        """Whether it is the held thing, or one that rides in or on it."""
+        """Return whether the thing is held, or is in or on the held thing."""
         return track in self._load
 
     def touches(self, entity: Entity) -> bool:
@@ -87,7 +90,10 @@ class RobotHand:
     def update(
         self, tracks: Collection[Track], posture: Posture, frames: FrameSet, grasped_unseen: Container[str]
     ) -> None:
-        """`grasped_unseen`: ids that the fingers may have closed on while no frames came."""
+        """Notice a grasp or a release in the new posture, and move what is carried.
+
+        `grasped_unseen` has the ids that the fingers may have closed on while no frames came.
+        """
         last, self._posture, width_m = self._posture, posture, posture.gripper_width_m
         if self.held and not self._holds_at_m[0] < width_m < self._holds_at_m[1]:
             for track in self._load:
@@ -107,10 +113,10 @@ class RobotHand:
         self._carry(posture, frames.stamp_ns)
 
     def confirm(self, views: Sequence[View], frames: FrameSet) -> None:
-        """Have a camera bear out that the fingers hold something.
+        """Read the held thing as `held_by` if a camera confirms the grasp.
 
-        It must show the thing's colours between them. If no camera can see there, the place that the thing
-        was taken from must be seen empty.
+        A camera must show the thing's colours between the fingers. If none can see there, the place that the
+        thing was taken from must be seen empty.
         """
         if self.held and self._posture and self._as_taken:
             reach_m = max(_AROUND_FINGERS_M, self._posture.gripper_width_m * 0.7)
@@ -124,7 +130,7 @@ class RobotHand:
                 self.held.read(Proposition.of("held_by", self.held.id, ARM), frames)
 
     def _close(self, tracks: Sequence[Track], posture: Posture, opening_m: float) -> None:
-        """Take what the fingers' width fits. Of several things gripped at once, the largest leads."""
+        """Take the thing that fits the fingers' width. Of several gripped at once, the largest is held."""
         grips = [grip for track in tracks if (grip := self._grip_on(track, posture, opening_m))]
         width_m = posture.gripper_width_m
         slack_m = max(_WIDTH_SLACK_M, _WIDTH_SLACK * width_m)
@@ -174,6 +180,7 @@ class RobotHand:
         return _Grip(track, (low + high) / 2 + swept_m, (min(footprint.width_m, high - low), widest_m))
 
     def _take_unseen(self, track: Track, tracks: Sequence[Track], width_m: float) -> None:
+        """Take a thing whose grasp was not seen, if one of its grasps fits the fingers' width."""
         assert self._gripper
         grasps = grasps_of(track.entity, track.points, self._gripper)
         fitting = (grasp for grasp in grasps if abs(grasp.width_m - width_m) < _WIDTH_SLACK_M)

@@ -23,7 +23,7 @@ _LIT, _UNLIT = 0.8, 0.2  # shares of the ring
 
 @dataclass
 class _Streak:
-    """Frames that agree."""
+    """Successive frames that agree on whether a thing is lit."""
 
     lit: bool
     first: FrameSet
@@ -32,6 +32,8 @@ class _Streak:
 
 
 class Highlights:
+    """Measures the brightness of a ring around each thing, and proposes changes in `highlighted`."""
+
     def __init__(self, tracks: Mapping[str, Track]) -> None:
         self._tracks = tracks
         self._streaks: dict[str, _Streak] = {}
@@ -71,7 +73,7 @@ class Highlights:
 
 
 def is_light(detection: Detection, unmoved: Iterable[Entity]) -> bool:
-    """Whether it is flat, and has come to lie against a thing that stayed put, as light and shadow do."""
+    """Return whether a detection is light or shadow: flat, and newly against a thing that has not moved."""
     if detection.top_m > detection.view.table.z_m + _FLAT_M:
         return False
     lower = (entity for entity in unmoved if entity.position[2] < detection.top_m - 0.003)
@@ -79,7 +81,7 @@ def is_light(detection: Detection, unmoved: Iterable[Entity]) -> bool:
 
 
 def _lit_share(entity: Entity, camera: CameraState) -> float | None:
-    """Return None if too little of the ring shows."""
+    """Return the share of the ring around the thing that is lit, or None if too little of it shows."""
     view, edge = camera.view, outline(entity)
     ring = np.vstack([edge * (1 + out_m / np.hypot(*edge.T))[:, None] for out_m in _RING_M])
     xy = turned(ring, entity.yaw) + entity.position[:2]

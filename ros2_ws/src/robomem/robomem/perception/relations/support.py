@@ -1,4 +1,4 @@
-"""What a thing rests on or in."""
+"""Works out what a thing rests on or in."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -55,7 +55,7 @@ def underside_z(
 ) -> float | None:
     """Return the height of what a detection stands on, or None if it is seen to be in the air.
 
-    No camera sees an underside. A known height tells it, if that puts the thing on something.
+    No camera sees an underside. The thing's known `height_m` is used if it puts the thing on a surface.
     """
     table_z_m, seen = detection.view.table.z_m, detection.entity(detection.low_m)
     centre = detection.footprint.centre
@@ -82,7 +82,7 @@ def underside_z(
 
 
 def _level_for(seen: Entity, other: Entity) -> float:
-    """Return the height at which the other would bear it: on its rim if it is too large to go in."""
+    """Return the height at which `other` would support the thing: its rim, if the thing cannot go in."""
     too_large = seen.size[1] > other.size[1] - 2 * WALL_M or seen.size[0] > other.size[0]
     if other.is_container and too_large and seen.position[2] > other.top_m - MARGIN_M:
         return other.top_m

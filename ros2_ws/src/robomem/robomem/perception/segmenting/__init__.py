@@ -1,1 +1,1 @@
-"""From a view to instances: the pixels of each separate thing."""
+"""Divides a view into instances: the pixels of each separate thing."""

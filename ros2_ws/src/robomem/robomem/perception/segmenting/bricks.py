@@ -1,4 +1,4 @@
-"""Tells plain things apart where they stand flush, as in a tower or a row. Only their colours differ."""
+"""Splits plain-coloured things that stand flush, as in a tower or a row, where only colour differs."""
 
 import itertools
 
@@ -13,7 +13,7 @@ _STOUT = (0.6, 1.6)  # one side over another; a band or a label is more slender
 
 
 def bricks_of(patch: Patch) -> list[Patch]:
-    """Divide it by colour if each colour makes a stout solid of its own, and else return it alone."""
+    """Divide a patch by colour if each colour makes a stout solid of its own; else return it alone."""
     colours: list[Patch] = []
     for part in sorted(patch.parts, key=len, reverse=True):
         alike = max(colours, key=lambda colour: part.colour_shared(colour, 0.2), default=None)
@@ -31,7 +31,10 @@ def bricks_of(patch: Patch) -> list[Patch]:
 
 
 def _is_same_colour(first: Patch, second: Patch) -> bool:
-    """The faces of one thing differ in brightness, but two tops at one height have the same light."""
+    """Return whether two patches have one colour. Brightness counts only between two level tops.
+
+    The faces of one thing differ in brightness, but two tops at one height get the same light.
+    """
     tops = [each.members[each.surface.z[each.members] > each.top_m - 0.003] for each in (first, second)]
     level = abs(first.top_m - second.top_m) < 0.003 and min(map(len, tops)) > 0.4 * min(
         len(first), len(second)

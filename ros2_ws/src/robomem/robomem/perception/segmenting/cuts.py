@@ -54,7 +54,7 @@ def components(surface: DepthSurface, mask: Mask) -> Labels:
 
 
 def spread(surface: DepthSurface, labels: Labels) -> None:
-    """Give each pixel that lacks a label the one from which the way is smoothest in depth and colour."""
+    """Give each unlabelled pixel the label that reaches it by the smoothest path in depth and colour."""
     todo = surface.members[labels[surface.members] == 0]
     around, depth = todo + surface.neighbours, surface.depth
     pitch_m = surface.pitch_m(depth[todo])

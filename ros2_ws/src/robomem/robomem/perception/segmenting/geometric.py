@@ -21,6 +21,8 @@ _FLAT_M = (0.03, 0.3)  # the sides of a thing that only its colour shows
 
 
 class GeometricSegmenter:
+    """Cuts the matter into patches at its edges, joins those of one thing, and splits stacks."""
+
     def segment(self, view: View, among: Mask) -> list[Instance]:
         if not among.any():
             return []
@@ -33,6 +35,7 @@ class GeometricSegmenter:
 
 
 def _is_thing(patch: Patch) -> bool:
+    """Return whether a patch is large and solid enough to be a thing, and is on the table."""
     view = patch.surface.view
     if len(patch) < max(_FEWEST_PX, _SMALLEST_M2 / view.pitch_m**2):
         return False
@@ -53,7 +56,10 @@ def _is_thing(patch: Patch) -> bool:
 
 
 def _is_flat_thing(patch: Patch) -> bool:
-    """Shadows and reflections cling to what casts them; grain and glare have no clean outline."""
+    """Return whether a flat patch is a thing, and not a shadow, a reflection, grain or glare.
+
+    Shadows and reflections adjoin what casts them. Grain and glare have no clean outline.
+    """
     long_m, short_m = patch.sides_m
     is_pen = long_m > _PEN_M[0] and patch.top_m - patch.surface.view.table.z_m > _PEN_M[1] and short_m > 0.01
     if (short_m < _FLAT_M[0] and not is_pen) or long_m > _FLAT_M[1]:

@@ -1,5 +1,8 @@
-"""Joins the patches that are one thing: a container's inside and outside, a handle and its mug, and the
-two ends of what lies behind something else."""
+"""Joins the patches that make up one thing.
+
+Examples are a container's inside and outside, a handle and its mug, and the two ends of what lies behind
+something else. Each rule says whether a smaller patch, `part`, belongs to its larger neighbour, `whole`.
+"""
 
 from collections.abc import Callable
 
@@ -55,7 +58,7 @@ def _join_neighbours(patches: Patches, belongs: Callable[[Patch, Patch], bool]) 
 
 
 def _stands_in(part: Patch, whole: Patch) -> bool:
-    """Whether it is a container's contents, which hide some of what is around them."""
+    """Whether the part is a container's contents, which hide some of the container."""
     border = part.borders[whole]
     if border.in_front < max(0.1 * border.length, 4) or part.thickness_m < _SMALLEST_M:
         return False
@@ -66,7 +69,7 @@ def _stands_in(part: Patch, whole: Patch) -> bool:
 
 
 def _is_continuous(part: Patch, whole: Patch) -> bool:
-    """Whether the cut between them is mostly not an edge, as where it follows a neck or a hole."""
+    """Whether the cut between the patches is mostly not an edge, as where it follows a neck or a hole."""
     border = part.borders[whole]
     if border.alike > 0.5 * border.length:
         return border.flush > max(0.45 * border.length, 3)
@@ -74,7 +77,7 @@ def _is_continuous(part: Patch, whole: Patch) -> bool:
 
 
 def _is_scrap(part: Patch, whole: Patch) -> bool:
-    """Whether it is too small or thin to be a thing, as are a handle and the fringe along an edge."""
+    """Whether the part is too small or thin to be a thing, as are a handle and the fringe along an edge."""
     border, pitch_m = part.borders[whole], part.surface.view.pitch_m
     if whole.is_flat or part.is_flat:
         return False
@@ -96,7 +99,7 @@ def _is_scrap(part: Patch, whole: Patch) -> bool:
 
 
 def _shares_rim(part: Patch, whole: Patch) -> bool:
-    """Whether their tops make one level ring, around a hollow."""
+    """Whether the patches' tops make one level ring around a hollow."""
     if abs(part.top_m - whole.top_m) > _LEVEL_M or part.is_flat or whole.is_flat:
         return False
     top_m = min(part.top_m, whole.top_m)
@@ -119,7 +122,7 @@ def _shares_rim(part: Patch, whole: Patch) -> bool:
 
 
 def _are_walls_and_floor(part: Patch, whole: Patch) -> bool:
-    """Whether both are sheets of the same colours, which only together make a thing."""
+    """Whether both patches are sheets of the same colours, which only together make a thing."""
     border = part.borders[whole]
     if border.length < 4 or not (part.is_sheet and whole.is_sheet) or part.gap_m(whole) > _APART_M:
         return False
@@ -133,7 +136,7 @@ def _are_walls_and_floor(part: Patch, whole: Patch) -> bool:
 
 
 def _is_wall_around(part: Patch, whole: Patch) -> bool:
-    """Whether it is a thin wall that bends round the edge of a floor of its own colour."""
+    """Whether the part is a thin wall that bends round the edge of a floor of its own colour."""
     if part.borders[whole].length < 10 or part.top_m < quantile(whole.points[2], 0.6) + 2 * _CAVITY_M:
         return False
     if part.sides_m[0] < 0.7 * whole.sides_m[1] or part.top_m < whole.top_m - _LEVEL_M:
@@ -144,7 +147,7 @@ def _is_wall_around(part: Patch, whole: Patch) -> bool:
 
 
 def _is_rim_from_above(part: Patch, whole: Patch) -> bool:
-    """Whether it is a thin line that runs along a floor of its own colour, high over it."""
+    """Whether the part is a rim seen from above: a thin line high over a floor of its own colour."""
     border = part.borders[whole]
     if part.is_flat or not whole.is_sheet or len(part) > 3 * border.length:
         return False
@@ -152,7 +155,7 @@ def _is_rim_from_above(part: Patch, whole: Patch) -> bool:
 
 
 def _is_inside_of(part: Patch, whole: Patch) -> bool:
-    """Whether one is a far wall from the inside, and the other the near wall that it curves round to."""
+    """Whether one patch is the inside of a far wall, and the other the near wall that it curves round to."""
     border = part.borders[whole]
     inner, outer = (part, whole) if border.behind > border.in_front else (whole, part)
     if part.is_flat or whole.is_flat or abs(part.top_m - whole.top_m) > 2.5 * _LEVEL_M:
@@ -163,7 +166,7 @@ def _is_inside_of(part: Patch, whole: Patch) -> bool:
 
 
 def _is_far_wall(part: Patch, whole: Patch) -> bool:
-    """Whether one is seen over the other's rim, as wide and as high as that, whatever its colour."""
+    """Whether one patch shows over the other's rim, and is as wide and as high, whatever its colour."""
     border = part.borders[whole]
     inner, outer = (part, whole) if border.behind > border.in_front else (whole, part)
     if part.is_flat or whole.is_flat or abs(part.top_m - whole.top_m) > 1.5 * _LEVEL_M:
@@ -184,7 +187,7 @@ def _spans(patches: tuple[Patch, Patch], direction: Array) -> Array:
 
 
 def _is_flange(part: Patch, whole: Patch) -> bool:
-    """Whether it is a thin, level piece of the other's own colour: a lug, a brim or a shallow floor."""
+    """Whether the part is a thin, level piece of the whole's colour: a lug, a brim or a shallow floor."""
     border = part.borders[whole]
     if whole.is_flat or part.top_m - part.bottom_m > 2 * _CAVITY_M or len(part) > 0.4 * len(whole):
         return False
@@ -197,7 +200,7 @@ def _is_flange(part: Patch, whole: Patch) -> bool:
 
 
 def _is_side(part: Patch, whole: Patch) -> bool:
-    """Whether one is an upright face, too thin to stand alone, that meets the other along an edge."""
+    """Whether one patch is an upright face, too thin to stand alone, that meets the other along an edge."""
     border = part.borders[whole]
     side, body = sorted((part, whole), key=lambda patch: patch.thickness_m)
     if body.is_flat or side.thickness_m > 1.5 * _SLIVER_M or side.top_m - side.bottom_m < 3 * _CAVITY_M:
@@ -215,7 +218,7 @@ def _is_side(part: Patch, whole: Patch) -> bool:
 
 
 def _is_lining(part: Patch, whole: Patch) -> bool:
-    """Whether it lies within the other's walls and hides none of them, as contents would."""
+    """Whether one patch lies within the other's walls and hides none of them. Contents would hide some."""
     return _lines(part, whole) or _lines(whole, part)
 
 
@@ -233,7 +236,7 @@ def _lines(inner: Patch, outer: Patch) -> bool:
 
 
 def _is_attachment(part: Patch, whole: Patch) -> bool:
-    """Whether it is a handle, a knob or a lid: of the other's colour, on it, and unable to stand alone."""
+    """Whether the part is a handle, a knob or a lid: of the whole's colour, and unable to stand alone."""
     border = part.borders[whole]
     if part.is_flat or whole.is_flat or border.touching < 2 or part.colour_shared(whole) < 0.6:
         return False

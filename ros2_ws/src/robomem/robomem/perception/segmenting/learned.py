@@ -31,6 +31,8 @@ _APART_M = 0.1  # between two pieces of one thing, at most
 
 
 class _Piece(NamedTuple):
+    """An instance, with the outline that the model gave for a click on it."""
+
     instance: Instance
     outline: Mask  # of the view; what a click on the instance gave
 
@@ -39,7 +41,10 @@ class _Piece(NamedTuple):
 
 
 class LearnedSegmenter:
-    """It keeps all of the other segmenter's pixels, and adds none. Without depth, it starts from colours."""
+    """Splits and joins another segmenter's instances by a model's outlines. It adds and drops no pixel.
+
+    For a view without depth, it starts from the colour segmenter's instances.
+    """
 
     def __init__(self, segmenter: Segmenter, outliner: Outliner) -> None:
         self._segmenter, self._outliner = segmenter, outliner

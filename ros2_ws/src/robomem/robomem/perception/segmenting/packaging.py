@@ -1,4 +1,4 @@
-"""The parts of made things that have colours of their own: a bottle's cap, a carton's side, a knob."""
+"""Recognises the parts of a product that have their own colour: a bottle's cap, a carton's side, a knob."""
 
 import numpy as np
 
@@ -22,14 +22,14 @@ def is_packaging(part: Patch, whole: Patch) -> bool:
 
 
 def _is_side_of(lower: Patch, upper: Patch) -> bool:
-    """Whether it is a wall that runs straight down from the other's outline, with no top of its own."""
+    """Whether `lower` is a wall that runs straight down from the outline of `upper`, with no top."""
     if lower.top_m > upper.top_m - _FLUSH_M or lower.borders[upper].touching < 3:
         return False
     return bool((np.abs(beyond(upper.edges, lower.points)) < _FLUSH_M).mean() > 0.88)
 
 
 def _is_cap_of(upper: Patch, lower: Patch) -> bool:
-    """Whether it is small, and sits where a tall thing's shoulder narrows to it."""
+    """Whether `upper` is small, and sits where the shoulder of a tall `lower` narrows to it."""
     if max(upper.sides_m[0], upper.top_m - lower.top_m) > _CAP_M or lower.top_m - lower.bottom_m < _BOTTLE_M:
         return False
     out_m, neck = beyond(upper.edges, lower.points), lower.points[2] > lower.top_m - 0.005
@@ -37,7 +37,7 @@ def _is_cap_of(upper: Patch, lower: Patch) -> bool:
 
 
 def _is_knob_on(upper: Patch, lower: Patch) -> bool:
-    """Whether it is squat, and sits in the middle of a small base of its own hue."""
+    """Whether `upper` is squat, and sits in the middle of a small base of its own hue."""
     length_m = upper.sides_m[0]
     if not 0.008 < upper.top_m - lower.top_m < _SQUAT * length_m or lower.sides_m[0] > min(
         2.2 * length_m, _BASE_M

@@ -1,4 +1,4 @@
-"""Patches of a surface, and what is measured of each and of the borders between them."""
+"""Measures the patches of a surface, and the borders between them."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,7 +24,7 @@ _IN_FRONT_M = 0.012  # beyond what the slope of a surface accounts for
 
 @dataclass
 class Border:
-    """Counts of pixel pairs across the border, as seen from the patch that has it."""
+    """Counts the kinds of pixel pairs across a border, from the side of the patch that has it."""
 
     length: float = 0.0
     in_front: float = 0.0  # this patch hides the other
@@ -47,6 +47,8 @@ class Border:
 
 @dataclass(eq=False)
 class Patch:
+    """A set of a surface's pixels that may be a thing or a part of one."""
+
     surface: DepthSurface
     members: Pixels  # of the surface
     borders: dict["Patch", Border] = field(default_factory=dict)
@@ -58,7 +60,7 @@ class Patch:
 
     @cached_property
     def points(self) -> Points:
-        """A few hundred of them, without those at its very edge, whose depth is least sure."""
+        """A few hundred of its points (3, n), without those at its edge, whose depth is least sure."""
         surface = self.surface
         inner = self.members[surface.is_steady[self.members]]
         some = np.asarray(thinned(inner if len(inner) > max(len(self) / 3, 3) else self.members, 250))
@@ -123,7 +125,7 @@ class Patch:
 
     @cached_property
     def is_sheet(self) -> bool:
-        """Whether it is a wall or a floor, and no solid: it has no top face, or nothing but one."""
+        """Whether it is a wall or a floor and not a solid: it has no top face, or nothing but one."""
         surface, pitch_m = self.surface, self.surface.view.pitch_m
         if self.is_flat or self.top_m - quantile(self.points[2], 0.1) < _FACE_M or self.thickness_m < _FACE_M:
             return True
@@ -158,7 +160,7 @@ class Patch:
 
 
 class Patches:
-    """The patches of a surface, as they are joined."""
+    """The patches of a surface and their borders, kept up to date as patches are joined."""
 
     def __init__(self, surface: DepthSurface, labels: Labels) -> None:
         members = surface.members[labels[surface.members] > 0]

@@ -21,7 +21,10 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def numbered(view: View, instances: Sequence[Instance]) -> Numbers:
-    """Give each of the frame's pixels the number of the likest of the view's four pixels around it."""
+    """Return a picture of the frame's size with each pixel's instance number.
+
+    Each pixel takes the number of the most similar of the view's four pixels around it.
+    """
     coarse, depth = np.zeros(len(view.depth), np.uint16), view.depth.copy()
     for number, instance in enumerate(instances, start=1):
         coarse[instance.pixels], depth[instance.pixels] = number, instance.depth

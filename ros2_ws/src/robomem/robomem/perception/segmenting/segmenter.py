@@ -1,4 +1,4 @@
-"""What a segmenter is, and what it gives."""
+"""Defines the interface of a segmenter, and the instances that it returns."""
 
 from dataclasses import dataclass
 from functools import cached_property

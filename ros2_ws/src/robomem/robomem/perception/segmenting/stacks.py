@@ -1,4 +1,4 @@
-"""Parts a thing from what it stands on, where the crease between them runs only part of the way round."""
+"""Splits a thing from what it stands on, where the crease between them does not run all the way round."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _UNLIKE = 0.6  # the share of their colours that two things have in common, at m
 
 
 def unstacked(patch: Patch) -> list[Patch]:
-    """Cut it above a level ledge if what stands there has other colours, and else return it alone."""
+    """Cut a patch above a level ledge if what stands there has other colours; else return it alone."""
     surface, pitch_m = patch.surface, patch.surface.view.pitch_m
     floor_m = max(patch.bottom_m - 0.01, surface.view.table.z_m)
     if patch.top_m - floor_m < 2 * _LOWEST_M:

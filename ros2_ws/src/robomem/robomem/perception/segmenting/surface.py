@@ -1,4 +1,4 @@
-"""The part of a view that is to be segmented, with its holes bridged and its noise smoothed."""
+"""Prepares the depth for segmenting: crops it, bridges its holes, smooths it and finds its edges."""
 
 from functools import cached_property
 
@@ -21,7 +21,10 @@ _LIKE_TABLE = 0.12
 
 
 class DepthSurface:
-    """Its pictures are flat arrays over a padded crop. `inside` marks the pixels to segment."""
+    """The part of a view that is to be segmented, with its holes bridged and its noise smoothed.
+
+    Its pictures are flat arrays over a padded crop. `inside` marks the pixels to segment.
+    """
 
     def __init__(self, view: View, among: Mask) -> None:
         self.view = view

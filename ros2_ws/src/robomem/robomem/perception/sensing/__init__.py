@@ -1,1 +1,1 @@
-"""From frames to views: the table's plane, the robot's mask, and what stands above the table."""
+"""Turns frames into views: finds the table's plane, the robot's mask, and what stands on the table."""

@@ -1,4 +1,4 @@
-"""Keeps the pose of a camera that has no robot to answer to, so that a bump moves the camera and no thing."""
+"""Estimates the pose of a camera that has no robot, so that a bump does not seem to move the things."""
 
 import math
 from dataclasses import replace
@@ -22,6 +22,8 @@ _ACROSS_M = 0.8  # what that side spans, in the picture's middle
 
 
 class CameraPose:
+    """Keeps one camera's pose up to date from the table's plane and from landmarks."""
+
     def __init__(self) -> None:
         self._locator = CameraLocator()
         self._pose: Array | None = None
@@ -30,7 +32,7 @@ class CameraPose:
         self._table: Table | None = None  # by `_pose`, when that was found
 
     def posed(self, frame: Frame, given: Array | None) -> Frame:
-        """Return the frame with its pose. A given one counts when it is new, and is corrected thereafter."""
+        """Return the frame with its pose. A `given` pose is used when it changes, and then corrected."""
         if self._last and frame.has_depth != self._last.has_depth:
             raise RobomemError("give `depth_m` with every frame or with none; an empty one may be all zeros")
         self._last = self._located(frame, given) if frame.has_depth else self._over_table(frame, given)
@@ -69,7 +71,7 @@ class CameraPose:
         return frame
 
     def _levelled(self, frame: Frame) -> Array:
-        """Keep the frame's pose while the table is where that has it, or while something hides the table."""
+        """Return the frame's pose, corrected for height and tilt if the table is seen to be elsewhere."""
         last, before, table = frame.camera_to_base, self._table, find_table(frame, None)
         if table and before:
             is_level = np.abs(table.plane - before.plane)[:2].max() < _TILTED

@@ -19,7 +19,7 @@ _SAME_POSE = 1e-4
 
 
 class FreezeDetector:
-    """Follows one camera's colour or depth pictures."""
+    """Detects that one camera's colour or depth picture repeats when it should change."""
 
     def __init__(self, *, is_depth: bool) -> None:
         self._is_depth = is_depth
@@ -61,7 +61,7 @@ class FreezeDetector:
 
 
 def _are_equal(first: Picture, second: Picture) -> bool:
-    """A few rows mostly settle it."""
+    """Return whether two pictures are equal. A few rows are compared first, which is usually enough."""
     return np.array_equal(first[::32], second[::32]) and np.array_equal(first, second)
 
 

@@ -1,4 +1,4 @@
-"""Camera health: withholds the frames of a camera that is frozen or has been bumped, and says which it is."""
+"""Detects a camera that is frozen or has been bumped, and withholds its frames."""
 
 import math
 from dataclasses import replace
@@ -19,6 +19,8 @@ _MEND = "put it back, or calibrate it and restart the stack"
 
 
 class CameraHealth:
+    """Checks each camera's frames before they are used, and reports the first lasting fault."""
+
     def __init__(self, table_z_m: float) -> None:
         self._table_z_m = table_z_m
         self._cameras: dict[str, _CameraCheck] = {}
@@ -26,7 +28,7 @@ class CameraHealth:
         self.is_in_doubt = False  # a frame of the last set was withheld
 
     def trusted(self, frames: FrameSet, posture: Posture) -> FrameSet | None:
-        """Take the next set, and return it without the wrong frames. None if the lead camera's is one."""
+        """Return the set without the frames that fail their checks, or None if the first camera's fails."""
         for frame in frames.frames:
             if frame.camera not in self._cameras:
                 self._cameras[frame.camera] = _CameraCheck(
@@ -43,7 +45,7 @@ class CameraHealth:
 
 
 class _CameraCheck:
-    """One camera's state. A doubt becomes a fault once it has lasted, and keeps its words until it ends."""
+    """Checks one camera. A doubt becomes a fault once it has lasted, and keeps its message until it ends."""
 
     def __init__(self, table_z_m: float, *, on_hand: bool) -> None:
         self.doubt = self.fault = ""
@@ -74,7 +76,10 @@ class _CameraCheck:
         )
 
     def _bump(self, frame: Frame, posture: Posture) -> str:
-        """A camera that is meant to move is judged by the table alone, and only at rest."""
+        """Return a message if the camera has moved from its calibration, or else "".
+
+        A camera that is meant to move is judged by the table's tilt alone, and only at rest.
+        """
         is_moving = self._last is not None and not has_same_view(frame, self._last)
         self._is_mobile |= is_moving and self._was_moving  # a pose that is corrected changes once
         self._last, self._was_moving = frame, is_moving

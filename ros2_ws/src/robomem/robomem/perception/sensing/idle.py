@@ -1,4 +1,4 @@
-"""Which frames need no reading: it is far cheaper to tell that nothing has stirred."""
+"""Skips the frames of a still scene. Comparing thumbnails is far cheaper than tracking."""
 
 from collections.abc import Callable
 
@@ -15,6 +15,8 @@ _JOINT = 0.001  # radians or metres
 
 
 class IdleSkipper:
+    """Decides which frames to skip once the pictures and the joints have been still for a while."""
+
     def __init__(self, max_gap_ns: int) -> None:
         self._max_gap_ns = max_gap_ns
         self._stillness: _Stillness | None = None
@@ -24,7 +26,7 @@ class IdleSkipper:
         self._stillness = None
 
     def skips(self, frames: FrameSet, read_ns: int, has_news: Callable[[], bool]) -> bool:
-        """`read_ns` is the stamp of the last frames that were read."""
+        """Return whether to skip these frames. `read_ns` is the stamp of the last that were processed."""
         gap_ns = frames.stamp_ns - (self._skipped.stamp_ns if self._skipped else read_ns)
         if not (0 <= gap_ns <= self._max_gap_ns and self._stillness and self._stillness.holds_in(frames)):
             self._stillness = _Stillness(frames)
@@ -36,12 +38,14 @@ class IdleSkipper:
         return True
 
     def wake(self) -> FrameSet | None:
-        """The last frames that were skipped, from which tracking can go on without a gap."""
+        """Return the last skipped frames, if any, from which tracking can go on without a gap."""
         skipped, self._skipped = self._skipped, None
         return skipped
 
 
 class _Stillness:
+    """The thumbnails and joint positions at the start of a still spell, to compare later frames with."""
+
     def __init__(self, frames: FrameSet) -> None:
         self.stamp_ns, self._joints = frames.stamp_ns, frames.joints
         self._cells = _cells_of(frames)
@@ -54,7 +58,7 @@ class _Stillness:
 
 
 def _cells_of(frames: FrameSet) -> NDArray[np.uint8]:
-    """Sixteen samples a cell, whatever the picture's size."""
+    """Return a thumbnail of each picture, stacked. Each cell is the mean of sixteen samples."""
     samples = (4 * _CELLS[0], 4 * _CELLS[1])
     thinned = (cv2.resize(frame.rgb, samples, interpolation=cv2.INTER_NEAREST) for frame in frames.frames)
     return np.vstack([cv2.resize(each, _CELLS, interpolation=cv2.INTER_AREA) for each in thinned]).astype(

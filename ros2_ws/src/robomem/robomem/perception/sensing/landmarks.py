@@ -33,7 +33,10 @@ _RETRY_NS, _RENEW_NS, _LOST_NS, _OLD_NS = (round(s * SECOND_NS) for s in (0.2, 1
 
 
 class CameraLocator:
-    """Call `locate` with each frame of one camera, and then `accept` if the frame's pose is right."""
+    """Estimates a fixed camera's pose from landmarks, which it renews as the scene changes.
+
+    Call `locate` with each frame, and then `accept` if the frame's pose is right.
+    """
 
     def __init__(self, table_z_m: float = 0.0) -> None:
         self._table_z_m = table_z_m
@@ -42,7 +45,7 @@ class CameraLocator:
         self._in_place = 0.0  # their share, in the last frame
 
     def locate(self, frame: Frame) -> Array | None:
-        """Return the camera's pose by the landmarks, whatever the frame's own. None if they do not tell."""
+        """Return the camera's pose by the landmarks alone, or None if they do not determine it."""
         if not (landmarks := self._landmarks) or not landmarks.has_lens_of(frame):
             return None
         in_place = landmarks.count_in_place(frame)
@@ -63,7 +66,10 @@ class CameraLocator:
         return self._landmarks.angle_between(first, second)
 
     def accept(self, frame: Frame, posture: Posture | None = None) -> None:
-        """Renew the landmarks as the scene changes. Lost ones get time, as someone may stand in front."""
+        """Take new landmarks from this frame if the old ones are out of date.
+
+        Lost landmarks are kept for a while, since someone may only be standing in front of them.
+        """
         if (old := self._landmarks) and has_same_view(frame, old.frame):
             is_lost = frame.stamp_ns != self._located_ns and len(old) >= _FEWEST
             is_current = self._in_place >= _CURRENT and len(old) >= _FEWEST
@@ -74,7 +80,7 @@ class CameraLocator:
 
 
 class Landmarks:
-    """The corners of one frame, apart from those of the robot."""
+    """The corner features of one frame and their positions, without those on the robot."""
 
     def __init__(self, frame: Frame, posture: Posture | None, table_z_m: float) -> None:
         self.frame = frame
@@ -119,7 +125,7 @@ class Landmarks:
         return pose_over_table(self.frame)
 
     def _register(self, frame: Frame) -> Array | None:
-        """The table's plane gives the height and the tilt, and the landmarks the rest."""
+        """Return the pose, or None. The table's plane gives height and tilt, and the landmarks the rest."""
         pixels, scores = _best_fits(self._grey_of(frame).astype(np.float32), self._patches, self._pixels)
         needed = max(_FEWEST, _AGREEING * len(self))
         if (found := scores > _ALIKE - 0.1).sum() < needed:
@@ -171,7 +177,7 @@ def _patch_indices(pixels: NDArray[np.intp], width: int) -> NDArray[np.intp]:
 
 
 def _normalised(greys: Grey) -> Patches:
-    """The product of two such patches is their correlation, which a change of light leaves alone."""
+    """Return the patches with zero mean and unit length, so that a dot product is a correlation."""
     patches = greys - greys.mean(axis=1, keepdims=True, dtype=np.float32)
     return np.asarray(patches / np.maximum(np.linalg.norm(patches, axis=1, keepdims=True), 1e-3), np.float32)
 

@@ -20,7 +20,10 @@ _CALIBRATE = "run `robomem calibrate`; the pose must be the optical frame's (z f
 
 
 def survey(frame: Frame, workspace: Box, *, must_see: bool = True) -> str:
-    """Says where the table is seen. Raises RobomemError if that is not where the config has it."""
+    """Return a sentence on where the camera sees the table.
+
+    Raises RobomemError if that is not where the config has it.
+    """
     table = find_table(frame, workspace)
     if not table and not must_see:
         return "not judged, as it does not show the table where the config has it; see --snapshot"
@@ -47,7 +50,7 @@ def _unit(table: Table) -> Array:
 
 
 def _largest_plane(frame: Frame) -> Array:
-    """Anywhere in the picture, by RANSAC. Its product with (x, y, z, 1) is a point's distance from it."""
+    """Return the largest plane in the picture, by RANSAC. Its product with (x, y, z, 1) is a distance."""
     stride = max(frame.depth_m.shape[1] // 60, 1)
     depth = frame.depth_m[::stride, ::stride].ravel()
     if np.count_nonzero(depth) < _MIN_READINGS:

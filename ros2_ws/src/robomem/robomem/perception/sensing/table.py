@@ -27,6 +27,8 @@ _STEEPEST_VIEW = 0.15  # the least cosine between the line of sight and the tabl
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """The table's plane and outline, in the base frame."""
+
     plane: Array  # the height of a point above the table is plane @ (x, y, z, 1)
     z_m: float  # in its middle
     edges: Array  # (n, 3); a point is on the table if edges @ (x, y, 1) is nowhere positive
@@ -36,7 +38,7 @@ class Table:
         return beyond(self.edges, points)
 
     def holds(self, points: NDArray[np.float32], margin_m: float) -> NDArray[np.bool_]:
-        """Return which points lie within a margin of the table's extent. It suits many points."""
+        """Return which points lie within a margin of the table's outline. It is faster than `beyond`."""
         edges = self.edges.astype(np.float32)
         return (edges[:, :2] @ points[:2] < margin_m - edges[:, 2:]).all(axis=0)
 
@@ -134,7 +136,7 @@ def _may_be_table(plane: Array, points: Array) -> bool:
 
 
 def _outranks(plane: Array, points: Array, larger: Array) -> bool:
-    """Whether the larger plane is the floor far under this one, or a wall that stands beside it."""
+    """Return whether this plane is the table, because the larger is the floor under it or a wall."""
     if plane[:3] @ larger[:3] > 0.95:
         return bool(np.median(larger[:3] @ points) + larger[3] > 0.3)
     return bool(abs(plane[:3] @ larger[:3]) < 0.2 and plane[1] < -0.5 and larger[1] > -0.3)
@@ -143,7 +145,7 @@ def _outranks(plane: Array, points: Array, larger: Array) -> bool:
 def _largest_plane(
     points: Array, weights: Array, rng: np.random.Generator
 ) -> tuple[Array, NDArray[np.bool_]]:
-    """By RANSAC. Return the plane, with its unit normal towards the camera, and its inliers."""
+    """Fit a plane by RANSAC. Return it, with its unit normal towards the camera, and its inliers."""
     a, b, c = points.T[rng.choice(len(weights), (3, _GUESSES), p=weights / weights.sum())]
     normals = np.cross(b - a, c - a)
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
@@ -165,7 +167,7 @@ def _largest_plane(
 
 
 def _largest_area(flat: NDArray[np.bool_], frame: Frame) -> NDArray[np.bool_]:
-    """Leave out other surfaces at the table's height. Things may cut the table's own into several areas."""
+    """Return the large connected areas of the mask, to leave out other surfaces at the table's height."""
     stride = _stride(frame, 80)
     picture = flat.astype(np.uint8).reshape(frame.depth_m[::stride, ::stride].shape)
     solid = cv2.morphologyEx(picture, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))

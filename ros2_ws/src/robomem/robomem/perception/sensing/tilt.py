@@ -27,7 +27,10 @@ class TiltMeter:
         self._depth_m = self._depth_m[:0]
 
     def tilt_rad(self, frame: Frame) -> float | None:
-        """Return None if the largest plane is not the table, which a turn leaves at the same distance."""
+        """Return the angle between the measured table and the calibrated one, or None if it is unknown.
+
+        A turn leaves the table at the same distance, so a plane at another distance is not taken for it.
+        """
         *up, height_m = frame.camera_to_base[2]
         if height_m - self._table_z_m < _LOWEST_M:
             return None

@@ -1,7 +1,7 @@
-"""Colours as tones, which a change of exposure or white balance leaves alone.
+"""Converts colours to tones, which do not change with exposure or white balance.
 
-A tone is the logarithm of a colour over the table's, as brightness, red against green, and yellow
-against blue. Shading changes the first alone.
+A tone is the logarithm of a colour over the table's, as brightness, red against green, and yellow against
+blue. Shading changes only the first.
 """
 
 import cv2
@@ -17,7 +17,7 @@ _AXES = np.array([[_SHADING / 3] * 3, [0.7, -0.7, 0.0], [0.4, 0.4, -0.8]], np.fl
 
 
 def tones_of(rgb: NDArray[np.uint8], reference: Tones | None = None) -> Tones:
-    """Convert a picture. `reference` is the table's own tone, as this gives it without one."""
+    """Return a picture's tones. `reference` is the table's tone, as computed with no reference."""
     offset = np.zeros(3, np.float32) if reference is None else -reference
     return np.asarray(cv2.transform(cv2.LUT(rgb, _LOG), np.column_stack([_AXES, offset])), np.float32)
 

@@ -1,4 +1,4 @@
-"""Views a frame whose camera has no known pose. The table's plane gives the base frame."""
+"""Builds the view of a frame whose camera has no known pose. The table's plane gives the base frame."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""One frame, thinned and cleaned: what each pixel shows, and how high above the table that is."""
+"""Prepares a frame for perception: what each pixel shows, and how high above the table that is."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -31,7 +31,7 @@ _NEAREST_M = 0.6  # noise grows with the square of the distance, beyond this
 
 
 class BareTable(NamedTuple):
-    """How the table itself looks. The lengths are standard deviations at a distance of 1 m."""
+    """The colour and the depth noise of the bare table. The lengths are standard deviations at 1 m."""
 
     tone: Tones
     hue_spread: float = 1.0
@@ -42,14 +42,18 @@ class BareTable(NamedTuple):
 
 
 class View:
-    """Its pictures are flat arrays, of `shape` when reshaped."""
+    """One frame, subsampled and denoised, with masks of the robot and of the matter on the table.
+
+    Matter is the foreground: whatever stands above the table or differs from it in colour, except the robot.
+    The pictures are flat arrays, which reshape to `shape`.
+    """
 
     _narrowest_px = 160
 
     def __init__(
         self, frame: Frame, table: Table, posture: Posture | None, last: "View | None" = None
     ) -> None:
-        """`last` is the camera's view before, if it has had one."""
+        """Build the view. `last` is the same camera's previous view, with which the depth is averaged."""
         self.frame, self.table, bare = frame, table, last.bare if last else None
         last = last if last and has_same_view(frame, last.frame) else None
         self.stride: int = last.stride if last else _stride_for(frame, table, self._narrowest_px)
@@ -74,7 +78,7 @@ class View:
         self._find_matter(posture)
 
     def points(self, pixels: Pixels, depth: NDArray[np.float32] | None = None) -> Points:
-        """Return what the pixels show, or what lies at these depths along their rays."""
+        """Return the points (3, n) that the pixels show, or those at these depths along their rays."""
         along = self.depth[pixels] if depth is None else depth
         return self._levelled[:, :3] @ (self._rays.take(pixels, axis=1) * along) + self._levelled[:, 3:]
 
@@ -89,8 +93,10 @@ class View:
         return np.where(inside, rows * width + columns, -1)
 
     def gaps(self, points: Array | Points) -> Array:
-        """Return how far below each point (3, n) its pixel's reading lies: negative if something is in
-        front of it, and NaN where there is no reading."""
+        """Return how far below each point (3, n) the camera sees a surface, along the point's pixel.
+
+        The gap is negative if something is in front of the point, and NaN where there is no reading.
+        """
         pixels = self.pixels_at(points)
         read = (pixels >= 0) & (self.depth[pixels] > 0)
         return np.where(read, points[2] - self.z[pixels], np.nan)
@@ -106,7 +112,7 @@ class View:
         return np.asarray(cv2.dilate(self.mask_of(pixels), square)).ravel() > 0
 
     def box_of(self, pixels: Pixels) -> Array:
-        """Return the left, top, right and bottom of some pixels, in the frame's own."""
+        """Return the left, top, right and bottom of some pixels, at the frame's full resolution."""
         rows, columns = np.divmod(pixels, self.shape[1])
         return np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], float) * self.stride
 
@@ -171,7 +177,7 @@ class View:
 
 
 def _stride_for(frame: Frame, table: Table, narrowest_px: int) -> int:
-    """Return the stride that suits the table's distance, whatever is held before the lens just now."""
+    """Return the subsampling step that suits the table's distance, ignoring what is close to the lens."""
     sample, plane = frame.depth_m[::16, ::16].ravel(), table.plane @ frame.camera_to_base
     sample = sample * (plane[:3] @ rays_of(frame, 16) * sample + plane[3] < _HIGHEST_M / 2)
     typical_m = float(np.median(sample[sample > 0])) if sample.any() else 1.0

@@ -20,6 +20,8 @@ _SAME_PLANE_M = 0.0015
 
 
 class ViewBuilder:
+    """Chooses which frames of a set can be used, and builds a view of each."""
+
     def __init__(self, workspace: Box | None) -> None:
         self._workspace = workspace
         self._table: Table | None = None
@@ -31,13 +33,13 @@ class ViewBuilder:
 
     @property
     def fault(self) -> str:
-        """Which colour camera has moved, and the mend. Empty if none has."""
+        """A message that names a colour camera that has moved and the mend, or "" if there is none."""
         return next((each.fault for each in self._steadiers.values() if each.fault), "")
 
     def views_of(self, frames: FrameSet, posture: Posture | None) -> list[View]:
-        """Return the lead camera's view and those of the others that are at rest; none without a table.
+        """Return the views of the first camera and of the others that are at rest; none without a table.
 
-        A camera on the hand is not trusted in motion, where a small error in time is large in space.
+        A camera on the hand is not trusted in motion, where a small error in time is a large one in space.
         """
         last, self._frames = self._frames, {frame.camera: frame for frame in frames.frames}
         still = [f for f in frames.frames if f.camera in last and has_same_view(f, last[f.camera])]
@@ -57,7 +59,10 @@ class ViewBuilder:
         return views
 
     def _steadied(self, frames: Sequence[Frame], posture: Posture | None) -> list[Frame]:
-        """Take the shake out of fixed cameras. Leave out those that have moved, or all if the lead has."""
+        """Return the frames with the fixed cameras' shake removed.
+
+        The frame of a camera that has moved is left out. If that is the first camera, all are.
+        """
         steady: list[Frame | None] = []
         for frame in frames:
             is_fixed = not (posture and is_on_hand(frame, posture.tool_to_base))
@@ -65,7 +70,7 @@ class ViewBuilder:
         return [frame for frame in steady if frame] if steady[0] else []
 
     def _fit_table(self, frame: Frame, *, moved: bool) -> None:
-        """Keep the last fit while it holds, so that nothing seems to move with the noise of a new one."""
+        """Fit the table's plane. The last fit is kept while it holds, so that noise moves nothing."""
         self._fitted_ns, table = frame.stamp_ns, find_table(frame, self._workspace)
         if table and (
             moved or not self._table or np.abs(table.plane - self._table.plane).max() > _SAME_PLANE_M

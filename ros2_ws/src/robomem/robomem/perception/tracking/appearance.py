@@ -1,4 +1,4 @@
-"""What a thing looks like from any side: a few tones, each of which stands for an equal share of it."""
+"""Describes and compares the colours of things. An appearance is a few tones, each for an equal share."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,9 +29,9 @@ def appearance_of(tones: Tones) -> Appearance:
 
 
 def difference(known: Appearance, seen: Appearance, *, partly: bool = False) -> float:
-    """Return how far each tone is from the nearest of the other's; 1 is usual between two sides of a thing.
+    """Return the distance between two appearances. About 1 is usual between two sides of one thing.
 
-    If only a part is seen, it may lack some of the known tones.
+    With `partly`, only a part of the thing is seen, so it matters less that known tones are missing.
     """
     first, second = _tones(known), _tones(seen)
     costs = np.linalg.norm((first * _SATURATIONS)[:, :, None] - (second / _SATURATIONS)[:, None], axis=-1)
@@ -61,7 +61,7 @@ def resembles(known: Appearance, tones: Tones) -> Mask:
 
 
 def has_hue_of(known: Appearance, seen: Appearance) -> bool:
-    """Whether the one may be the other in shade, which also dulls a colour."""
+    """Return whether `seen` may be `known` in shade, which also dulls a colour."""
     first, second = (np.median(_tones(each)[:, 1:], axis=0) for each in (known or seen, seen))
     nearest = first * np.clip(first @ second / max(first @ first, 1e-6), 0.5, 1.3)
     return bool(np.linalg.norm(second - nearest) < 1.8 * _NEAR[1])

@@ -1,4 +1,4 @@
-"""What one camera at rest has shown so far, so that only new matter needs to be segmented."""
+"""Remembers what a still camera has shown so far, so that only new matter needs to be segmented."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ _SPECK = np.ones((2, 2), np.uint8)
 
 @dataclass(eq=False)
 class Candidate:
-    """Matter that is no known thing. It may become one; until then it is an obstacle."""
+    """Segmented matter that is no known thing. It may get an id, and until then it is an obstacle."""
 
     detection: Detection
     since_ns: int  # it has kept still from then on
@@ -43,6 +43,8 @@ class Candidate:
 
 
 class CameraState:
+    """One still camera's latest view, with the pixels of each known thing and its candidates."""
+
     def __init__(self, view: View) -> None:
         self.view, self.name = view, view.frame.camera
         self._first = view
@@ -57,7 +59,7 @@ class CameraState:
 
     @property
     def is_new(self) -> bool:
-        """Whether this is its first view from where it is."""
+        """Whether this is the camera's first view from its present pose."""
         return self.view is self._first
 
     @property
@@ -69,6 +71,7 @@ class CameraState:
         return view.shape == self._first.shape and has_same_view(view.frame, self._first.frame)
 
     def advance(self, view: View) -> None:
+        """Start on the next view, in which no pixel is explained yet."""
         self._stirred_ns = self.view.frame.stamp_ns if self.is_stirring else self._stirred_ns
         self._last, self.is_stirring = self.view, False
         self.view, self.kept, self.explained = view, {}, np.zeros(len(view.depth), bool)
@@ -80,6 +83,7 @@ class CameraState:
                 self.remove(candidate)
 
     def keep(self, track: Track, pixels: Pixels) -> None:
+        """Note that these pixels of the view show the thing."""
         self.kept[track] = np.append(self.kept[track], pixels) if track in self.kept else pixels
         self.explained[pixels] = True
 
@@ -88,13 +92,14 @@ class CameraState:
         self._examined_depth[candidate.imprint.pixels] = 0
 
     def drop_candidates_at(self, pixels: Pixels) -> None:
-        """These pixels show a known thing. What is left of a candidate will be segmented again."""
+        """Drop the candidates that overlap a known thing's pixels. Their rest is segmented again."""
         taken = self.view.mask_of(pixels).ravel()
         for candidate in self.candidates:
             if taken[candidate.imprint.pixels].mean() > 0.1:
                 self.remove(candidate)
 
     def reexamine_near(self, entity: Entity) -> None:
+        """Drop the candidates that lie on the entity, so that their pixels are examined again."""
         for candidate in self.candidates:
             if on_material(entity, candidate.detection.points).mean() > 0.2:
                 self.remove(candidate)
@@ -104,11 +109,11 @@ class CameraState:
         return self.instance_of(np.flatnonzero(self.view.matter & ~self.explained))
 
     def is_changed(self, matter: Instance) -> bool:
-        """Whether it has more than specks and fringes that have not been examined."""
+        """Return whether the matter has unexamined pixels, other than specks and fringes."""
         return len(self._unexamined(matter, self._without_fringes(matter))) >= _NEW_PX
 
     def to_segment(self, matter: Instance) -> Mask | None:
-        """Return each area of the matter that has something unexamined in it, and keeps still."""
+        """Return a mask of the still areas of matter that have unexamined pixels, or None."""
         view, inner = self.view, self._without_fringes(matter)
         new = self._unexamined(matter, inner)
         if len(new) < _NEW_PX:
@@ -127,7 +132,7 @@ class CameraState:
         return view.widened(pixels[chosen[own]], 1) & (view.mask_of(matter.pixels).ravel() > 0)
 
     def replace_candidates(self, among: Mask, instances: list[Instance]) -> list[Candidate]:
-        """Take the segmenter's result for these pixels. What was there before keeps its age."""
+        """Make the instances the candidates for these pixels. One that was there before keeps its age."""
         view = self.view
         since_ns = view.frame.stamp_ns
         old = [each for each in self.candidates if among[each.imprint.pixels].mean() > 0.3]
@@ -143,7 +148,7 @@ class CameraState:
         return new
 
     def refine(self, old: Sequence[Candidate], detections: Sequence[Detection]) -> None:
-        """Put a better reading in the place of these candidates, unless one of them has changed since."""
+        """Replace candidates with a model's detections, unless one of them has changed in the meantime."""
         if all(candidate in self.candidates for candidate in old):
             since_ns, arrived = max(each.since_ns for each in old), any(each.arrived for each in old)
             new = [Candidate(detection, since_ns, arrived, refined=True) for detection in detections]

@@ -1,7 +1,7 @@
-"""Accounts for the matter in views with depth, by the cheapest step that can.
+"""Matches known things to the matter in views with depth, by the cheapest step that works.
 
-A thing at rest is compared with how it showed. One that has moved a little is followed. Only what is left
-is segmented.
+A thing at rest is compared with its imprint. One that has moved a little is followed. Only what is left is
+segmented.
 """
 
 from robomem.perception.segmenting.geometric import GeometricSegmenter
@@ -98,6 +98,7 @@ class DepthMatcher:
             self._drawers.search(next(iter(tracks.cameras.values())))
 
     def _look_in_place(self, track: Track) -> None:
+        """Compare a thing with its imprints, and mark it as seen in place or as moved."""
         cameras = self._tracks.cameras
         results = {name: imprint.compare(cameras[name].view) for name, imprint in track.imprints.items()}
         seen, moved = (

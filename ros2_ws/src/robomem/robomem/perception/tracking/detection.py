@@ -1,4 +1,4 @@
-"""What is measured of one instance: its footprint, its height, its cavity and its appearance."""
+"""Measures one instance: its footprint, its height, its cavity and its appearance."""
 
 import math
 from functools import cached_property
@@ -26,8 +26,13 @@ _SECTORS = 16
 
 
 class Detection:
+    """The measurements of one instance, each computed when it is first needed."""
+
     def __init__(self, instance: Instance, *, is_cropped: bool = False) -> None:
-        """`is_cropped`: it was cut out by a known size and known colours, and is no measure of either."""
+        """Wrap an instance.
+
+        `is_cropped` says that it was cut out by a known size and known colours, and so measures neither.
+        """
         self.instance, self.view, self.is_cropped = instance, instance.view, is_cropped
         self.embedding: Array | None = None  # from a learned encoder
 
@@ -37,9 +42,9 @@ class Detection:
 
     @cached_property
     def points(self) -> Array:
-        """A few hundred (3, n), without those at its foot.
+        """A few hundred of its points (3, n), without those at its foot.
 
-        A pixel on an edge in depth may fly anywhere behind it, so it gets the depth of one farther in.
+        A pixel on an edge in depth may read anywhere behind the edge, so it gets the depth of one farther in.
         """
         view, instance = self.view, self.instance
         beside = view.depth.take(instance.pixels + self._steps, mode="clip")
@@ -62,7 +67,7 @@ class Detection:
 
     @cached_property
     def top_m(self) -> float:
-        """The middle of the highest face or rim, where the noise above and below it cancels."""
+        """The height of its highest face or rim, as a median so that the noise cancels."""
         z = np.sort(self.points[2])[::-1]
         band_m = 0.002 + 3 * self._noise_m
         crowd = len(z) // 25 + 1  # strays above a face are sparser than this in a band
@@ -77,7 +82,7 @@ class Detection:
 
     @cached_property
     def all_round(self) -> Array:
-        """Its points, and a far side like the near one, as far as the thing itself would hide that."""
+        """Its points, with the near side mirrored to stand for the far side that it hides."""
         points, top = self.points, self._top
         if self.is_cropped or top.shape[1] < 3:
             return points
@@ -111,7 +116,7 @@ class Detection:
 
     @cached_property
     def floor_z(self) -> float | None:
-        """The height of the floor within its rim; minus infinity if that is too deep to see; else None."""
+        """The height of the floor within its rim: minus infinity if too deep to see, None with no cavity."""
         points, top_m = self.points, self.top_m
         band_m = min(max(0.3 * (top_m - self.low_m), 0.004), 0.012)
         rim = points[:, points[2] > top_m - band_m]
@@ -179,7 +184,7 @@ class Detection:
         return not self.is_partial or (self.footprint.circular and self.floor_z is not None)
 
     def entity(self, bottom_m: float) -> Entity:
-        """Return it as an entity with no id and no words, which stands at this height."""
+        """Return it as an entity that stands at this height, with no id, shape word or colour word."""
         centre, length_m, width_m, yaw, circular = self.footprint
         return Entity(
             entity_id="",
@@ -194,7 +199,7 @@ class Detection:
         )
 
     def describe(self, entity: Entity) -> Entity:
-        """Return the entity with words for what this shows."""
+        """Return the entity with words for the colour and the form that this detection shows."""
         instance, top = self.instance, self._top
         highest_first = np.asarray(thinned(np.argsort(-instance.points[2]), _POINTS))
         rgb = self.view.rgb.reshape(-1, 3)[instance.pixels[highest_first]]
@@ -215,7 +220,7 @@ class Detection:
 
     @property
     def _steps(self) -> Pixels:
-        """From a pixel to the four beside it, as a column."""
+        """The offsets from a pixel to its four neighbours, as a column."""
         return np.array([[1], [-1], [self.view.shape[1]], [-self.view.shape[1]]])
 
 

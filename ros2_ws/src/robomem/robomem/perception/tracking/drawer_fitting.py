@@ -60,7 +60,7 @@ def fit_drawer(detection: Detection) -> Entity | None:
 
 
 def extension(entity: Entity, views: Sequence[View]) -> float | None:
-    """Return how far it is out, or None unless the cameras show that and rule out all that is farther."""
+    """Return how far a drawer is out, or None unless the cameras show that and rule out anything farther."""
     outs_m = np.arange(-FRONT_M, entity.size[0], _STEP_M)
     front, handle = _probe_front(entity, outs_m, views)
     shown = handle.met.mean(axis=1) * (front.met.mean(axis=1) > 0.25) * (front.passed.mean(axis=1) < 0.5)
@@ -85,7 +85,7 @@ def probe_top(entity: Entity, views: Sequence[View]) -> ProbeResult:
 
 
 def with_tray(entity: Entity, view: View) -> Entity:
-    """Return it with its tray's floor, width and rim, if enough of those shows."""
+    """Return the drawer with its tray's floor, width and rim measured, if enough of those shows."""
     drawer, half_m = drawer_of(entity), entity.size[1] / 2
     if drawer.out_m < _TRAY_SHOWS_M:
         return entity
@@ -207,7 +207,10 @@ def _probe_front(entity: Entity, outs_m: Array, views: Sequence[View]) -> tuple[
 
 
 def _probe(points: Array, views: Sequence[View], under_m: float = _PAST_M) -> ProbeResult:
-    """`under_m`: how far the points (3, n) may lie under the surface that is sought."""
+    """Return for each point (3, n) whether a camera sees a surface there, or sees past it.
+
+    `under_m` is how far the points may lie under the surface that is sought.
+    """
     gaps_m = np.array([np.where(v.robot[v.pixels_at(points)], np.nan, v.gaps(points)) for v in views])
     met = ((gaps_m > -under_m) & (gaps_m < _PAST_M)).any(axis=0)
     return ProbeResult(met, (gaps_m >= _PAST_M).any(axis=0) & ~met)

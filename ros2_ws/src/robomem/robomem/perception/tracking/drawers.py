@@ -1,4 +1,4 @@
-"""Tracks drawers. Each changes its form as it slides, so it is fitted to the frames and not imprinted."""
+"""Tracks drawers. A drawer changes its form as it slides, so it is fitted to each frame with no imprint."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -86,7 +86,7 @@ class DrawerTracker:
                 track.entity = drawer_fitting.with_tray(track.entity, tracks.views[0])
 
     def _move(self, track: Track, entity: Entity, in_hand: bool = False) -> None:
-        """Note that it slides, or has been put elsewhere. What lies in it goes along."""
+        """Note that a drawer is sliding or has been put elsewhere, and move its contents along."""
         known = track.entity
         track.entity, track.handled = entity, track.handled or in_hand
         track.forget()
@@ -99,7 +99,7 @@ class DrawerTracker:
             rider.handled |= in_hand
 
     def _claim(self, track: Track, camera: CameraState) -> None:
-        """While it slides, all that lies in its path is taken for it."""
+        """Give a drawer its pixels. While it slides, all that lies in its path is taken for it."""
         matter, parts = camera.unexplained(), drawers.parts_of(track.entity)
         if track.is_restless(self._tracks.now_ns):
             parts.append(drawers.room_before(track.entity)[0])
@@ -114,7 +114,7 @@ class DrawerTracker:
         return min(alike, key=lambda track: math.dist(track.entity.position, entity.position), default=None)
 
     def _take(self, track: Track, fitted: Entity, detection: Detection, camera: CameraState) -> None:
-        """Make the track this drawer. Things that were only its parts are gone."""
+        """Make the track the fitted drawer, and mark as gone any things that were only its parts."""
         tracks, known = self._tracks, track.entity
         entity = detection.describe(fitted).but(entity_id=track.id, name=known.name)
         if track.loose and known.drawer:

@@ -1,4 +1,4 @@
-"""Gives known things the pixels of theirs that have come into view, and segments the rest."""
+"""Assigns newly visible pixels to the known things that they belong to, and segments the rest."""
 
 import math
 from collections.abc import Sequence
@@ -48,9 +48,10 @@ def claim(
 def claim_whole(
     camera: CameraState, new: Instance, recalled: Sequence[Track], segmenter: Segmenter
 ) -> list[Track]:
-    """Give each thing that has no points yet the instance that is like it in its place. Return those things.
+    """Match things restored from the database with whole instances in their places, and return those found.
 
-    A box or a cylinder from the database lacks the slope of a bowl, so `claim` would give it only a part.
+    Such a thing is known only as a box or a cylinder. That lacks the slope of a bowl, so `claim` would give
+    it only a part.
     """
     shown = [track for track in recalled if np.count_nonzero(track.holds(new.points)) >= _FEWEST_PX]
     among = camera.view.mask_of(new.pixels).ravel().view(bool)
@@ -87,7 +88,7 @@ def segment(camera: CameraState, among: Mask, at_rest: Sequence[Track], segmente
 
 
 def segment_afresh(track: Track, camera: CameraState, segmenter: Segmenter) -> Detection | None:
-    """Return what the segmenter makes of a thing that was only followed, with any matter that adjoins it."""
+    """Segment a followed thing again, with any matter that adjoins it, and return its detection."""
     view, own = camera.view, camera.view.mask_of(camera.kept[track])
     around = view.widened(camera.kept[track], _AROUND_PX)
     among = (around & view.matter & ~camera.explained) | own.ravel().view(bool)
@@ -118,7 +119,7 @@ def _lies_within(candidate: Candidate, track: Track) -> bool:
 
 
 def _is_part_of(candidate: Candidate, track: Track, camera: CameraState, segmenter: Segmenter) -> bool:
-    """Whether it lies within the thing, or was hidden when that was measured and makes one thing with it."""
+    """Return whether a candidate lies within the thing, or is a part that was hidden until now."""
     detection, imprint, view = candidate.detection, track.imprints.get(camera.name), camera.view
     if math.dist(detection.middle[:2], track.entity.position[:2]) > 1.42 * track.entity.radius_m + 0.15:
         return False

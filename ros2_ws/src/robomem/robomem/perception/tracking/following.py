@@ -32,13 +32,15 @@ _SPECK = np.ones((2, 2), np.uint8)
 
 
 class Followed(NamedTuple):
+    """A thing that was found near its last place."""
+
     track: Track
     entity: Entity  # at its new place
     detection: Detection
 
 
 def follow(tracks: Sequence[Track], camera: CameraState, new: Instance) -> list[Followed]:
-    """Share the new matter out among the tracks, each pixel to the nearest that has its colour."""
+    """Find moving things in the new matter. Each pixel goes to the nearest thing that has its colour."""
     now_ns = camera.view.frame.stamp_ns
     alike = {track: _alike_near(track, new, now_ns) for track in tracks}
     expected = {track: track.predicted(now_ns) for track in tracks if len(alike[track]) >= _FEWEST_PX}
@@ -49,7 +51,7 @@ def follow(tracks: Sequence[Track], camera: CameraState, new: Instance) -> list[
 
 
 def mixed_up(found: Sequence[Followed]) -> set[Track]:
-    """Return the look-alikes that were put into each other, so that one has the other's pixels."""
+    """Return the look-alikes that were fitted into the same space, so that one has the other's pixels."""
     return {
         each.track
         for pair in itertools.combinations(found, 2)
@@ -118,7 +120,11 @@ def _fit(track: Track, expected: Entity, share: Instance, camera: CameraState) -
 
 
 def _is_plausible(track: Track, detection: Detection) -> bool:
-    """A thing that is under way may shrink to a glimpse. One that sets out must show much as it did."""
+    """Return whether the detection looks enough like the thing.
+
+    A glimpse will do for a thing that is already moving. One that has just begun to move must look much as it
+    did.
+    """
     known = track.entity.appearance or detection.appearance
     if track.handled or track.is_restless(detection.view.frame.stamp_ns) or not (track.loose or track.fading):
         return difference(known, detection.appearance, partly=detection.is_partial) < 2 * _SAME_SIDE
@@ -127,7 +133,7 @@ def _is_plausible(track: Track, detection: Detection) -> bool:
 
 
 def _best_place(track: Track, expected: Entity, share: Instance) -> Entity:
-    """Return the entity where it best meets and takes in the share, and least of it is seen through."""
+    """Return the entity at the nearby place that best fits its share of the pixels, by a grid search."""
     view = share.view
     weights = np.zeros_like(view.depth)
     weights[share.pixels] = closeness(track.entity.appearance, share.tones)

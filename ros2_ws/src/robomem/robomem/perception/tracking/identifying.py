@@ -28,7 +28,10 @@ _TOUCH_M = 0.02
 
 
 def find_moved(tracks: Tracks, camera: CameraState, among: Sequence[Candidate]) -> None:
-    """Look for what has left its place. A bearer goes first, and shows where its riders are."""
+    """Re-identify the things that have left their places among the candidates.
+
+    A support goes before what is on or in it, since its new place shows where those are.
+    """
     for with_riders in (False, True):
         missing = [track for track in tracks.movable if _is_missing(track, tracks)]
         sought = [t for t in missing if with_riders or tracks.get(t.bearer_id or "") not in missing]
@@ -62,13 +65,13 @@ def admit_new(tracks: Tracks, camera: CameraState, at_rest: Sequence[Candidate],
 
 
 def _doubt_covers_of_likenesses(new: Track, tracks: Tracks) -> None:
-    """A thing that appears may have been slipped out from under a cover."""
+    """Mark as unresolved any covered thing that looks like the new one, which may have slipped out."""
     alike = (t for t in tracks.values() if new.appeared and t.cover_id and look_alike(t.entity, new.entity))
     tracks.doubt([tracks[track.cover_id or ""] for track in alike])
 
 
 def _stands_on_table(detection: Detection, bottom_m: float, tracks: Tracks) -> bool:
-    """Whether it is seen to reach down to the table, or from so high that no side of it could show."""
+    """Return whether it is seen to reach down to the table. From straight above, its support decides."""
     view = detection.view
     x, y, z = view.frame.camera_to_base[:3, 3] - detection.middle
     from_above = view.frame.camera == next(iter(tracks.cameras)) and math.hypot(x, y) < _OVERHEAD * z
@@ -76,7 +79,7 @@ def _stands_on_table(detection: Detection, bottom_m: float, tracks: Tracks) -> b
 
 
 def _lines(detection: Detection, container: Entity) -> bool:
-    """Whether it is the container's own inside: within it, of its hue, and nearly as wide."""
+    """Return whether a detection is the container's own inside: within it, of its hue, and nearly as wide."""
     if container.drawer or not container.is_container:
         return False
     if detection.footprint.length_m < 0.6 * min(container.size[:2]):
@@ -119,7 +122,7 @@ def _may_be_elsewhere(track: Track, tracks: Tracks) -> bool:
 
 
 def _is_missing(track: Track, tracks: Tracks) -> bool:
-    """Whether it is known not to be where it was, so that a likeness anywhere may be it."""
+    """Return whether the thing is known to have left its place, so that a match anywhere may be it."""
     if not _may_be_elsewhere(track, tracks) or tracks.drawer_hiding(track):
         return False
     if (

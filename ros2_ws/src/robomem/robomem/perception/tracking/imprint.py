@@ -1,4 +1,4 @@
-"""How a thing at rest shows in a camera at rest. Comparing frames with that is cheap, and never flickers."""
+"""Template matching for things at rest, which is cheaper and steadier than segmenting each frame."""
 
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ _GLIMPSE_PX = 6
 
 
 class Comparison(NamedTuple):
+    """The result of comparing a view with an imprint."""
+
     kept: Pixels  # that still show the thing
     area_m2: float  # of those
     moved: bool  # the camera sees past it, or sees another colour there
@@ -26,6 +28,8 @@ class Comparison(NamedTuple):
 
 
 class Imprint:
+    """A template of a thing at rest in one still camera: the depth and the tone of each of its pixels."""
+
     def __init__(self, instance: Instance) -> None:
         self._scene_depth = instance.view.depth
         self.pixels = np.empty(0, np.intp)
@@ -33,7 +37,7 @@ class Imprint:
         self.add(instance)
 
     def add(self, instance: Instance) -> None:
-        """Take in a part that has come into view."""
+        """Add a part of the thing that has come into view."""
         view = instance.view
         old = view.mask_of(instance.pixels).ravel()[self.pixels] == 0
         if len(instance) < _FLICKER * len(self.pixels) and len(instance) < 2 * np.count_nonzero(~old):
@@ -52,7 +56,10 @@ class Imprint:
         self._inner = inner if inner.mean() > 0.2 else np.ones(len(inner), bool)
 
     def compare(self, view: View) -> Comparison:
-        """Pixels that something hides, or that have no reading, say nothing."""
+        """Return which pixels still show the thing, and whether it has moved.
+
+        Pixels that something hides, or that have no depth, count neither way.
+        """
         depth = view.depth[self.pixels]
         same = (np.abs(depth - self._depth) < self._tolerance) & ~view.robot[self.pixels]
         past = np.count_nonzero(depth > self._farthest)

@@ -1,4 +1,4 @@
-"""How well a detection fits a known thing, and where that thing must be to show it."""
+"""Scores how well a detection fits a known thing, and pairs things with detections."""
 
 import itertools
 import math
@@ -26,7 +26,7 @@ _TURNS = np.array(list(itertools.permutations(range(3))))  # onto each of its si
 
 
 def mismatch(track: Track, seen: Entity, detection: Detection) -> float:
-    """Return 0 for a perfect likeness, and 1 or more for another thing."""
+    """Return how unlike the thing a detection is in size and appearance: 1 or more means another thing."""
     size = _size_error(track.entity, seen, (track.measured_whole, detection.shows_size))
     looks = _looks_error(track, detection)
     if track.embedding is not None and detection.embedding is not None:
@@ -39,18 +39,19 @@ def mismatch(track: Track, seen: Entity, detection: Detection) -> float:
 
 
 def may_match(track: Track, detection: Detection) -> bool:
-    """Whether the colours leave a match possible. That is far cheaper to tell than the size."""
+    """Return whether the colours allow a match. That is far cheaper to check than the size."""
     most = (_BOTH + _JUST_LEFT) / _TOPPLED
     return _looks_error(track, detection) < (most if detection.embedding is None else 1.5 * most)
 
 
 def look_alike(first: Entity, second: Entity) -> bool:
+    """Return whether two things are too similar in size and colours to be told apart."""
     looks = difference(first.appearance, second.appearance) if first.appearance and second.appearance else 0
     return _size_error(first, second, (True, True)) + looks < _BOTH
 
 
 def assign(tracks: Sequence[Track], seen: Sequence[tuple[Entity, Detection]]) -> list[tuple[Track, int]]:
-    """Pair tracks with the indices of their likenesses, wherever those are."""
+    """Pair tracks with the indices of the detections that fit them, at the least total cost."""
     if not (tracks and seen):
         return []
     costs = np.array([[mismatch(track, *each) for each in seen] for track in tracks])
@@ -105,7 +106,10 @@ def _is_square(entity: Entity) -> bool:
 
 
 def _size_error(first: Entity, second: Entity, whole: tuple[bool, bool]) -> float:
-    """Compare the sides, whichever way the second is turned. A height shows even if a part is hidden."""
+    """Return how much the sizes differ, in the best of the second's orientations.
+
+    `whole` says of each whether all of it showed. A height counts in full even if a part was hidden.
+    """
     firsts, seconds = (np.array([1.0 if each else _UNSEEN] * 2 + [1.0]) for each in whole)
     known, seen = np.array(first.size), np.array(second.size)[_TURNS]
     errors = (seen - known) / (_SIZE_M + _SIZE_SHARE * np.minimum(known, seen))

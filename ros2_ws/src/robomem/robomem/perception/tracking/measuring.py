@@ -20,9 +20,10 @@ _MEASURED = ("position", "size", "yaw", "circular", "floor_m")
 def measure(
     track: Track, detection: Detection, others: Sequence[Entity], views: Sequence[View], *, loaded: bool
 ) -> None:
-    """A thing keeps its size unless more of it shows now, or it has been turned onto another side.
+    """Update a track from a detection at rest.
 
-    `loaded`: something is in or on it, which hides its form.
+    A thing keeps its size unless more of it shows now, or it has been turned onto another side. `loaded` says
+    that something is in or on it, which hides its form.
     """
     known, whole = track.entity, not detection.is_partial
     bottom = underside_z(detection, others, views, known.size[2])
@@ -71,7 +72,7 @@ def measure(
 
 
 def grown(track: Track, part: Detection) -> tuple[Entity, Array]:
-    """Return the entity and its points, with a part that was hidden, such as its far side."""
+    """Return the entity and its points, enlarged by a part that was hidden, such as its far side."""
     known = track.entity
     points = np.hstack([track.points, thinned(part.points, 150)])
     centre, length_m, width_m, yaw, circular = footprint_of(points)

@@ -17,8 +17,7 @@ _PROBES = 60
 
 
 def seen_through(view: View, points: Array) -> float:
-    """Return the share of points (3, n) behind which the camera sees something, in their pixels and all
-    beside those."""
+    """Return the share of points (3, n) that the camera sees past, in their pixels and those beside them."""
     pixels = view.pixels_at(points)
     camera_to_base = view.frame.camera_to_base
     distance = (camera_to_base[:3, 2] @ (points - camera_to_base[:3, 3:])).astype(np.float32)
@@ -59,7 +58,7 @@ def robot_hides(entity: Entity, view: View) -> bool:
 
 
 def is_displaced(entity: Entity, others: Sequence[Entity]) -> bool:
-    """Whether another thing now stands where it stood."""
+    """Return whether another thing now stands where the entity stood."""
     centre, middle_z = np.array(entity.position[:2]), entity.position[2] + min(entity.size[2] / 2, 0.02)
     return any(
         math.dist(centre, other.position[:2]) < 1.42 * other.radius_m

@@ -12,6 +12,8 @@ _UNDER_WAY_NS = 2_500_000_000  # for which a thing that slid out of sight is exp
 
 
 class PlacementReader:
+    """Gives each track its reading, from its geometry if it is seen and from occlusion if it is not."""
+
     def __init__(self, tracks: Tracks) -> None:
         self._tracks = tracks
         self._layout: object = None
@@ -45,7 +47,11 @@ class PlacementReader:
         tracks.doubt(covers.lost_together(tracks.values(), lead, tracks.now_ns))
 
     def _read_lost(self, track: Track, frames: FrameSet) -> None:
-        """It has moved and is not seen. That says nothing, unless a camera looks right through its place."""
+        """Read a thing that has moved and is not seen.
+
+        It may be inside a container. It is gone only if a camera sees through its place, or another thing
+        stands there.
+        """
         if track.is_under_way and 0 <= frames.stamp_ns - track.entity.seen_ns < _UNDER_WAY_NS:
             return
         others, views = self._tracks.standing(but=[track]), self._tracks.views
@@ -67,7 +73,7 @@ class PlacementReader:
             track.read_gone(frames)
 
     def _read_inside(self, track: Track, container: Entity, frames: FrameSet) -> None:
-        """Only the container may hide it, and not the arm as well."""
+        """Read an unseen thing as inside the container, unless the arm or the like hides the container."""
         in_view = occlusion.is_in_view(container, container.top_m, self._tracks.views)
         if container.seen_ns == frames.stamp_ns and in_view:
             track.read(Proposition.of("inside", track.id, container.entity_id), frames)

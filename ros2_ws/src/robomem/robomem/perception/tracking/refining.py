@@ -21,13 +21,15 @@ _MARGIN = 0.1  # around a crop, as a share of its side
 
 
 class Refiner:
+    """Runs a learned segmenter and an encoder on candidates, on a thread of its own."""
+
     def __init__(self, segmenter: Segmenter | None, encoder: Encoder | None, *, waits: bool = False) -> None:
-        """`waits`: the frames wait for the models, as recorded ones can."""
+        """Take the models. With `waits`, `refine` blocks until they are done, which suits recordings."""
         self._segmenter, self._encoder, self._waits = segmenter, encoder, waits
         self._job: tuple[CameraState, list[Candidate], Future[list[Detection]]] | None = None
 
     def refine(self, camera: CameraState, at_rest: Sequence[Candidate]) -> None:
-        """Start on the candidates that the models have not had, or put their result in those ones' place."""
+        """Start the models on the unrefined candidates, and replace those when the result is ready."""
         if not self._job and (new := [candidate for candidate in at_rest if not candidate.refined]):
             view, detections = camera.view, [candidate.detection for candidate in new]
             self._job = camera, new, in_background(lambda: self._work(view, detections))

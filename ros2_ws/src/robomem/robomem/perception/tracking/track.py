@@ -1,4 +1,4 @@
-"""One entity over time: where it is, and for how long the frames have agreed about it."""
+"""Holds the state of one thing over time."""
 
 import math
 from collections import deque
@@ -38,6 +38,12 @@ _KEPT_NS = 700_000_000
 
 @dataclass(eq=False)
 class Track:
+    """One thing over time: its entity, its measured surface, its motion and its reading.
+
+    The reading is the placement that the latest frames agree on, such as `on(block_1, table)`. It can become
+    an event once those frames span enough time.
+    """
+
     entity: Entity
     reading: Proposition | None = None  # what the latest frames that showed it agree on
     since_ns: int = 0  # when they began to
@@ -81,7 +87,7 @@ class Track:
 
     @property
     def is_present(self) -> bool:
-        """Whether it is taken to stand in the open, seen or not."""
+        """Whether it is believed to stand uncovered in the scene, though it may be out of sight."""
         return self.entity.state in ("visible", "hidden") and not self.cover_id
 
     @property
@@ -117,24 +123,26 @@ class Track:
         return own
 
     def keep_appearance(self, appearance: Appearance) -> None:
-        """Take the appearance that it has now, and remember the one before."""
+        """Set its appearance. One that differed much is remembered as another side of the thing."""
         if self.entity.appearance and difference(self.entity.appearance, appearance) > _OTHER_SIDE:
             self.other_sides.append(self.entity.appearance)
         self.entity = self.entity.but(appearance=appearance)
 
     def keep_points(self, points: Array) -> None:
+        """Store its surface (3, n) relative to its pose, so that the points move with it."""
         offsets = points - np.array(self.entity.position)[:, None]
         self._surface = np.vstack([turned(offsets[:2].T, -self.entity.yaw).T, offsets[2]])
         self._profile = _profile_of(offsets) if self.entity.is_container else None
 
     def predicted(self, now_ns: int) -> Entity:
+        """Return the entity where its velocity puts it now, if it was seen a moment ago."""
         elapsed_s = (now_ns - self.entity.seen_ns) / SECOND_NS
         if not 0 < elapsed_s <= _COAST_S:
             return self.entity
         return self.entity.but(position=vector(self.entity.position + self._velocity * elapsed_s))
 
     def move_to(self, entity: Entity, now_ns: int, *, continuous: bool) -> None:
-        """Take a sighting at another place. `continuous`: it was followed there."""
+        """Update it from a sighting at another place. `continuous` says that it was followed there."""
         position, seen_ns = self._sighting_before(now_ns)
         step, elapsed_s = np.subtract(entity.position, position), (now_ns - seen_ns) / SECOND_NS
         self._velocity = step / elapsed_s if continuous and 0 < elapsed_s <= _LOST_S else np.zeros(3)
@@ -150,7 +158,7 @@ class Track:
         self.loose, self.vacated, self.has_moved = False, False, self.has_moved or self.loose
 
     def stay(self, now_ns: int) -> None:
-        """Take a sighting at the same place."""
+        """Update it from a sighting at the same place."""
         self._sighting_before(now_ns)
         self._velocity = np.zeros(3)
         self.entity = self.entity.but(state="visible", seen_ns=now_ns)
@@ -162,23 +170,26 @@ class Track:
         return self._before
 
     def loosen(self, position: Vector | None = None) -> None:
-        """Note that it has moved; if to a known place, to this one."""
+        """Mark it as moved and not yet found again. Give `position` if its new place is known."""
         self.loose, self.unmeasured, self.imprints = True, None, {}
         if position:
             self.entity, self._velocity = self.entity.but(position=position), np.zeros(3)
 
     def expect_to_slide(self, now_ns: int) -> None:
+        """Mark it as restless for a moment, since something has begun to move it."""
         self.restless_until_ns = max(self.restless_until_ns, now_ns + _BETWEEN_SLIDES_NS // 2)
 
     def is_restless(self, now_ns: int) -> bool:
+        """Return whether it has moved so recently that it may move on."""
         return 0 < self.restless_until_ns - now_ns <= _BETWEEN_SLIDES_NS
 
     def lapse(self, last_ns: int, now_ns: int) -> None:
-        """End the run of agreeing frames, if those since have shown nothing of it for a while."""
+        """End the run of agreeing frames if no frame has given a reading for a while."""
         if self._agreeing and (read_ns := self._agreeing[-1].stamp_ns) != last_ns:
             self._lapsed = now_ns - read_ns > _STREAK_GAP_NS
 
     def read(self, reading: Proposition | None, frames: FrameSet) -> None:
+        """Record the placement that these frames show. A new one starts a new run of agreeing frames."""
         if reading != self.reading or self._lapsed or not self._agreeing:
             self.forget()
             self.reading, self.since_ns = reading, frames.stamp_ns
@@ -190,20 +201,22 @@ class Track:
             self._agreeing.popleft()
 
     def read_gone(self, frames: FrameSet) -> None:
+        """Record that these frames show its place empty. It is gone once enough frames agree."""
         self.read(Proposition.of(GONE, self.id), frames)
         if self.evidence():
             self.entity = self.entity.but(state="gone")
 
     def forget(self) -> None:
+        """Drop the reading and the frames that agreed on it."""
         self.reading, self._lapsed = None, False
         self._agreeing.clear()
 
     def read_at(self, now_ns: int) -> bool:
-        """Whether the reading is current. One or two frames without a sight of it do not end it."""
+        """Return whether the reading is current. One or two frames that miss the thing do not end it."""
         return self.reading is not None and now_ns - self._agreeing[-1].stamp_ns <= MIN_SEPARATION_NS
 
     def evidence(self, after_ns: int = 0) -> tuple[FrameSet, FrameSet] | None:
-        """The latest two looks that agree on the reading and are far enough apart."""
+        """Return the latest two sets of frames that agree on the reading and are far enough apart."""
         if self.reading is None:
             return None
         last = self._agreeing[-1]

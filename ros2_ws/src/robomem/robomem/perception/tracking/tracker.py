@@ -1,4 +1,4 @@
-"""The one tracker. A matcher finds the known things; what is left is known again, or given an id."""
+"""Runs the steps of tracking on each set of views, with or without depth."""
 
 import itertools
 from collections.abc import Sequence
@@ -16,25 +16,27 @@ from robomem.records import Entity, FrameSet
 
 
 class Matcher(Protocol):
-    """The steps that depend on what the cameras measure, in the order in which they are taken."""
+    """The steps of tracking that differ between cameras with and without depth, in their order."""
 
     def locate(self) -> None:
         """Look for the known things where they are expected."""
 
     def explain(self, camera: CameraState) -> None:
-        """Give them their pixels in this camera, and segment the rest into candidates."""
+        """Give the known things their pixels in this camera, and segment the rest into candidates."""
 
     def has_settled(self, candidate: Candidate, *, at_once: bool) -> bool:
-        """Return whether it has kept still for long enough to be a thing. `at_once`: in the first frame."""
+        """Return whether a candidate has been still long enough. `at_once` is set in the first frame."""
 
     def admit(self, camera: CameraState, at_rest: list[Candidate]) -> None:
         """Give ids to the candidates that only this matcher understands."""
 
     def remeasure(self, camera: CameraState) -> None:
-        """Measure anew what has come to rest."""
+        """Measure again the things that have come to rest."""
 
 
 class Tracker:
+    """Finds the known things, re-identifies those that have moved, and gives ids to new ones."""
+
     def __init__(self, tracks: Tracks, refiner: Refiner | None = None) -> None:
         self._tracks, self._refiner, self._reader = tracks, refiner, PlacementReader(tracks)
         self._by_depth, self._by_silhouette = DepthMatcher(tracks), SilhouetteMatcher(tracks)
@@ -42,7 +44,7 @@ class Tracker:
 
     @property
     def is_undecided(self) -> bool:
-        """Whether some matter may yet turn out to be a thing, or the cover of one that is out of sight."""
+        """Whether some matter may yet turn out to be a thing, or the cover of a hidden one."""
         hidden = any(entity.state == "hidden" for entity in self._tracks.standing())
         return any(
             (hidden and camera.is_stirring) or any(candidate.waiting for candidate in camera.candidates)
@@ -50,7 +52,7 @@ class Tracker:
         )
 
     def obstacles(self) -> list[Entity]:
-        """Return the matter that is not understood. It has no ids."""
+        """Return the candidates as entities with no id, for the arm to keep clear of."""
         detections = (
             each.detection for camera in self._tracks.cameras.values() for each in camera.candidates
         )

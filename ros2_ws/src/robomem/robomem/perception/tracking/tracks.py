@@ -1,4 +1,4 @@
-"""All tracks as of the latest frames, and the changes that a sighting makes to them."""
+"""Holds all tracks, and applies sightings to them."""
 
 import itertools
 import math
@@ -23,6 +23,8 @@ _MOVED_M = 0.004
 
 
 class Tracks(dict[str, Track]):
+    """All tracks by id, with the state of the cameras and of the hand as of the latest frames."""
+
     def __init__(self, hand: RobotHand) -> None:
         super().__init__()
         self.hand = hand
@@ -45,7 +47,7 @@ class Tracks(dict[str, Track]):
 
     @property
     def free(self) -> list[Track]:
-        """Those that the hand does not carry."""
+        """The tracks that the hand does not carry."""
         return [track for track in self.values() if not self.hand.carries(track)]
 
     @property
@@ -54,11 +56,11 @@ class Tracks(dict[str, Track]):
 
     @property
     def movable(self) -> list[Track]:
-        """The free ones that keep their form: all but the drawers."""
+        """The free tracks that are rigid, which is all but the drawers."""
         return [track for track in self.free if not track.entity.drawer]
 
     def standing(self, but: Collection[Track] = ()) -> list[Entity]:
-        """Return the things that take up room in the open, a drawer as its parts."""
+        """Return the uncovered things that take up room, with each drawer as its parts."""
         present = (track for track in self.values() if track.is_present and track not in but)
         return [part for track in present for part in parts_of(track.entity)]
 
@@ -71,16 +73,17 @@ class Tracks(dict[str, Track]):
         return None
 
     def is_seen(self, track: Track) -> bool:
+        """Return whether the latest frames showed the thing."""
         return track.entity.seen_ns == self.now_ns and track.entity.state == "visible" and not track.loose
 
     def as_entity(self, detection: Detection) -> Entity:
-        """Return it as an entity with no id."""
+        """Return a detection as an entity with no id, standing on whatever supports it."""
         seen = [entity for entity in self.standing() if entity.seen_ns == self.now_ns]
         bottom_m = underside_z(detection, seen, self.views)
         return detection.entity(detection.low_m if bottom_m is None else bottom_m)
 
     def doubt(self, tracks: Iterable[Track]) -> None:
-        """These may have changed places, so what they covered may be under any of them."""
+        """Mark what these covers hide as unresolved, since the covers may have changed places."""
         ids = {track.id for track in tracks}
         for track in self.values():
             if track.cover_id in ids:
@@ -111,7 +114,7 @@ class Tracks(dict[str, Track]):
         return track
 
     def move(self, track: Track, entity: Entity, detection: Detection, camera: CameraState) -> None:
-        """Take a sighting at another place. What is in or on the thing, and not seen, goes along."""
+        """Update a thing from a sighting at another place. Unseen things in or on it move along."""
         shift, followed = np.subtract(entity.position, track.entity.position), detection.is_cropped
         if track.loose or not followed:
             track.imprints = {}
@@ -133,7 +136,7 @@ class Tracks(dict[str, Track]):
                 rider.vacated, rider.handled = False, track.handled
 
     def imprint(self, track: Track, detection: Detection, camera: CameraState) -> None:
-        """Note how the thing shows in a camera now."""
+        """Make the detection the thing's imprint in this camera."""
         camera.drop_candidates_at(detection.instance.pixels)
         for other in self.cameras.values():  # they may have had it as a candidate too
             if other is not camera:
