@@ -8,8 +8,9 @@ import numpy as np
 
 from robomem.memory import MemoryReader
 from robomem.records import COLORS, SECOND_NS, Entity
+from robomem.video.filling import START_S
 
-_SHOWN_S, _TOGETHER_S = 0.1, 0.1
+_FRAME_S, _SHOWN_S, _TOGETHER_S = 0.02, 0.1, 0.1
 _LEAST = 0.3  # of the typical cue's width, and of its time
 
 
@@ -24,12 +25,17 @@ class _Showing:
     thing: Entity
     place: Entity  # as it was last seen then
     start_s: float
-    end_s: float  # infinite while it shows
+    end_s: float  # infinite if it shows to the end
+
+    @property
+    def shown_s(self) -> float:
+        return min(self.end_s, self.thing.seen_ns / SECOND_NS + _FRAME_S) - self.start_s
 
 
 def cue_order(memory: MemoryReader) -> list[str]:
-    showings = _showings(memory)
-    cues = _alike(_without_scenery(showings, min((each.start_s for each in showings), default=0)))
+    appeared = {name for e in memory.events() if e.action_type == "appear" for name in e.entity_ids}
+    showings = [s for s in _showings(memory) if s.end_s < math.inf or s.thing.entity_id in appeared]
+    cues = _alike(_without_scenery(showings))
     if not cues:
         raise CannotTellError("no colour is seen to be shown")
     if any(later.start_s - cue.start_s < _TOGETHER_S for cue, later in pairwise(cues)):
@@ -55,24 +61,24 @@ def _showings(memory: MemoryReader) -> list[_Showing]:
             showing.end_s = min(showing.end_s, now_s)
             if sample.state == "gone":
                 del current[sample.entity_id]
-    return [each for each in showings if each.end_s - each.start_s >= _SHOWN_S]
+    return [each for each in showings if each.shown_s >= _SHOWN_S]
 
 
 def _was_replaced(showing: _Showing, showings: list[_Showing]) -> bool:
     return any(
         other.start_s >= showing.end_s - _TOGETHER_S
-        and other.end_s - other.start_s > 2 * _SHOWN_S
+        and other.shown_s > 2 * _SHOWN_S
         and math.dist(other.place.position, showing.place.position) < 2 * showing.place.radius_m
         for other in showings
     )
 
 
-def _without_scenery(showings: list[_Showing], first_s: float) -> list[_Showing]:
+def _without_scenery(showings: list[_Showing]) -> list[_Showing]:
     """Leave out what stood there while others came and went, and what is set out together at either end."""
-    opening = [each for each in showings if each.start_s - first_s < _TOGETHER_S]
+    opening = [each for each in showings if each.start_s - START_S < _TOGETHER_S]
     staying = [each for each in showings if each.end_s == math.inf]
     passing = [each for each in showings if each not in opening and each not in staying]
-    scenery = [each for each in opening if each in staying or any(p.end_s <= each.end_s for p in passing)]
+    scenery = [each for each in opening if any(p.end_s <= each.end_s for p in passing)]
     scenery += [each for each in staying if passing and len(set(staying) - set(opening)) > 1]
     return [each for each in showings if each not in scenery]
 
@@ -82,9 +88,9 @@ def _alike(showings: list[_Showing]) -> list[_Showing]:
     if not showings:
         return []
     width_m = np.quantile([each.thing.radius_m for each in showings], 0.6)
-    shown_s = np.quantile([min(each.end_s - each.start_s, 1.0) for each in showings], 0.6)
+    shown_s = np.quantile([min(each.shown_s, 1.0) for each in showings], 0.6)
     return [
         each
         for each in showings
-        if each.thing.radius_m**2 >= _LEAST * width_m**2 and each.end_s - each.start_s >= _LEAST * shown_s
+        if each.thing.radius_m**2 >= _LEAST * width_m**2 and each.shown_s >= _LEAST * shown_s
     ]

@@ -18,7 +18,7 @@ Pictures = Iterable[tuple[int, NDArray[np.uint8]]]  # each with its time in ns
 
 _SHORTEST_S = 1 / 35  # between the pictures that are read
 _BARE_RATE = 25  # of a stream that has no times
-_START_S = 1.0  # a stamp of 0 means never
+START_S = 1.0  # a stamp of 0 means never
 
 
 def fill(
@@ -35,7 +35,7 @@ def fill(
         writer = opened.enter_context(closing(VideoWriter(copy, [CAMERA]))) if copy else None
         for now_s, rgb in _thinned(pictures):
             try:
-                events, frames = memory.observe(rgb, stamp_s=_START_S + now_s), frames + 1
+                events, frames = memory.observe(rgb, stamp_s=START_S + now_s), frames + 1
             except CameraMovedError:
                 events, unusable = [], unusable + 1
                 fault = fault or f"the camera has moved by {now_s:.1f} s; it must stand still"
@@ -44,7 +44,7 @@ def fill(
                 if writer:
                     writer.caption(event.summary)
             if writer:
-                writer.write_pictures({CAMERA: rgb}, round((_START_S + now_s) * SECOND_NS))
+                writer.write_pictures({CAMERA: rgb}, round((START_S + now_s) * SECOND_NS))
     return ReplaySummary(frames=frames, seconds=now_s, unusable=unusable, fault=fault)
 
 

@@ -23,7 +23,7 @@ _SEED_TONE = np.array([0.09, 0.04, 0.04], np.float32)
 _HUE_LEVELS = (8.0, 14.0)  # of 255, by which a pixel's hue may differ from its surface's: at least, at most
 _BRIGHTER = (0.07, 0.3)  # and the share by which its brightness may
 _DARK_LEVELS = 24  # summed over red, green and blue; it keeps the noise of a dark surface within that share
-_SHADOW = 0.55  # of the brightness, at least
+_SHADOW = 0.6  # of the brightness, at least
 _FRINGE_PX, _FAINT_LEVELS = 3, 10
 _SEEN_SHARE = 0.2  # of the samples, to measure the light by
 
@@ -43,16 +43,11 @@ class Surface:
     def compare(self, rgb: NDArray[np.float32]) -> tuple[Region, NDArray[np.uint8]]:
         """Return which pixels show the surface, and by how many levels each differs from it."""
         brightness, first, second = cv2.split(cv2.transform(rgb, self.axes))
-        share, off_hue, darkest = (
-            brightness / self.brightness,
-            cv2.magnitude(first, second),
-            1 - self.brighter,
-        )
+        off_hue, darkest = cv2.magnitude(first, second), self.brightness * (1 - self.brighter)
         if self.takes_shadows:
-            darkest = min(
-                darkest, (_SHADOW * self.rgb.sum() + _DARK_LEVELS) / (self.rgb.sum() + _DARK_LEVELS)
-            )
-        shown = (share > darkest) & (share < 1 + self.brighter) & (off_hue < self.hue_levels) & self.extent
+            darkest = np.minimum(darkest, _SHADOW * self.brightness + (1 - _SHADOW) * _DARK_LEVELS)
+        is_lit = (brightness > darkest) & (brightness < self.brightness * (1 + self.brighter))
+        shown = is_lit & (off_hue < self.hue_levels) & self.extent
         levels = cv2.convertScaleAbs(cv2.max(cv2.absdiff(brightness, self.brightness) / 3, off_hue))
         return shown, np.asarray(levels, np.uint8)
 

@@ -19,6 +19,7 @@ _SPREAD = 0.45  # of each side; corners that span less may all be on things that
 _STAYING = 0.1  # the share of the corners that shows that the camera has kept still
 _LOST = 0.1  # and with fewer of them found at all, it shows another scene
 _CELLS, _ALL_OVER = 5, 0.6  # if they were in this share of a grid; else they may all have been on things
+_BETTER = 0.95
 _LASTING_NS = 300_000_000
 _UNCHANGED = np.eye(2, 3)
 
@@ -81,6 +82,9 @@ class Steadier:
             return None if len(cells) > _ALL_OVER * _CELLS**2 else self._warp
         if not _are_spread(agreeing, grey.shape):
             return self._warp
+        back = cv2.warpAffine(grey, warp, grey.shape[::-1], None, cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE)
+        if _misfit(back, self._grey) > _BETTER * _misfit(grey, self._grey):  # only things have moved
+            return _UNCHANGED
         moved_px = np.hypot(*(agreeing @ warp[:, :2].T + warp[:, 2] - agreeing).T).max()
         return None if moved_px > _SHAKE_PX else _UNCHANGED if moved_px < _IN_PLACE_PX else np.asarray(warp)
 
@@ -89,6 +93,11 @@ def _detail_of(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Return the picture less its local mean, which a change of exposure alters little."""
     fine, coarse = cv2.GaussianBlur(grey, (5, 5), 0), cv2.blur(grey, (15, 15))
     return np.asarray(cv2.addWeighted(fine, 1, coarse, -1, 128), np.uint8)
+
+
+def _misfit(first: cv2.typing.MatLike, second: cv2.typing.MatLike) -> float:
+    """Return how much two pictures differ. A faint texture counts as much as a bold outline."""
+    return float(np.minimum(cv2.absdiff(first, second), 6).mean())
 
 
 def _corners_of(grey: NDArray[np.uint8]) -> NDArray[np.float32]:

@@ -14,6 +14,8 @@ _BLACK_LEVEL = 20  # of 255; it keeps the noise of dark pixels from growing with
 _LOG = np.log(np.arange(256, dtype=np.float32) + _BLACK_LEVEL)
 _SHADING = 0.5  # brightness counts for less, as it differs between the faces of one thing
 _AXES = np.array([[_SHADING / 3] * 3, [0.7, -0.7, 0.0], [0.4, 0.4, -0.8]], np.float32)
+# By how much one colour's brightness, vividness and hue vary: always, and more for each unit of vividness.
+_NEAR, _NEAR_IF_VIVID = np.array([[0.17], [0.09], [0.09]]), np.array([[0.1], [0.2], [0.08]])
 
 
 def tones_of(rgb: NDArray[np.uint8], reference: Tones | None = None) -> Tones:
@@ -36,13 +38,16 @@ def distances(first: Tones, second: Tones) -> NDArray[np.float32]:
 def likeness(known: Tones, tones: Tones, reference: Tones) -> NDArray[np.float32]:
     """Return 1 for each tone (n, 3) that is one of the known (m, 3), and below 0 for another colour.
 
-    Shade dulls a vivid colour, so that may differ by more than a grey.
+    Shade dulls a vivid colour, but hardly turns its hue.
     """
-    vividness = float(np.hypot(*(known.mean(axis=0) + reference)[1:]))
-    near = np.array([0.17 + 0.1 * vividness, *[0.09 + 0.17 * vividness] * 2], np.float32)
-    first, second = known / near, tones / near
-    squares = ((first * first).sum(axis=1)[:, None] - 2 * first @ second.T).min(axis=0)
-    return 1 - np.sqrt(np.maximum(squares + np.einsum("ij,ij->i", second, second), 0))
+    hues = (known + reference)[:, 1:]
+    vividness = np.hypot(*hues.T)
+    cos, sin = hues.T / vividness.clip(1e-6) + np.outer((1, 0), vividness < 1e-6)
+    zeros, ones = np.zeros_like(cos), np.ones_like(cos)
+    axes = np.array([[ones, zeros, zeros], [zeros, cos, sin], [zeros, -sin, cos]])
+    axes = (axes / (_NEAR + _NEAR_IF_VIVID * vividness)[:, None]).transpose(2, 0, 1).astype(np.float32)
+    offsets = (axes.reshape(-1, 3) @ tones.T).reshape(len(known), 3, -1) - axes @ known[..., None]
+    return np.asarray(1 - np.sqrt(np.einsum("ijk,ijk->ik", offsets, offsets).min(axis=0)), np.float32)
 
 
 def may_be_skin(rgb: NDArray[np.uint8]) -> NDArray[np.bool_]:

@@ -13,8 +13,9 @@ from robomem.perception.tracking.tracks import Tracks
 from robomem.volumes import is_hollow
 
 _NEW_PX = 20
-_BUSY, _BUSY_NS = 0.08, 90_000_000  # with this share of the picture unexplained, it is segmented so seldom
+_BUSY, _BUSY_NS = 0.08, 90_000_000  # with this share of the picture cluttered, it is segmented so seldom
 _SAME = 0.85  # the share of two instances that they have in common
+_SHARP = 0.4  # the share of its contrast that an outline reaches within three pixels
 _SAME_LEVELS, _LEAST_LEVELS = 8, 18
 _CLEAR_NS, _KNOWN_NS, _HAND_NS = 60_000_000, 90_000_000, 1_200_000_000
 _LARGEST_CUT_OFF = 0.06  # of the picture; what is larger and reaches its edge is somebody
@@ -27,14 +28,14 @@ def update_candidates(camera: CameraState, tracks: Tracks, segmenter: Segmenter)
     assert isinstance(view, ColorView)
     explained = cv2.dilate(camera.explained.view(np.uint8).reshape(view.shape), np.ones((3, 3), np.uint8))
     among = view.matter & (explained.ravel() == 0)
-    count = np.count_nonzero(among)
-    if count > _BUSY * len(among) and abs(tracks.now_ns - camera.segmented_ns) < _BUSY_NS:
+    on_surfaces = np.count_nonzero(among & view.background.extent.ravel())
+    is_busy = np.count_nonzero(among) - on_surfaces > _BUSY * len(among)
+    if is_busy and abs(tracks.now_ns - camera.segmented_ns) < _BUSY_NS:
         return
     last_ns, camera.segmented_ns, behind = camera.segmented_ns, tracks.now_ns, view.is_bare.copy()
     for track, pixels in camera.kept.items():
         behind[pixels] = is_hollow(track.entity) or track.entity.size[2] < 0.3 * track.entity.size[1]
-    is_on_surface = np.count_nonzero(among & view.background.extent.ravel()) >= _NEW_PX
-    instances, standing = segmenter.segment(view, among) if is_on_surface else [], tracks.standing()
+    instances, standing = segmenter.segment(view, among) if on_surfaces >= _NEW_PX else [], tracks.standing()
     detections = [SolidDetection(each, behind, standing) for each in instances if _may_be_thing(each, view)]
     old, camera.candidates = camera.candidates, []
     for detection in detections:
@@ -50,7 +51,8 @@ def update_candidates(camera: CameraState, tracks: Tracks, segmenter: Segmenter)
 
 def has_settled(candidate: Candidate, tracks: Tracks, *, at_once: bool) -> bool:
     """What stands clear is a thing almost at once. What may be a hand must keep still for longer."""
-    detection, age_ns = candidate.detection, candidate.age_ns(tracks.now_ns)
+    detection = candidate.detection
+    age_ns = candidate.age_ns(tracks.cameras[detection.view.frame.camera].segmented_ns)
     assert isinstance(detection, SolidDetection)
     if age_ns > _HAND_NS:
         return True
@@ -74,7 +76,7 @@ def _may_be_thing(instance: Instance, view: ColorView) -> bool:
     # Shadows and the stains of compression are faint, or have no sharp outline.
     rim = instance.pixels[cv2.erode(mask, np.ones((3, 3), np.uint8)).ravel()[instance.pixels] == 0]
     sharpness, contrast = quantile(view.edges[rim], 0.4), quantile(view.contrast[instance.pixels], 0.5)
-    if min(sharpness, contrast) < _LEAST_LEVELS:
+    if contrast < _LEAST_LEVELS or sharpness < min(_LEAST_LEVELS, _SHARP * contrast):
         return False
     return not (len(instance) > _LARGEST_CUT_OFF * len(view.depth) and _is_cut_off(instance))
 

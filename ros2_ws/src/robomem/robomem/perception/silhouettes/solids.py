@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import cv2
 import numpy as np
 
+from robomem.geometry import quantile
 from robomem.perception.sensing.color_view import ColorView, Silhouette
 from robomem.perception.sensing.tones import likeness, may_be_skin
 from robomem.perception.sensing.view import Mask, Pixels
@@ -19,6 +20,7 @@ _ANGLES = np.linspace(0, math.tau, 24, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) / 2
 _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 _POINTS = 64  # of an outline
+_STAIN_LEVELS = 22  # by which compression stains the background beside a vivid thing
 _NUDGE, _ROUNDS = 1e-4, 8
 _STRAY_PX = 1.0  # a point that is farther from the solid's outline counts for less
 _USUAL_HEIGHT_M = 0.04
@@ -100,7 +102,8 @@ class Outline(NamedTuple):
         beyond = np.rint(points + np.array([1.5, 2.5, 3.5])[:, None, None] * outwards).astype(np.intp)
         inside = ((beyond >= 0) & (beyond < view.shape[::-1])).all(axis=2)
         beyond = (beyond @ (1, view.shape[1])) * inside
-        is_free = (inside & behind[beyond]).any(axis=0)
+        is_stain = view.contrast[beyond] < min(quantile(view.contrast[pixels], 0.5) / 3, _STAIN_LEVELS)
+        is_free = (inside & (behind[beyond] | (is_stain & view.matter[beyond]))).any(axis=0)
         # What shows past the table's far edge is behind it too, unless that is a hand or the thing's like.
         far, own = beyond[-1], view.tones[pixels[:: len(pixels) // 16 + 1]]
         is_near = may_be_skin(view.rgb.reshape(-1, 3)[far]) | (
