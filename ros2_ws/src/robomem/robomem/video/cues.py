@@ -34,12 +34,17 @@ class _Showing:
 
 def cue_order(memory: MemoryReader) -> list[str]:
     appeared = {name for e in memory.events() if e.action_type == "appear" for name in e.entity_ids}
+    covering = (f.proposition for f in memory.facts(include_inactive=True) if f.predicate == "covered_by")
+    props = {name for relation in covering for name in relation.arguments}
     showings = [s for s in _showings(memory) if s.end_s < math.inf or s.thing.entity_id in appeared]
-    cues = _alike(_without_scenery(showings))
+    showings = _without_scenery([showing for showing in showings if showing.thing.entity_id not in props])
+    cues = _alike(showings)
     if not cues:
         raise CannotTellError("no colour is seen to be shown")
     if any(later.start_s - cue.start_s < _TOGETHER_S for cue, later in pairwise(cues)):
         raise CannotTellError("two colours are shown at the same moment")
+    if len(cues) < len(showings) / 2 or max(sizes := [c.thing.radius_m for c in cues]) > 2 * min(sizes):
+        raise CannotTellError("things come and go that are not alike, as cues are")
     if any(cue.thing.color not in COLORS for cue in cues):
         raise CannotTellError("one of the colours is too pale or too brown to name")
     return [cue.thing.color for cue in cues]

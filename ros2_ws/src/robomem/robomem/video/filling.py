@@ -16,7 +16,8 @@ from robomem.scene_memory import CAMERA, SceneMemory
 
 Pictures = Iterable[tuple[int, NDArray[np.uint8]]]  # each with its time in ns
 
-_SHORTEST_S = 1 / 35  # between the pictures that are read
+_SHORTEST_S, _LONGEST_S = 1 / 35, 0.19  # between the pictures that are read
+_THING_S = 0.0036  # and for each thing, as each takes time to follow
 _BARE_RATE = 25  # of a stream that has no times
 START_S = 1.0  # a stamp of 0 means never
 
@@ -30,16 +31,21 @@ def fill(
 ) -> ReplaySummary:
     """Show the pictures to a memory. `copy` gets a small video of them, which a report plays in step."""
     frames, unusable, now_s, fault = 0, 0, 0.0, ""
+    last_s, things = -math.inf, set[str]()
     with ExitStack() as opened:
         memory = opened.enter_context(SceneMemory(database))
         writer = opened.enter_context(closing(VideoWriter(copy, [CAMERA]))) if copy else None
-        for now_s, rgb in _thinned(pictures):
+        for now_s, rgb in _timed(pictures):
+            if now_s - last_s < min(max(_SHORTEST_S, len(things) * _THING_S), _LONGEST_S):
+                continue
+            last_s = now_s
             try:
                 events, frames = memory.observe(rgb, stamp_s=START_S + now_s), frames + 1
             except CameraMovedError:
                 events, unusable = [], unusable + 1
                 fault = fault or f"the camera has moved by {now_s:.1f} s; it must stand still"
             for event in events:
+                things.update(event.entity_ids)
                 tell(event)
                 if writer:
                     writer.caption(event.summary)
@@ -48,12 +54,9 @@ def fill(
     return ReplaySummary(frames=frames, seconds=now_s, unusable=unusable, fault=fault)
 
 
-def _thinned(pictures: Pictures) -> Iterator[tuple[float, NDArray[np.uint8]]]:
-    """Yield at most 35 pictures a second, each with its time since the first."""
-    first_ns, last_s = None, -math.inf
+def _timed(pictures: Pictures) -> Iterator[tuple[float, NDArray[np.uint8]]]:
+    """Yield each picture with its time since the first."""
+    first_ns = None
     for count, (stamp_ns, rgb) in enumerate(pictures):
         first_ns = stamp_ns if first_ns is None else first_ns
-        now_s = (stamp_ns - first_ns) / SECOND_NS or count / _BARE_RATE
-        if now_s - last_s >= _SHORTEST_S:
-            last_s = now_s
-            yield now_s, rgb
+        yield (stamp_ns - first_ns) / SECOND_NS or count / _BARE_RATE, rgb

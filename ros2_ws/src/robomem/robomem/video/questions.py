@@ -16,6 +16,7 @@ _ORDER = re.compile(r"\b(?:order|sequence|colou?rs|cues?)\b")
 _CUES = re.compile(r"\b(?:colou?rs?|cues?|cards?|lights?|shown|appear(?:ed)?)\b")
 _WHICH_CUP = re.compile(rf"\b(?:(?:which|what)\b(?: \w+){{0,3}} {_COVER}|where\b)")
 _COLOR = re.compile(rf"\b(red|orange|yellow|green|blue|purple|white|black|gr[ae]y)\b(?! (?:{_COVER}|table))")
+_MOST_THINGS = 24
 _PLACES = {2: ("left", "right"), 3: ("left", "middle", "right")}
 # People draw the lines between neighbouring colours differently.
 _NEIGHBOURS = "red orange yellow green blue purple pink red brown orange brown yellow, white grey black"
@@ -63,6 +64,10 @@ def answer_from(memory: MemoryReader, question: str) -> ShowAnswer:
 def _hiding_cup(memory: MemoryReader, color: str) -> tuple[int, int]:
     """Return the cup's place from the left, from 0, and how many look like it."""
     things = {entity.entity_id: entity for entity in memory.entities()}
+    if len(things) > _MOST_THINGS:
+        raise CannotTellError(
+            f"more than {_MOST_THINGS} things are in view, which is too many to follow surely"
+        )
     sought = _of_color(list(things.values()), color)
     facts = (f for f in memory.present_facts() if (f.predicate, f.value) == ("covered_by", "true"))
     covered = {things[f.subject_entity_id]: things[f.object_entity_id or ""] for f in facts}

@@ -92,12 +92,15 @@ def _stripes_joined(view: View, solid: NDArray[np.uint8], parts: list[Pixels]) -
     for _, group in itertools.groupby(sorted(parts, key=lambda p: areas[p[0]]), lambda p: areas[p[0]]):
         members = sorted(group, key=len, reverse=True)
         if len(members) > 1 and filled_share(view, whole := np.concatenate(members)) > _FLUSH:
-            across_px, inner = min(_sides(view, whole)), cv2.erode(view.mask_of(whole), _AROUND).ravel()
+            across_px, inner = (
+                min(_sides(view, whole)),
+                np.asarray(cv2.erode(view.mask_of(whole), _AROUND), np.uint8).ravel(),
+            )
             stripes = [
                 len(part) < _FEWEST_PX
                 or (
                     max(_sides(view, part)) > 0.6 * across_px
-                    and not (inner[part].all() or _is_hand(view, part, whole))
+                    and not (_is_within(part, inner) or _is_hand(view, part, whole))
                 )
                 for part in members
             ]
@@ -106,6 +109,10 @@ def _stripes_joined(view: View, solid: NDArray[np.uint8], parts: list[Pixels]) -
             members = [part for part, is_stripe in zip(members, stripes, strict=True) if not is_stripe]
         things += members
     return things
+
+
+def _is_within(part: Pixels, inner: NDArray[np.uint8]) -> bool:
+    return bool(inner[part].all()) and len(part) < 0.3 * np.count_nonzero(inner)
 
 
 def _is_hand(view: View, part: Pixels, whole: Pixels) -> bool:

@@ -52,7 +52,6 @@ class ColorView(View):
     def __init__(self, frame: Frame, table: Table, posture: Posture | None, last: View | None = None) -> None:
         known = last if isinstance(last, ColorView) and last.frame.rgb.shape == frame.rgb.shape else None
         self._posture, self._known = posture, known
-        self._likenesses: dict[tuple[float, ...], NDArray[np.float32]] = {}
         self.silhouettes: dict[object, Silhouette] = {}  # a cache, by what casts them
         super().__init__(frame, table, posture, known)
         self._known = None
@@ -68,13 +67,12 @@ class ColorView(View):
         origin = self.frame.camera_to_base[:3, 3]
         return np.asarray(origin + ray * (z_m - origin[2]) / min(ray[2], -1e-3))
 
-    def likeness_to(self, appearance: tuple[float, ...]) -> NDArray[np.float32]:
-        """Return for each pixel how like one of these tones it is: over 0 only for matter of that colour."""
-        if appearance not in self._likenesses:
-            values = self._likenesses[appearance] = np.full(len(self.depth), -1, np.float32)
-            pixels, tones = self._matter
-            values[pixels] = likeness(_distinct(appearance), tones, self.bare.tone) if appearance else 0.1
-        return self._likenesses[appearance]
+    def likeness_to(self, appearance: tuple[float, ...], pixels: Pixels) -> NDArray[np.float32]:
+        """Return how like one of these tones each pixel is: over 0 only for matter of that colour."""
+        values, is_matter = np.full(pixels.shape, -1, np.float32), self.matter.take(pixels)
+        tones = self.tones.take(pixels[is_matter], axis=0)
+        values[is_matter] = likeness(distinct_tones(appearance), tones, self.bare.tone) if appearance else 0.1
+        return values
 
     @cached_property
     def edges(self) -> NDArray[np.uint8]:
@@ -83,11 +81,6 @@ class ColorView(View):
             cv2.morphologyEx(self.rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         )
         return np.asarray(cv2.max(cv2.max(red, green), blue), np.uint8).ravel()
-
-    @cached_property
-    def _matter(self) -> tuple[Pixels, Tones]:
-        pixels = np.flatnonzero(self.matter)
-        return pixels, self.tones.take(pixels, axis=0)
 
     def put(self, pixels: Pixels, z_m: float) -> None:
         """Give pixels the depth of this height."""
@@ -158,7 +151,7 @@ class ColorView(View):
 
 
 @lru_cache(maxsize=256)
-def _distinct(appearance: tuple[float, ...]) -> Tones:
+def distinct_tones(appearance: tuple[float, ...]) -> Tones:
     """Return the tones without those that are nearly the same as another."""
     kept: list[Tones] = []
     for tone in np.array(appearance, np.float32).reshape(-1, 3):

@@ -18,7 +18,7 @@ _FAINTEST = 1e-4  # OpenCV's measure of a corner
 _SPREAD = 0.45  # of each side; corners that span less may all be on things that move
 _STAYING = 0.1  # the share of the corners that shows that the camera has kept still
 _LOST = 0.1  # and with fewer of them found at all, it shows another scene
-_CELLS, _ALL_OVER = 5, 0.6  # if they were in this share of a grid; else they may all have been on things
+_CHANGED_LEVELS, _ALL_OVER = 6, 0.3  # if this share of it has changed; else they may have been on things
 _BETTER = 0.95
 _LASTING_NS = 300_000_000
 _UNCHANGED = np.eye(2, 3)
@@ -78,10 +78,10 @@ class Steadier:
         warp, fits = cv2.estimateAffinePartial2D(corners, there, ransacReprojThreshold=_FIT_PX)
         agreeing = corners[:0] if warp is None else corners[fits[:, 0] > 0]
         if len(agreeing) < _LOST * len(corners) + 3:
-            cells = np.unique((corners / grey.shape[::-1] * _CELLS).astype(int), axis=0)
-            return None if len(cells) > _ALL_OVER * _CELLS**2 else self._warp
+            has_changed = (cv2.absdiff(grey, self._grey) > _CHANGED_LEVELS).mean() > _ALL_OVER
+            return None if has_changed or self.fault else self._warp
         if not _are_spread(agreeing, grey.shape):
-            return self._warp
+            return None if self.fault else self._warp
         back = cv2.warpAffine(grey, warp, grey.shape[::-1], None, cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE)
         if _misfit(back, self._grey) > _BETTER * _misfit(grey, self._grey):  # only things have moved
             return _UNCHANGED

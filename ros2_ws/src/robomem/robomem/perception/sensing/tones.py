@@ -4,6 +4,8 @@ A tone is the logarithm of a colour over the table's, as brightness, red against
 blue. Shading changes only the first.
 """
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -40,14 +42,26 @@ def likeness(known: Tones, tones: Tones, reference: Tones) -> NDArray[np.float32
 
     Shade dulls a vivid colour, but hardly turns its hue.
     """
+    axes, origins = _axes_of(known.astype(np.float32).tobytes(), tuple(reference.round(2).tolist()))
+    offsets = np.square(axes @ tones.T - origins)
+    count = len(known)
+    nearest = (offsets[:count] + offsets[count:-count] + offsets[-count:]).min(axis=0)
+    return np.asarray(1 - np.sqrt(nearest), np.float32)
+
+
+@lru_cache(maxsize=512)
+def _axes_of(packed: bytes, reference: tuple[float, ...]) -> tuple[Tones, Tones]:
+    """Return rows that give a tone's brightness, vividness and hue against each known one, and zeros."""
+    known = np.frombuffer(packed, np.float32).reshape(-1, 3)
     hues = (known + reference)[:, 1:]
     vividness = np.hypot(*hues.T)
     cos, sin = hues.T / vividness.clip(1e-6) + np.outer((1, 0), vividness < 1e-6)
     zeros, ones = np.zeros_like(cos), np.ones_like(cos)
     axes = np.array([[ones, zeros, zeros], [zeros, cos, sin], [zeros, -sin, cos]])
-    axes = (axes / (_NEAR + _NEAR_IF_VIVID * vividness)[:, None]).transpose(2, 0, 1).astype(np.float32)
-    offsets = (axes.reshape(-1, 3) @ tones.T).reshape(len(known), 3, -1) - axes @ known[..., None]
-    return np.asarray(1 - np.sqrt(np.einsum("ijk,ijk->ik", offsets, offsets).min(axis=0)), np.float32)
+    axes = (axes / (_NEAR + _NEAR_IF_VIVID * vividness)[:, None]).transpose(0, 2, 1)
+    return axes.reshape(-1, 3).astype(np.float32), (axes * known).sum(axis=2).reshape(-1, 1).astype(
+        np.float32
+    )
 
 
 def may_be_skin(rgb: NDArray[np.uint8]) -> NDArray[np.bool_]:

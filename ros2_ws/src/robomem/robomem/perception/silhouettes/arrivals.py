@@ -6,15 +6,17 @@ import numpy as np
 from robomem.geometry import quantile
 from robomem.perception.segmenting.segmenter import Instance, Segmenter
 from robomem.perception.sensing.color_view import ColorView
-from robomem.perception.silhouettes.detection import SolidDetection
+from robomem.perception.silhouettes.detection import SolidDetection, may_bear
+from robomem.perception.silhouettes.solids import Solid
 from robomem.perception.tracking.appearance import difference
 from robomem.perception.tracking.cameras import CameraState, Candidate
 from robomem.perception.tracking.tracks import Tracks
-from robomem.volumes import is_hollow
 
 _NEW_PX = 20
 _BUSY, _BUSY_NS = 0.08, 90_000_000  # with this share of the picture cluttered, it is segmented so seldom
 _SAME = 0.85  # the share of two instances that they have in common
+_MOST = 0.6  # of a known thing, that its look-alike must show
+_SHADE = -0.7  # the least likeness of a shade
 _SHARP = 0.4  # the share of its contrast that an outline reaches within three pixels
 _SAME_LEVELS, _LEAST_LEVELS = 8, 18
 _CLEAR_NS, _KNOWN_NS, _HAND_NS = 60_000_000, 90_000_000, 1_200_000_000
@@ -34,12 +36,12 @@ def update_candidates(camera: CameraState, tracks: Tracks, segmenter: Segmenter)
         return
     last_ns, camera.segmented_ns, behind = camera.segmented_ns, tracks.now_ns, view.is_bare.copy()
     for track, pixels in camera.kept.items():
-        behind[pixels] = is_hollow(track.entity) or track.entity.size[2] < 0.3 * track.entity.size[1]
+        behind[pixels] = may_bear(track.entity)
     instances, standing = segmenter.segment(view, among) if on_surfaces >= _NEW_PX else [], tracks.standing()
     detections = [SolidDetection(each, behind, standing) for each in instances if _may_be_thing(each, view)]
     old, camera.candidates = camera.candidates, []
     for detection in detections:
-        if detection.outline.free_share >= _LEAST_FREE:
+        if detection.outline.free_share >= _LEAST_FREE and not _is_shade_of_known(detection, camera):
             own = view.mask_of(detection.instance.pixels).ravel()
             same = next((each for each in old if _is_same(each, detection, own)), None)
             candidate = same or Candidate(detection, tracks.now_ns, not camera.is_new)
@@ -58,11 +60,18 @@ def has_settled(candidate: Candidate, tracks: Tracks, *, at_once: bool) -> bool:
         return True
     if detection.may_be_skin or _is_cut_off(detection.instance):
         return False
-    if at_once or (age_ns >= _CLEAR_NS and not detection.is_partial):
+    lead = tracks.views[0]
+    if at_once:
         return True
-    known = (track.entity.appearance for track in tracks.values() if tracks.is_seen(track))
+    if detection.view.frame.camera != lead.frame.camera:  # it may be a known thing that is being lifted
+        return age_ns >= _CLEAR_NS and bool(lead.pixels_at(detection.solid.middle[:, None])[0] < 0)
+    if not detection.is_partial:
+        return age_ns >= _CLEAR_NS
+    kept = tracks.cameras[lead.frame.camera].kept
     return age_ns >= _KNOWN_NS and any(
-        difference(appearance, detection.appearance) < 1 for appearance in known
+        len(detection.instance) > _MOST * len(pixels)
+        and difference(t.entity.appearance, detection.appearance) < 1
+        for t, pixels in kept.items()
     )
 
 
@@ -79,6 +88,18 @@ def _may_be_thing(instance: Instance, view: ColorView) -> bool:
     if contrast < _LEAST_LEVELS or sharpness < min(_LEAST_LEVELS, _SHARP * contrast):
         return False
     return not (len(instance) > _LARGEST_CUT_OFF * len(view.depth) and _is_cut_off(instance))
+
+
+def _is_shade_of_known(detection: SolidDetection, camera: CameraState) -> bool:
+    """Whether it lies within the silhouette of a known thing, and has nearly its colour."""
+    view, pixels = detection.view, detection.instance.pixels
+    row, column = divmod(int(pixels[len(pixels) // 2]), view.shape[1])
+    for track in camera.kept:
+        left, top, right, bottom = Solid.of(track.entity, track.taper).silhouette(view).box
+        is_within = left <= column < right and top <= row < bottom and detection.is_partial
+        if is_within and quantile(view.likeness_to(track.entity.appearance, pixels), 0.5) > _SHADE:
+            return True
+    return False
 
 
 def _is_cut_off(instance: Instance) -> bool:

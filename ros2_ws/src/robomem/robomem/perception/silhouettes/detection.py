@@ -115,20 +115,16 @@ class SolidDetection(Detection):
 
 
 def level_under(solid: Solid, others: Sequence[Entity], table_z_m: float) -> float:
-    """Return the height of what bears it: a wide thing that is low or hollow, or what it was put on."""
-    levels = (
-        surface_z(other)
-        for other in others
-        if outside_by(other, np.array(solid[:2])) < 0
-        and (
-            table_z_m + 0.01 < surface_z(other) < solid.z + 0.01
-            or (
-                other.size[1] > 1.15 * solid.width_m
-                and (is_hollow(other) or other.size[2] < 0.3 * other.size[1])
-            )
-        )
-    )
-    return max(levels, default=table_z_m)
+    """Return the height of what bears it: a wide thing that is low or hollow, or what it is level with."""
+    beneath = [other for other in others if outside_by(other, np.array(solid[:2])) < 0]
+    wide = (o for o in beneath if o.size[1] > 1.15 * solid.width_m and may_bear(o))
+    stacked = (o for o in beneath if o.size[1] > 0.8 * solid.width_m and abs(o.top_m - solid.z) < 0.01)
+    return max(map(surface_z, (*wide, *stacked)), default=table_z_m)
+
+
+def may_bear(entity: Entity) -> bool:
+    """Whether what overlaps it in a picture is more likely in or on it than in front of it."""
+    return is_hollow(entity) or entity.size[2] < 0.3 * entity.size[1]
 
 
 def shows_inner_wall(solid: Solid, view: ColorView) -> bool:

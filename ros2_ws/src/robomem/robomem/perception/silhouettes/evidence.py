@@ -1,6 +1,8 @@
 """What a colour view says for and against a known thing's being at a place."""
 
+import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -8,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem.geometry import ScalarT, outside_by
-from robomem.perception.sensing.color_view import ColorView
+from robomem.perception.sensing.color_view import ColorView, distinct_tones
+from robomem.perception.sensing.tones import distances
 from robomem.perception.sensing.view import Mask, Pixels
 from robomem.perception.silhouettes.solids import Solid
+from robomem.perception.tracking.appearance import Appearance
 from robomem.perception.tracking.track import Track
 from robomem.robot.pinhole import has_same_view
 from robomem.volumes import is_hollow
@@ -18,7 +22,10 @@ from robomem.volumes import is_hollow
 _PULL = 0.12  # of a whole silhouette's evidence, for the first width from where a thing is expected
 _SHOWS, _GLIMPSE_PX = 0.12, 8
 _PAST = 0.35  # of a silhouette
+_LEFT = 0.1  # of it shows the background once the thing has set out
+_GOES_ON = 0.4  # of the ring around it has its colours, at most
 _AS_LIKE = 0.25  # within this, a pixel is as like one thing as another
+_AKIN = 0.4  # between two tones
 _UNCHANGED = 0.03  # of a silhouette
 
 
@@ -49,7 +56,8 @@ class Evidence:
         self._width_px = max(min(width, height), 1)
         self._margin = margin = int(reach * min(self._width_px, 0.15 * max(view.shape))) + 3
         self._origin, self._shape = (left - margin, top - margin), (height + 2 * margin, width + 2 * margin)
-        self._likeness = self._cut(view.likeness_to(track.entity.appearance), -1)
+        self._matter = self._cut(view.matter, 0)
+        self._likeness = self._likeness_to(track, self._matter)
         self.own: Mask = self._likeness > 0
         self.past: Mask = self._cut(view.is_bare, 0)
         self._sharers: dict[Track, Mask] = {}
@@ -72,6 +80,19 @@ class Evidence:
         for other, shared in self._sharers.items():
             alone &= ~(shared & self.stencil(solids[other]))
         return np.count_nonzero(alone) / max(np.count_nonzero(stencil), 1)
+
+    def bears_out(self, place: Solid, solids: Mapping[Track, Solid], *, is_moving: bool) -> bool:
+        """Whether the thing has gone there, and something else in its colours is not taken for it."""
+        if not self.sight(place).shows_it:
+            return False
+        around = self.stencil(place, 3 + self._width_px // 5) & ~self.stencil(place, 2)
+        goes_on = self.own & around
+        for other, shared in self._sharers.items():
+            goes_on &= ~(shared & self.stencil(solids[other], 2))
+        if np.count_nonzero(goes_on) > _GOES_ON * np.count_nonzero(around):
+            return False
+        is_near = math.dist(place[:2], self._expected[:2]) < place.width_m / 3
+        return is_moving or is_near or self.sight(self._expected).past > _LEFT
 
     def stencil(self, solid: Solid, wider_px: int = 0) -> Mask:
         stencil = np.zeros(self._shape, np.uint8)
@@ -122,16 +143,21 @@ class Evidence:
 
     def _weigh_against(self, other: Track, solid: Solid) -> None:
         """Give up the pixels that are more like the other. If that bears the thing, they count against it."""
-        theirs = self._cut(self.view.likeness_to(other.entity.appearance), -1)
-        if (shared := self.own & (theirs > self._likeness - _AS_LIKE)).any():
+        if _may_share(self._track.entity.appearance, other.entity.appearance) and self.own.any():
+            theirs = self._likeness_to(other, self.own)
             self.own &= ~(self.stencil(solid, 2) & (theirs > self._likeness + _AS_LIKE))
-            self._sharers[other] = shared & self.own
+            self._sharers[other] = self.own & (theirs > self._likeness - _AS_LIKE)
         entity, expected = other.entity, self._expected
         is_lower = is_hollow(entity) or entity.top_m < expected.z + expected.height_m / 2
         if is_lower and solid.width_m > expected.width_m and outside_by(entity, np.array(expected[:2])) < 0:
             mouth = np.zeros(self._shape, np.uint8)
             solid.mouth(self.view).draw(mouth, self._origin)
-            self.past |= mouth.view(bool) & (theirs > 0) & ~self.own
+            self.past |= self._likeness_to(other, mouth.view(bool) & self._matter & ~self.own) > 0
+
+    def _likeness_to(self, track: Track, among: Mask) -> NDArray[np.float32]:
+        values = np.full(self._shape, -1, np.float32)
+        values[among] = self.view.likeness_to(track.entity.appearance, self._pixels_of(among))
+        return values
 
     def _is_near(self, solid: Solid) -> bool:
         """Whether it shows in this part of the view, or could move into it."""
@@ -159,6 +185,12 @@ class Evidence:
         return np.asarray((rows + self._origin[1]) * self.view.shape[1] + columns + self._origin[0])
 
 
+@lru_cache(maxsize=4096)
+def _may_share(first: Appearance, second: Appearance) -> bool:
+    """Whether a pixel could be taken for either."""
+    return not (first and second) or distances(distinct_tones(first), distinct_tones(second)).min() < _AKIN
+
+
 class RestingSight:
     """How a thing shows in a view. While later views show it so, it needs no search."""
 
@@ -172,7 +204,7 @@ class RestingSight:
         stencil = np.zeros(view.shape, np.uint8)
         solids[track].silhouette(view).draw(stencil)
         self._around = np.flatnonzero(stencil.view(bool))
-        self._own = view.likeness_to(track.entity.appearance)[self._around] > 0
+        self._own = view.likeness_to(track.entity.appearance, self._around) > 0
 
     def holds_in(self, view: ColorView, track: Track) -> bool:
         before, now = self._entity, track.entity
@@ -180,5 +212,5 @@ class RestingSight:
             view.frame, self._frame
         ):
             return False
-        changed = np.count_nonzero((view.likeness_to(now.appearance)[self._around] > 0) != self._own)
+        changed = np.count_nonzero((view.likeness_to(now.appearance, self._around) > 0) != self._own)
         return changed <= _UNCHANGED * len(self.pixels) + 2

@@ -37,7 +37,9 @@ def follow(
         before = dict(solids)
         for track in due:
             place = around[track].best_place(solids, taken, _GOES_ON if track in moving else _SETS_OUT)
-            solids[track] = place if around[track].sight(place).shows_it else expected[track]
+            is_moving = track in moving or track in lost
+            is_there = place is expected[track] or around[track].bears_out(place, solids, is_moving=is_moving)
+            solids[track] = place if is_there else expected[track]
         moved = [track for track in due if solids[track] != before[track]]
         due = [t for t in sought if any(around[t].overlaps(other, solids, before) for other in moved)]
     found = (track for track in sought if around[track].sight(solids[track]).shows_it)
@@ -54,7 +56,7 @@ def triangulated(track: Track, solid: Solid, view: ColorView, others: Sequence[C
             continue
         middles = np.linspace(middle, view.point_at(pixel, middle[2] + _LIFTS_M[-1]), len(_LIFTS_M))
         pixels = other.pixels_at((middles[:, None] + offsets).reshape(-1, 3).T)
-        is_own = other.likeness_to(track.entity.appearance)[pixels] > 0
+        is_own = other.likeness_to(track.entity.appearance, pixels) > 0
         votes = (is_own * 1.0 - other.is_bare[pixels]) * (pixels >= 0)
         scores = np.convolve(votes.reshape(len(middles), -1).mean(axis=1), (0.25, 0.5, 0.25), "same")
         if scores.max() > 0.3:

@@ -45,7 +45,7 @@ class SilhouetteMatcher:
     def locate(self) -> None:
         """Find each known thing, in the first view that shows it."""
         tracks, now_ns = self._tracks, self._tracks.now_ns
-        expected = {t: Solid.of(t.predicted(now_ns), t.taper) for t in tracks.values() if t.is_present}
+        expected = {t: Solid.of(t.entity, t.taper) for t in tracks.values() if t.is_present}
         self._empty_ns = {track: since_ns for track, since_ns in self._empty_ns.items() if track.vacated}
         sought = [
             track
@@ -128,7 +128,8 @@ class SilhouetteMatcher:
         """Take a sighting of the thing. Return its solid, set on what bears it."""
         tracks, view = self._tracks, camera.view
         assert isinstance(view, ColorView)
-        if not track.loose and solid[:3] == track.entity.position:
+        is_afloat = track.reading is None and solid.z > view.table.z_m + WALL_M
+        if solid[:3] == track.entity.position and not (track.loose or is_afloat):
             track.stay(tracks.now_ns)
             return solid
         others = tracks.standing(but=[track, *tracks.carried])
@@ -148,7 +149,8 @@ class SilhouetteMatcher:
     def _miss(self, track: Track, solids: Mapping[Track, Solid]) -> None:
         """No view shows the thing. That says nothing, unless one sees its place empty or it has slid out."""
         tracks, lead = self._tracks, self._views[0]
-        has_left = track.is_under_way and lead.pixels_at(solids[track].middle[:, None])[0] < 0
+        ahead = Solid.of(track.predicted(tracks.now_ns), track.taper)
+        has_left = track.is_under_way and lead.pixels_at(ahead.middle[:, None])[0] < 0
         sights = (Evidence(view, track, solids, 0).sight(solids[track]) for view in self._views)
         if not (has_left or any(sight.is_empty for sight in sights)):
             return

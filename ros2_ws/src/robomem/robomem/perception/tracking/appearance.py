@@ -1,5 +1,7 @@
 """Describes and compares the colours of things. An appearance is a few tones, each for an equal share."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,6 +30,7 @@ def appearance_of(tones: Tones) -> Appearance:
     return tuple(np.median(groups, axis=1).astype(float).round(3).ravel().tolist())
 
 
+@lru_cache(maxsize=4096)
 def difference(known: Appearance, seen: Appearance, *, partly: bool = False) -> float:
     """Return the distance between two appearances. About 1 is usual between two sides of one thing.
 
