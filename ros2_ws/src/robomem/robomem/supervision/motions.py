@@ -161,6 +161,8 @@ class Motions:
             said = proposal.event.metadata  # what it cost must reach the ledger, though the verdict does not
             self._journal.record("verdict_disputed", objection, None, proposal.frames, metadata=said)
             return "disputed", objection
+        if LOOK_AT in proposal.event.metadata:  # doing it again would show no more
+            return "disputed", _reason(proposal)
         reason = ", and ".join(filter(None, (self._shortfall, _reason(proposal) or receipt.reason)))
         return "failure" if _outcome(proposal) == "failure" else "ambiguous", reason
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from robomem.perception.sensing.color_view import ColorView
+from robomem.perception.silhouettes.following import Match
 from robomem.perception.silhouettes.look_alikes import LookAlikes
 from robomem.perception.silhouettes.solids import Solid
 from robomem.perception.tracking.matching import look_alike
@@ -44,25 +45,25 @@ class Crowds:
         return expected, moving
 
     def sort_out(
-        self, found: Mapping[Track, tuple[Solid, float]], expected: Mapping[Track, Solid], view: ColorView
-    ) -> tuple[dict[Track, Solid], list[Track]]:
+        self, found: Mapping[Track, Match], solids: Mapping[Track, Solid], view: ColorView
+    ) -> tuple[dict[Track, Match], list[Track]]:
         """Return what was found, with each look-alike at its likeliest place, and those that are in doubt."""
-        solids = {track: solid for track, (solid, _) in found.items()}
+        matches = dict(found)
         doubted, self._doubted, was_lost, self.lost = self._doubted, [], self.lost, set()
         for tracks, (paths, width_px) in self._groups.items():
-            seen = [found.get(track, (expected[track], np.nan)) for track in tracks]
-            pixels = view.pixels_of(np.array([solid.middle for solid, _ in seen]))
-            order, undecided = paths.update(pixels / width_px, np.array([s for _, s in seen]), self._now_s)
+            shares = np.array([found[track].share_alone if track in found else np.nan for track in tracks])
+            places = view.pixels_of(np.array([solids[track].middle for track in tracks])) / width_px
+            order, undecided = paths.update(places, shares, self._now_s)
             doubted += [tracks[index] for index in undecided]
             is_stirred = paths.expected(self._now_s)[1].max() > _STILL or not was_lost.isdisjoint(tracks)
             for track, index in zip(tracks, order, strict=True):
-                if is_stirred and not seen[index][1] > _LOST:
+                if is_stirred and not shares[index] > _LOST:
                     self.lost.add(track)
                 if tracks[index] is not track:
-                    solids.pop(track, None)
-                    if tracks[index] in found:
-                        solids[track] = _shown_at(expected[track], pixels[index], view)
-        return solids, doubted
+                    matches.pop(track, None)
+                    if other := found.get(tracks[index]):
+                        matches[track] = other._replace(solid=solids[track].at(other.solid.middle))
+        return matches, doubted
 
     def _regroup(self, solids: Mapping[Track, Solid], view: ColorView) -> None:
         tracks = self._tracks = list(solids)

@@ -1,6 +1,7 @@
 """Finds where each known thing is in a colour view, near where it was expected."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,14 +17,20 @@ _STOOD_NS = 150_000_000
 _LIFTS_M = np.arange(0, 0.16, 0.01)
 
 
+class Match(NamedTuple):
+    solid: Solid
+    camera: CameraState
+    share_alone: float  # of its silhouette, that shows its colours and that no other thing explains
+
+
 def follow(
     sought: Sequence[Track],
     expected: Mapping[Track, Solid],
     camera: CameraState,
     moving: Collection[Track],
     lost: Collection[Track],
-) -> dict[Track, tuple[Solid, float]]:
-    """Return the things that the view shows: each one's solid, and the share of it that no other explains."""
+) -> dict[Track, Match]:
+    """Return the things that the view shows: each taking what the others leave unexplained."""
     view, solids = camera.view, dict(expected)
     assert isinstance(view, ColorView)
     taken = np.zeros_like(view.matter)  # by what has stood there while these things were elsewhere
@@ -43,7 +50,7 @@ def follow(
         moved = [track for track in due if solids[track] != before[track]]
         due = [t for t in sought if any(around[t].overlaps(other, solids, before) for other in moved)]
     found = (track for track in sought if around[track].sight(solids[track]).shows_it)
-    return {track: (solids[track], around[track].share_alone(solids)) for track in found}
+    return {track: Match(solids[track], camera, around[track].share_alone(solids)) for track in found}
 
 
 def triangulated(track: Track, solid: Solid, view: ColorView, others: Sequence[ColorView]) -> Solid:

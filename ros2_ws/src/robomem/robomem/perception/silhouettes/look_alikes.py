@@ -19,6 +19,7 @@ _MARGIN = 2.0  # log odds, by which the best must lead
 _CLEAR, _HIDDEN = 0.07, 0.4  # the noise of a place, if all or none of the thing shows by itself
 _UNSEEN = 1.0  # and if nothing was found there
 _STEADYING_S = 0.15  # in which a motion up or down the picture dies away; things mostly slide across it
+_COASTING_S = 0.4  # and any motion of a thing that is not found
 _SWERVE = 0.15  # the variance that a velocity gains in one width, over its square
 _STIR = 1.0  # and in a second
 _TAIL = 4.0  # degrees of freedom of the errors; hands start and stop abruptly
@@ -67,6 +68,7 @@ class LookAlikes:
         self._places = expected[parents] + missed * (place / spread)[..., None]
         self._velocities = self._velocities[parents] + missed * (both / spread)[..., None]
         self._velocities[..., 1] *= np.exp(-step_s / _STEADYING_S)
+        self._velocities[np.isnan(shown)[orders]] *= np.exp(-step_s / _COASTING_S)
         kept = noise[orders] / spread
         self._spreads = np.stack([place * kept, both * kept, velocity - both * both / spread], axis=2)
         return orders[0].tolist(), self._undecided(places, orders)

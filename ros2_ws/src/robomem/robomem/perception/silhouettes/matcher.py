@@ -13,7 +13,7 @@ from robomem.perception.silhouettes import arrivals
 from robomem.perception.silhouettes.crowds import Crowds
 from robomem.perception.silhouettes.detection import WHOLE, SolidDetection, level_under, shows_inner_wall
 from robomem.perception.silhouettes.evidence import Evidence, RestingSight
-from robomem.perception.silhouettes.following import follow, triangulated
+from robomem.perception.silhouettes.following import Match, follow, triangulated
 from robomem.perception.silhouettes.solids import Outline, Solid, fit_pose, fit_solid
 from robomem.perception.tracking.appearance import appearance_of
 from robomem.perception.tracking.cameras import CameraState, Candidate
@@ -57,23 +57,24 @@ class SilhouetteMatcher:
         lost = self._crowds.lost
         moving |= {t for t in sought if t.loose or (t.is_under_way and t not in in_crowds)}
         expected |= in_crowds
-        for number, (view, camera) in enumerate(zip(self._views, tracks.cameras.values(), strict=True)):
-            resting = {
-                t: sight for t in sought if t not in moving | lost and (sight := self._resting(t, view))
-            }
-            sights = follow(
-                [track for track in sought if track not in resting], expected, camera, moving, lost
+        matches: dict[Track, Match] = {}
+        for view, camera in zip(self._views, tracks.cameras.values(), strict=True):
+            unfound = [track for track in sought if track not in matches]
+            resting = {t: s for t in unfound if t not in moving | lost and (s := self._resting(t, view))}
+            found = follow(
+                [track for track in unfound if track not in resting], expected, camera, moving, lost
             )
-            sights |= {t: (expected[t], sight.share_alone) for t, sight in resting.items() if sight.shows_it}
-            found = {track: solid for track, (solid, _) in sights.items()}
-            if number == 0:
-                found, doubted = self._crowds.sort_out(sights, expected, view)
-                tracks.doubt(doubted)
-            sought, expected = [track for track in sought if track not in found], expected | found
-            for track in sorted(found, key=lambda track: -track.entity.radius_m):
-                expected[track] = self._take(track, found[track], camera, expected)
-        for track in sought:
-            self._miss(track, expected)
+            found |= {t: Match(expected[t], camera, s.share_alone) for t, s in resting.items() if s.shows_it}
+            matches |= found
+            expected |= {track: match.solid for track, match in found.items()}
+        matches, doubted = self._crowds.sort_out(matches, expected, self._views[0])
+        tracks.doubt(doubted)
+        expected |= {track: match.solid for track, match in matches.items()}
+        for track in sorted(sought, key=lambda track: -track.entity.radius_m):
+            if track in matches:
+                expected[track] = self._take(track, matches[track].solid, matches[track].camera, expected)
+            else:
+                self._miss(track, expected)
 
     def explain(self, camera: CameraState) -> None:
         """Give the known things their pixels in this camera, and make candidates of the rest."""
