@@ -22,6 +22,7 @@ _BENCHMARKS = {
     "watch": "watch points",
     "observer": "perception in a still scene",
     "segmenter": "the segmenter, from a raw frame to instances",
+    "video": "a replay of a colour video",
     "cameras": "the camera node under load",
     "stop": "the time from a stop to the arm's braking",
     "endurance": "memory and disk over a long run",

@@ -49,7 +49,7 @@ class Surface:
         is_lit = (brightness > darkest) & (brightness < self.brightness * (1 + self.brighter))
         shown = is_lit & (off_hue < self.hue_levels) & self.extent
         levels = cv2.convertScaleAbs(cv2.max(cv2.absdiff(brightness, self.brightness) / 3, off_hue))
-        return shown, np.asarray(levels, np.uint8)
+        return shown, np.asarray(levels, np.uint8) | ~self.extent * np.uint8(255)
 
 
 @dataclass(frozen=True, eq=False)

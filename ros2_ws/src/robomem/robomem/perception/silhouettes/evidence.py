@@ -15,6 +15,7 @@ from robomem.perception.sensing.tones import distances
 from robomem.perception.sensing.view import Mask, Pixels
 from robomem.perception.silhouettes.solids import Solid
 from robomem.perception.tracking.appearance import Appearance
+from robomem.perception.tracking.matching import look_alike
 from robomem.perception.tracking.track import Track
 from robomem.robot.pinhole import has_same_view
 from robomem.volumes import is_hollow
@@ -83,15 +84,20 @@ class Evidence:
 
     def bears_out(self, place: Solid, solids: Mapping[Track, Solid], *, is_moving: bool) -> bool:
         """Whether the thing has gone there, and something else in its colours is not taken for it."""
-        if not self.sight(place).shows_it:
+        is_near = math.dist(place[:2], self._expected[:2]) < place.width_m / 3
+        if not (
+            self.sight(place).shows_it
+            and (is_near or self.share_alone({**solids, self._track: place}) > _SHOWS)
+        ):
             return False
+        if is_moving and any(look_alike(self._track.entity, other.entity) for other in self._sharers):
+            return True  # what goes on beside it may be one that has yet to be found
         around = self.stencil(place, 3 + self._width_px // 5) & ~self.stencil(place, 2)
         goes_on = self.own & around
         for other, shared in self._sharers.items():
             goes_on &= ~(shared & self.stencil(solids[other], 2))
         if np.count_nonzero(goes_on) > _GOES_ON * np.count_nonzero(around):
             return False
-        is_near = math.dist(place[:2], self._expected[:2]) < place.width_m / 3
         return is_moving or is_near or self.sight(self._expected).past > _LEFT
 
     def stencil(self, solid: Solid, wider_px: int = 0) -> Mask:

@@ -26,6 +26,7 @@ _SLACK = 0.25  # widths, by which a thing may reach beyond its silhouette
 _SOUGHT_NS = 600_000_000  # near its last place, once that has been seen empty
 _GONE_NS = 90_000_000
 _REST_NS, _REFIT_NS = 150_000_000, 500_000_000
+_WORSE = 0.08  # of a silhouette, by which a new fit may show more of the background than the last
 _FEWEST_PX = 20
 _CONFIDENCE = (0.85, 0.95)  # of a thing that one camera has measured, and two
 
@@ -182,7 +183,10 @@ class SilhouetteMatcher:
             if is_sized
             else fit_pose(solid, outlines)
         )
-        if math.dist(solid[:2], track.entity.position[:2]) > solid.width_m:
+        solids = self._solids()
+        evidence = Evidence(outlines[0].view, track, solids, 1)
+        is_worse = evidence.sight(solid).past > evidence.sight(solids[track]).past + _WORSE
+        if is_worse or math.dist(solid[:2], track.entity.position[:2]) > solid.width_m:
             return
         track.entity, track.taper = solid.applied_to(track.entity), solid.taper
         if is_sized:

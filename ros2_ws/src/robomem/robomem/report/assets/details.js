@@ -120,7 +120,7 @@ function thingDetail({ thing }) {
     links("History", history.sort((a, b) => a[0] - b[0]).map(([, node]) => node)),
     frame && [
       html("h3", {}, "Track"),
-      figure(frame, `${frame.camera} camera at ${seconds(timeOf(frame))}`, stepAt(timeOf(frame)), { wide: true }),
+      figure(frame, captionOf(frame), stepAt(timeOf(frame)), { wide: true }),
     ],
   ];
 }

@@ -5,6 +5,7 @@ const ROLES = { skill_started: "before the skill", skill_completed: "after the s
 
 const sourceOf = (picture) => `data:image/jpeg;base64,${picture.jpeg}`;
 const timeOf = (picture) => (picture.stampMs - run.startMs) / 1000;
+const captionOf = (frame) => `${frame.camera.replace(/[ _-]?camera$/, "")} camera at ${seconds(timeOf(frame))}`.trim();
 const framesOf = (event) => event.frames.map((name) => pictures.get(name)).filter(Boolean);
 
 function figure(picture, caption, at, { wide = false, enlarged = false } = {}) {
@@ -47,7 +48,7 @@ function evidence(title, event, at) {
     .map((frame) => {
       const look = Math.max(looks.findLastIndex((moment) => moment <= timeOf(frame) + 0.05), 0);
       const role = [ROLES[event.type], looks.length > 1 && `look ${look + 1} of ${looks.length}`];
-      const caption = [`${frame.camera} camera at ${seconds(timeOf(frame))}`, ...role].filter(Boolean).join(", ");
+      const caption = [captionOf(frame), ...role].filter(Boolean).join(", ");
       return figure(frame, caption, at, { wide: frame.camera === frames[0].camera });
     });
   return gallery(title, figures, event.frames);

@@ -36,7 +36,11 @@ function urlOf(video) {
 function showCamera(index) {
   const { cameras, tile } = stretches[0].video;
   camera = index;
-  byId("screen").style.aspectRatio = tile.join(" / ");
+  // A tile has one shape, whatever the camera's own.
+  const [width, height] = (index === 0 && leadFramesNear(time)[0]?.calibration.size) || tile;
+  byId("screen").style.aspectRatio = `${width} / ${height}`;
+  const squeeze = (height / width) * (tile[0] / tile[1]);
+  Object.assign(player.style, { transformOrigin: "top", transform: `scaleY(${squeeze})` });
   Object.assign(player.style, { width: `${cameras.length * 100}%`, left: `${-index * 100}%` });
   const button = (name, n) =>
     html("button", { "data-key": name, "aria-pressed": n === index, onclick: () => showCamera(n) }, name);
