@@ -52,7 +52,7 @@ def update_candidates(camera: CameraState, tracks: Tracks, segmenter: Segmenter)
 
 
 def has_settled(candidate: Candidate, tracks: Tracks, *, at_once: bool) -> bool:
-    """What stands clear is a thing almost at once. What may be a hand must keep still for longer."""
+    """What stands clear is a thing almost at once. What may be a hand or a shadow must keep still for longer."""
     detection = candidate.detection
     age_ns = candidate.age_ns(tracks.cameras[detection.view.frame.camera].segmented_ns)
     assert isinstance(detection, SolidDetection)
@@ -63,6 +63,8 @@ def has_settled(candidate: Candidate, tracks: Tracks, *, at_once: bool) -> bool:
     lead = tracks.views[0]
     if at_once:
         return True
+    if detection.may_be_shadow:
+        return False
     if detection.view.frame.camera != lead.frame.camera:  # it may be a known thing that is being lifted
         return age_ns >= _CLEAR_NS and bool(lead.pixels_at(detection.solid.middle[:, None])[0] < 0)
     if not detection.is_partial:

@@ -98,6 +98,12 @@ class SolidDetection(Detection):
         return bool(self._is_skin.mean() > 0.5)
 
     @cached_property
+    def may_be_shadow(self) -> bool:
+        """Whether it has nearly the table's hue, and is neither far darker nor far brighter."""
+        brightness, *hue = np.median(self.instance.tones, axis=0)
+        return bool(math.hypot(*hue) < 0.15 and -0.25 < brightness < 0.06)
+
+    @cached_property
     def appearance(self) -> Appearance:
         """Its tones, without those of its outline, and of fingers that hold it."""
         inner = cv2.erode(self.view.mask_of(self.instance.pixels), np.ones((3, 3), np.uint8)).ravel()
