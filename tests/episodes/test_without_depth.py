@@ -104,3 +104,25 @@ def test_over_the_ros_graph(tmp_path, task):
         ["robomem", "eval", *words], cwd=tmp_path, capture_output=True, text=True, timeout=580
     )
     assert json.loads(done.stdout)["successes"] == 1, done.stderr
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("cameras", [2, 1])
+def test_a_block_behind_the_bowl_is_not_in_it(tmp_path, cameras):
+    (scenario := tmp_path / "scenario.yaml").write_text(
+        """
+        instruction: Put the red block in the bowl.
+        objects:
+          - {id: bowl, shape: bowl, color: white, position: [0.55, 0.0]}
+          - {id: red, shape: block, color: red, position: [0.454, 0.0]}
+        goal: [[inside, red, bowl]]
+        """
+    )
+    with Rig(tmp_path, scenario, config=color_panda()) as rig:
+        rig.tamper = lambda frames: replace(frames, frames=frames.frames[:cameras])
+        for _ in range(20):
+            rig.driver.wait()
+        assert (
+            rig.observer.support_of(next(e.entity_id for e in rig.observer.entities if e.color == "red"))
+            == "table"
+        )

@@ -7,8 +7,13 @@ import pytest
 
 from labelled_frames import Score, labelled_folders, numbers_of, score, total_score
 from robomem.models.outliner import SamOutliner
+from robomem.perception.segmenting.color import ColorSegmenter
 from robomem.perception.segmenting.geometric import GeometricSegmenter
 from robomem.perception.segmenting.learned import LearnedSegmenter
+from robomem.perception.sensing.camera_pose import CameraPose, guessed_lens
+from robomem.perception.sensing.color_view import ColorView
+from robomem.perception.sensing.table import find_table
+from robomem.records import Frame
 from robomem_eval.benchmarks.tabletop import Solid, draw
 
 needs_models = pytest.mark.skipif(not find_spec("transformers"), reason="needs the `models` extra")
@@ -89,3 +94,17 @@ def test_sam_makes_real_frames_no_worse():
     with_sam = total_score(LearnedSegmenter(GeometricSegmenter(), SamOutliner()), folders)
     assert with_sam.found >= without.found
     assert with_sam.false <= without.false
+
+
+def test_without_depth_it_parts_two_things_of_one_colour_that_meet_in_the_picture():
+    regions = np.zeros((240, 320), np.uint8)
+    regions[80:140, 100:140], regions[110:170, 130:170] = 1, 2
+    rgb = np.where(regions[..., None] > 0, np.uint8((200, 40, 40)), np.uint8((170, 150, 120)))
+    frame = Frame(
+        "f", "c", 1, rgb, np.zeros((240, 320), np.float32), guessed_lens(240, 320), np.eye(4), False
+    )
+    frame = CameraPose().posed(frame, None)
+    view = ColorView(frame, find_table(frame, None), None)
+    assert len(ColorSegmenter().segment(view, view.matter)) == 1
+    learned = LearnedSegmenter(GeometricSegmenter(), ScriptedOutliner(regions)).segment(view, view.matter)
+    assert sorted(np.median(regions.ravel()[each.pixels]) for each in learned) == [1, 2]

@@ -168,6 +168,7 @@ class Observer:
     def _has_news(self) -> bool:
         """Return whether something is undecided or unreported, so that no frames may be skipped."""
         is_unsure = self._health.is_in_doubt or self._tracker.is_undecided
+        is_unsure |= any(track.is_restless(self._tracks.now_ns) for track in self._tracks.values())
         return bool(is_unsure or self._changed() or self._shifted() or self._in_new_state())
 
     def _read(self, frames: FrameSet, *, watched: bool = False) -> None:
@@ -204,10 +205,11 @@ class Observer:
                 for name, measurements in monitor.update(standing, posture, views).items():
                     self._tracks[name].contacts[kind] = Contact(frames, measurements)
                     self._tracks[name].handled = True
+        self._tracker.update(views, frames)
+        if posture:
             before = last.posture if last and last.posture else posture
             if np.abs(posture.tool_to_base - before.tool_to_base).max() < _AT_REST:
                 self._hand.confirm(views, frames)
-        self._tracker.update(views, frames)
         if views[0].frame.has_depth:
             self._highlights.update(self._tracks.cameras[views[0].frame.camera], frames, self._beliefs)
         for track in self._tracks.values():

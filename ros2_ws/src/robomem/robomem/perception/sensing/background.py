@@ -86,6 +86,7 @@ class Background:
         wider = [cv2.dilate(each.extent.view(np.uint8), np.ones((9, 9), np.uint8)) for each in surfaces]
         seams = np.asarray(np.sum(wider, axis=0) > 1)
         extent = reduce(np.logical_or, (surface.extent for surface in surfaces))
+        extent = np.asarray(cv2.erode(extent.view(np.uint8), np.ones((9, 9), np.uint8))) > 0
         samples = np.flatnonzero(every & (plain | ~plain.any()))
         samples = samples[:: len(samples) // 400 + 1]
         return cls(

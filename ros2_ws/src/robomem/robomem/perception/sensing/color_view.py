@@ -36,6 +36,10 @@ class Silhouette:
             ((top + height) >> _SHIFT) + 2,
         )
 
+    @property
+    def area_px(self) -> float:
+        return cv2.contourArea(self._hull) / (1 << 2 * _SHIFT)
+
     def draw(self, mask: NDArray[np.uint8], origin: tuple[int, int] = (0, 0), wider_px: int = 0) -> None:
         """Set its pixels to 1, in a mask whose first pixel is at `origin`."""
         hull = self._hull - np.array((origin[0] << _SHIFT, origin[1] << _SHIFT), np.int32)

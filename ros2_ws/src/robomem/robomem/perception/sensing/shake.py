@@ -18,8 +18,8 @@ _FAINTEST = 1e-4  # OpenCV's measure of a corner
 _SPREAD = 0.45  # of each side; corners that span less may all be on things that move
 _STAYING = 0.1  # the share of the corners that shows that the camera has kept still
 _LOST = 0.1  # and with fewer of them found at all, it shows another scene
-_CHANGED_LEVELS, _ALL_OVER = 6, 0.3  # if this share of it has changed; else they may have been on things
-_BETTER = 0.95
+_DETAIL_LEVELS, _CELLS = 6, (6, 5)
+_BETTER = 0.95  # a motion of the camera must lessen the misfit to this share
 _LASTING_NS = 300_000_000
 _UNCHANGED = np.eye(2, 3)
 
@@ -78,8 +78,7 @@ class Steadier:
         warp, fits = cv2.estimateAffinePartial2D(corners, there, ransacReprojThreshold=_FIT_PX)
         agreeing = corners[:0] if warp is None else corners[fits[:, 0] > 0]
         if len(agreeing) < _LOST * len(corners) + 3:
-            has_changed = (cv2.absdiff(grey, self._grey) > _CHANGED_LEVELS).mean() > _ALL_OVER
-            return None if has_changed or self.fault else self._warp
+            return None if self.fault or _has_changed_all_over(self._grey, grey) else self._warp
         if not _are_spread(agreeing, grey.shape):
             return None if self.fault else self._warp
         back = cv2.warpAffine(grey, warp, grey.shape[::-1], None, cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE)
@@ -93,6 +92,17 @@ def _detail_of(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Return the picture less its local mean, which a change of exposure alters little."""
     fine, coarse = cv2.GaussianBlur(grey, (5, 5), 0), cv2.blur(grey, (15, 15))
     return np.asarray(cv2.addWeighted(fine, 1, coarse, -1, 128), np.uint8)
+
+
+def _has_changed_all_over(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> bool:
+    """Whether most of the picture has changed, and nearly all that had any detail. Things change less."""
+    masks = (cv2.absdiff(first, other) > _DETAIL_LEVELS for other in (np.full_like(first, 128), second))
+    detailed, changed = (cv2.resize(m * 1.0, _CELLS, interpolation=cv2.INTER_AREA) > 0.03 for m in masks)
+    before, after = (
+        each.clip(126, 130).ravel() - 128.0 for each in (first, second)
+    )  # faint detail counts too
+    is_unlike = before @ after <= 0.3 * np.linalg.norm(before) * np.linalg.norm(after)
+    return bool(changed.mean() > 0.5 and is_unlike and (changed | ~detailed).mean() > 0.9)
 
 
 def _misfit(first: cv2.typing.MatLike, second: cv2.typing.MatLike) -> float:

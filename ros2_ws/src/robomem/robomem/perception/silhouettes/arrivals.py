@@ -6,7 +6,7 @@ import numpy as np
 from robomem.geometry import quantile
 from robomem.perception.segmenting.segmenter import Instance, Segmenter
 from robomem.perception.sensing.color_view import ColorView
-from robomem.perception.silhouettes.detection import SolidDetection, may_bear
+from robomem.perception.silhouettes.detection import SolidDetection, Surroundings, may_bear
 from robomem.perception.silhouettes.solids import Solid
 from robomem.perception.tracking.appearance import difference
 from robomem.perception.tracking.cameras import CameraState, Candidate
@@ -38,7 +38,10 @@ def update_candidates(camera: CameraState, tracks: Tracks, segmenter: Segmenter)
     for track, pixels in camera.kept.items():
         behind[pixels] = may_bear(track.entity)
     instances, standing = segmenter.segment(view, among) if on_surfaces >= _NEW_PX else [], tracks.standing()
-    detections = [SolidDetection(each, behind, standing) for each in instances if _may_be_thing(each, view)]
+    missing = (track for track in tracks.free if track.vacated or not track.is_present)
+    forms = [(track.entity.appearance, Solid.of(track.entity, track.taper)) for track in missing]
+    around = Surroundings(behind, standing, [form for form in forms if form[0]])
+    detections = [SolidDetection(each, around) for each in instances if _may_be_thing(each, view)]
     old, camera.candidates = camera.candidates, []
     for detection in detections:
         if detection.outline.free_share >= _LEAST_FREE and not _is_shade_of_known(detection, camera):
@@ -52,20 +55,22 @@ def update_candidates(camera: CameraState, tracks: Tracks, segmenter: Segmenter)
 
 
 def has_settled(candidate: Candidate, tracks: Tracks, *, at_once: bool) -> bool:
-    """What stands clear is a thing almost at once. What may be a hand or a shadow must keep still for longer."""
+    """What stands clear is a thing almost at once. What may be a hand or a shadow must keep still."""
     detection = candidate.detection
     age_ns = candidate.age_ns(tracks.cameras[detection.view.frame.camera].segmented_ns)
     assert isinstance(detection, SolidDetection)
-    if age_ns > _HAND_NS:
-        return True
+    lead = tracks.views[0]
+    is_lead = detection.view.frame.camera == lead.frame.camera
+    if age_ns > _HAND_NS:  # unless the lead camera sees nothing there, so that it is a part of a tall thing
+        pixel = -1 if is_lead else lead.pixels_at(detection.solid.middle[:, None])[0]
+        return bool(pixel < 0 or lead.matter[pixel] or lead.robot[pixel])
     if detection.may_be_skin or _is_cut_off(detection.instance):
         return False
-    lead = tracks.views[0]
     if at_once:
         return True
     if detection.may_be_shadow:
         return False
-    if detection.view.frame.camera != lead.frame.camera:  # it may be a known thing that is being lifted
+    if not is_lead:  # it may be a known thing that is being lifted
         return age_ns >= _CLEAR_NS and bool(lead.pixels_at(detection.solid.middle[:, None])[0] < 0)
     if not detection.is_partial:
         return age_ns >= _CLEAR_NS

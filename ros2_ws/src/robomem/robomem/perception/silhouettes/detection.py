@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,8 +14,8 @@ from robomem.perception.segmenting.segmenter import Instance
 from robomem.perception.sensing.color_view import ColorView
 from robomem.perception.sensing.tones import may_be_skin
 from robomem.perception.sensing.view import Mask
-from robomem.perception.silhouettes.solids import Outline, Solid, fit_solid
-from robomem.perception.tracking.appearance import Appearance, appearance_of
+from robomem.perception.silhouettes.solids import Outline, Solid, fit_pose, fit_solid
+from robomem.perception.tracking.appearance import Appearance, appearance_of, difference
 from robomem.perception.tracking.detection import Detection
 from robomem.records import Entity
 from robomem.robot.transforms import Array
@@ -22,33 +23,52 @@ from robomem.volumes import Footprint, is_hollow, surface_z
 
 WHOLE = 0.85  # the share of an outline that must be seen to end
 _NARROWEST_HOLLOW_M, _LOWEST_HOLLOW_M = 0.07, 0.024
+_SHOWN = (0.7, 1.35)  # the area of a thing over that of its solid's silhouette
 _SHADED = 0.02  # the least difference in tone between an inner wall and the floor
+
+
+class Surroundings(NamedTuple):
+    """What is known around new matter."""
+
+    behind: Mask  # the pixels of what cannot hide it
+    standing: Sequence[Entity] = ()  # it may be on these
+    missing: Sequence[tuple[Appearance, Solid]] = ()  # and it may be one of these
 
 
 class SolidDetection(Detection):
     view: ColorView
 
-    def __init__(
-        self, instance: Instance, behind: Mask, others: Sequence[Entity] = (), solid: Solid | None = None
-    ) -> None:
-        """`behind` marks what cannot hide it, and it may stand on the `others`. A `solid` is not fitted."""
+    def __init__(self, instance: Instance, around: Surroundings, solid: Solid | None = None) -> None:
+        """With a `solid`, none is fitted."""
         super().__init__(instance, is_cropped=solid is not None)
-        self._behind, self._others, self._given = behind, others, solid
+        self._around, self._given = around, solid
 
     def of(self, instance: Instance) -> "SolidDetection":
-        return SolidDetection(instance, self._behind, self._others)
+        return SolidDetection(instance, self._around)
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline.of(self.view, self.instance.pixels, self._behind)
+        return Outline.of(self.view, self.instance.pixels, self._around.behind)
 
     @cached_property
     def solid(self) -> Solid:
         if self._given:
             return self._given
-        solid = fit_solid([self.outline], self.view.table.z_m)
-        level_m = level_under(solid, self._others, self.view.table.z_m)
-        return solid if level_m == solid.z else fit_solid([self.outline], level_m)
+        table_z_m = self.view.table.z_m
+        solid = self._fitted_at(table_z_m)
+        level_m = level_under(solid, self._around.standing, table_z_m)
+        return solid if level_m == table_z_m else self._fitted_at(level_m)
+
+    def _fitted_at(self, z: float) -> Solid:
+        """One view leaves much open, so the solid of a missing thing goes first, if it suits the outline."""
+        view, middle = self.view, self.outline.points.mean(axis=0)
+        for appearance, known in self._around.missing:
+            solid = known.at(view.point_at(middle, z + known.height_m / 2))
+            shown = len(self.instance) / max(solid.silhouette(view).area_px, 1)
+            least = _SHOWN[0] * self.outline.free_share
+            if least < shown < _SHOWN[1] and difference(appearance, self.appearance) < 1:
+                return fit_pose(solid, [self.outline])
+        return fit_solid([self.outline], z)
 
     @cached_property
     def points(self) -> Array:

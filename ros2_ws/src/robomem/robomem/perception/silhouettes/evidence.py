@@ -27,7 +27,7 @@ _LEFT = 0.1  # of it shows the background once the thing has set out
 _GOES_ON = 0.4  # of the ring around it has its colours, at most
 _AS_LIKE = 0.25  # within this, a pixel is as like one thing as another
 _AKIN = 0.4  # between two tones
-_UNCHANGED = 0.03  # of a silhouette
+_UNCHANGED, _UNCHANGED_PX = 0.03, 30  # of a silhouette
 
 
 class Sight(NamedTuple):
@@ -219,4 +219,4 @@ class RestingSight:
         ):
             return False
         changed = np.count_nonzero((view.likeness_to(now.appearance, self._around) > 0) != self._own)
-        return changed <= _UNCHANGED * len(self.pixels) + 2
+        return changed <= min(_UNCHANGED * len(self.pixels), _UNCHANGED_PX) + 2

@@ -11,7 +11,13 @@ from robomem.perception.segmenting.color import ColorSegmenter
 from robomem.perception.sensing.color_view import ColorView
 from robomem.perception.silhouettes import arrivals
 from robomem.perception.silhouettes.crowds import Crowds
-from robomem.perception.silhouettes.detection import WHOLE, SolidDetection, level_under, shows_inner_wall
+from robomem.perception.silhouettes.detection import (
+    WHOLE,
+    SolidDetection,
+    Surroundings,
+    level_under,
+    shows_inner_wall,
+)
 from robomem.perception.silhouettes.evidence import Evidence, RestingSight
 from robomem.perception.silhouettes.following import Match, follow, triangulated
 from robomem.perception.silhouettes.solids import Outline, Solid, fit_pose, fit_solid
@@ -142,7 +148,7 @@ class SilhouetteMatcher:
         pixels = Evidence(view, track, solids, _SLACK).own_pixels(solids, _SLACK)
         if len(pixels):
             track.handled |= tracks.hand.touches(track.entity)
-            detection = SolidDetection(camera.instance_of(pixels), view.is_bare, solid=solid)
+            detection = SolidDetection(camera.instance_of(pixels), Surroundings(view.is_bare), solid)
             tracks.move(track, solid.applied_to(track.entity), detection, camera)
             covers.note_jump(track, tracks.values(), tracks.now_ns)  # a lifted cover seems to slide
             self._shown[track], self._fitted_ns[track] = (tracks.now_ns, 0.0), 0
@@ -197,7 +203,9 @@ class SilhouetteMatcher:
             if len(whole) > track.sized_by:
                 seen = [c.instance_of(c.kept[track]) for c in tracks.cameras.values() if track in c.kept]
                 if seen:
-                    track.entity = SolidDetection(seen[0], whole[0].view.is_bare).describe(track.entity)
+                    track.entity = SolidDetection(seen[0], Surroundings(whole[0].view.is_bare)).describe(
+                        track.entity
+                    )
                 if len(seen) > 1:
                     track.keep_appearance(appearance_of(np.vstack([each.tones for each in seen])))
             track.sized_by, track.measured_whole = len(whole), True
