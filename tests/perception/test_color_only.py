@@ -1,11 +1,15 @@
 """`SceneMemory` with colour pictures alone."""
 
+from contextlib import suppress
+
 import cv2
 import numpy as np
 import pytest
 
 from robomem import SceneMemory
 from robomem.errors import RobomemError
+from robomem.memory import MemoryReader
+from robomem.perception.sensing.shake import CameraMovedError
 from robomem.perception.silhouettes.look_alikes import LookAlikes
 
 RED, BLUE = (210, 40, 40), (40, 80, 210)
@@ -123,3 +127,36 @@ def test_look_alikes_that_cross_keep_their_course_unless_they_stop_as_one(pause,
         order, undecided = paths.update(places, alone, count / 30)
         doubted |= bool(undecided)
     assert (None if doubted else order, doubted) == expected
+
+
+def test_a_film_that_fades_in_is_read_from_when_it_is_bright(film):
+    still = picture((100, 150), (200, 120))
+    film.show(*((still * min(share, 1)).astype(np.uint8) for share in np.arange(0, 2, 0.2)))
+    assert sorted(thing.label.split()[0] for thing in film.memory.things()) == ["blue", "red"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_pictures_leave_a_ledger_that_replays(tmp_path, seed):
+    """Shapes of any colour and size come, go, overlap and leave the picture."""
+    rng = np.random.default_rng(seed)
+    height, width = rng.integers(16, 200, 2)
+    table, colours = rng.integers(40, 256, 3), rng.integers(0, 256, (3, 3))[rng.integers(3, size=6)]
+    places, speeds = (
+        rng.uniform(0, (width, height), (6, 2)),
+        rng.normal(0, 6, (6, 2)) * (rng.random((6, 1)) < 0.6),
+    )
+    sides = rng.integers(1, max(height, width) // 4, (6, 2))
+    with SceneMemory(tmp_path / "memory.db") as memory:
+        film = Film(memory)
+        for count in range(16):
+            rgb = np.full((height, width, 3), table, np.uint8)
+            for colour, place, side in zip(colours, places + speeds * max(count - 4, 0), sides, strict=True):
+                if rng.random() < 0.95:
+                    cv2.ellipse(
+                        rgb, place.astype(int).tolist(), side.tolist(), 0, 0, 360, colour.tolist(), -1
+                    )
+            with suppress(CameraMovedError):
+                film.show(rgb)
+        assert np.isfinite([(*thing.position, *thing.size) for thing in memory.things()]).all()
+    with MemoryReader(tmp_path / "memory.db") as reader:
+        assert reader.check() == []

@@ -1,6 +1,7 @@
 """Reads from a memory's tracks which colours were shown one after another."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,7 +15,7 @@ _FRAME_S, _SHOWN_S, _TOGETHER_S = 0.02, 0.1, 0.1
 _LEAST = 0.3  # of the typical cue's width, and of its time
 
 
-class CannotTellError(Exception):
+class UnsettledError(Exception):
     """The memory does not settle the question."""
 
 
@@ -33,20 +34,27 @@ class _Showing:
 
 
 def cue_order(memory: MemoryReader) -> list[str]:
-    appeared = {name for e in memory.events() if e.action_type == "appear" for name in e.entity_ids}
+    """Return the colours of the things that were shown one after another."""
     covering = (f.proposition for f in memory.facts(include_inactive=True) if f.predicate == "covered_by")
     props = {name for relation in covering for name in relation.arguments}
-    showings = [s for s in _showings(memory) if s.end_s < math.inf or s.thing.entity_id in appeared]
-    showings = _without_scenery([showing for showing in showings if showing.thing.entity_id not in props])
+    found = {name for e in memory.events() if e.event_type == "observation" for name in e.entity_ids}
+    showings = [showing for showing in _showings(memory) if showing.thing.entity_id not in props]
+    times_shown = Counter(showing.thing.entity_id for showing in showings)
+    # What was found standing there, and stays to the end, is no cue.
+    fixtures = {s.thing.entity_id for s in showings if s.end_s == math.inf} & found
+    showings = [
+        s for s in showings if s.thing.entity_id not in fixtures or times_shown[s.thing.entity_id] > 1
+    ]
+    showings = _without_scenery(showings)
     cues = _alike(showings)
     if not cues:
-        raise CannotTellError("no colour is seen to be shown")
+        raise UnsettledError("no colour is seen to be shown")
     if any(later.start_s - cue.start_s < _TOGETHER_S for cue, later in pairwise(cues)):
-        raise CannotTellError("two colours are shown at the same moment")
+        raise UnsettledError("two colours are shown at the same moment")
     if len(cues) < len(showings) / 2 or max(sizes := [c.thing.radius_m for c in cues]) > 2 * min(sizes):
-        raise CannotTellError("things come and go that are not alike, as cues are")
+        raise UnsettledError("things come and go that are not alike, as cues are")
     if any(cue.thing.color not in COLORS for cue in cues):
-        raise CannotTellError("one of the colours is too pale or too brown to name")
+        raise UnsettledError("one of the colours is too pale or too brown to name")
     return [cue.thing.color for cue in cues]
 
 
@@ -58,7 +66,7 @@ def _showings(memory: MemoryReader) -> list[_Showing]:
     for stamp_ns, sample in sorted(samples, key=lambda each: each[0]):
         now_s, showing = stamp_ns / SECOND_NS, current.get(sample.entity_id)
         if sample.state == "visible" and sample.entity_id in things:
-            if not showing or (showing.end_s < now_s and _was_replaced(showing, showings)):
+            if not showing or (showing.end_s < now_s and _was_replaced(showing, sample, showings)):
                 showing = current[sample.entity_id] = _Showing(things[sample.entity_id], sample, now_s, now_s)
                 showings.append(showing)
             showing.place, showing.end_s = sample, math.inf
@@ -69,11 +77,14 @@ def _showings(memory: MemoryReader) -> list[_Showing]:
     return [each for each in showings if each.shown_s >= _SHOWN_S]
 
 
-def _was_replaced(showing: _Showing, showings: list[_Showing]) -> bool:
+def _was_replaced(showing: _Showing, back: Entity, showings: list[_Showing]) -> bool:
+    """Whether another thing was shown while it was out of sight: in its place, or it is `back` elsewhere."""
+    place, reach_m = showing.place.position, 2 * showing.place.radius_m
+    has_moved = math.dist(back.position, place) > reach_m / 2
     return any(
         other.start_s >= showing.end_s - _TOGETHER_S
         and other.shown_s > 2 * _SHOWN_S
-        and math.dist(other.place.position, showing.place.position) < 2 * showing.place.radius_m
+        and (has_moved or math.dist(other.place.position, place) < reach_m)
         for other in showings
     )
 

@@ -8,7 +8,7 @@ from robomem.errors import RobomemError
 from robomem.memory import MemoryReader
 from robomem.perception.tracking.matching import look_alike
 from robomem.records import Entity, Record
-from robomem.video.cues import CannotTellError, cue_order
+from robomem.video.cues import UnsettledError, cue_order
 
 _COVER = r"(?:cup|mug|shell|cover|container|bowl|box)"
 _CUP = re.compile(rf"\b(?:{_COVER}|where|hid|conceal|under|beneath|swap|shuffl|left\b.*\bright)")
@@ -55,7 +55,7 @@ def answer_from(memory: MemoryReader, question: str) -> ShowAnswer:
         if kind == "order":
             return ShowAnswer(question=kind, answer=tuple(cue_order(memory)))
         place, cups = _hiding_cup(memory, named.pop().replace("gray", "grey") if len(named) == 1 else "")
-    except CannotTellError as error:
+    except UnsettledError as error:
         return ShowAnswer(question=kind, reason=str(error))
     name = _PLACES[cups][place] if cups in _PLACES else str(place + 1)
     return ShowAnswer(question=kind, answer=name, number=place + 1, cups=cups)
@@ -65,7 +65,7 @@ def _hiding_cup(memory: MemoryReader, color: str) -> tuple[int, int]:
     """Return the cup's place from the left, from 0, and how many look like it."""
     things = {entity.entity_id: entity for entity in memory.entities()}
     if len(things) > _MOST_THINGS:
-        raise CannotTellError(
+        raise UnsettledError(
             f"more than {_MOST_THINGS} things are in view, which is too many to follow surely"
         )
     sought = _of_color(list(things.values()), color)
@@ -75,15 +75,15 @@ def _hiding_cup(memory: MemoryReader, color: str) -> tuple[int, int]:
     sought = [thing for thing in sought if thing.radius_m > largest_m / 2]  # the rest are crumbs
     covers = {covered[thing] for thing in sought if thing in covered}
     if any(thing.state == "unresolved" for thing in sought):
-        raise CannotTellError("the cup could not be told from another where they met or were out of sight")
+        raise UnsettledError("the cup could not be told from another where they met or were out of sight")
     if not covers:
-        raise CannotTellError(f"no {color} object is seen to go under a cup".replace("  ", " "))
+        raise UnsettledError(f"no {color} object is seen to go under a cup".replace("  ", " "))
     if len(covers) > 1:
-        raise CannotTellError("things go under several cups; name the object's colour in the question")
+        raise UnsettledError("things go under several cups; name the object's colour in the question")
     (cover,) = covers
     cups = [thing for thing in things.values() if thing.appearance and look_alike(thing, cover)]
     if len(cups) < 2 or any(cup.state != "visible" for cup in cups):
-        raise CannotTellError("it does not end on a row of cups that look alike")
+        raise UnsettledError("it does not end on a row of cups that look alike")
     cups.sort(key=lambda cup: -math.atan2(cup.position[1], cup.position[0]))  # the camera is over the origin
     return cups.index(cover), len(cups)
 

@@ -16,7 +16,7 @@ Picture = NDArray[np.uint8]  # rows, columns, 3
 Region = NDArray[np.bool_]  # rows, columns
 
 _STEP_PX = 4  # between samples
-_SURFACES = 3
+_TRIES = 4
 _LEAST_SHARE = 0.08  # of the picture
 _PLAIN = 0.55  # of its extent, that a further surface fills
 _SEED_TONE = np.array([0.09, 0.04, 0.04], np.float32)
@@ -38,7 +38,7 @@ class Surface:
     brighter: float
     brightness: NDArray[np.float32]  # of each pixel
     extent: Region
-    takes_shadows: bool = True
+    takes_shadows: bool = False
 
     def compare(self, rgb: NDArray[np.float32]) -> tuple[Region, NDArray[np.uint8]]:
         """Return which pixels show the surface, and by how many levels each differs from it."""
@@ -54,6 +54,8 @@ class Surface:
 
 @dataclass(frozen=True, eq=False)
 class Background:
+    """What one camera shows where there is no thing."""
+
     surfaces: tuple[Surface, ...]  # the table first
     samples: NDArray[np.intp] | None  # pixels that first showed a surface; None once the camera has moved
     sampled_rgb: Picture  # their colours then
@@ -64,40 +66,17 @@ class Background:
 
     @classmethod
     def of(cls, rgb: Picture, usable: Region) -> Self:
-        """Take the commonest colour for the table. Others count if they span the picture, as a wall does."""
-        picture, surfaces = rgb.astype(np.float32), list[Surface]()
-        left = np.zeros_like(usable)
-        left[::_STEP_PX, ::_STEP_PX] = (
-            usable[::_STEP_PX, ::_STEP_PX] if usable.mean() > _LEAST_SHARE else True
-        )
-        every, least, plain = left.copy(), _LEAST_SHARE * left.sum(), np.zeros_like(left)
-        for _ in range(_SURFACES + 1):
-            surface = _commonest(rgb, np.flatnonzero(left))
-            shown = replace(surface, takes_shadows=False).compare(picture)[0]
-            extent = _extent_of(shown, must_span=bool(surfaces))
-            if not surfaces or (shown & extent & left).sum() > max(least, _PLAIN * (extent & every).sum()):
-                surfaces.append(replace(surface, extent=extent))
-                plain |= shown & left
-            left &= ~shown
-            if left.sum() <= least:
-                break
-        lowest = max(surfaces, key=lambda each: np.flatnonzero(each.extent.any(axis=1)).sum())
-        surfaces = [replace(each, takes_shadows=each is lowest) for each in surfaces]
-        wider = [cv2.dilate(each.extent.view(np.uint8), np.ones((9, 9), np.uint8)) for each in surfaces]
-        seams = np.asarray(np.sum(wider, axis=0) > 1)
-        extent = reduce(np.logical_or, (surface.extent for surface in surfaces))
-        extent = np.asarray(cv2.erode(extent.view(np.uint8), np.ones((9, 9), np.uint8))) > 0
-        samples = np.flatnonzero(every & (plain | ~plain.any()))
+        """Learn it from a picture, in which the table may show at the `usable` pixels."""
+        grid = np.zeros_like(usable)
+        grid[::_STEP_PX, ::_STEP_PX] = True
+        surfaces, plain = _surfaces_in(rgb, grid & usable if usable.mean() > _LEAST_SHARE else grid)
+        extents, square = [each.extent.view(np.uint8) for each in surfaces], np.ones((9, 9), np.uint8)
+        seams = np.asarray(np.sum([cv2.dilate(extent, square) for extent in extents], axis=0) > 1)
+        extent = np.asarray(cv2.erode(np.max(extents, axis=0), square)) > 0
+        samples = np.flatnonzero(plain if plain.any() else grid)
         samples = samples[:: len(samples) // 400 + 1]
-        return cls(
-            tuple(surfaces),
-            samples,
-            rgb.reshape(-1, 3)[samples],
-            surfaces[0].rgb + 1,
-            extent,
-            seams,
-            np.ones(3),
-        )
+        sampled_rgb = rgb.reshape(-1, 3)[samples]
+        return cls(surfaces, samples, sampled_rgb, surfaces[0].rgb + 1, extent, seams, np.ones(3))
 
     def moved(self) -> Self:
         """Return what still holds from another pose of the camera: the table's colour."""
@@ -135,6 +114,27 @@ class Background:
             thick = cv2.morphologyEx((~shown).view(np.uint8), cv2.MORPH_OPEN, np.ones((9, 3), np.uint8))
             shown |= self.seams & (thick == 0)
         return shown, least
+
+
+def _surfaces_in(rgb: Picture, grid: Region) -> tuple[tuple[Surface, ...], Region]:
+    """Return the surfaces, and the pixels of the grid that show them.
+
+    The commonest colour is taken for the table. Another counts if it spans the picture, as a wall does.
+    """
+    picture, surfaces = rgb.astype(np.float32), list[Surface]()
+    left, least, plain = grid.copy(), _LEAST_SHARE * grid.sum(), np.zeros_like(grid)
+    for _ in range(_TRIES):
+        surface = _commonest(rgb, np.flatnonzero(left))
+        shown = surface.compare(picture)[0]
+        extent = _extent_of(shown, must_span=bool(surfaces))
+        if not surfaces or (shown & extent & left).sum() > max(least, _PLAIN * (extent & grid).sum()):
+            surfaces.append(replace(surface, extent=extent))
+            plain |= shown & left
+        left &= ~shown
+        if left.sum() <= least:
+            break
+    lowest = max(surfaces, key=lambda each: np.flatnonzero(each.extent.any(axis=1)).sum())
+    return tuple(replace(each, takes_shadows=each is lowest) for each in surfaces), plain
 
 
 def _fringes(shown: Region, levels: NDArray[np.uint8]) -> Region:

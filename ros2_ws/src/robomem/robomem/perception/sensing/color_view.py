@@ -1,6 +1,5 @@
 """A view from a camera that measures no depth. Matter is what differs from the background."""
 
-import itertools
 from functools import cached_property, lru_cache
 
 import cv2
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robomem.perception.sensing.background import Background
+from robomem.perception.sensing.silhouette import Silhouette, projected, robot_silhouettes
 from robomem.perception.sensing.table import Table
 from robomem.perception.sensing.tones import Tones, likeness, tones_of
 from robomem.perception.sensing.view import BareTable, Mask, Pixels, View
@@ -16,36 +16,7 @@ from robomem.robot.body import Posture
 from robomem.robot.pinhole import has_same_view
 from robomem.robot.transforms import Array
 
-_CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
-_EDGES = np.array([(a, b) for a, b in itertools.combinations(range(8), 2) if (a ^ b).bit_count() == 1])
-_NEAREST_M = 0.005  # to the lens
 _OVERHANG_M = 0.1
-_SHIFT = 4  # bits of a pixel's fraction, in OpenCV's drawing
-
-
-class Silhouette:
-    """The convex hull of some columns and rows (n, 2)."""
-
-    def __init__(self, pixels: Array) -> None:
-        self._hull = cv2.convexHull((pixels * (1 << _SHIFT)).round().astype(np.int32))
-        left, top, width, height = cv2.boundingRect(self._hull)
-        self.box = (
-            left >> _SHIFT,
-            top >> _SHIFT,
-            ((left + width) >> _SHIFT) + 2,
-            ((top + height) >> _SHIFT) + 2,
-        )
-
-    @property
-    def area_px(self) -> float:
-        return cv2.contourArea(self._hull) / (1 << 2 * _SHIFT)
-
-    def draw(self, mask: NDArray[np.uint8], origin: tuple[int, int] = (0, 0), wider_px: int = 0) -> None:
-        """Set its pixels to 1, in a mask whose first pixel is at `origin`."""
-        hull = self._hull - np.array((origin[0] << _SHIFT, origin[1] << _SHIFT), np.int32)
-        cv2.fillConvexPoly(mask, hull, (1,), cv2.LINE_8, _SHIFT)
-        if wider_px:
-            cv2.polylines(mask, [hull], True, (1,), 2 * wider_px, cv2.LINE_8, _SHIFT)
 
 
 class ColorView(View):
@@ -62,8 +33,7 @@ class ColorView(View):
 
     def pixels_of(self, points: Array) -> Array:
         """Return the columns and rows (..., 2) at which points (..., 3) show."""
-        scaled = points @ self.projection[:, :3].T + self.projection[:, 3]
-        return np.asarray(scaled[..., :2] / np.maximum(scaled[..., 2:], _NEAREST_M)).clip(-4000, 4000)
+        return projected(self.projection, points)
 
     def point_at(self, pixel: Array, z_m: float) -> Array:
         """Return the point at this height that shows at a pixel (2)."""
@@ -92,27 +62,12 @@ class ColorView(View):
         self.z[pixels], self.raised[pixels] = z_m, True
 
     def _measure_table(self, last: BareTable | None) -> None:
-        frame, known = self.frame, self._known
-        fx, fy, cx, cy = np.divide(frame.intrinsics, self.stride)
-        self.projection: Array = (
-            np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) @ np.linalg.inv(frame.camera_to_base)[:3]
-        )
-        has_moved = not (known and has_same_view(frame, known.frame))
-        if has_moved or not known:
-            everywhere = self.points(np.arange(len(self.depth)))
-            self._near_table: Mask = self.table.holds(everywhere, _OVERHANG_M) & (self.depth > 0)
-        else:
-            self._near_table = known._near_table
-        is_posed_alike = (
-            known
-            and known._posture
-            and self._posture
-            and not has_moved
-            and np.allclose(known._posture.boxes_to_base, self._posture.boxes_to_base, rtol=0, atol=1e-4)
-        )
-        self._behind_robot: Mask = known._behind_robot if known and is_posed_alike else self._robot_mask()
-        if known and known.shape == self.shape:
-            self.background: Background = (known.background.moved() if has_moved else known.background).relit(
+        """Find the background, and take the colour of the light from it."""
+        known = self._known if self._known and self._known.shape == self.shape else None
+        still = known if known and has_same_view(self.frame, known.frame) else None
+        self._find_table_and_robot(still)
+        if known:
+            self.background: Background = (known.background if still else known.background.moved()).relit(
                 self.rgb
             )
         else:
@@ -128,30 +83,26 @@ class ColorView(View):
         tone = tones_of(table_rgb.round().clip(0, 255).astype(np.uint8)[None, None])[0, 0]
         self.bare = BareTable(tone, noise_m=0.0, gains=hue if np.abs(hue - 1).max() > 0.03 else None)
 
+    def _find_table_and_robot(self, still: "ColorView | None") -> None:
+        """Mark where they may show. `still` is the last view, if the camera has not moved since."""
+        fx, fy, cx, cy = np.divide(self.frame.intrinsics, self.stride)
+        lens = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+        self.projection: Array = lens @ np.linalg.inv(self.frame.camera_to_base)[:3]
+        if still:
+            self._near_table: Mask = still._near_table
+        else:
+            everywhere = self.points(np.arange(len(self.depth)))
+            self._near_table = self.table.holds(everywhere, _OVERHANG_M) & (self.depth > 0)
+        mask = np.zeros(self.shape, np.uint8)
+        for silhouette in robot_silhouettes(self._posture, self.projection) if self._posture else ():
+            silhouette.draw(mask)
+        self._behind_robot: Mask = mask.view(bool).ravel()
+
     def _find_matter(self, posture: Posture | None) -> None:
         self.robot = self._behind_robot & ~self.is_bare
         self.matter = self.tinted = self._near_table & ~self.is_bare & ~self.robot
         self.raised = np.zeros_like(self.matter)
         self.depth = self.depth * self.is_bare
-
-    def _robot_mask(self) -> Mask:
-        """Return the pixels that the boxes around the robot's links cover."""
-        mask, posture = np.zeros(self.shape, np.uint8), self._posture
-        if posture:
-            local = _CORNERS * posture.half_sizes[:, None]
-            corners = (
-                local @ posture.boxes_to_base[:, :3, :3].swapaxes(1, 2)
-                + posture.boxes_to_base[:, None, :3, 3]
-            )
-            # Each edge is cut where it passes the lens.
-            ends = corners[:, np.vstack([_EDGES, _EDGES[:, ::-1]])]
-            ahead_m = ends @ self.projection[2, :3] + self.projection[2, 3] - _NEAREST_M
-            share = (-ahead_m[..., 0]).clip(0) / np.maximum(ahead_m[..., 1] - ahead_m[..., 0], 1e-9)
-            cut = self.pixels_of(ends[:, :, 0] + share[..., None] * (ends[:, :, 1] - ends[:, :, 0]))
-            for pixels, is_ahead in zip(cut, ahead_m.max(axis=2) > 0, strict=True):
-                if is_ahead.any():
-                    Silhouette(pixels[is_ahead]).draw(mask)
-        return mask.view(bool).ravel()
 
 
 @lru_cache(maxsize=256)

@@ -20,6 +20,7 @@ _STAYING = 0.1  # the share of the corners that shows that the camera has kept s
 _LOST = 0.1  # and with fewer of them found at all, it shows another scene
 _DETAIL_LEVELS, _CELLS = 6, (6, 5)
 _BETTER = 0.95  # a motion of the camera must lessen the misfit to this share
+_DARK_LEVEL = 30  # of 255
 _LASTING_NS = 300_000_000
 _UNCHANGED = np.eye(2, 3)
 
@@ -38,6 +39,7 @@ class Steadier:
         self._corners = np.empty((0, 2), np.float32)
         self._warp: Array = _UNCHANGED
         self._steady_ns = 0
+        self._dark_level: float | None = None  # of the last picture before the first that counts
 
     def steadied(self, frame: Frame) -> Frame | None:
         """Return the frame as the camera would have taken it at first, or None if it has moved too far."""
@@ -45,6 +47,8 @@ class Steadier:
         size = (frame.rgb.shape[1] // stride, frame.rgb.shape[0] // stride)
         small = cv2.resize(frame.rgb, size, interpolation=cv2.INTER_LINEAR)
         grey = _detail_of(np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8))
+        if not self._first and self._is_fading_in(small):
+            return None
         if not (self._first and has_same_view(frame, self._first)):
             self._first, self._grey, self._corners, self._warp = frame, grey, _corners_of(grey), _UNCHANGED
         elif (warp := self._warp_to(grey)) is None:
@@ -63,6 +67,11 @@ class Steadier:
             frame.rgb, self._warp * (1, 1, stride), frame.rgb.shape[1::-1], None, flags, border
         )
         return replace(frame, rgb=np.asarray(rgb, np.uint8))
+
+    def _is_fading_in(self, rgb: cv2.typing.MatLike) -> bool:
+        """Whether the pictures began in the dark and are still getting brighter, as a film's often do."""
+        before, self._dark_level = self._dark_level, float(np.quantile(np.asarray(rgb)[::4, ::4], 0.99))
+        return self._dark_level < _DARK_LEVEL or (before is not None and self._dark_level > 1.02 * before)
 
     def _warp_to(self, grey: NDArray[np.uint8]) -> Array | None:
         """Return the motion from the first picture to this one, or None if that is more than a shake."""
@@ -98,9 +107,8 @@ def _has_changed_all_over(first: NDArray[np.uint8], second: NDArray[np.uint8]) -
     """Whether most of the picture has changed, and nearly all that had any detail. Things change less."""
     masks = (cv2.absdiff(first, other) > _DETAIL_LEVELS for other in (np.full_like(first, 128), second))
     detailed, changed = (cv2.resize(m * 1.0, _CELLS, interpolation=cv2.INTER_AREA) > 0.03 for m in masks)
-    before, after = (
-        each.clip(126, 130).ravel() - 128.0 for each in (first, second)
-    )  # faint detail counts too
+    # Faint detail counts as much as bold.
+    before, after = (each.clip(126, 130).ravel() - 128.0 for each in (first, second))
     is_unlike = before @ after <= 0.3 * np.linalg.norm(before) * np.linalg.norm(after)
     return bool(changed.mean() > 0.5 and is_unlike and (changed | ~detailed).mean() > 0.9)
 

@@ -21,6 +21,8 @@ _GAP_S = 0.6
 
 
 class Crowds:
+    """Groups the things that look alike. Call `expect`, and then `sort_out`, with each set of views."""
+
     def __init__(self) -> None:
         self._tracks: list[Track] = []
         self._groups: dict[tuple[Track, ...], tuple[LookAlikes, float]] = {}  # each with its width in pixels

@@ -27,6 +27,8 @@ _APART, _APART_S = 1.0, 0.2  # rival places that have been so far apart for so l
 
 
 class LookAlikes:
+    """The hypotheses about one group of them."""
+
     def __init__(self, places: Array, now_s: float) -> None:
         """`places` (n, 2) are where the things are."""
         count = len(places)

@@ -1,7 +1,6 @@
 """Accounts for the matter in colour views: by the silhouettes of known things, or as new."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -12,16 +11,14 @@ from robomem.perception.sensing.color_view import ColorView
 from robomem.perception.silhouettes import arrivals
 from robomem.perception.silhouettes.crowds import Crowds
 from robomem.perception.silhouettes.detection import (
-    WHOLE,
     SolidDetection,
     Surroundings,
     level_under,
-    shows_inner_wall,
 )
 from robomem.perception.silhouettes.evidence import Evidence, RestingSight
 from robomem.perception.silhouettes.following import Match, follow, triangulated
-from robomem.perception.silhouettes.solids import Outline, Solid, fit_pose, fit_solid
-from robomem.perception.tracking.appearance import appearance_of
+from robomem.perception.silhouettes.refitting import Refitter, solids_of
+from robomem.perception.silhouettes.solids import Solid
 from robomem.perception.tracking.cameras import CameraState, Candidate
 from robomem.perception.tracking.track import Track
 from robomem.perception.tracking.tracks import Tracks
@@ -31,19 +28,16 @@ from robomem.volumes import is_hollow, surface_z
 _SLACK = 0.25  # widths, by which a thing may reach beyond its silhouette
 _SOUGHT_NS = 600_000_000  # near its last place, once that has been seen empty
 _GONE_NS = 90_000_000
-_REST_NS, _REFIT_NS = 150_000_000, 500_000_000
-_WORSE = 0.08  # of a silhouette, by which a new fit may show more of the background than the last
-_FEWEST_PX = 20
-_CONFIDENCE = (0.85, 0.95)  # of a thing that one camera has measured, and two
 
 
 class SilhouetteMatcher:
+    """The tracker's `Matcher` for cameras without depth."""
+
     def __init__(self, tracks: Tracks) -> None:
         self._tracks, self._segmenter, self._crowds = tracks, ColorSegmenter(), Crowds()
         self._empty_ns: dict[Track, int] = {}  # since when its place has been seen empty
         self._sights: dict[tuple[Track, str], RestingSight] = {}  # by camera
-        self._fitted_ns: dict[Track, int] = {}
-        self._shown: dict[Track, tuple[int, float]] = {}  # when it last moved, and how much has shown since
+        self._refitter = Refitter(tracks)
 
     @property
     def _views(self) -> list[ColorView]:
@@ -54,6 +48,7 @@ class SilhouetteMatcher:
         tracks, now_ns = self._tracks, self._tracks.now_ns
         expected = {t: Solid.of(t.entity, t.taper) for t in tracks.values() if t.is_present}
         self._empty_ns = {track: since_ns for track, since_ns in self._empty_ns.items() if track.vacated}
+        self._sights = {key: sight for key, sight in self._sights.items() if key[0] in expected}
         sought = [
             track
             for track in tracks.free
@@ -85,7 +80,7 @@ class SilhouetteMatcher:
 
     def explain(self, camera: CameraState) -> None:
         """Give the known things their pixels in this camera, and make candidates of the rest."""
-        tracks, view, solids = self._tracks, camera.view, self._solids()
+        tracks, view, solids = self._tracks, camera.view, solids_of(self._tracks)
         assert isinstance(view, ColorView)
         for track in sorted(solids, key=lambda track: -track.entity.radius_m):
             slack = 2 * _SLACK if tracks.hand.carries(track) else _SLACK
@@ -110,27 +105,13 @@ class SilhouetteMatcher:
         """Nothing is particular to colour."""
 
     def remeasure(self, camera: CameraState) -> None:
-        """Fit the solid of each thing at rest anew, if more of its outline shows than since it came."""
-        tracks, now_ns = self._tracks, self._tracks.now_ns
-        for track in tracks.free if camera is [*tracks.cameras.values()][-1] else ():
-            moved_ns, shown = self._shown.setdefault(track, (0, 0.0))
-            is_due = (
-                now_ns - moved_ns >= _REST_NS and abs(now_ns - self._fitted_ns.get(track, 0)) >= _REFIT_NS
-            )
-            if is_due and tracks.is_seen(track):
-                self._fitted_ns[track], outlines = now_ns, self._outlines_of(track)
-                if (showing := sum(outline.free_share for outline in outlines)) > max(shown + 0.1, 0.4):
-                    self._shown[track] = (moved_ns, showing)
-                    self._refit(track, outlines)
+        if camera is [*self._tracks.cameras.values()][-1]:  # all views count at once
+            self._refitter.refit(self._views)
 
     def _resting(self, track: Track, view: ColorView) -> RestingSight | None:
         """Return how the camera's earlier views showed it, if this one does so too."""
         sight = self._sights.get((track, view.frame.camera))
         return sight if sight and sight.holds_in(view, track) else None
-
-    def _solids(self) -> dict[Track, Solid]:
-        present = (track for track in self._tracks.values() if track.is_present and not track.vacated)
-        return {track: Solid.of(track.entity, track.taper) for track in present}
 
     def _take(self, track: Track, solid: Solid, camera: CameraState, solids: Mapping[Track, Solid]) -> Solid:
         """Take a sighting of the thing. Return its solid, set on what bears it."""
@@ -151,7 +132,7 @@ class SilhouetteMatcher:
             detection = SolidDetection(camera.instance_of(pixels), Surroundings(view.is_bare), solid)
             tracks.move(track, solid.applied_to(track.entity), detection, camera)
             covers.note_jump(track, tracks.values(), tracks.now_ns)  # a lifted cover seems to slide
-            self._shown[track], self._fitted_ns[track] = (tracks.now_ns, 0.0), 0
+            self._refitter.note_move(track)
         return solid
 
     def _miss(self, track: Track, solids: Mapping[Track, Solid]) -> None:
@@ -166,47 +147,6 @@ class SilhouetteMatcher:
         track.handled |= tracks.hand.touches(track.entity)
         track.loosen()
         track.vacated = True
-        self._shown.pop(track, None)
         is_plain = track.bearer_id == TABLE and not track.handled and track not in self._crowds.lost
         if is_plain and (has_left or tracks.now_ns - empty_ns >= _GONE_NS):
             track.entity = track.entity.but(state="gone")
-
-    def _outlines_of(self, track: Track) -> list[Outline]:
-        solids, outlines = self._solids(), []
-        for view in self._views:
-            evidence = Evidence(view, track, solids, 3 * _SLACK)
-            if len(pixels := evidence.own_pixels(solids, 2 * _SLACK)) >= _FEWEST_PX:
-                outlines.append(Outline.of(view, pixels, evidence.behind()))
-        return outlines
-
-    def _refit(self, track: Track, outlines: Sequence[Outline]) -> None:
-        """It keeps its size, unless as many views show it whole as when that was taken."""
-        tracks, solid = self._tracks, Solid.of(track.entity, track.taper)
-        whole = [outline for outline in outlines if outline.free_share >= WHOLE]
-        is_sized = len(whole) >= max(track.sized_by, 1) and not (track.has_moved and track.sized_by > 1)
-        solid = (
-            fit_solid([*whole, *(o for o in outlines if o.free_share < WHOLE)], solid.z)
-            if is_sized
-            else fit_pose(solid, outlines)
-        )
-        solids = self._solids()
-        evidence = Evidence(outlines[0].view, track, solids, 1)
-        is_worse = evidence.sight(solid).past > evidence.sight(solids[track]).past + _WORSE
-        if is_worse or math.dist(solid[:2], track.entity.position[:2]) > solid.width_m:
-            return
-        track.entity, track.taper = solid.applied_to(track.entity), solid.taper
-        if is_sized:
-            has_cavity = any(shows_inner_wall(solid, outline.view) for outline in whole)
-            hollow = has_cavity or (is_hollow(track.entity) and track.has_moved)
-            track.entity = track.entity.but(floor_m=WALL_M * hollow)
-            track.keep_points(solid.surface(hollow=hollow))
-            if len(whole) > track.sized_by:
-                seen = [c.instance_of(c.kept[track]) for c in tracks.cameras.values() if track in c.kept]
-                if seen:
-                    track.entity = SolidDetection(seen[0], Surroundings(whole[0].view.is_bare)).describe(
-                        track.entity
-                    )
-                if len(seen) > 1:
-                    track.keep_appearance(appearance_of(np.vstack([each.tones for each in seen])))
-            track.sized_by, track.measured_whole = len(whole), True
-        track.confidence = _CONFIDENCE[len(outlines) > 1]

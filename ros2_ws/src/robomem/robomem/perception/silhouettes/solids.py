@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 from robomem.geometry import quantile
-from robomem.perception.sensing.color_view import ColorView, Silhouette
+from robomem.perception.sensing.color_view import ColorView
+from robomem.perception.sensing.silhouette import Silhouette
 from robomem.perception.sensing.tones import likeness, may_be_skin
 from robomem.perception.sensing.view import Mask, Pixels
 from robomem.records import Entity
@@ -31,6 +32,8 @@ _X, _Y, _Z, _LENGTH, _WIDTH, _HEIGHT, _YAW, _TAPER = range(8)
 
 
 class Solid(NamedTuple):
+    """An upright box or cylinder, in the base frame."""
+
     x: float  # the middle of its underside
     y: float
     z: float
