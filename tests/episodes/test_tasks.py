@@ -15,7 +15,10 @@ from robomem_sim.world import RobotSpec
 from robomem_sim.worlds.mujoco import MujocoWorld
 from stack import until
 
-SCENARIOS = sorted(Path(__file__).with_name("scenarios").glob("*.yaml"))
+SCENARIOS = [
+    pytest.param(path, marks=() if path.stem in ("same-colour", "stack") else pytest.mark.heavy)
+    for path in sorted(Path(__file__).with_name("scenarios").glob("*.yaml"))
+]
 TAKEN_OUT = [{"when": ["inside", "red", "bowl"], "move": "red", "to": "table"}]
 
 

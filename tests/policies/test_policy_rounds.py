@@ -90,6 +90,7 @@ def test_a_policy_that_takes_the_look_alike_is_no_success(table):
     assert "told to 'put the right red block in the white bowl', the policy took a look-alike" in task.reason
 
 
+@pytest.mark.heavy
 def test_a_lost_server_is_reviewed_and_the_task_goes_on_when_it_is_back(table):
     rig = table()
     obey = rig.server.model

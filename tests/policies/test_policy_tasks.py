@@ -10,16 +10,16 @@ from robomem.config import SimulationConfig
 
 PRESETS = ("droid", "droid_jointpos", "robomme", "droid_franka", "r1_lite")
 TASKS = ("revise", "recall-order", "shell-game")
-QUICK = {("droid_franka", "revise", 0)}
 
 
 def cases(*all_cases, quick):
     return [pytest.param(*case, marks=() if case in quick else pytest.mark.heavy) for case in all_cases]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("preset", "task", "seed"),
-    cases(*((preset, task, seed) for seed in range(5) for preset in PRESETS for task in TASKS), quick=QUICK),
+    [(preset, task, seed) for seed in range(5) for preset in PRESETS for task in TASKS],
 )
 def test_through_the_library(tmp_path, preset, task, seed):
     with (
