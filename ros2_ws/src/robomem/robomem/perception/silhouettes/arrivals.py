@@ -38,7 +38,7 @@ def update_candidates(camera: CameraState, tracks: Tracks, segmenter: Segmenter)
     for track, pixels in camera.kept.items():
         behind[pixels] = may_bear(track.entity)
     instances, standing = segmenter.segment(view, among) if on_surfaces >= _NEW_PX else [], tracks.standing()
-    missing = (track for track in tracks.free if track.vacated or not track.is_present)
+    missing = (track for track in tracks.free if not tracks.is_seen(track))
     forms = [(track.entity.appearance, Solid.of(track.entity, track.taper)) for track in missing]
     around = Surroundings(behind, standing, [form for form in forms if form[0]])
     detections = [SolidDetection(each, around) for each in instances if _may_be_thing(each, view)]

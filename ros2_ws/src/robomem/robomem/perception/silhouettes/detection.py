@@ -23,7 +23,7 @@ from robomem.volumes import Footprint, is_hollow, surface_z
 
 WHOLE = 0.85  # the share of an outline that must be seen to end
 _NARROWEST_HOLLOW_M, _LOWEST_HOLLOW_M = 0.07, 0.024
-_SHOWN = (0.7, 1.35)  # the area of a thing over that of its solid's silhouette
+_SHOWN = (0.5, 1.35)  # the area of a thing over that of its solid's silhouette
 _SHADED = 0.02  # the least difference in tone between an inner wall and the floor
 
 

@@ -74,11 +74,12 @@ class Refitter:
             track.entity, track.taper = new.applied_to(track.entity), new.taper
             track.confidence = _CONFIDENCE[len(outlines) > 1]
             if is_sized:
-                self._keep_form(track, new, [outline.view for outline in whole])
+                self._keep_form(track, new, outlines)
 
-    def _keep_form(self, track: Track, solid: Solid, views: Sequence[ColorView]) -> None:
+    def _keep_form(self, track: Track, solid: Solid, outlines: Sequence[Outline]) -> None:
         """Take its cavity and its points. If more views show it than ever, its words and colours too."""
-        has_cavity = any(shows_inner_wall(solid, view) for view in views)
+        views = [outline.view for outline in outlines if outline.free_share >= WHOLE]
+        has_cavity = any(shows_inner_wall(solid, each.view) for each in outlines if each.free_share > 0.5)
         hollow = has_cavity or (is_hollow(track.entity) and track.has_moved)
         track.entity = track.entity.but(floor_m=WALL_M * hollow)
         track.keep_points(solid.surface(hollow=hollow))
