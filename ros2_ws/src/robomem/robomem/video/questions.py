@@ -6,6 +6,7 @@ from typing import Literal
 
 from robomem.errors import RobomemError
 from robomem.memory import MemoryReader
+from robomem.perception.tracking.appearance import difference
 from robomem.perception.tracking.matching import look_alike
 from robomem.records import Entity, Record
 from robomem.video.cues import UnsettledError, cue_order
@@ -71,7 +72,10 @@ def _hiding_cup(memory: MemoryReader, color: str) -> tuple[int, int]:
     sought = _of_color(list(things.values()), color)
     facts = (f for f in memory.present_facts() if (f.predicate, f.value) == ("covered_by", "true"))
     covered = {things[f.subject_entity_id]: things[f.object_entity_id or ""] for f in facts}
-    largest_m = max((thing.radius_m for thing in sought if thing in covered), default=0.0)
+    covered = {thing: cup for thing, cup in covered.items() if thing in sought}
+    # A patch in a cup's own colour is more likely its shaded side than what it hides.
+    covered = {thing: cup for thing, cup in covered.items() if thing.color != cup.color} or covered
+    largest_m = max((thing.radius_m for thing in covered), default=0.0)
     sought = [thing for thing in sought if thing.radius_m > largest_m / 2]  # the rest are crumbs
     covers = {covered[thing] for thing in sought if thing in covered}
     if any(thing.state == "unresolved" for thing in sought):
@@ -82,7 +86,9 @@ def _hiding_cup(memory: MemoryReader, color: str) -> tuple[int, int]:
         raise UnsettledError("things go under several cups; name the object's colour in the question")
     (cover,) = covers
     cups = [thing for thing in things.values() if thing.appearance and look_alike(thing, cover)]
-    if len(cups) < 2 or any(cup.state != "visible" for cup in cups):
+    large = (t for t in things.values() if t.state == "visible" and t.radius_m > 0.6 * cover.radius_m)
+    has_odd_one = any(t not in cups and difference(t.appearance, cover.appearance) < 1 for t in large)
+    if len(cups) < 2 or has_odd_one or any(cup.state != "visible" for cup in cups):
         raise UnsettledError("it does not end on a row of cups that look alike")
     cups.sort(key=lambda cup: -math.atan2(cup.position[1], cup.position[0]))  # the camera is over the origin
     return cups.index(cover), len(cups)

@@ -28,6 +28,7 @@ class ColorSegmenter:
         if cv2.countNonZero(solid) < _FEWEST_PX:
             return []
         things = _stripes_joined(view, solid, _shades_joined(view, _regions(view, solid)))
+        things = _bands_bridged(view, things)
         return [Instance(view, pixels, view.depth[pixels]) for pixels in things if len(pixels) >= _FEWEST_PX]
 
 
@@ -109,6 +110,27 @@ def _stripes_joined(view: View, solid: NDArray[np.uint8], parts: list[Pixels]) -
             members = [part for part, is_stripe in zip(members, stripes, strict=True) if not is_stripe]
         things += members
     return things
+
+
+def _bands_bridged(view: View, parts: list[Pixels]) -> list[Pixels]:
+    """Join flat parts of one colour and width, which only a band in the table's colour keeps apart."""
+    if len(parts) > _MOST_PARTS:
+        return parts
+    boxes = [view.box_of(part) for part in parts]
+    flat = [at for at, (left, top, right, bottom) in enumerate(boxes) if 2 < bottom - top < right - left]
+    things: dict[int, Pixels] = dict(enumerate(parts))
+    for upper, lower in itertools.permutations(flat, 2):
+        (left, _, right, bottom), (next_left, next_top, next_right, _) = boxes[upper], boxes[lower]
+        width = max(right - left, next_right - next_left)
+        is_flush = max(abs(left - next_left), abs(right - next_right)) < 0.15 * width
+        if is_flush and -0.1 < (next_top - bottom) / width < 0.3 and upper in things and lower in things:
+            above, below = (np.median(view.tones[things[at]], axis=0)[None] for at in (upper, lower))
+            if likeness(above, below, view.bare.tone)[0] > 0:
+                whole = np.zeros(view.shape, np.uint8)
+                hull = _hull(view, np.append(things.pop(upper), things[lower]))
+                things[lower] = np.flatnonzero(cv2.fillConvexPoly(whole, hull[..., ::-1].copy(), (1,)))
+                things = {at: p for at, p in things.items() if at == lower or whole.ravel()[p].mean() < 0.5}
+    return list(things.values())
 
 
 def _is_within(part: Pixels, inner: NDArray[np.uint8]) -> bool:

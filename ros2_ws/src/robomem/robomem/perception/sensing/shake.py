@@ -87,7 +87,8 @@ class Steadier:
         warp, fits = cv2.estimateAffinePartial2D(corners, there, ransacReprojThreshold=_FIT_PX)
         agreeing = corners[:0] if warp is None else corners[fits[:, 0] > 0]
         if len(agreeing) < _LOST * len(corners) + 3:
-            return None if self.fault or _has_changed_all_over(self._grey, grey) else self._warp
+            is_other_scene = len(corners) > _MOST / 3 and _has_changed_all_over(self._grey, grey)
+            return None if self.fault or is_other_scene else self._warp
         if not _are_spread(agreeing, grey.shape):
             return None if self.fault else self._warp
         back = cv2.warpAffine(grey, warp, grey.shape[::-1], None, cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE)

@@ -17,7 +17,7 @@ _LOG = np.log(np.arange(256, dtype=np.float32) + _BLACK_LEVEL)
 _SHADING = 0.5  # brightness counts for less, as it differs between the faces of one thing
 _AXES = np.array([[_SHADING / 3] * 3, [0.7, -0.7, 0.0], [0.4, 0.4, -0.8]], np.float32)
 # By how much one colour's brightness, vividness and hue vary: always, and more for each unit of vividness.
-_NEAR, _NEAR_IF_VIVID = np.array([[0.17], [0.09], [0.09]]), np.array([[0.1], [0.2], [0.08]])
+_NEAR, _NEAR_IF_VIVID = np.array([[0.17], [0.14], [0.14]]), np.array([[0.1], [0.16], [0.04]])
 
 
 def tones_of(rgb: NDArray[np.uint8], reference: Tones | None = None) -> Tones:

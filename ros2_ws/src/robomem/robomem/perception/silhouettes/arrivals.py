@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from robomem.geometry import quantile
+from robomem.perception.segmenting.color import filled_share
 from robomem.perception.segmenting.segmenter import Instance, Segmenter
 from robomem.perception.sensing.color_view import ColorView
 from robomem.perception.silhouettes.detection import SolidDetection, Surroundings, may_bear
@@ -17,6 +18,7 @@ _BUSY, _BUSY_NS = 0.08, 90_000_000  # with this share of the picture cluttered, 
 _SAME = 0.85  # the share of two instances that they have in common
 _MOST = 0.6  # of a known thing, that its look-alike must show
 _SHADE = -0.7  # the least likeness of a shade
+_CLINGING = 0.75  # of its hull, that a stain fills where it clings to a bolder thing
 _SHARP = 0.4  # the share of its contrast that an outline reaches within three pixels
 _SAME_LEVELS, _LEAST_LEVELS = 8, 18
 _CLEAR_NS, _KNOWN_NS, _HAND_NS = 60_000_000, 90_000_000, 1_200_000_000
@@ -93,6 +95,9 @@ def _may_be_thing(instance: Instance, view: ColorView) -> bool:
     rim = instance.pixels[cv2.erode(mask, np.ones((3, 3), np.uint8)).ravel()[instance.pixels] == 0]
     sharpness, contrast = quantile(view.edges[rim], 0.4), quantile(view.contrast[instance.pixels], 0.5)
     if contrast < _LEAST_LEVELS or sharpness < min(_LEAST_LEVELS, _SHARP * contrast):
+        return False
+    beside = view.contrast[view.widened(instance.pixels, 2) & view.matter]
+    if beside.max(initial=0) > 2 * contrast and filled_share(view, instance.pixels) < _CLINGING:
         return False
     return not (len(instance) > _LARGEST_CUT_OFF * len(view.depth) and _is_cut_off(instance))
 

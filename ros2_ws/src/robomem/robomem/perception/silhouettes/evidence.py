@@ -14,7 +14,7 @@ from robomem.perception.sensing.color_view import ColorView, distinct_tones
 from robomem.perception.sensing.tones import distances
 from robomem.perception.sensing.view import Mask, Pixels
 from robomem.perception.silhouettes.solids import Solid
-from robomem.perception.tracking.appearance import Appearance
+from robomem.perception.tracking.appearance import Appearance, difference
 from robomem.perception.tracking.matching import look_alike
 from robomem.perception.tracking.track import Track
 from robomem.robot.pinhole import has_same_view
@@ -39,7 +39,9 @@ class Sight(NamedTuple):
 
     @property
     def shows_it(self) -> bool:
-        return self.own > max(_SHOWS, _GLIMPSE_PX / self.area_px) and self.past < _PAST
+        return self.own > max(_SHOWS, _GLIMPSE_PX / self.area_px) and self.past < max(
+            _PAST, self.own - _SHOWS
+        )
 
     @property
     def is_empty(self) -> bool:
@@ -90,7 +92,7 @@ class Evidence:
             and (is_near or self.share_alone({**solids, self._track: place}) > _SHOWS)
         ):
             return False
-        if is_moving and any(look_alike(self._track.entity, other.entity) for other in self._sharers):
+        if any(look_alike(self._track.entity, other.entity) for other in self._sharers):
             return True  # what goes on beside it may be one that has yet to be found
         around = self.stencil(place, 3 + self._width_px // 5) & ~self.stencil(place, 2)
         goes_on = self.own & around
@@ -149,7 +151,10 @@ class Evidence:
 
     def _weigh_against(self, other: Track, solid: Solid) -> None:
         """Give up the pixels that are more like the other. If that bears the thing, they count against it."""
-        if _may_share(self._track.entity.appearance, other.entity.appearance) and self.own.any():
+        looks = self._track.entity.appearance, other.entity.appearance
+        if not all(looks) or difference(*looks) < 1:
+            self._sharers[other] = self.own
+        elif _may_share(*looks) and self.own.any():
             theirs = self._likeness_to(other, self.own)
             self.own &= ~(self.stencil(solid, 2) & (theirs > self._likeness + _AS_LIKE))
             self._sharers[other] = self.own & (theirs > self._likeness - _AS_LIKE)
@@ -194,7 +199,7 @@ class Evidence:
 @lru_cache(maxsize=4096)
 def _may_share(first: Appearance, second: Appearance) -> bool:
     """Whether a pixel could be taken for either."""
-    return not (first and second) or distances(distinct_tones(first), distinct_tones(second)).min() < _AKIN
+    return bool(distances(distinct_tones(first), distinct_tones(second)).min() < _AKIN)
 
 
 class RestingSight:

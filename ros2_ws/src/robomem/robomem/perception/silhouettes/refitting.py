@@ -19,6 +19,7 @@ from robomem.volumes import is_hollow
 _REST_NS, _AGAIN_NS = 150_000_000, 500_000_000
 _SLACK = 0.5  # widths, by which a thing may reach beyond its silhouette
 _WORSE = 0.08  # of a silhouette, by which a new fit may show more of the background than the last
+_SHRUNK = 0.7  # of its silhouette
 _FEWEST_PX = 20
 _CONFIDENCE = (0.85, 0.95)  # of a thing that one camera has measured, and two
 
@@ -68,7 +69,13 @@ class Refitter:
         is_sized = len(whole) >= max(track.sized_by, 1) and not (track.has_moved and track.sized_by > 1)
         old, whole_first = solids[track], sorted(outlines, key=lambda outline: outline.free_share < WHOLE)
         new = fit_solid(whole_first, old.z) if is_sized else fit_pose(old, outlines)
-        evidence = Evidence(outlines[0].view, track, solids, 1)
+        view = outlines[0].view
+        if (
+            len(whole) == track.sized_by
+            and new.silhouette(view).area_px < _SHRUNK * old.silhouette(view).area_px
+        ):
+            return  # a hand of nearly the table's colour may hide a part of it
+        evidence = Evidence(view, track, solids, 1)
         is_worse = evidence.sight(new).past > evidence.sight(old).past + _WORSE
         if not is_worse and math.dist(new[:2], old[:2]) <= new.width_m:
             track.entity, track.taper = new.applied_to(track.entity), new.taper
