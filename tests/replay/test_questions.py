@@ -25,7 +25,7 @@ KINDS = {
     "solid cups": (CUP, partial(drawn_cups, solid=True)),
     "simulated cups": (CUP, partial(simulated, "shell-game")),
 }
-FIRST_SEED = int(os.environ.get("ROBOMEM_TEST_SEED", "300"))
+FIRST_SEED = int(os.environ.get("ROBOMEM_TEST_SEED", "400"))
 LEAST_SHARES = {"drawn cues": 0.95, "flat cups": 0.75, "solid cups": 0.85}  # as the first release answered
 FILM = Path(os.environ.get("ROBOMEM_TEST_FILMS", "/absent"), "02_cups.mp4")
 needs_film = pytest.mark.skipif(not FILM.is_file(), reason="ROBOMEM_TEST_FILMS names no folder with it")

@@ -12,6 +12,7 @@ from robomem.records import COLORS, SECOND_NS, Entity
 from robomem.video.filling import START_S
 
 _FRAME_S, _SHOWN_S, _TOGETHER_S = 0.02, 0.1, 0.1
+_NOTICED_S = 0.09  # for which a new thing had kept still before it got its id
 _LEAST = 0.3  # of the typical cue's width, and of its time
 
 
@@ -67,7 +68,12 @@ def _showings(memory: MemoryReader) -> list[_Showing]:
         now_s, showing = stamp_ns / SECOND_NS, current.get(sample.entity_id)
         if sample.state == "visible" and sample.entity_id in things:
             if not showing or (showing.end_s < now_s and _was_replaced(showing, sample, showings)):
-                showing = current[sample.entity_id] = _Showing(things[sample.entity_id], sample, now_s, now_s)
+                start_s = now_s - _NOTICED_S * all(
+                    each.thing.entity_id != sample.entity_id for each in showings
+                )
+                showing = current[sample.entity_id] = _Showing(
+                    things[sample.entity_id], sample, start_s, now_s
+                )
                 showings.append(showing)
             showing.place, showing.end_s = sample, math.inf
         elif showing:
@@ -82,7 +88,7 @@ def _was_replaced(showing: _Showing, back: Entity, showings: list[_Showing]) -> 
     place, reach_m = showing.place.position, 2 * showing.place.radius_m
     has_moved = math.dist(back.position, place) > reach_m / 2
     return any(
-        other.start_s >= showing.end_s - _TOGETHER_S
+        other.start_s >= showing.end_s - _TOGETHER_S - _NOTICED_S
         and other.shown_s > 2 * _SHOWN_S
         and (has_moved or math.dist(other.place.position, place) < reach_m)
         for other in showings

@@ -86,8 +86,10 @@ def _hiding_cup(memory: MemoryReader, color: str) -> tuple[int, int]:
         raise UnsettledError("things go under several cups; name the object's colour in the question")
     (cover,) = covers
     cups = [thing for thing in things.values() if thing.appearance and look_alike(thing, cover)]
-    large = (t for t in things.values() if t.state == "visible" and t.radius_m > 0.6 * cover.radius_m)
-    has_odd_one = any(t not in cups and difference(t.appearance, cover.appearance) < 1 for t in large)
+    # Something else in the row that has their colours may be a cup that was seen wrongly.
+    in_row = (t for t in things.values() if abs(t.position[0] - cover.position[0]) < 4 * cover.radius_m)
+    apart = (t for t in in_row if all(math.dist(t.position, c.position) > 1.5 * c.radius_m for c in cups))
+    has_odd_one = any(t.state == "visible" and difference(t.appearance, cover.appearance) < 1 for t in apart)
     if len(cups) < 2 or has_odd_one or any(cup.state != "visible" for cup in cups):
         raise UnsettledError("it does not end on a row of cups that look alike")
     cups.sort(key=lambda cup: -math.atan2(cup.position[1], cup.position[0]))  # the camera is over the origin

@@ -22,7 +22,9 @@ _OVER_RIM_M = 0.03
 def keep_covered(track: Track, tracks: Mapping[str, Track], frames: FrameSet) -> bool:
     """Return whether a thing that is out of sight is under a cover; if so it goes where the cover goes."""
     if track.cover_id is None:
-        track.cover_id = next((other.id for other in tracks.values() if _is_over(other, track)), None)
+        is_measured = any(frame.has_depth for frame in frames.frames)
+        over = (other.id for other in tracks.values() if _is_over(other, track, is_measured=is_measured))
+        track.cover_id = next(over, None)
         if track.cover_id is None:
             return False
         track.covered_ns = frames.stamp_ns
@@ -101,9 +103,13 @@ def gap_m(track: Track, cover: Track) -> float:
     return cover.entity.position[2] - track.entity.position[2]
 
 
-def _is_over(cover: Track, track: Track) -> bool:
+def _is_over(cover: Track, track: Track, *, is_measured: bool) -> bool:
     outer = cover.entity
     if cover is track or outer.state != "visible" or cover.cover_id or cover.vacated or is_hollow(outer):
         return False
     level = abs(gap_m(track, cover)) <= COVER_GAP_M and outer.top_m > track.entity.top_m
-    return level and encloses(outer, track.entity, MARGIN_M)
+    if is_measured:
+        return level and encloses(outer, track.entity, MARGIN_M)
+    # Places and sizes that are estimated from silhouettes are rougher.
+    is_larger = outer.radius_m > 1.2 * track.entity.radius_m
+    return level and is_larger and encloses(outer, track.entity, MARGIN_M + outer.radius_m / 2)

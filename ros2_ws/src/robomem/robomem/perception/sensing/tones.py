@@ -16,6 +16,7 @@ _BLACK_LEVEL = 20  # of 255; it keeps the noise of dark pixels from growing with
 _LOG = np.log(np.arange(256, dtype=np.float32) + _BLACK_LEVEL)
 _SHADING = 0.5  # brightness counts for less, as it differs between the faces of one thing
 _AXES = np.array([[_SHADING / 3] * 3, [0.7, -0.7, 0.0], [0.4, 0.4, -0.8]], np.float32)
+_DARK_LEVEL = 80
 # By how much one colour's brightness, vividness and hue vary: always, and more for each unit of vividness.
 _NEAR, _NEAR_IF_VIVID = np.array([[0.17], [0.14], [0.14]]), np.array([[0.1], [0.16], [0.04]])
 
@@ -58,7 +59,12 @@ def _axes_of(packed: bytes, reference: tuple[float, ...]) -> tuple[Tones, Tones]
     cos, sin = hues.T / vividness.clip(1e-6) + np.outer((1, 0), vividness < 1e-6)
     zeros, ones = np.zeros_like(cos), np.ones_like(cos)
     axes = np.array([[ones, zeros, zeros], [zeros, cos, sin], [zeros, -sin, cos]])
-    axes = (axes / (_NEAR + _NEAR_IF_VIVID * vividness)[:, None]).transpose(0, 2, 1)
+    near = _NEAR + _NEAR_IF_VIVID * vividness
+    level = np.exp((known + reference)[:, 0] / _SHADING)
+    near[1:] *= np.where(
+        vividness < _NEAR[1], (_DARK_LEVEL / level).clip(1, 2), 1
+    )  # a dark grey's hue is noisy
+    axes = (axes / near[:, None]).transpose(0, 2, 1)
     return axes.reshape(-1, 3).astype(np.float32), (axes * known).sum(axis=2).reshape(-1, 1).astype(
         np.float32
     )

@@ -19,6 +19,7 @@ _SAME = 0.85  # the share of two instances that they have in common
 _MOST = 0.6  # of a known thing, that its look-alike must show
 _SHADE = -0.7  # the least likeness of a shade
 _CLINGING = 0.75  # of its hull, that a stain fills where it clings to a bolder thing
+_COMPACT = 0.93  # of its hull, that a thing fills and a shadow seldom does
 _SHARP = 0.4  # the share of its contrast that an outline reaches within three pixels
 _SAME_LEVELS, _LEAST_LEVELS = 8, 18
 _CLEAR_NS, _KNOWN_NS, _HAND_NS = 60_000_000, 90_000_000, 1_200_000_000
@@ -70,7 +71,7 @@ def has_settled(candidate: Candidate, tracks: Tracks, *, at_once: bool) -> bool:
         return False
     if at_once:
         return True
-    if detection.may_be_shadow:
+    if detection.may_be_shadow and filled_share(detection.view, detection.instance.pixels) < _COMPACT:
         return False
     if not is_lead:  # it may be a known thing that is being lifted
         return age_ns >= _CLEAR_NS and bool(lead.pixels_at(detection.solid.middle[:, None])[0] < 0)
@@ -124,4 +125,4 @@ def _is_same(candidate: Candidate, detection: SolidDetection, own: np.typing.NDA
     assert isinstance(before, SolidDetection)
     shared = np.count_nonzero(own[before.instance.pixels])
     is_in_place = shared > _SAME * max(len(before.instance), len(detection.instance))
-    return is_in_place and bool(np.abs(before.rgb - detection.rgb).max() < _SAME_LEVELS)
+    return is_in_place and bool(np.abs(before.rgb - detection.rgb).mean() < _SAME_LEVELS)
