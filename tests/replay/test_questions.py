@@ -25,7 +25,7 @@ KINDS = {
     "solid cups": (CUP, partial(drawn_cups, solid=True)),
     "simulated cups": (CUP, partial(simulated, "shell-game")),
 }
-FIRST_SEED = int(os.environ.get("ROBOMEM_TEST_SEED", "400"))
+FIRST_SEED = int(os.environ.get("ROBOMEM_TEST_SEED", "500"))
 LEAST_SHARES = {"drawn cues": 0.95, "flat cups": 0.75, "solid cups": 0.85}  # as the first release answered
 FILM = Path(os.environ.get("ROBOMEM_TEST_FILMS", "/absent"), "02_cups.mp4")
 needs_film = pytest.mark.skipif(not FILM.is_file(), reason="ROBOMEM_TEST_FILMS names no folder with it")
@@ -47,7 +47,7 @@ def replay(*words):
     return subprocess.run(["robomem", "replay", *words], capture_output=True, text=True, timeout=120)
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("drawn cues", 6), ("solid cups", 6)])
+@pytest.mark.parametrize(("kind", "seed"), [("drawn cues", 413), ("solid cups", 6)])
 def test_a_colour_that_is_shown_twice_and_cups_that_pass_behind_a_third(tmp_path, kind, seed):
     assert judged(tmp_path, kind, seed) == "right"
 

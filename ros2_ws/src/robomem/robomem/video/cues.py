@@ -36,8 +36,12 @@ class _Showing:
 
 def cue_order(memory: MemoryReader) -> list[str]:
     """Return the colours of the things that were shown one after another."""
-    covering = (f.proposition for f in memory.facts(include_inactive=True) if f.predicate == "covered_by")
-    props = {name for relation in covering for name in relation.arguments}
+    radii_m = {entity.entity_id: entity.radius_m for entity in memory.entities()}
+    pairs = (
+        f.proposition.arguments for f in memory.facts(include_inactive=True) if f.predicate == "covered_by"
+    )
+    # A cup and what it hid are no cues. A cue may lie over a speck, though.
+    props = {name for pair in pairs if radii_m[pair[0]] > radii_m[pair[1]] / 4 for name in pair}
     found = {name for e in memory.events() if e.event_type == "observation" for name in e.entity_ids}
     showings = [showing for showing in _showings(memory) if showing.thing.entity_id not in props]
     times_shown = Counter(showing.thing.entity_id for showing in showings)

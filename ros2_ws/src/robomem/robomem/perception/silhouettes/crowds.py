@@ -30,6 +30,9 @@ class Crowds:
         self._doubted: list[Track] = []
         self.lost: set[Track] = set()  # the last view showed little of them by themselves, while any moved
 
+    def has(self, track: Track) -> bool:
+        return any(track in group for group in self._groups)
+
     def expect(self, solids: Mapping[Track, Solid], view: ColorView) -> tuple[dict[Track, Solid], set[Track]]:
         """Return where the look-alikes among these things are expected, and those of them that move."""
         last_s, self._now_s = self._now_s, view.frame.stamp_ns / SECOND_NS

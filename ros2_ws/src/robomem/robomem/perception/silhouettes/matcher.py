@@ -22,7 +22,6 @@ from robomem.perception.silhouettes.solids import Solid
 from robomem.perception.tracking.cameras import CameraState, Candidate
 from robomem.perception.tracking.track import Track
 from robomem.perception.tracking.tracks import Tracks
-from robomem.records import TABLE
 from robomem.volumes import is_hollow, surface_z
 
 _SLACK = 0.25  # widths, by which a thing may reach beyond its silhouette
@@ -147,6 +146,7 @@ class SilhouetteMatcher:
         track.handled |= tracks.hand.touches(track.entity)
         track.loosen()
         track.vacated = True
-        is_plain = track.bearer_id == TABLE and not track.handled and track not in self._crowds.lost
+        hides = any(other.cover_id == track.id for other in tracks.values())
+        is_plain = not (track.was_borne or track.handled or hides or self._crowds.has(track))
         if is_plain and (has_left or tracks.now_ns - empty_ns >= _GONE_NS):
             track.entity = track.entity.but(state="gone")
