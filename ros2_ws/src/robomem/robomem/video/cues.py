@@ -36,14 +36,16 @@ class _Showing:
 
 def cue_order(memory: MemoryReader) -> list[str]:
     """Return the colours of the things that were shown one after another."""
-    radii_m = {entity.entity_id: entity.radius_m for entity in memory.entities()}
+    things = {entity.entity_id: entity for entity in memory.entities()}
     pairs = (
         f.proposition.arguments for f in memory.facts(include_inactive=True) if f.predicate == "covered_by"
     )
     # A cup and what it hid are no cues. A cue may lie over a speck, though.
-    props = {name for pair in pairs if radii_m[pair[0]] > radii_m[pair[1]] / 4 for name in pair}
+    props = {
+        name for pair in pairs if things[pair[0]].radius_m > things[pair[1]].radius_m / 4 for name in pair
+    }
     found = {name for e in memory.events() if e.event_type == "observation" for name in e.entity_ids}
-    showings = [showing for showing in _showings(memory) if showing.thing.entity_id not in props]
+    showings = [showing for showing in _showings(memory, things) if showing.thing.entity_id not in props]
     times_shown = Counter(showing.thing.entity_id for showing in showings)
     # What was found standing there, and stays to the end, is no cue.
     fixtures = {s.thing.entity_id for s in showings if s.end_s == math.inf} & found
@@ -63,9 +65,9 @@ def cue_order(memory: MemoryReader) -> list[str]:
     return [cue.thing.color for cue in cues]
 
 
-def _showings(memory: MemoryReader) -> list[_Showing]:
+def _showings(memory: MemoryReader, things: dict[str, Entity]) -> list[_Showing]:
     """A thing that was only hidden is shown once, unless another was shown in its place meanwhile."""
-    things, showings = {entity.entity_id: entity for entity in memory.entities()}, list[_Showing]()
+    showings: list[_Showing] = []
     current: dict[str, _Showing] = {}
     samples = (sample for rollout_id in memory.rollouts() for sample in memory.tracks(rollout_id))
     for stamp_ns, sample in sorted(samples, key=lambda each: each[0]):

@@ -10,13 +10,11 @@ from robomem.perception.sensing.background import Background
 from robomem.perception.sensing.silhouette import Silhouette, projected, robot_silhouettes
 from robomem.perception.sensing.table import Table
 from robomem.perception.sensing.tones import Tones, likeness, tones_of
-from robomem.perception.sensing.view import BareTable, Mask, Pixels, View
+from robomem.perception.sensing.view import OVERHANG_M, BareTable, Mask, Pixels, View
 from robomem.records import Frame
 from robomem.robot.body import Posture
 from robomem.robot.pinhole import has_same_view
 from robomem.robot.transforms import Array
-
-_OVERHANG_M = 0.1
 
 
 class ColorView(View):
@@ -92,7 +90,7 @@ class ColorView(View):
             self._near_table: Mask = still._near_table
         else:
             everywhere = self.points(np.arange(len(self.depth)))
-            self._near_table = self.table.holds(everywhere, _OVERHANG_M) & (self.depth > 0)
+            self._near_table = self.table.holds(everywhere, OVERHANG_M) & (self.depth > 0)
         mask = np.zeros(self.shape, np.uint8)
         for silhouette in robot_silhouettes(self._posture, self.projection) if self._posture else ():
             silhouette.draw(mask)

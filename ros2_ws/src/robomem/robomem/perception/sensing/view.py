@@ -22,7 +22,7 @@ Mask = NDArray[np.bool_]
 _PITCH_M = 0.0032  # between the pixels that are kept, on the table
 _ABOVE_TABLE_M = 0.005
 _HIGHEST_M = 0.7
-_OVERHANG_M = 0.1  # by which a thing may stick out over the table's edge
+OVERHANG_M = 0.1  # by which a thing may stick out over the table's edge
 _BLEND = 0.4  # the weight of a new reading in the average of a pixel that keeps still
 _FLAT_CONTRAST = 0.2  # by which a flat thing's hue differs from the table's, at least
 _FEWEST_BARE = 40  # samples
@@ -171,7 +171,7 @@ class View:
         on_robot = posture.contains(points) if posture else np.zeros(len(pixels), bool)
         self.robot: Mask = self.mask_of(pixels[on_robot]).view(bool).ravel()
         self.matter: Mask = (
-            self.mask_of(pixels[~on_robot & (self.table.holds(points, _OVERHANG_M))]).view(bool).ravel()
+            self.mask_of(pixels[~on_robot & (self.table.holds(points, OVERHANG_M))]).view(bool).ravel()
         )
         self.raised: Mask = raised & self.matter
 
