@@ -217,8 +217,10 @@ def test_the_video_and_the_events_keep_in_step(page_of, recorded_run):
     )
     page.click("#play")
     page.wait_for("document.querySelector('#queue b.active')")
+    assert page.texts("#play") == ["Pause"]
     page.click("#play")
-    assert page.texts("#play") == ["Play"]
+    assert page.run("return video.paused")
+    page.wait_for("byId('play').textContent == 'Play'")  # a video reports its pause in a later task
 
 
 def test_a_large_video_is_played_from_its_own_file(page_of, recorded_run, monkeypatch, tmp_path):
