@@ -13,7 +13,7 @@ from labelled_frames import Score, save, score
 from robomem.models import weights
 from robomem.recording.frame_folder import read_frame
 from robomem_cli import main
-from robomem_eval.benchmarks.tabletop import CLUTTER, Solid, draw
+from robomem_eval.benchmarks.tabletop import CLUTTER, Prop, draw
 
 drawn = cache(draw)
 
@@ -74,7 +74,7 @@ def test_json_describes_each_instance_of_each_frame(robomem, folder, tmp_path):
 def test_a_full_table_is_segmented(robomem, tmp_path):
     rng = np.random.default_rng(1)
     boxes = [
-        Solid(
+        Prop(
             (x, y, 0),
             (0.1, 0.1, rng.uniform(0.03, 0.12)),
             tuple(rng.integers(30, 230, 3)),

@@ -8,16 +8,16 @@ import pytest
 
 from robomem.errors import RobomemError
 from robomem.models.encoder import SiglipEncoder
-from robomem_eval.benchmarks.tabletop import Solid, draw
+from robomem_eval.benchmarks.tabletop import Prop, draw
 
 pytestmark = [
     pytest.mark.heavy,
     pytest.mark.skipif(not find_spec("transformers"), reason="needs the `models` extra"),
 ]
 THINGS = {
-    "red cube": Solid((0, 0, 0), (0.1, 0.1, 0.1), (200, 40, 40), 0.6),
-    "green cube": Solid((0, 0, 0), (0.1, 0.1, 0.1), (40, 170, 60), 0.6),
-    "blue cup": Solid((0, 0, 0), (0.09, 0.09, 0.11), (50, 80, 200), is_round=True, is_hollow=True),
+    "red cube": Prop((0, 0, 0), (0.1, 0.1, 0.1), (200, 40, 40), 0.6),
+    "green cube": Prop((0, 0, 0), (0.1, 0.1, 0.1), (40, 170, 60), 0.6),
+    "blue cup": Prop((0, 0, 0), (0.09, 0.09, 0.11), (50, 80, 200), is_round=True, is_hollow=True),
 }
 
 

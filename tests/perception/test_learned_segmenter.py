@@ -14,11 +14,11 @@ from robomem.perception.sensing.camera_pose import CameraPose, guessed_lens
 from robomem.perception.sensing.color_view import ColorView
 from robomem.perception.sensing.table import find_table
 from robomem.records import Frame
-from robomem_eval.benchmarks.tabletop import Solid, draw
+from robomem_eval.benchmarks.tabletop import Prop, draw
 
 needs_models = pytest.mark.skipif(not find_spec("transformers"), reason="needs the `models` extra")
-BOX = Solid((0, 0, 0), (0.12, 0.16, 0.05), (200, 40, 40), 0.3)
-CAN = Solid((0, 0, 0.05), (0.066, 0.066, 0.11), (50, 80, 200), is_round=True)
+BOX = Prop((0, 0, 0), (0.12, 0.16, 0.05), (200, 40, 40), 0.3)
+CAN = Prop((0, 0, 0.05), (0.066, 0.066, 0.11), (50, 80, 200), is_round=True)
 
 
 class ScriptedOutliner:

@@ -15,14 +15,14 @@ from robomem.errors import RobomemError
 from robomem.memory import Memory, MemoryReader
 from robomem.records import Entity
 from robomem.robot.pinhole import pixel_of
-from robomem_eval.benchmarks.tabletop import CLUTTER, Solid, draw
+from robomem_eval.benchmarks.tabletop import CLUTTER, Prop, draw
 
 THINGS = {
-    "carton": Solid((0, 0, 0), (0.14, 0.09, 0.05), (230, 190, 50), 0.3, is_printed=True),
-    "can": Solid((0, 0, 0), (0.06, 0.06, 0.11), (190, 30, 50), is_round=True),
-    "bowl": Solid((0, 0, 0), (0.16, 0.16, 0.05), (50, 90, 200), is_round=True, is_hollow=True),
-    "die": Solid((0, 0, 0), (0.036, 0.036, 0.036), (50, 160, 70), 0.5),
-    "tub": Solid((0, 0, 0), (0.09, 0.09, 0.07), (235, 235, 240), is_round=True),
+    "carton": Prop((0, 0, 0), (0.14, 0.09, 0.05), (230, 190, 50), 0.3, is_printed=True),
+    "can": Prop((0, 0, 0), (0.06, 0.06, 0.11), (190, 30, 50), is_round=True),
+    "bowl": Prop((0, 0, 0), (0.16, 0.16, 0.05), (50, 90, 200), is_round=True, is_hollow=True),
+    "die": Prop((0, 0, 0), (0.036, 0.036, 0.036), (50, 160, 70), 0.5),
+    "tub": Prop((0, 0, 0), (0.09, 0.09, 0.07), (235, 235, 240), is_round=True),
 }
 LEFT, MIDDLE, RIGHT, BEHIND = (-0.05, 0.2), (-0.08, 0.0), (-0.05, -0.2), (0.17, 0.1)
 
@@ -117,8 +117,8 @@ def test_a_thing_that_is_tipped_over_is_the_same_thing(table):
 
 
 def test_a_half_hidden_thing_that_is_stood_on_end_elsewhere_is_measured_again(table):
-    front = Solid((-0.04, 0.0, 0.0), (0.04, 0.09, 0.14), (190, 30, 50))
-    lying = Solid((0.03, 0.0, 0.0), (0.04, 0.17, 0.11), (50, 160, 70))
+    front = Prop((-0.04, 0.0, 0.0), (0.04, 0.09, 0.14), (190, 30, 50))
+    lying = Prop((0.03, 0.0, 0.0), (0.04, 0.17, 0.11), (50, 160, 70))
     on_end = replace(lying, foot=(0.03, -0.06, 0.0), size=(0.04, 0.11, 0.17))
     table.camera.show(draw([front, lying], size_px=(320, 240))[0], 0.5)
     events = table.camera.show(draw([front, on_end], size_px=(320, 240))[0], 0.8)
@@ -129,8 +129,8 @@ def test_a_half_hidden_thing_that_is_stood_on_end_elsewhere_is_measured_again(ta
 
 @pytest.mark.heavy
 def test_a_move_that_is_measured_only_after_the_scene_has_gone_idle_is_an_event(table):
-    front = Solid((-0.04, 0.0, 0.0), (0.05, 0.12, 0.2), (190, 30, 50))
-    lying = Solid((0.06, 0.0, 0.0), (0.05, 0.24, 0.16), (50, 160, 70))
+    front = Prop((-0.04, 0.0, 0.0), (0.05, 0.12, 0.2), (190, 30, 50))
+    lying = Prop((0.06, 0.0, 0.0), (0.05, 0.24, 0.16), (50, 160, 70))
     on_end = replace(lying, foot=(0.06, -0.08, 0.0), size=(0.05, 0.16, 0.24))
     table.camera.show(draw([front, lying], size_px=(320, 240))[0], 0.5)
     events = table.camera.show(draw([front, on_end], size_px=(320, 240))[0], 12)
@@ -139,7 +139,7 @@ def test_a_move_that_is_measured_only_after_the_scene_has_gone_idle_is_an_event(
 
 def test_what_is_behind_something_is_hidden_and_what_is_taken_is_gone(table):
     table.introduce(die=MIDDLE)
-    screen = Solid((-0.16, 0, 0), (0.04, 0.2, 0.2), (200, 50, 40))
+    screen = Prop((-0.16, 0, 0), (0.04, 0.2, 0.2), (200, 50, 40))
     table.camera.show(draw([screen], size_px=(320, 240))[0], 2)
     die = table.memory.where("die")
     assert (die.state, die.pixel, die.support) == ("hidden", None, "table")
@@ -195,7 +195,7 @@ def test_a_thing_from_a_database_of_the_first_release_is_known_where_it_stands_a
 def test_heaps_that_jump_and_slide_leave_a_sound_ledger_and_no_rejection(tmp_path, seed):
     rng = np.random.default_rng(seed)
     solids = [
-        Solid(
+        Prop(
             (0, 0, 0),
             tuple(rng.uniform(0.004, 0.16, 3)),
             tuple(rng.integers(256, size=3)),

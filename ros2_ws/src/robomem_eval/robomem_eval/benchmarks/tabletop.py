@@ -21,7 +21,7 @@ _DROPOUT = 0.3  # the share of the pixels at a depth edge that have no reading
 
 
 @dataclass(frozen=True)
-class Solid:
+class Prop:
     """An upright box or cylinder. The table is at z = 0, and the camera looks at x = y = 0."""
 
     foot: Vector  # the middle of its underside
@@ -34,19 +34,19 @@ class Solid:
 
 
 CLUTTER = (
-    Solid((0.10, 0.18, 0.0), (0.06, 0.16, 0.21), (200, 50, 40), yaw=0.4, is_printed=True),
-    Solid((0.02, -0.19, 0.0), (0.18, 0.13, 0.05), (230, 190, 50), yaw=-0.3, is_printed=True),
-    Solid((0.02, -0.19, 0.05), (0.07, 0.05, 0.06), (60, 150, 70), yaw=0.5),
-    Solid((0.14, 0.0, 0.0), (0.075, 0.075, 0.2), (240, 140, 30), is_round=True, is_printed=True),
-    Solid((-0.14, 0.17, 0.0), (0.085, 0.085, 0.095), (235, 235, 240), is_round=True, is_hollow=True),
-    Solid((-0.1, 0.0, 0.0), (0.15, 0.15, 0.055), (50, 90, 200), is_round=True, is_hollow=True),
-    Solid((-0.17, -0.15, 0.0), (0.04, 0.04, 0.04), (160, 50, 170), yaw=0.8),
-    Solid((0.27, -0.16, 0.0), (0.066, 0.066, 0.11), (190, 30, 50), is_round=True),
+    Prop((0.10, 0.18, 0.0), (0.06, 0.16, 0.21), (200, 50, 40), yaw=0.4, is_printed=True),
+    Prop((0.02, -0.19, 0.0), (0.18, 0.13, 0.05), (230, 190, 50), yaw=-0.3, is_printed=True),
+    Prop((0.02, -0.19, 0.05), (0.07, 0.05, 0.06), (60, 150, 70), yaw=0.5),
+    Prop((0.14, 0.0, 0.0), (0.075, 0.075, 0.2), (240, 140, 30), is_round=True, is_printed=True),
+    Prop((-0.14, 0.17, 0.0), (0.085, 0.085, 0.095), (235, 235, 240), is_round=True, is_hollow=True),
+    Prop((-0.1, 0.0, 0.0), (0.15, 0.15, 0.055), (50, 90, 200), is_round=True, is_hollow=True),
+    Prop((-0.17, -0.15, 0.0), (0.04, 0.04, 0.04), (160, 50, 170), yaw=0.8),
+    Prop((0.27, -0.16, 0.0), (0.066, 0.066, 0.11), (190, 30, 50), is_round=True),
 )
 
 
 def draw(
-    solids: Sequence[Solid] = CLUTTER,
+    solids: Sequence[Prop] = CLUTTER,
     *,
     size_px: tuple[int, int] = (640, 480),
     pitch_rad: float = 0.8,
@@ -62,8 +62,8 @@ def draw(
     frame = Frame("tabletop", "camera", 0, rgb, depth_m, intrinsics, pose)
     rays = (pose[:3, :3] @ rays_of(frame, 1)).T
 
-    floor = Solid((0.0, 0.0, -0.8), (6.0, 6.0, 0.05), _FLOOR_RGB)
-    table = Solid((0.1, 0.0, -0.03), (0.9, 1.0, 0.03), _TABLE_RGB)
+    floor = Prop((0.0, 0.0, -0.8), (6.0, 6.0, 0.05), _FLOOR_RGB)
+    table = Prop((0.1, 0.0, -0.03), (0.9, 1.0, 0.03), _TABLE_RGB)
     depth, colours, labels = np.full(len(rays), np.inf), np.zeros(rays.shape), np.zeros(len(rays), np.uint8)
     for label, solid in [(0, floor), (0, table), *enumerate(solids, start=1)]:
         along = _hit(solid, pose[:3, 3], rays)
@@ -80,7 +80,7 @@ def draw(
     return frame, labels.reshape(height, width)
 
 
-def _hit(solid: Solid, eye: Array, rays: Array) -> Array:
+def _hit(solid: Prop, eye: Array, rays: Array) -> Array:
     """Return the depth at which each ray meets the solid; infinite if it misses."""
     start = np.append(turned(eye[:2] - solid.foot[:2], -solid.yaw), eye[2] - solid.foot[2])
     rays = np.column_stack([turned(rays[:, :2], -solid.yaw), rays[:, 2]])
@@ -105,7 +105,7 @@ def _span(
     return np.minimum(first, second).max(axis=1), np.maximum(first, second).min(axis=1)
 
 
-def _colours(solid: Solid, points: Array, rng: np.random.Generator) -> Array:
+def _colours(solid: Prop, points: Array, rng: np.random.Generator) -> Array:
     inks = 0.55 * np.array(solid.rgb) + 0.45 * rng.integers(0, 256, (8, 8, 8, 3))
     squares = np.floor(points / _PRINT_M + 0.3).astype(int) % 8
     return inks[tuple(squares.T)] if solid.is_printed else np.tile(solid.rgb, (len(points), 1))
