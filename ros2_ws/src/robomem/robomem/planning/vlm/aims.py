@@ -13,7 +13,7 @@ from robomem.models import BadReplyError
 from robomem.planning.rules.beliefs import THE_TABLE
 from robomem.planning.vlm.beliefs import top_of
 from robomem.planning.vlm.views import Views
-from robomem.records import ARM, TABLE, Entity, Vector
+from robomem.records import ARM, TABLE, Entity, Frame, Vector
 from robomem.robot.transforms import vector
 from robomem.skills.parameters import Aim, Pixel
 from robomem.volumes import on_material
@@ -79,22 +79,23 @@ class AimResolver:
 
     def is_blind(self, point: Pixel) -> bool:
         """Whether the point is in a view without depth, and on none of the known things."""
-        return bool(self.views.without_depth(point)) and self._surface_at(point) == self.views.position_of(
-            point
-        )
+        frame = self.views.without_depth(point)
+        return frame is not None and self._first_hit(frame, self.views.position_of(point)) is None
 
     def _surface_at(self, point: Pixel) -> Vector:
         """Return what shows at the point. Without depth, that is the first known thing on its ray."""
-        position = self.views.position_of(point)
-        if not (frame := self.views.without_depth(point)):
-            return position
+        position, frame = self.views.position_of(point), self.views.without_depth(point)
+        return (frame and self._first_hit(frame, position)) or position
+
+    def _first_hit(self, frame: Frame, position: Vector) -> Vector | None:
+        """Return where the ray from a camera to a position first meets a visible thing."""
         camera = frame.camera_to_base[:3, 3]
         ray = np.linspace(camera, position, round(math.dist(camera, position) / _RAY_STEP_M)).T
         things = (
             e for e in self.entities.values() if e.state == "visible" and e.entity_id not in (TABLE, ARM)
         )
         hits = np.flatnonzero(np.any([on_material(thing, ray, _RAY_STEP_M) for thing in things], axis=0))
-        return vector(ray[:, hits[0]]) if len(hits) else position
+        return vector(ray[:, hits[0]]) if len(hits) else None
 
     def _named(self, entity_id: str) -> Entity:
         if entity_id == TABLE:
