@@ -47,8 +47,15 @@ def replay(*words):
     return subprocess.run(["robomem", "replay", *words], capture_output=True, text=True, timeout=120)
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("drawn cues", 413), ("solid cups", 6)])
-def test_a_colour_that_is_shown_twice_and_cups_that_pass_behind_a_third(tmp_path, kind, seed):
+@pytest.mark.parametrize(
+    ("kind", "seed"),
+    [
+        pytest.param("drawn cues", 413, id="a colour is shown twice"),
+        pytest.param("drawn cues", 514, id="a cue is stained in its first picture"),
+        pytest.param("solid cups", 6, id="cups pass behind a third"),
+    ],
+)
+def test_a_hard_clip_is_answered_rightly(tmp_path, kind, seed):
     assert judged(tmp_path, kind, seed) == "right"
 
 

@@ -1,5 +1,6 @@
 """The `robomem` command of the full install: the library's commands, and those that need ROS."""
 
+import os
 from typing import TYPE_CHECKING
 
 from robomem.cli import main as library
@@ -35,6 +36,9 @@ _COMMANDS = {
 
 
 def main() -> None:
+    # The arrays are small, so the idle threads of these pools would only spin and take the other cores.
+    for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(name, "1")
     own = {name: (f"robomem_cli.commands.{where}", summary) for name, (where, summary) in _COMMANDS.items()}
     library.main(own | {name: line for name, line in library.COMMANDS.items() if name not in own}, _connect)
 

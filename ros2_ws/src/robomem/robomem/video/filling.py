@@ -1,7 +1,9 @@
 """Fills a memory from the pictures of a video."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -17,7 +19,8 @@ from robomem.scene_memory import CAMERA, SceneMemory
 Pictures = Iterable[tuple[int, NDArray[np.uint8]]]  # each with its time in ns
 
 _SHORTEST_S, _LONGEST_S = 1 / 35, 0.19  # between the pictures that are read
-_THING_S = 0.0036  # and for each thing, as each takes time to follow
+_FEW, _THING_S = 8, 0.006  # each further thing adds this, as it is weighed against all that are near it
+_AHEAD = 6  # pictures
 _BARE_RATE = 25  # of a stream that has no times
 START_S = 1.0  # a stamp of 0 means never
 
@@ -35,8 +38,8 @@ def fill(
     with ExitStack() as opened:
         memory = opened.enter_context(SceneMemory(database))
         writer = opened.enter_context(closing(VideoWriter(copy, [CAMERA]))) if copy else None
-        for now_s, rgb in _timed(pictures):
-            if now_s - last_s < min(max(_SHORTEST_S, len(things) * _THING_S), _LONGEST_S):
+        for now_s, rgb in _timed(_read_ahead(pictures)):
+            if now_s - last_s < min(_SHORTEST_S + max(len(things) - _FEW, 0) * _THING_S, _LONGEST_S):
                 continue
             last_s = now_s
             try:
@@ -52,6 +55,16 @@ def fill(
             if writer:
                 writer.write_pictures({CAMERA: rgb}, round((START_S + now_s) * SECOND_NS))
     return ReplaySummary(frames=frames, seconds=now_s, unusable=unusable, fault=fault)
+
+
+def _read_ahead(pictures: Pictures) -> Pictures:
+    """Decode the next few pictures on another thread, while this one is being tracked."""
+    source = iter(pictures)
+    with ThreadPoolExecutor(1) as pool:
+        coming = deque(pool.submit(next, source, None) for _ in range(_AHEAD))
+        while picture := coming.popleft().result():
+            coming.append(pool.submit(next, source, None))
+            yield picture
 
 
 def _timed(pictures: Pictures) -> Iterator[tuple[float, NDArray[np.uint8]]]:

@@ -3,7 +3,8 @@
 import json
 import shlex
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -83,12 +84,12 @@ def _ask(question: str, video: Path, out: Path | None) -> ShowAnswer:
 
 def _replay_video(video: Path, out: Path | None, as_json: bool) -> None:
     pictures, narrator, events = _opened(video), Narrator(stderr=as_json), list[Event]()
-    with replaying.empty_folder(out) as folder:
+    with replaying.empty_folder(out) as folder, ExitStack() as opened:
         database = folder / graph.DATABASE
+        reader = cache(lambda: opened.enter_context(MemoryReader(database)))  # once `fill` has made it
 
         def tell(event: Event) -> None:
-            with MemoryReader(database) as memory:
-                narrator.tell(event, memory)
+            narrator.tell(event, reader())
             events.append(event)
 
         summary = fill(database, pictures, copy=folder / graph.VIDEO, tell=tell)

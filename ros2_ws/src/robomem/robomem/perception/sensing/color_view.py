@@ -1,6 +1,7 @@
 """A view from a camera that measures no depth. Matter is what differs from the background."""
 
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,6 +18,14 @@ from robomem.robot.pinhole import has_same_view
 from robomem.robot.transforms import Array
 
 
+class Window(NamedTuple):
+    """Values for a rectangle of a picture."""
+
+    left: int
+    top: int
+    values: NDArray[np.float32]
+
+
 class ColorView(View):
     """Its depth is the table's where that shows, and has no reading on matter until `put` gives it one."""
 
@@ -26,6 +35,7 @@ class ColorView(View):
         known = last if isinstance(last, ColorView) and last.frame.rgb.shape == frame.rgb.shape else None
         self._posture, self._known = posture, known
         self.silhouettes: dict[object, Silhouette] = {}  # a cache, by what casts them
+        self._likenesses: dict[tuple[Silhouette, int, tuple[float, ...]], Window] = {}
         super().__init__(frame, table, posture, known)
         self._known = None
 
@@ -45,6 +55,21 @@ class ColorView(View):
         tones = self.tones.take(pixels[is_matter], axis=0)
         values[is_matter] = likeness(distinct_tones(appearance), tones, self.bare.tone) if appearance else 0.1
         return values
+
+    def likeness_within(self, silhouette: Silhouette, wider_px: int, appearance: tuple[float, ...]) -> Window:
+        """Return the likeness of the pixels in a widened silhouette, with minus infinity around them."""
+        if (key := (silhouette, wider_px, appearance)) not in self._likenesses:
+            left, top, right, bottom = np.clip(
+                np.add(silhouette.box, np.multiply(wider_px + 1, (-1, -1, 1, 1))), 0, self.shape[::-1] * 2
+            ).tolist()
+            values = np.full((bottom - top, right - left), -np.inf, np.float32)
+            if values.size:
+                silhouette.draw(within := np.zeros(values.shape, np.uint8), (left, top), wider_px)
+                rows, columns = np.nonzero(within)
+                pixels = (rows + top) * self.shape[1] + columns + left
+                values[rows, columns] = self.likeness_to(appearance, pixels)
+            self._likenesses[key] = Window(left, top, values)
+        return self._likenesses[key]
 
     @cached_property
     def edges(self) -> NDArray[np.uint8]:

@@ -46,9 +46,9 @@ class Steadier:
         stride = max(round(frame.rgb.shape[1] / _WIDTH_PX), 1)
         size = (frame.rgb.shape[1] // stride, frame.rgb.shape[0] // stride)
         small = cv2.resize(frame.rgb, size, interpolation=cv2.INTER_LINEAR)
-        grey = _detail_of(np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8))
         if not self._first and self._is_fading_in(small):
             return None
+        grey = _detail_of(np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8))
         if not (self._first and has_same_view(frame, self._first)):
             self._first, self._grey, self._corners, self._warp = frame, grey, _corners_of(grey), _UNCHANGED
         elif (warp := self._warp_to(grey)) is None:

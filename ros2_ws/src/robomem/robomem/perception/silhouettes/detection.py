@@ -157,7 +157,7 @@ def shows_inner_wall(solid: Solid, view: ColorView) -> bool:
     """Whether its top is shaded as a cavity is: otherwise just within the far rim than in the middle."""
     if solid.width_m < _NARROWEST_HOLLOW_M or solid.height_m < _LOWEST_HOLLOW_M or solid.taper < 0.87:
         return False
-    rim = solid.surface(hollow=True).T[120:144]
+    _, rim = solid.rims()
     middle = rim.mean(axis=0)
     ahead = (rim - middle)[:, :2] @ (middle - view.frame.camera_to_base[:3, 3])[:2]
     far = rim[ahead > 0.3 * ahead.max()]

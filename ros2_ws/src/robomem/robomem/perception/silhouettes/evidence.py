@@ -1,7 +1,7 @@
 """What a colour view says for and against a known thing's being at a place."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from robomem.geometry import ScalarT, outside_by
 from robomem.perception.sensing.color_view import ColorView, distinct_tones
+from robomem.perception.sensing.silhouette import Silhouette
 from robomem.perception.sensing.tones import distances
 from robomem.perception.sensing.view import Mask, Pixels
 from robomem.perception.silhouettes.solids import Solid
@@ -30,7 +31,7 @@ _AKIN = 0.4  # between two tones
 _UNCHANGED, _UNCHANGED_PX = 0.03, 30  # of a silhouette
 
 
-class Sight(NamedTuple):
+class Visibility(NamedTuple):
     """The shares of a silhouette that have the thing's colours, and that show what lies behind it."""
 
     own: float
@@ -63,10 +64,14 @@ class Evidence:
         self._likeness = self._likeness_to(track, self._matter)
         self.own: Mask = self._likeness > 0
         self.past: Mask = self._cut(view.is_bare, 0)
-        self._sharers: dict[Track, Mask] = {}
-        for other, solid in solids.items():
-            if other is not track and self._is_near(solid):
-                self._weigh_against(other, solid)
+        near = [other for other, solid in solids.items() if other is not track and self._is_near(solid)]
+        looks = {other: (track.entity.appearance, other.entity.appearance) for other in near}
+        self._alike = [other for other in near if not all(looks[other]) or difference(*looks[other]) < 1]
+        self._akin = [other for other in near if other not in self._alike and _may_share(*looks[other])]
+        self._sharers = [*self._alike, *self._akin]
+        self.own &= self._likeness_of(self._akin, solids, 2) <= self._likeness + _AS_LIKE
+        for other in near:
+            self._count_as_past_if_it_bears(other, solids[other])
 
     def overlaps(self, other: Track, solids: Mapping[Track, Solid], before: Mapping[Track, Solid]) -> bool:
         """Whether another thing of its colours meets it in the picture, or did before it was moved."""
@@ -79,47 +84,42 @@ class Evidence:
     def share_alone(self, solids: Mapping[Track, Solid]) -> float:
         """Return the share of its silhouette that has its colours, and that no other thing explains."""
         stencil = self.stencil(solids[self._track])
-        alone = self.own & stencil
-        for other, shared in self._sharers.items():
-            alone &= ~(shared & self.stencil(solids[other]))
+        alone = self.own & stencil & ~self._shared(solids)
         return np.count_nonzero(alone) / max(np.count_nonzero(stencil), 1)
 
     def bears_out(self, place: Solid, solids: Mapping[Track, Solid], *, is_moving: bool) -> bool:
         """Whether the thing has gone there, and something else in its colours is not taken for it."""
         is_near = math.dist(place[:2], self._expected[:2]) < place.width_m / 3
         if not (
-            self.sight(place).shows_it
+            self.visibility(place).shows_it
             and (is_near or self.share_alone({**solids, self._track: place}) > _SHOWS)
         ):
             return False
         if any(look_alike(self._track.entity, other.entity) for other in self._sharers):
             return True  # what goes on beside it may be one that has yet to be found
         around = self.stencil(place, 3 + self._width_px // 5) & ~self.stencil(place, 2)
-        goes_on = self.own & around
-        for other, shared in self._sharers.items():
-            goes_on &= ~(shared & self.stencil(solids[other], 2))
+        goes_on = self.own & around & ~self._shared(solids, 2)
         if np.count_nonzero(goes_on) > _GOES_ON * np.count_nonzero(around):
             return False
-        return is_moving or is_near or self.sight(self._expected).past > _LEFT
+        return is_moving or is_near or self.visibility(self._expected).past > _LEFT
 
     def stencil(self, solid: Solid, wider_px: int = 0) -> Mask:
         stencil = np.zeros(self._shape, np.uint8)
         solid.silhouette(self.view).draw(stencil, self._origin, wider_px)
         return stencil.view(bool)
 
-    def sight(self, solid: Solid) -> Sight:
+    def visibility(self, solid: Solid) -> Visibility:
         stencil = self.stencil(solid)
         area_px = max(np.count_nonzero(stencil), 1)
         own, past = (np.count_nonzero(mask & stencil) / area_px for mask in (self.own, self.past))
-        return Sight(own, past, area_px)
+        return Visibility(own, past, area_px)
 
     def best_place(self, solids: Mapping[Track, Solid], taken: Mask, least_gain: float) -> Solid:
         """Return the solid where it best explains what is not `taken` or another's, if that gains enough."""
         values = (self.own & ~self._cut(taken, 0)).astype(np.float32) - self.past
         # No silhouette fits exactly, and what it leaves over at its rim must attract no other.
         for wider_px, value in ((1 + self._width_px // 14, 0.2), (0, 0)):
-            for other, shared in self._sharers.items():
-                values[shared & self.stencil(solids[other], wider_px)] = value
+            values[self._shared(solids, wider_px)] = value
         margin = self._margin
         kernel = self.stencil(self._expected)[margin:-margin, margin:-margin].astype(np.float32)
         gains = cv2.matchTemplate(values, kernel / max(kernel.sum(), 1), cv2.TM_CCORR)
@@ -137,8 +137,7 @@ class Evidence:
         """Return the areas in the thing's colours that its silhouette meets, up to `slack` widths beyond."""
         stencil = self.stencil(solids[self._track])
         own = self.own & self.stencil(solids[self._track], 2 + int(slack * self._width_px))
-        for other, shared in self._sharers.items():
-            own &= stencil | ~(shared & self.stencil(solids[other], 2))
+        own &= stencil | ~self._shared(solids, 2)
         count, labels = cv2.connectedComponents(own.view(np.uint8))
         met = np.bincount(labels[stencil], minlength=count) >= 3
         return self._pixels_of(own & met.take(np.asarray(labels, np.int32)))
@@ -149,15 +148,30 @@ class Evidence:
         behind[self._pixels_of(self.past)] = True
         return behind
 
-    def _weigh_against(self, other: Track, solid: Solid) -> None:
-        """Give up the pixels that are more like the other. If that bears the thing, they count against it."""
-        looks = self._track.entity.appearance, other.entity.appearance
-        if not all(looks) or difference(*looks) < 1:
-            self._sharers[other] = self.own
-        elif _may_share(*looks) and self.own.any():
-            theirs = self._likeness_to(other, self.own)
-            self.own &= ~(self.stencil(solid, 2) & (theirs > self._likeness + _AS_LIKE))
-            self._sharers[other] = self.own & (theirs > self._likeness - _AS_LIKE)
+    def _shared(self, solids: Mapping[Track, Solid], wider_px: int = 0) -> Mask:
+        """Return the pixels in its colours that another thing explains as well."""
+        shared = self._likeness_of(self._akin, solids, wider_px) > self._likeness - _AS_LIKE
+        for other in self._alike:
+            solids[other].silhouette(self.view).draw(shared.view(np.uint8), self._origin, wider_px)
+        return shared & self.own
+
+    def _likeness_of(
+        self, others: Iterable[Track], solids: Mapping[Track, Solid], wider_px: int
+    ) -> NDArray[np.float32]:
+        """Return how like each pixel is to the likeliest of the others whose silhouettes cover it."""
+        most = np.full(self._shape, -np.inf, np.float32)
+        for other in others:
+            if not self._meets(silhouette := solids[other].silhouette(self.view), wider_px):
+                continue
+            left, top, values = self.view.likeness_within(silhouette, wider_px, other.entity.appearance)
+            x, y = left - self._origin[0], top - self._origin[1]
+            values = values[max(-y, 0) :, max(-x, 0) :]
+            part = most[max(y, 0) :, max(x, 0) :][: len(values), : values.shape[1]]
+            np.maximum(part, values[: len(part), : part.shape[1]], out=part)
+        return most
+
+    def _count_as_past_if_it_bears(self, other: Track, solid: Solid) -> None:
+        """What the thing is on or in cannot hide it, so the colours of that count against it."""
         entity, expected = other.entity, self._expected
         is_lower = is_hollow(entity) or entity.top_m < expected.z + expected.height_m / 2
         if is_lower and solid.width_m > expected.width_m and outside_by(entity, np.array(expected[:2])) < 0:
@@ -172,8 +186,11 @@ class Evidence:
 
     def _is_near(self, solid: Solid) -> bool:
         """Whether it shows in this part of the view, or could move into it."""
-        left, top, right, bottom = solid.silhouette(self.view).box
-        (x, y), (height, width), margin = self._origin, self._shape, self._margin
+        return self._meets(solid.silhouette(self.view), self._margin)
+
+    def _meets(self, silhouette: Silhouette, margin: int) -> bool:
+        left, top, right, bottom = silhouette.box
+        (x, y), (height, width) = self._origin, self._shape
         return (
             left - margin < x + width
             and right + margin > x
@@ -202,14 +219,14 @@ def _may_share(first: Appearance, second: Appearance) -> bool:
     return bool(distances(distinct_tones(first), distinct_tones(second)).min() < _AKIN)
 
 
-class RestingSight:
-    """How a thing shows in a view. While later views show it so, it needs no search."""
+class Template:
+    """How a thing at rest shows in a view. While later views match that, it needs no search."""
 
     def __init__(self, view: ColorView, track: Track, solids: Mapping[Track, Solid], slack: float) -> None:
         evidence = Evidence(view, track, solids, slack)
         self.pixels, self.shows_it = (
             evidence.own_pixels(solids, slack),
-            evidence.sight(solids[track]).shows_it,
+            evidence.visibility(solids[track]).shows_it,
         )
         self.share_alone, self._frame, self._entity = evidence.share_alone(solids), view.frame, track.entity
         stencil = np.zeros(view.shape, np.uint8)

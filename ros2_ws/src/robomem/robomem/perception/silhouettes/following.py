@@ -49,7 +49,7 @@ def follow(
             solids[track] = place if is_there else expected[track]
         moved = [track for track in due if solids[track] != before[track]]
         due = [t for t in sought if any(around[t].overlaps(other, solids, before) for other in moved)]
-    found = (track for track in sought if around[track].sight(solids[track]).shows_it)
+    found = (track for track in sought if around[track].visibility(solids[track]).shows_it)
     return {track: Match(solids[track], camera, around[track].share_alone(solids)) for track in found}
 
 

@@ -8,15 +8,15 @@ from robomem.geometry import WALL_M
 from robomem.perception.relations import covers
 from robomem.perception.segmenting.color import ColorSegmenter
 from robomem.perception.sensing.color_view import ColorView
-from robomem.perception.silhouettes import arrivals
-from robomem.perception.silhouettes.crowds import Crowds
+from robomem.perception.silhouettes import candidates
 from robomem.perception.silhouettes.detection import (
     SolidDetection,
     Surroundings,
     level_under,
 )
-from robomem.perception.silhouettes.evidence import Evidence, RestingSight
+from robomem.perception.silhouettes.evidence import Evidence, Template
 from robomem.perception.silhouettes.following import Match, follow, triangulated
+from robomem.perception.silhouettes.groups import LookAlikeGroups
 from robomem.perception.silhouettes.refitting import Refitter, solids_of
 from robomem.perception.silhouettes.solids import Solid
 from robomem.perception.tracking.cameras import CameraState, Candidate
@@ -33,9 +33,9 @@ class SilhouetteMatcher:
     """The tracker's `Matcher` for cameras without depth."""
 
     def __init__(self, tracks: Tracks) -> None:
-        self._tracks, self._segmenter, self._crowds = tracks, ColorSegmenter(), Crowds()
+        self._tracks, self._segmenter, self._groups = tracks, ColorSegmenter(), LookAlikeGroups()
         self._empty_ns: dict[Track, int] = {}  # since when its place has been seen empty
-        self._sights: dict[tuple[Track, str], RestingSight] = {}  # by camera
+        self._templates: dict[tuple[Track, str], Template] = {}  # by camera
         self._refitter = Refitter(tracks)
 
     @property
@@ -47,17 +47,17 @@ class SilhouetteMatcher:
         tracks, now_ns = self._tracks, self._tracks.now_ns
         expected = {t: Solid.of(t.entity, t.taper) for t in tracks.values() if t.is_present}
         self._empty_ns = {track: since_ns for track, since_ns in self._empty_ns.items() if track.vacated}
-        self._sights = {key: sight for key, sight in self._sights.items() if key[0] in expected}
+        self._templates = {key: each for key, each in self._templates.items() if key[0] in expected}
         sought = [
             track
             for track in tracks.free
             if track in expected and now_ns - self._empty_ns.get(track, now_ns) < _SOUGHT_NS
         ]
         expected = {t: solid for t, solid in expected.items() if t in sought or not t.vacated}
-        in_crowds, moving = self._crowds.expect({track: expected[track] for track in sought}, self._views[0])
-        lost = self._crowds.lost
-        moving |= {t for t in sought if t.loose or (t.is_under_way and t not in in_crowds)}
-        expected |= in_crowds
+        in_groups, moving = self._groups.expect({track: expected[track] for track in sought}, self._views[0])
+        lost = self._groups.lost
+        moving |= {t for t in sought if t.loose or (t.is_under_way and t not in in_groups)}
+        expected |= in_groups
         matches: dict[Track, Match] = {}
         for view, camera in zip(self._views, tracks.cameras.values(), strict=True):
             unfound = [track for track in sought if track not in matches]
@@ -68,7 +68,7 @@ class SilhouetteMatcher:
             found |= {t: Match(expected[t], camera, s.share_alone) for t, s in resting.items() if s.shows_it}
             matches |= found
             expected |= {track: match.solid for track, match in found.items()}
-        matches, doubted = self._crowds.sort_out(matches, expected, self._views[0])
+        matches, doubted = self._groups.sort_out(matches, expected, self._views[0])
         tracks.doubt(doubted)
         expected |= {track: match.solid for track, match in matches.items()}
         for track in sorted(sought, key=lambda track: -track.entity.radius_m):
@@ -85,8 +85,8 @@ class SilhouetteMatcher:
             slack = 2 * _SLACK if tracks.hand.carries(track) else _SLACK
             if (pixels := camera.kept.pop(track, None)) is None:
                 if not self._resting(track, view):
-                    self._sights[track, camera.name] = RestingSight(view, track, solids, slack)
-                pixels = self._sights[track, camera.name].pixels
+                    self._templates[track, camera.name] = Template(view, track, solids, slack)
+                pixels = self._templates[track, camera.name].pixels
             camera.explained[pixels] = True
             view.put(pixels, track.entity.top_m)
             if is_hollow(track.entity):
@@ -95,10 +95,10 @@ class SilhouetteMatcher:
                 view.put(pixels[mouth.ravel()[pixels] > 0], surface_z(track.entity))
             if len(pixels) and tracks.is_seen(track):
                 camera.keep(track, pixels)
-        arrivals.update_candidates(camera, tracks, self._segmenter)
+        candidates.update_candidates(camera, tracks, self._segmenter)
 
     def has_settled(self, candidate: Candidate, *, at_once: bool) -> bool:
-        return arrivals.has_settled(candidate, self._tracks, at_once=at_once)
+        return candidates.has_settled(candidate, self._tracks, at_once=at_once)
 
     def admit(self, camera: CameraState, at_rest: list[Candidate]) -> None:
         """Nothing is particular to colour."""
@@ -107,10 +107,10 @@ class SilhouetteMatcher:
         if camera is [*self._tracks.cameras.values()][-1]:  # all views count at once
             self._refitter.refit(self._views)
 
-    def _resting(self, track: Track, view: ColorView) -> RestingSight | None:
-        """Return how the camera's earlier views showed it, if this one does so too."""
-        sight = self._sights.get((track, view.frame.camera))
-        return sight if sight and sight.holds_in(view, track) else None
+    def _resting(self, track: Track, view: ColorView) -> Template | None:
+        """Return the thing's template in this camera, if the view still matches it."""
+        template = self._templates.get((track, view.frame.camera))
+        return template if template and template.holds_in(view, track) else None
 
     def _take(self, track: Track, solid: Solid, camera: CameraState, solids: Mapping[Track, Solid]) -> Solid:
         """Take a sighting of the thing. Return its solid, set on what bears it."""
@@ -139,14 +139,14 @@ class SilhouetteMatcher:
         tracks, lead = self._tracks, self._views[0]
         ahead = Solid.of(track.predicted(tracks.now_ns), track.taper)
         has_left = track.is_under_way and lead.pixels_at(ahead.middle[:, None])[0] < 0
-        sights = (Evidence(view, track, solids, 0).sight(solids[track]) for view in self._views)
-        if not (has_left or any(sight.is_empty for sight in sights)):
+        shown = (Evidence(view, track, solids, 0).visibility(solids[track]) for view in self._views)
+        if not (has_left or any(each.is_empty for each in shown)):
             return
         empty_ns = self._empty_ns.setdefault(track, tracks.now_ns)
         track.handled |= tracks.hand.touches(track.entity)
         track.loosen()
         track.vacated = True
         hides = any(other.cover_id == track.id for other in tracks.values())
-        is_plain = not (track.was_borne or track.handled or hides or self._crowds.has(track))
+        is_plain = not (track.was_borne or track.handled or hides or self._groups.has(track))
         if is_plain and (has_left or tracks.now_ns - empty_ns >= _GONE_NS):
             track.entity = track.entity.but(state="gone")

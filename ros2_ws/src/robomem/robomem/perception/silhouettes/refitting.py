@@ -76,7 +76,7 @@ class Refitter:
         ):
             return  # a hand of nearly the table's colour may hide a part of it
         evidence = Evidence(view, track, solids, 1)
-        is_worse = evidence.sight(new).past > evidence.sight(old).past + _WORSE
+        is_worse = evidence.visibility(new).past > evidence.visibility(old).past + _WORSE
         if not is_worse and math.dist(new[:2], old[:2]) <= new.width_m:
             track.entity, track.taper = new.applied_to(track.entity), new.taper
             track.confidence = _CONFIDENCE[len(outlines) > 1]

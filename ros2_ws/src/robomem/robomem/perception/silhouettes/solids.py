@@ -75,13 +75,16 @@ class Solid(NamedTuple):
         size = (self.length_m, self.width_m, self.height_m)
         return entity.but(position=vector(self[:3]), size=size, yaw=self.yaw, circular=self.circular)
 
+    def rims(self) -> list[Array]:
+        """Return points (n, 3) round its foot, and round its top."""
+        rings = np.split(self.corners, 2)
+        if self.circular:
+            return rings
+        return [np.linspace(ring, np.roll(ring, 1, 0), 6, False).reshape(-1, 3) for ring in rings]
+
     def surface(self, *, hollow: bool) -> Array:
         """Return points (3, n) on all of its sides, and on its top or else on its floor."""
-        foot, top = np.split(self.corners, 2)
-        if not self.circular:
-            foot, top = (
-                np.linspace(ring, np.roll(ring, 1, 0), 6, False).reshape(-1, 3) for ring in (foot, top)
-            )
+        foot, top = self.rims()
         face = foot if hollow else top
         rings = [*np.linspace(foot, top, 6), *np.linspace(face.mean(axis=0), face, 5)[1:-1]]
         return np.vstack(rings).T

@@ -1,7 +1,8 @@
 """Remembers what a still camera has shown so far, so that only new matter needs to be segmented."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -33,10 +34,14 @@ class Candidate:
     arrived: bool  # the camera had been watching without it
     refined: bool = False  # the learned models have had their say
     waiting: bool = True  # it may yet be given an id
-    imprint: Imprint = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.imprint = Imprint(self.detection.instance)
+    @property
+    def pixels(self) -> Pixels:
+        return self.detection.instance.pixels
+
+    @cached_property
+    def imprint(self) -> Imprint:
+        return Imprint(self.detection.instance)
 
     def age_ns(self, now_ns: int) -> int:
         return abs(now_ns - self.since_ns)
@@ -89,13 +94,13 @@ class CameraState:
 
     def remove(self, candidate: Candidate) -> None:
         self.candidates = [each for each in self.candidates if each is not candidate]
-        self._examined_depth[candidate.imprint.pixels] = 0
+        self._examined_depth[candidate.pixels] = 0
 
     def drop_candidates_at(self, pixels: Pixels) -> None:
         """Drop the candidates that overlap a known thing's pixels. Their rest is segmented again."""
         taken = self.view.mask_of(pixels).ravel()
         for candidate in self.candidates:
-            if taken[candidate.imprint.pixels].mean() > 0.1:
+            if taken[candidate.pixels].mean() > 0.1:
                 self.remove(candidate)
 
     def reexamine_near(self, entity: Entity) -> None:
@@ -135,13 +140,13 @@ class CameraState:
         """Make the instances the candidates for these pixels. One that was there before keeps its age."""
         view = self.view
         since_ns = view.frame.stamp_ns
-        old = [each for each in self.candidates if among[each.imprint.pixels].mean() > 0.3]
+        old = [each for each in self.candidates if among[each.pixels].mean() > 0.3]
         new = [Candidate(Detection(instance), since_ns, not self.is_new) for instance in instances]
         for candidate in new if old else ():
-            own = view.mask_of(candidate.imprint.pixels).ravel()
+            own = view.mask_of(candidate.pixels).ravel()
             for before in old:
-                shared = np.count_nonzero(own[before.imprint.pixels])
-                if shared > 0.8 * max(len(before.imprint.pixels), len(candidate.imprint.pixels)):
+                shared = np.count_nonzero(own[before.pixels])
+                if shared > 0.8 * max(len(before.pixels), len(candidate.pixels)):
                     candidate.since_ns, candidate.arrived = before.since_ns, before.arrived
         self.candidates = [each for each in self.candidates if each not in old] + new
         self._examined_depth[among] = view.depth[among]

@@ -46,7 +46,7 @@ class DrawerTracker:
         for track in (track for track in self._tracks.drawers if track in camera.kept):
             for candidate in camera.candidates:
                 if _is_part_of(track.entity, candidate.detection.points):
-                    camera.keep(track, candidate.imprint.pixels)
+                    camera.keep(track, candidate.pixels)
                     camera.candidates = [each for each in camera.candidates if each is not candidate]
 
     def admit(self, camera: CameraState, candidates: Sequence[Candidate]) -> None:

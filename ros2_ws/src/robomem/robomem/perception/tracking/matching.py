@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -11,7 +12,7 @@ from robomem.geometry import outside_by, thinned, turned
 from robomem.perception.tracking.appearance import difference
 from robomem.perception.tracking.detection import Detection
 from robomem.perception.tracking.track import Track
-from robomem.records import Entity
+from robomem.records import Entity, Vector
 from robomem.robot.transforms import Array, vector
 
 _SIZE_M, _SIZE_SHARE = 0.009, 0.31  # by which two measurements of one side differ, at most
@@ -27,7 +28,7 @@ _TURNS = np.array(list(itertools.permutations(range(3))))  # onto each of its si
 
 def mismatch(track: Track, seen: Entity, detection: Detection) -> float:
     """Return how unlike the thing a detection is in size and appearance: 1 or more means another thing."""
-    size = _size_error(track.entity, seen, (track.measured_whole, detection.shows_size))
+    size = _size_error(track.entity.size, seen.size, (track.measured_whole, detection.shows_size))
     looks = _looks_error(track, detection)
     if track.embedding is not None and detection.embedding is not None:
         looks = (2 * looks + (1 - float(track.embedding @ detection.embedding)) / _EMBEDDING) / 3
@@ -47,7 +48,7 @@ def may_match(track: Track, detection: Detection) -> bool:
 def look_alike(first: Entity, second: Entity) -> bool:
     """Return whether two things are too similar in size and colours to be told apart."""
     looks = difference(first.appearance, second.appearance) if first.appearance and second.appearance else 0
-    return _size_error(first, second, (True, True)) + looks < _BOTH
+    return _size_error(first.size, second.size, (True, True)) + looks < _BOTH
 
 
 def assign(tracks: Sequence[Track], seen: Sequence[tuple[Entity, Detection]]) -> list[tuple[Track, int]]:
@@ -105,12 +106,13 @@ def _is_square(entity: Entity) -> bool:
     return abs(entity.size[0] - entity.size[1]) < 0.008
 
 
-def _size_error(first: Entity, second: Entity, whole: tuple[bool, bool]) -> float:
+@lru_cache(maxsize=4096)
+def _size_error(first: Vector, second: Vector, whole: tuple[bool, bool]) -> float:
     """Return how much the sizes differ, in the best of the second's orientations.
 
     `whole` says of each whether all of it showed. A height counts in full even if a part was hidden.
     """
     firsts, seconds = (np.array([1.0 if each else _UNSEEN] * 2 + [1.0]) for each in whole)
-    known, seen = np.array(first.size), np.array(second.size)[_TURNS]
+    known, seen = np.array(first), np.array(second)[_TURNS]
     errors = (seen - known) / (_SIZE_M + _SIZE_SHARE * np.minimum(known, seen))
     return float(np.linalg.norm(errors * np.where(errors < 0, seconds[_TURNS], firsts), axis=1).min())

@@ -51,6 +51,8 @@ def update_candidates(camera: CameraState, tracks: Tracks, segmenter: Segmenter)
             own = view.mask_of(detection.instance.pixels).ravel()
             same = next((each for each in old if _is_same(each, detection, own)), None)
             candidate = same or Candidate(detection, tracks.now_ns, not camera.is_new)
+            if candidate.detection.is_partial and not detection.is_partial:  # it has come clear meanwhile
+                candidate.detection = detection
             # What is partly hidden is worth measuring only once it is seen to keep still.
             is_early = not (same or camera.is_new) and detection.is_partial
             candidate.waiting = not is_early and (candidate.waiting or candidate.since_ns == last_ns)

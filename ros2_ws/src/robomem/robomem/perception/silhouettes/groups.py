@@ -1,6 +1,6 @@
 """Keeps the tracks of look-alikes on the right things, in the lead camera's picture."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -20,7 +20,7 @@ _MOST = 12  # in one group
 _GAP_S = 0.6
 
 
-class Crowds:
+class LookAlikeGroups:
     """Groups the things that look alike. Call `expect`, and then `sort_out`, with each set of views."""
 
     def __init__(self) -> None:
@@ -82,9 +82,12 @@ class Crowds:
         for group in before:  # one that was not found again may have been taken for another
             self._doubted += group if self.lost.intersection(group).difference(tracks) else ()
         for group in (group for group in groups if 1 < len(group) <= _MOST):
-            left, _, right, _ = solids[group[0]].silhouette(view).box
-            places = view.pixels_of(np.array([solids[track].middle for track in group])) / (right - left)
-            self._groups[group] = before.get(group) or (LookAlikes(places, self._now_s), right - left)
+            self._groups[group] = before.get(group) or self._paths_of([solids[t] for t in group], view)
+
+    def _paths_of(self, solids: Sequence[Solid], view: ColorView) -> tuple[LookAlikes, float]:
+        left, _, right, _ = solids[0].silhouette(view).box
+        places = view.pixels_of(np.array([solid.middle for solid in solids])) / (right - left)
+        return LookAlikes(places, self._now_s), right - left
 
 
 def _shown_at(solid: Solid, pixel: Array, view: ColorView) -> Solid:
