@@ -89,9 +89,10 @@ def test_sam_splits_and_joins():
 @pytest.mark.timeout(3600)
 @needs_models
 def test_sam_makes_real_frames_no_worse():
-    folders = labelled_folders()[::9]
+    folders = labelled_folders()
     without = total_score(GeometricSegmenter(), folders)
     with_sam = total_score(LearnedSegmenter(GeometricSegmenter(), SamOutliner()), folders)
+    print(without, with_sam)
     assert with_sam.found >= without.found
     assert with_sam.false <= without.false
 
