@@ -26,7 +26,8 @@ KINDS = {
     "simulated cups": (CUP, partial(simulated, "shell-game")),
 }
 FIRST_SEED = int(os.environ.get("ROBOMEM_TEST_SEED", "500"))
-LEAST_SHARES = {"drawn cues": 0.95, "flat cups": 0.75, "solid cups": 0.85}  # as the first release answered
+# As the first release's tracker answered.
+LEAST_SHARES = {"drawn cues": 0.95, "flat cups": 0.75, "solid cups": 0.85, "simulated cups": 0.95}
 FILM = Path(os.environ.get("ROBOMEM_TEST_FILMS", "/absent"), "02_cups.mp4")
 needs_film = pytest.mark.skipif(not FILM.is_file(), reason="ROBOMEM_TEST_FILMS names no folder with it")
 
