@@ -31,6 +31,14 @@ def test_it_succeeds_and_repairs_only_what_was_disturbed(tmp_path, scenario):
 
 
 @pytest.mark.heavy
+def test_an_arm_that_passes_over_the_bowl_is_waited_for_and_nothing_is_heaped(tmp_path):
+    with Rig(tmp_path, "recall-order", 1703, vary_scene=True) as rig:
+        rig.run()
+        rig.assert_success()
+        assert any("in the way above" in event.summary for event in rig.history("skill_failed"))
+
+
+@pytest.mark.heavy
 def test_a_cups_wall_is_no_glimpse_of_a_block_of_its_hue(tmp_path):
     with Rig(tmp_path, "shell-game", seed=349) as rig:
         assert {thing.color for thing in rig.scenario.objects} == {"white", "black"}

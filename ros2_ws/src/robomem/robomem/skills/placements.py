@@ -21,6 +21,7 @@ _HEAPED_M = (
     0.015,
     0.03,
 )  # the underside of what is let go over a full container, from its rim
+_PASSING_M = 0.05  # above a target, and so no part of its contents
 _OPENING_M = 0.018  # by which the fingers part to let go
 _ROOMY_ON_TABLE_M = 0.05
 _WRIST_RAD = math.pi / 2 + 0.1  # either way from a spot's own bearing, which varies over the table
@@ -51,12 +52,18 @@ def place(
         hand_out = max(target.top_m + scene.robot.gripper.fingertip_m + _DROP_M, levels[0])
         heaped = [target.top_m + hanging_m + up_m for up_m in _HEAPED_M]
         levels = heaped[1:] if has_false_floor(target) else sorted([levels[0], hand_out, *heaped])
+    # What has no id and hangs above the target, such as a person's arm, passes. It is no reason to heap.
+    lasting = [o for o in others if o.entity_id or not target or o.position[2] < target.top_m + _PASSING_M]
     for z in levels:
         room_m, spot, tool, yaw = _best_spot(scene, held, target, others, spots, preference, z, roomy_m)
         if room_m >= TIGHTEST_M:
             if target and not covers:
                 z = max(z, _highest_under(scene, target, held, spot) + hanging_m)
             return Reach([*tool.tolist(), z], yaw, scene.posture.gripper_width_m + _OPENING_M)
+        if target and len(lasting) < len(others):
+            room_m, *_ = _best_spot(scene, held, target, lasting, spots, preference, z, roomy_m)
+            if room_m >= TIGHTEST_M:
+                raise GroundingError(f"something is in the way above the {target.label}")
     where = target.label if target else TABLE if point is None else "given spot"
     raise GroundingError(f"there is no room for the {held.label} at the {where}")
 
