@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from robomem.drawers import is_in, is_shut_in, parts_of
+from robomem.geometry import outside_by
 from robomem.perception.relations import covers
 from robomem.perception.relations.hand import RobotHand
 from robomem.perception.relations.support import underside_z
@@ -18,8 +19,10 @@ from robomem.perception.tracking.measuring import measure
 from robomem.perception.tracking.track import Track, riders_of
 from robomem.records import Entity
 from robomem.robot.transforms import vector
+from robomem.volumes import has_false_floor, surface_z
 
 _MOVED_M = 0.004
+_SUNK_M = 0.015  # at most; what is lower has come off its bearer
 
 
 class Tracks(dict[str, Track]):
@@ -115,6 +118,7 @@ class Tracks(dict[str, Track]):
 
     def move(self, track: Track, entity: Entity, detection: Detection, camera: CameraState) -> None:
         """Update a thing from a sighting at another place. Unseen things in or on it move along."""
+        entity = self._on_bearer(track, entity) if detection.is_cropped else entity
         shift, followed = np.subtract(entity.position, track.entity.position), detection.is_cropped
         if track.loose or not followed:
             track.imprints = {}
@@ -154,6 +158,16 @@ class Tracks(dict[str, Track]):
         riders = riders_of(track, self.values())
         above = [t for t in riders if not self.is_seen(t) or t.entity.top_m > detection.low_m + 0.01]
         elsewhere = [t for t in self.values() if t.vacated or self.hand.carries(t)]
-        measure(
-            track, detection, self.standing(but=[track, *above, *elsewhere]), self.views, loaded=bool(riders)
-        )
+        size, others = track.entity.size, self.standing(but=[track, *above, *elsewhere])
+        measure(track, detection, others, self.views, loaded=bool(riders))
+        if track.entity.size == size:
+            track.entity = self._on_bearer(track, track.entity)
+
+    def _on_bearer(self, track: Track, entity: Entity) -> Entity:
+        """Lift the entity out of what bears it. A thing whose top is hidden seems lower than it is."""
+        bearer = self.get(track.bearer_id or "")
+        if not bearer or bearer.loose or not bearer.is_present or has_false_floor(bearer.entity):
+            return entity
+        (x, y, z), surface_m = entity.position, surface_z(bearer.entity)
+        is_sunk = 0 < surface_m - z < _SUNK_M and outside_by(bearer.entity, np.array([x, y])) < 0
+        return entity.but(position=(x, y, surface_m)) if is_sunk else entity
