@@ -30,6 +30,38 @@ def test_it_succeeds_and_repairs_only_what_was_disturbed(tmp_path, scenario):
         assert len(rig.history("repair_queued")) == rig.world.score().disturbances_fired
 
 
+def four_blocks(folder, seed):
+    blocks = [{"id": color, "shape": "block", "color": color} for color in ("red", "blue", "green", "yellow")]
+    others = [("bowl", "white"), ("tray", "grey"), ("cup", "purple")]
+    objects = [*blocks, *({"id": shape, "shape": shape, "color": color} for shape, color in others)]
+    scenario = {"objects": objects, "tasks": [{"instruction": "Wait."}]}
+    (path := folder / "table.yaml").write_text(yaml.safe_dump(scenario))
+    return Rig(folder, path, seed)
+
+
+@pytest.mark.heavy
+def test_a_stack_in_a_trays_corner_keeps_its_height_so_that_only_its_top_is_picked(tmp_path):
+    with four_blocks(tmp_path, 1753) as rig:
+        for text in ("red block on the tray", "blue block on the red block", "blue block on the table"):
+            assert rig.run(f"Put the {text}.").status == "succeeded"
+        heights = {name: body.bottom for name, body in rig.world.bodies().items()}
+        assert (heights["red"], heights["blue"]) == pytest.approx((0.008, 0), abs=0.002)
+
+
+@pytest.mark.heavy
+def test_the_arm_rises_again_from_a_tray_near_its_base(tmp_path):
+    with four_blocks(tmp_path, 1752) as rig:
+        for color in ("blue", "yellow"):
+            assert rig.run(f"Put the {color} block on the tray.").status == "succeeded"
+            assert not any("reach" in event.summary for event in rig.history())
+
+
+@pytest.mark.heavy
+def test_a_thing_is_set_aside_only_where_the_arm_can_go_straight_down(tmp_path):
+    with Rig(tmp_path, "day", 1704, vary_scene=True) as rig:
+        assert rig.run_tasks() is None
+
+
 @pytest.mark.heavy
 def test_an_arm_that_passes_over_the_bowl_is_waited_for_and_nothing_is_heaped(tmp_path):
     with Rig(tmp_path, "recall-order", 1703, vary_scene=True) as rig:

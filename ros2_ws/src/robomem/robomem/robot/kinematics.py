@@ -26,6 +26,7 @@ _TURN_WEIGHT_M = 0.03  # the shift that a radian is worth, where the position co
 _LIMIT_MARGIN_RAD = 0.02
 _LINE_STEP_M, _LINE_STEP_RAD = 0.02, 0.1
 _LINE_JUMP_RAD = 0.4  # of a joint in one step: the line passes a singularity
+_FINER = 4  # times as many steps, for a line that passes near one
 _SKEW_RAD = 0.005  # that five joints cannot make up for, as in a URDF that has 1.57 for a right angle
 _LINE_TILT_RAD = 0.05  # by which an arm of under six joints may miss the orientation
 
@@ -118,12 +119,19 @@ class Kinematics:
         return np.stack([*(poses[joint.child] for joint in self._arm), poses[self.tool_link]], axis=-3)
 
     def line(self, q: Array, tool_to_base: Array) -> Array | None:
-        """Return joint positions at even steps of a straight, evenly turning move, or None if it has none."""
+        """Return joint positions at even steps of a straight, evenly turning move, or None if it has none.
+
+        Near a singularity the joints swing quickly, so the steps are shorter there.
+        """
+        paths = (self._line(q, tool_to_base, parts) for parts in (1, _FINER))
+        return next((path for path in paths if path is not None), None)
+
+    def _line(self, q: Array, tool_to_base: Array, parts: int) -> Array | None:
         start = self.tool_pose(q)
         shift = tool_to_base[:3, 3] - start[:3, 3]
         turn = Rotation.from_matrix(tool_to_base[:3, :3] @ start[:3, :3].T).as_rotvec()
         steps = math.ceil(max(math.hypot(*shift) / _LINE_STEP_M, math.hypot(*turn) / _LINE_STEP_RAD)) or 1
-        path = [q]
+        steps, path = steps * parts, [q]
         for step in range(1, steps + 1):
             rotation = Rotation.from_rotvec(turn * (step / steps)).as_matrix() @ start[:3, :3]
             reached = self._on_line(transform(start[:3, 3] + shift * (step / steps), rotation), path[-1])

@@ -73,12 +73,17 @@ def from_above(
 
 
 def is_in_reach(scene: GraspScene, reach: Reach, load: Entity, hanging_m: float) -> bool:
-    """Whether the reach is in the workspace, and the arm can take it and hover over it with the load."""
-    workspace = scene.robot.workspace
-    return (
+    """Whether the reach is in the workspace, and the arm can hover over it with the load and go down."""
+    workspace, arm = scene.robot.workspace, scene.kinematics
+    if not (
         all(workspace.min[axis] <= reach.position[axis] <= workspace.max[axis] for axis in (0, 1))
-        and can_point_down(scene.kinematics, reach.position, reach.yaw)
-        and _hover(scene, reach, load, hanging_m) is not None
+        and can_point_down(arm, reach.position, reach.yaw)
+        and (hover := _hover(scene, reach, load, hanging_m))
+    ):
+        return False
+    over = arm.solve(from_pose(hover), arm.home)
+    return (
+        over is not None and arm.line(over, from_pose(pointing_down(reach.position, reach.yaw))) is not None
     )
 
 
