@@ -103,6 +103,7 @@ def test_the_score_counts_a_merged_pair_as_one_found_and_a_scrap_as_false():
 
 def test_real_frames():
     total = total_score(GeometricSegmenter(), labelled_folders())
+    print(total)
     assert total.found >= 0.95 * total.objects
     assert total.false <= 0.08 * total.objects
 
