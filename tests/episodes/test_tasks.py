@@ -1,5 +1,6 @@
 """Whole tasks through the library: from pixels to motion, and back."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -60,6 +61,16 @@ def test_the_arm_rises_again_from_a_tray_near_its_base(tmp_path):
 def test_a_thing_is_set_aside_only_where_the_arm_can_go_straight_down(tmp_path):
     with Rig(tmp_path, "day", 1704, vary_scene=True) as rig:
         assert rig.run_tasks() is None
+
+
+@pytest.mark.heavy
+def test_a_block_is_put_clear_of_a_trays_corner_so_that_its_pick_leaves_the_tray_in_place(tmp_path):
+    with Rig(tmp_path, "count", 1843, vary_scene=True) as rig:
+        rig.run()
+        rig.assert_success()
+        tray = rig.world.bodies()["tray"]
+        assert math.dist(rig.world.bodies()["block"].middle[:2], tray.middle[:2]) < 0.09
+        assert rig.history("external_disturbance") == []
 
 
 @pytest.mark.heavy

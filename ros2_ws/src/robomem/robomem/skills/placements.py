@@ -169,9 +169,12 @@ def _spots_on(scene: GraspScene, target: Entity, held: Entity, covers: bool) -> 
     if not (is_hollow(target) and held.radius_m < 0.6 * target.radius_m):
         return spots, -0.1 * out_m
     # Within walls, small things go to the edge of the level floor, which leaves room for the next.
+    # They stay out of corners, where a finger would catch the wall as it picks them up again.
     points = scene.points[target.entity_id]
     slope = points[:2, points[2] > surface_z(target) + _SLOPE_M].T - centre
-    level_m = quantile(np.hypot(*slope.T), 0.05) if target.is_round and len(slope) else math.inf
+    level_m = (
+        quantile(np.hypot(*slope.T), 0.05) if target.is_round and len(slope) else max(target.size[:2]) / 2
+    )
     return spots, 0.1 * np.minimum(out_m, 2 * max(level_m - _reach_m(held), 0.0) - out_m)
 
 
