@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from robomem.memory.questions import contents, deeds, states, summaries, whereabouts
 from robomem.memory.questions.context import Answer, CannotTellError, QueryContext, sentence
+from robomem.memory.schema import places
 from robomem.memory.world_model import WorldModel
 from robomem.records import Event
 from robomem.records.queries import Query, QueryKind, QueryResult
@@ -52,7 +53,7 @@ def answer(query: Query, world: WorldModel, now_ns: int) -> QueryResult:
             raise CannotTellError(f': a question of the kind "{query.kind}" takes no "{fields}"')
         if max(query.at_ns or 0, query.since_ns or 0) > now_ns:
             raise CannotTellError(": that time is yet to come")
-        context = QueryContext(query, world, now_ns)
+        context = _from_below(QueryContext(query, world, now_ns))
         if query.until_ns is not None and not world.has_event_until(query.until_ns):
             raise CannotTellError(f": my record has nothing from before {context.clock(query.until_ns)}")
         found = _complement(context, kind.answer(context)) if query.negated else kind.answer(context)
@@ -81,6 +82,19 @@ def _complement(context: QueryContext, found: Answer) -> Answer:
     names = [one.entity_ids[0] for one in located]
     text = sentence(f"{context.names(names) or 'none'}, by my records{context.during()}")
     return Answer(text, names, [row for one in located for row in one.evidence], found.known)
+
+
+def _from_below(context: QueryContext) -> QueryContext:
+    """Read "the cup on the block" as "the block under the cup" if the cup has hidden it, as the ledger does."""
+    query, world = context.query, context.world
+    if query.relation != "on" or not query.place or context.is_about_everything or len(context.things) > 1:
+        return context
+    covered = [places.c.predicate == "covered_by", places.c.object_id.in_(context.things)]
+    if not world.rows(context.holders, only=covered, limit=1):
+        return context
+    return QueryContext(
+        query.but(thing=query.place, relation="under", place=query.thing), world, context.now_ns
+    )
 
 
 def _simplified(query: Query) -> Query:

@@ -122,13 +122,18 @@ def _things(clause: QuestionClause) -> tuple[list[str], list[tuple[str, str]]]:
     """Return the descriptions of things, and those of places with the link before each."""
     things: list[str] = []
     places: list[tuple[str, str]] = []
+    follows_thing = False  # rather than a place
     for (before, _), (meaning, said) in pairwise([("", ""), *clause.tokens]):
-        if meaning == THING and before in _LINKS:
+        if meaning != THING:
+            continue
+        if before in _LINKS:
             places.append((before, said))
-        elif meaning == THING and before == "or" and things and not places:
-            things = [f"{things[-1]} and {said}"]
-        elif meaning == THING and before != "or":
+            follows_thing = False
+        elif before != "or":
             things.append(said)
+            follows_thing = True
+        elif follows_thing:
+            things = [f"{things[-1]} and {said}"]
     telling = [said for said in things if said != "it" and not is_anything(said)]
     return list(dict.fromkeys(telling or things[:1])), places
 
@@ -175,6 +180,8 @@ def _query(clause: QuestionClause, topic: str) -> Query | None:
         "was",
     }
     verbs = set() if is_passive else has & _VERBS
+    if "go" in has and link and fields["order"]:  # "which went in first?" asks for a move, not for the start
+        verbs.add("go")
     kind = _topical(has, fields, topic) or (
         _deed(has, fields, link, topic) if verbs else _state(clause, fields, topic)
     )
