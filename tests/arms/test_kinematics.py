@@ -56,3 +56,13 @@ def test_five_joints_draw_a_line_unless_the_tool_would_have_to_lean_sideways():
     outwards = np.array([*start[:2, 3], 0]) / np.hypot(*start[:2, 3])
     leaning = Rotation.from_rotvec(0.3 * outwards).as_matrix() @ start[:3, :3]
     assert SMALL.line(SMALL.home, transform(start[:3, 3], leaning)) is None
+
+
+@pytest.mark.parametrize("rise_m", [0.05, 0.2])
+def test_a_straight_line_leads_up_from_near_the_wrists_singularity(rise_m):
+    kinematics, low = Kinematics(ARMS["panda"]), np.array([0.12, 0.24, -0.03, -2.9, 0.72, 3.13, -0.88])
+    start = kinematics.tool_pose(low)
+    path = kinematics.line(low, transform((0, 0, rise_m), np.eye(3)) @ start)
+    shifts = kinematics.tool_pose(path)[:, :3, 3] - start[:3, 3]
+    assert shifts == pytest.approx(np.linspace((0, 0, 0), (0, 0, rise_m), len(path)), abs=1e-3)
+    assert np.abs(np.diff(path, axis=0)).max() < 0.4

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 
@@ -11,6 +12,7 @@ from rig import Rig, panda
 from robomem.config import PlannerConfig, SupervisorConfig
 from robomem.errors import RobomemError
 from robomem.records import Delta, FrameSet, Proposition
+from robomem.skills import placements
 from robomem_sim.scenario import load_scenario
 from robomem_sim.world import RobotSpec
 from robomem_sim.worlds.mujoco import MujocoWorld
@@ -41,20 +43,18 @@ def four_blocks(folder, seed):
 
 
 @pytest.mark.heavy
-def test_a_stack_in_a_trays_corner_keeps_its_height_so_that_only_its_top_is_picked(tmp_path):
+def test_a_stack_in_a_trays_corner_keeps_its_height_so_that_only_its_top_is_picked(tmp_path, monkeypatch):
+    def corners_first(scene, target, *others):
+        spots, _ = spots_on(scene, target, *others)
+        return spots, 0.1 * np.hypot(*(spots - target.position[:2]).T)
+
+    spots_on = placements._spots_on
+    monkeypatch.setattr(placements, "_spots_on", corners_first)
     with four_blocks(tmp_path, 1753) as rig:
         for text in ("red block on the tray", "blue block on the red block", "blue block on the table"):
             assert rig.run(f"Put the {text}.").status == "succeeded"
         heights = {name: body.bottom for name, body in rig.world.bodies().items()}
         assert (heights["red"], heights["blue"]) == pytest.approx((0.008, 0), abs=0.002)
-
-
-@pytest.mark.heavy
-def test_the_arm_rises_again_from_a_tray_near_its_base(tmp_path):
-    with four_blocks(tmp_path, 1752) as rig:
-        for color in ("blue", "yellow"):
-            assert rig.run(f"Put the {color} block on the tray.").status == "succeeded"
-            assert not any("reach" in event.summary for event in rig.history())
 
 
 @pytest.mark.heavy
