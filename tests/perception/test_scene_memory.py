@@ -107,6 +107,17 @@ def test_a_stack_and_a_filled_bowl_each_move_as_one(table):
     assert sorted(event.summary.split()[1] for event in events) == ["bowl", "carton"]
 
 
+@pytest.mark.parametrize("pitch_rad", [0.6, 0.8])
+def test_a_raised_floor_of_another_colour_is_measured_though_the_near_wall_hides_some(tmp_path, pitch_rad):
+    sides = [Prop((x, 0, 0), (0.012, 0.1, 0.05), (60, 90, 200)) for x in (-0.044, 0.044)]
+    ends = [Prop((0, y, 0), (0.1, 0.012, 0.05), (60, 90, 200)) for y in (-0.044, 0.044)]
+    floor = Prop((0, 0, 0), (0.076, 0.076, 0.025), (5, 5, 5))
+    with SceneMemory(tmp_path / "bin.db") as memory:
+        Camera(memory).show(draw([*sides, *ends, floor], size_px=(320, 240), pitch_rad=pitch_rad)[0], 2)
+    with MemoryReader(tmp_path / "bin.db") as reader:
+        assert [thing.floor_m for thing in reader.entities()] == pytest.approx([0.025], abs=0.002)
+
+
 def test_a_thing_that_is_tipped_over_is_the_same_thing(table):
     table.introduce(carton=MIDDLE)
     standing = replace(THINGS["carton"], foot=(*LEFT, 0), size=(0.05, 0.09, 0.14))

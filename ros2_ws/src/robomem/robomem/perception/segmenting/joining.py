@@ -232,7 +232,15 @@ def _lines(inner: Patch, outer: Patch) -> bool:
         return False
     if inner.is_flat or inner.colour_shared(outer) > 0.35:
         return True
-    return inner.is_sheet and area_of(inner.hull) > 0.4 * area_of(outer.hull)
+    return inner.is_sheet and area_of(inner.hull) + _hidden_m2(inner, outer) > 0.4 * area_of(outer.hull)
+
+
+def _hidden_m2(floor: Patch, walls: Patch) -> float:
+    """Return the area of the strip of a floor that lies out of sight behind the near wall."""
+    view = floor.surface.view
+    *ahead, down_m = view.frame.camera_to_base[:3, 3] - floor.points.mean(axis=1)
+    length_m = min(floor.borders[walls].behind * view.pitch_m, floor.sides_m[0])
+    return float(length_m * (walls.top_m - floor.top_m) * np.hypot(*ahead) / max(down_m, _CAVITY_M))
 
 
 def _is_attachment(part: Patch, whole: Patch) -> bool:
