@@ -96,5 +96,5 @@ def test_a_large_but_sane_value_loads(key, value):
 
 @pytest.mark.parametrize("path", sorted(config_dir().glob("*.yaml")), ids=lambda path: path.stem)
 def test_a_shipped_config_loads_again_as_it_is_saved(path, tmp_path):
-    load_config(path).save(tmp_path / "saved.yaml")
+    load_config(str(path)).save(str(tmp_path / "saved.yaml"))
     assert load_config(tmp_path / "saved.yaml") == load_config(path)

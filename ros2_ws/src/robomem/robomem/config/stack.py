@@ -1,5 +1,6 @@
 """The whole file: all sections, and the checks that span them."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -71,16 +72,17 @@ class Config(Record):
     def stepped(self) -> bool:
         return self.simulation is not None and self.simulation.clock == "stepped"
 
-    def save(self, path: Path) -> None:
-        path.write_text(yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False), encoding="utf-8")
+    def save(self, path: str | os.PathLike[str]) -> None:
+        Path(path).write_text(yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False), encoding="utf-8")
 
 
-def load_config(path: Path, *, with_vlm: bool = False) -> Config:
+def load_config(path: str | os.PathLike[str], *, with_vlm: bool = False) -> Config:
     """Read and check a config file.
 
     Paths in it are taken from the file's own folder. `with_vlm` selects the `vlm` planner before the file's
     `planner` section is checked.
     """
+    path = Path(path)
     document = read_yaml(path)
     if with_vlm and isinstance(document.get("planner"), dict):  # its other keys may need that kind
         document["planner"]["kind"] = "vlm"
