@@ -8,6 +8,7 @@ from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import from_pose, pointing_down
 
 _BASE_X_M, _KNOB_Z_M, _CHUNK, _RUN = -0.615, 0.063, 20, 16
+_POINT_Z_M = 0.045  # the point is on the body of the cover, not on its knob
 
 
 class PointedPolicy:
@@ -27,7 +28,7 @@ class PointedPolicy:
     def _spot(self, row, column):
         x, y, _ = np.linalg.solve(
             np.column_stack([self._projection[:, :2], -np.array([column + 0.5, row + 0.5, 1])]),
-            -self._projection[:, 2:] @ [_KNOB_Z_M, 1],
+            -self._projection[:, 2:] @ [_POINT_Z_M, 1],
         )
         return x - _BASE_X_M, y
 

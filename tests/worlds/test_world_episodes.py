@@ -65,8 +65,11 @@ def test_the_models_point_reaches_openpi_as_the_grounded_subgoal(evaluate, tmp_p
         words = ("--config", file, "--planner", "vlm", "--executor", "openpi")
         result = evaluate("robomme", "VideoUnmask", 1, *words, **model_at(model))
     pointed = answers["replies"][0][0]["target"]
-    sent = re.fullmatch(r"pick up the .*cup at <(\d+), (\d+)>", policy.observations[0]["grounded_subgoal"])
-    assert tuple(map(int, sent.groups())) == pytest.approx((pointed["y"], pointed["x"]), abs=4)
+    sent = re.fullmatch(
+        r"pick up the container at <(\d+), (\d+)>", policy.observations[0]["grounded_subgoal"]
+    )
+    assert int(sent[2]) == pytest.approx(pointed["x"], abs=4)
+    assert 0 <= int(sent[1]) - pointed["y"] <= 16  # the model points at the top
     assert result["status"] == "solved"
 
 
