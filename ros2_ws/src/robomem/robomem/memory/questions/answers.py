@@ -85,7 +85,7 @@ def _complement(context: QueryContext, found: Answer) -> Answer:
 
 
 def _from_below(context: QueryContext) -> QueryContext:
-    """Read "the cup on the block" as "the block under the cup" if the cup has hidden it, as the ledger does."""
+    """Read "the cup on the block" as "the block under the cup", if the cup has ever hidden it."""
     query, world = context.query, context.world
     if query.relation != "on" or not query.place or context.is_about_everything or len(context.things) > 1:
         return context
