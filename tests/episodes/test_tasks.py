@@ -58,6 +58,14 @@ def test_a_stack_in_a_trays_corner_keeps_its_height_so_that_only_its_top_is_pick
 
 
 @pytest.mark.heavy
+def test_the_arm_rises_again_from_a_tray_near_its_base(tmp_path):
+    with four_blocks(tmp_path, 1752) as rig:
+        for color in ("blue", "yellow"):
+            assert rig.run(f"Put the {color} block on the tray.").status == "succeeded"
+            assert not any("reach" in event.summary for event in rig.history())
+
+
+@pytest.mark.heavy
 def test_a_thing_is_set_aside_only_where_the_arm_can_go_straight_down(tmp_path):
     with Rig(tmp_path, "day", 1704, vary_scene=True) as rig:
         assert rig.run_tasks() is None

@@ -34,5 +34,4 @@ def test_things_are_known_again_in_the_next_scene(tmp_path, models):
     )
     print(dict(total))
     assert total["known"] >= 0.85 * total["both"]
-    if total["mistaken"] > 0.03 * total["shown"]:
-        pytest.xfail(f"{total['mistaken']} of {total['shown']} things take another's id, which is over 3%")
+    assert total["mistaken"] <= 0.03 * total["shown"]
