@@ -133,7 +133,7 @@ def _spin(nodes: Sequence[StackNode], await_signal: Callable[[], object]) -> int
     signal.alarm(_TEARDOWN_S)
     for node in nodes:
         node.destroy_node()
-    rclpy.shutdown()
+    rclpy.shutdown(uninstall_handlers=False)  # or for a moment, one more signal would kill the process
     return max(codes)
 
 
