@@ -83,6 +83,26 @@ def test_an_answer_names_its_things_and_cites_events(day, question, words, ids):
     assert result.event_ids or not ids
 
 
+def test_a_cup_is_on_a_block_whether_it_hides_it_or_stands_on_it(tmp_path):
+    def verdict(at_ns=None):
+        query = Query(kind="is_at", thing="the cup", relation="on", place="the blue block", at_ns=at_ns)
+        return memory.query(query).answer.partition(".")[0]
+
+    with Memory(tmp_path / "memory.db") as memory:
+        diary, verdicts = Diary(memory), {}
+        for deltas, right in (
+            (["covered_by block_3 cup_1"], "Yes"),
+            (["not covered_by block_3 cup_1", "on block_3 table"], "No"),
+            (["on cup_1 block_3"], "Yes"),
+            (["on cup_1 table"], "No"),
+            (["covered_by block_3 cup_1"], "Yes"),
+        ):
+            diary.tell(*deltas, actor="external")
+            assert verdict() == right, deltas
+            verdicts[diary.wall_ns + 1] = right
+        assert {at_ns: verdict(at_ns) for at_ns in verdicts} == verdicts
+
+
 def test_an_answer_says_how_old_its_evidence_is(day):
     assert "(10 hours ago)" in day.ask("Where is the red block?").answer
 
