@@ -8,7 +8,7 @@ from robomem.robot.kinematics import Kinematics
 from robomem.robot.transforms import from_pose, pointing_down
 
 _BASE_X_M, _KNOB_Z_M, _CHUNK, _RUN = -0.615, 0.063, 20, 16
-_POINT_Z_M = 0.045  # the point is on the body of the cover, not on its knob
+GRASP_Z_M = 0.045  # on the body of the cover, not on its knob
 
 
 class PointedPolicy:
@@ -21,14 +21,16 @@ class PointedPolicy:
     def __call__(self, request):
         if self._actions is None:
             row, column = map(int, re.search(r"<(\d+), (\d+)>", request["grounded_subgoal"]).groups())
-            self._actions = list(self._lift(self._spot(row, column), request["observation/state"][:7]))
+            spot = self.spot(column + 0.5, row + 0.5, GRASP_Z_M)
+            self._actions = list(self._lift(spot, request["observation/state"][:7]))
         chunk, self._actions = self._actions[:_CHUNK], self._actions[_RUN:] or self._actions[-1:]
         return np.array(chunk + chunk[-1:] * (_CHUNK - len(chunk)))
 
-    def _spot(self, row, column):
+    def spot(self, column, row, z):
+        """The x and y, from the arm's base, of what shows at this point and is at this height."""
         x, y, _ = np.linalg.solve(
-            np.column_stack([self._projection[:, :2], -np.array([column + 0.5, row + 0.5, 1])]),
-            -self._projection[:, 2:] @ [_POINT_Z_M, 1],
+            np.column_stack([self._projection[:, :2], -np.array([column, row, 1])]),
+            -self._projection[:, 2:] @ [z, 1],
         )
         return x - _BASE_X_M, y
 

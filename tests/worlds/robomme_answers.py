@@ -148,7 +148,8 @@ PLANS = {
 def answers(task, episode):
     twin = Twin(task, int(episode))
     first = [[{"skill": "wait", "duration_s": SETTLES_S[task]}]] if task in SETTLES_S else []
-    return {"replies": [*first, PLANS.get(task, by_subgoals)(twin)], "projection": twin.projection.tolist()}
+    replies = [*first, PLANS.get(task, by_subgoals)(twin)]
+    return {"replies": replies, "projection": twin.projection.tolist(), "tops_m": TOPS_M}
 
 
 if __name__ == "__main__":

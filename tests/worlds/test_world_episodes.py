@@ -7,7 +7,7 @@ import pytest
 from installed import require
 from knowing_model import answers_for, knowing
 from model_server import ModelServer
-from pointed_policy import PointedPolicy
+from pointed_policy import GRASP_Z_M, PointedPolicy
 from policy_server import PolicyServer
 from robomem.config import PolicyConfig, load_config
 from robomem_bringup import config_dir
@@ -55,10 +55,8 @@ def test_the_skills_suffice_for_a_model_that_knows_the_answers(evaluate, tmp_pat
 
 def test_the_models_point_reaches_openpi_as_the_grounded_subgoal(evaluate, tmp_path):
     answers, config = answers_for("VideoUnmask", 1), load_config(config_dir() / "panda_maniskill.yaml")
-    with (
-        ModelServer(knowing(answers)) as model,
-        PolicyServer("openpi", PointedPolicy(config.robot, answers["projection"])) as policy,
-    ):
+    script = PointedPolicy(config.robot, answers["projection"])
+    with ModelServer(knowing(answers)) as model, PolicyServer("openpi", script) as policy:
         config.but(policy=PolicyConfig.model_validate({"url": policy.url, "mapping": "robomme"})).save(
             file := tmp_path / "config.yaml"
         )
@@ -68,8 +66,9 @@ def test_the_models_point_reaches_openpi_as_the_grounded_subgoal(evaluate, tmp_p
     sent = re.fullmatch(
         r"pick up the container at <(\d+), (\d+)>", policy.observations[0]["grounded_subgoal"]
     )
-    assert int(sent[2]) == pytest.approx(pointed["x"], abs=4)
-    assert 0 <= int(sent[1]) - pointed["y"] <= 16  # the model points at the top
+    # The model points at the top, and the policy is sent the grasp, which is straight below it.
+    truth = script.spot(pointed["x"], pointed["y"], answers["tops_m"]["container"])
+    assert script.spot(int(sent[2]) + 0.5, int(sent[1]) + 0.5, GRASP_Z_M) == pytest.approx(truth, abs=0.01)
     assert result["status"] == "solved"
 
 
