@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -43,7 +44,7 @@ def test_the_last_commit_installs_alone_and_runs_its_example_and_commands(tmp_pa
         return done.stdout + done.stderr
 
     run(python, "-m", "venv", "venv")
-    url = f"git+{ROOT.as_uri()}#subdirectory=ros2_ws/src/robomem"
+    url = f"git+file://localhost{quote(str(ROOT))}#subdirectory=ros2_ws/src/robomem"
     run(binaries / "pip", "install", "--no-compile", "--only-binary", ":all:", f"robomem-core[gym] @ {url}")
     installed = run(binaries / "pip", "list", "--format", "freeze").splitlines()
     assert "robomem-core==0.1.0" in installed

@@ -19,7 +19,8 @@ def test_old_videos_and_frames_go_and_every_event_stays(tmp_path):
         assert (tmp_path / "videos" / f"{first.rollout_id}.mp4").exists()
         second = client.run("Put the block on the table.")
         assert (first.status, second.status) == ("succeeded", "succeeded")
-        until(lambda: [path.stem for path in tmp_path.glob("videos/*")] == [second.rollout_id], "the drop")
+        kept = {f"{second.rollout_id}.mp4", f"{second.rollout_id}.stamps"}
+        until(lambda: {path.name for path in tmp_path.glob("videos/*")} == kept, "the drop")
         assert client.ask("How often did you put the block on the tray?").answer.startswith("Once")
     with MemoryReader(tmp_path / "memory.db") as memory:
         assert memory.events(first.rollout_id)[: len(events)] == events
