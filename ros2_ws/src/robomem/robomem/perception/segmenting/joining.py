@@ -39,6 +39,7 @@ def join_patches(patches: Patches) -> None:
     _join_neighbours(patches, _is_flange)
     _join_neighbours(patches, _is_side)
     _join_neighbours(patches, _shares_rim)
+    _join_neighbours(patches, _is_lining)
     _join_across_occluders(patches)
 
 
@@ -136,14 +137,14 @@ def _are_walls_and_floor(part: Patch, whole: Patch) -> bool:
 
 
 def _is_wall_around(part: Patch, whole: Patch) -> bool:
-    """Whether the part is a thin wall that bends round the edge of a floor of its own colour."""
+    """Whether the part is a thin wall that bends round the edge of a floor, whatever their colours."""
     if part.borders[whole].length < 10 or part.top_m < quantile(whole.points[2], 0.6) + 2 * _CAVITY_M:
         return False
     if part.sides_m[0] < 0.7 * whole.sides_m[1] or part.top_m < whole.top_m - _LEVEL_M:
         return False
     inwards_m = -beyond(edges_of(hull_of(np.hstack([part.points, whole.points]))), part.points)
     is_bent = part.sides_m[1] > 0.15 * part.sides_m[0]
-    return is_bent and quantile(inwards_m, 0.85) < 1.5 * _CAVITY_M and part.colour_shared(whole, 0.2) > 0.3
+    return is_bent and quantile(inwards_m, 0.85) < 1.5 * _CAVITY_M
 
 
 def _is_rim_from_above(part: Patch, whole: Patch) -> bool:
