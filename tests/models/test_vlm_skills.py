@@ -8,6 +8,7 @@ import cv2
 import pytest
 
 from oracle import Oracle
+from rig import Rig
 from robomem.recording.evidence import from_jpeg
 from robomem.robot.pinhole import depth_of_plane, pixel_of
 from scripted_models import HOUSEHOLD, captioned, put, reply
@@ -179,6 +180,15 @@ def test_an_amendment_reaches_the_model(served):
     rig.tell("amend", instruction="The yellow one.")
     rig.play()
     assert "The operator amends the task: The yellow one." in rig.requests[1].text
+
+
+@pytest.mark.parametrize("seed", [2, 8, 52])
+def test_a_basket_is_one_container_though_its_floor_has_other_colours(tmp_path, scenario_file, seed):
+    things = [{"id": name, "shape": name, "color": color} for name, color in COLORS.items()]
+    with Rig(tmp_path, scenario_file(**HOUSEHOLD, objects=things), seed, vary_scene=True) as rig:
+        for _ in range(5):
+            rig.driver.wait()
+        assert sorted(thing.shape for thing in rig.observer.entities) == ["container", "object", "object"]
 
 
 @pytest.mark.heavy
