@@ -15,6 +15,7 @@ from scripted_models import HOUSEHOLD, captioned, put, reply
 from vlm_rig import VlmRig, vlm_config
 
 COLORS = {"box": "red", "can": "blue", "basket": "green"}
+UNPLACED = [{"id": name, "shape": name, "color": color} for name, color in COLORS.items()]
 WAIT = {"skill": "wait", "duration_s": 0.2}
 
 
@@ -184,8 +185,7 @@ def test_an_amendment_reaches_the_model(served):
 
 @pytest.mark.parametrize("seed", [2, 8, 52])
 def test_a_basket_is_one_container_though_its_floor_has_other_colours(tmp_path, scenario_file, seed):
-    things = [{"id": name, "shape": name, "color": color} for name, color in COLORS.items()]
-    with Rig(tmp_path, scenario_file(**HOUSEHOLD, objects=things), seed, vary_scene=True) as rig:
+    with Rig(tmp_path, scenario_file(**HOUSEHOLD, objects=UNPLACED), seed, vary_scene=True) as rig:
         for _ in range(5):
             rig.driver.wait()
         assert sorted(thing.shape for thing in rig.observer.entities) == ["container", "object", "object"]
@@ -195,8 +195,7 @@ def test_a_basket_is_one_container_though_its_floor_has_other_colours(tmp_path, 
 @pytest.mark.parametrize("vary_scene", [False, True])
 @pytest.mark.parametrize("seed", range(6))
 def test_household_things_are_repaired_wherever_they_stand(tmp_path, scenario_file, seed, vary_scene):
-    things = [{"id": name, "shape": name, "color": color} for name, color in COLORS.items()]
-    oracle, scenario = Oracle(), scenario_file(**HOUSEHOLD, objects=things)
+    oracle, scenario = Oracle(), scenario_file(**HOUSEHOLD, objects=UNPLACED)
     with VlmRig(tmp_path, vlm_config(), scenario, seed, model=oracle, vary_scene=vary_scene) as rig:
         oracle.rig = rig
         rig.run()
